@@ -1,0 +1,29 @@
+function(icsim_strict target)
+  # Fused multiply-add would make results differ between processors.
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
+                                           -Wno-missing-field-initializers -ffp-contract=off)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    # GCC bug 105329: a false alarm on "text" + std::string.
+    target_compile_options(${target} PRIVATE -Wno-restrict)
+  endif()
+  if(ICSIM_WERROR)
+    target_compile_options(${target} PRIVATE -Werror)
+  endif()
+endfunction()
+
+# One folder of sim/ as a library. Each gets an include root of its own, so a header of a component
+# that is not among USES, or among theirs, is not found.
+function(icsim_component name)
+  cmake_parse_arguments(ARG "" "" "USES;LIBRARIES" ${ARGN})
+  set(folder ${PROJECT_SOURCE_DIR}/sim/${name})
+  set(include_root ${PROJECT_BINARY_DIR}/include/${name})
+  file(MAKE_DIRECTORY ${include_root}/icsim)
+  file(CREATE_LINK ${folder} ${include_root}/icsim/${name} SYMBOLIC)
+
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_library(icsim_${name} STATIC ${sources})
+  target_include_directories(icsim_${name} PUBLIC ${include_root})
+  list(TRANSFORM ARG_USES PREPEND icsim_)
+  target_link_libraries(icsim_${name} PUBLIC ${ARG_USES} fmt::fmt PRIVATE ${ARG_LIBRARIES})
+  icsim_strict(icsim_${name})
+endfunction()

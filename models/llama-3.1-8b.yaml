@@ -1,0 +1,10 @@
+# Published: the model's config.json.
+version: 1
+name: Llama-3.1-8B
+layers: 32
+hidden: 4096
+heads: 32
+kv_heads: 8
+head_size: 128
+feed_forward: 14336
+vocabulary: 128256

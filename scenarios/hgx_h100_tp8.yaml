@@ -1,0 +1,13 @@
+# One decode step of Qwen3-32B at a full context, split over the 8 GPUs of an HGX H100.
+# The textbook step is 5.15 ms: 3.67 ms of reading memory and 128 ring all-reduces of 10 KiB.
+version: 1
+platform: hgx_h100
+fidelity: packet
+stack: ideal
+workload:
+  kind: llm
+  model: qwen3-32b
+  phase: decode
+  batch: 1
+  context: 131064
+  parallel: {tp: 8}

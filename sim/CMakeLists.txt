@@ -1,0 +1,20 @@
+icsim_component(core LIBRARIES yaml-cpp)
+icsim_component(platform USES core LIBRARIES Boost::headers)
+icsim_component(program USES core LIBRARIES cereal::cereal)
+icsim_component(collective USES platform program)
+icsim_component(workload USES platform program)
+icsim_component(network USES platform program LIBRARIES Boost::headers PkgConfig::SimGrid)
+icsim_component(engine USES collective network LIBRARIES PkgConfig::SimGrid)
+icsim_component(scenario USES workload engine)
+icsim_component(report USES platform program LIBRARIES nlohmann_json::nlohmann_json)
+icsim_component(cli USES scenario report LIBRARIES CLI11::CLI11 spdlog::spdlog)
+
+file(GLOB bundled CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/platforms/*.yaml ${PROJECT_SOURCE_DIR}/models/*.yaml)
+icsim_embed(icsim_core bundled_files ROOT ${PROJECT_SOURCE_DIR} FILES ${bundled})
+
+target_compile_definitions(icsim_cli PRIVATE ICSIM_VERSION="${PROJECT_VERSION}")
+
+add_executable(icsim main.cpp)
+target_link_libraries(icsim PRIVATE icsim_cli)
+set_target_properties(icsim PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+icsim_strict(icsim)

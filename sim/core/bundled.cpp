@@ -1,0 +1,40 @@
+#include "icsim/core/bundled.hpp"
+
+#include <fmt/core.h>
+
+#include "icsim/core/files.hpp"
+#include "icsim/core/text.hpp"
+#include "icsim/core/yaml.hpp"
+
+namespace icsim {
+
+std::vector<std::string> bundled_names(std::string_view kind) {
+  std::vector<std::string> names;
+  for (const EmbeddedFile& file : bundled_files()) {
+    if (file.path.starts_with(kind)) names.push_back(std::filesystem::path(file.path).stem().string());
+  }
+  return names;
+}
+
+Document load_document(const std::filesystem::path& path, const Location& named_at) {
+  return {parse_yaml(read_input_file(path, named_at), path.string()), path.parent_path()};
+}
+
+Document load_named(const Node& reference, std::string_view kind, const std::filesystem::path& folder) {
+  const std::string& name = reference.scalar();
+  const std::string bundled_path = fmt::format("{}s/{}.yaml", kind, lower_case(name));
+  for (const EmbeddedFile& file : bundled_files()) {
+    if (file.path == bundled_path) return {parse_yaml(std::string(file.content), bundled_path), folder};
+  }
+  const std::filesystem::path path = (folder / name).lexically_normal();
+  const bool looks_like_path =
+      name.find('/') != std::string::npos || name.ends_with("ml") || name.ends_with("json");
+  std::error_code ignored;
+  if (!looks_like_path && !std::filesystem::exists(path, ignored)) {
+    reject(reference.at, fmt::format("'{}' is neither a bundled {} nor a file; {}", name, kind,
+                                     suggest(name, bundled_names(kind))));
+  }
+  return load_document(path, reference.at);
+}
+
+}  // namespace icsim

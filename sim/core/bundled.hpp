@@ -1,0 +1,33 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <string_view>
+
+#include "icsim/core/node.hpp"
+
+namespace icsim {
+
+struct EmbeddedFile {
+  std::string_view path;
+  std::string_view content;
+};
+
+/// The files of platforms/ and models/, compiled in so that the program works from any folder.
+std::span<const EmbeddedFile> bundled_files();
+
+/// The names of the bundled files of a kind: "platform" or "model".
+std::vector<std::string> bundled_names(std::string_view kind);
+
+struct Document {
+  Node root;
+  /// What paths inside the document are relative to.
+  std::filesystem::path folder;
+};
+
+Document load_document(const std::filesystem::path& path, const Location& named_at);
+
+/// Loads what `reference` names: a bundled file of that kind, or else a path relative to `folder`.
+Document load_named(const Node& reference, std::string_view kind, const std::filesystem::path& folder);
+
+}  // namespace icsim

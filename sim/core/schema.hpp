@@ -1,0 +1,82 @@
+#pragma once
+
+#include <functional>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "icsim/core/node.hpp"
+
+namespace icsim {
+
+struct KeyInfo {
+  std::string_view name;
+  std::string_view help;
+  bool required = false;
+};
+
+/// Rejects unknown keys first, since a missing key is most often a misspelt one.
+void check_keys(const Node& map, std::string_view noun, const std::vector<KeyInfo>& keys);
+
+/// The value of a key that must be there.
+const Node& require_key(const Node& map, std::string_view noun, const KeyInfo& key);
+
+/// The keys of one kind of YAML map, each declared once with its help and its reader.
+/// Defaults are the member initialisers of T. Keys are read in the order declared.
+template <class T>
+class Schema {
+ public:
+  struct Key {
+    using Reader = std::function<void(const Node&, T&)>;
+
+    Key(std::string_view name, std::string_view help, Reader reader)
+        : info{name, help}, read(std::move(reader)) {}
+
+    template <class Member, class ReadValue>
+    Key(std::string_view name, std::string_view help, Member T::*member, ReadValue read_value)
+        : Key(name, help, [=](const Node& node, T& into) { into.*member = read_value(node); }) {}
+
+    /// A key that the caller reads by itself.
+    Key(std::string_view name, std::string_view help) : info{name, help} {}
+
+    KeyInfo info;
+    Reader read;
+  };
+
+  static Key required(Key key) {
+    key.info.required = true;
+    return key;
+  }
+
+  Schema(std::string_view noun, const std::vector<Key>& keys) : noun_(noun) { add(keys); }
+
+  Schema with(std::string_view noun, const std::vector<Key>& more) const {
+    Schema wider = *this;
+    wider.noun_ = noun;
+    wider.add(more);
+    return wider;
+  }
+
+  T read(const Node& map, T into = T()) const {
+    check_keys(map, noun_, infos_);
+    for (std::size_t i = 0; i < infos_.size(); ++i) {
+      const Node* value = map.find(infos_[i].name);
+      if (value != nullptr && readers_[i]) readers_[i](*value, into);
+    }
+    return into;
+  }
+
+ private:
+  void add(const std::vector<Key>& keys) {
+    for (const Key& key : keys) {
+      infos_.push_back(key.info);
+      readers_.push_back(key.read);
+    }
+  }
+
+  std::string_view noun_;
+  std::vector<KeyInfo> infos_;
+  std::vector<typename Key::Reader> readers_;
+};
+
+}  // namespace icsim

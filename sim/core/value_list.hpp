@@ -1,0 +1,13 @@
+#pragma once
+
+#include <vector>
+
+#include "icsim/core/node.hpp"
+
+namespace icsim {
+
+/// The single values that `node` stands for: a YAML list, "a,b,c", "2KB..20KB+2KB", "1KiB..1GiB*2", or one
+/// value.
+std::vector<Node> expand_values(const Node& node);
+
+}  // namespace icsim

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "icsim/core/node.hpp"
+#include "icsim/core/units.hpp"
+
+// Readers of single values. Each rejects what it cannot read, at the value's location.
+namespace icsim {
+
+Bytes read_size(const Node& node);
+Seconds read_time(const Node& node);
+Rate read_rate(const Node& node);
+FlopRate read_flop_rate(const Node& node);
+/// Symbols a second.
+double read_symbol_rate(const Node& node);
+/// A number with no unit, above zero.
+double read_positive_number(const Node& node);
+std::size_t read_whole_number(const Node& node, std::size_t least, std::size_t most);
+bool read_flag(const Node& node);
+/// Text that is shown to people: one short line.
+std::string read_name(const Node& node);
+void check_name(std::string_view name, const Location& where);
+/// The `version` key of a file.
+void check_version(const Node& node);
+
+/// A number and the text after it, or nothing if `text` does not start with a number.
+struct NumberAndUnit {
+  double number = 0;
+  std::string unit;
+};
+std::optional<NumberAndUnit> split_number(std::string_view text);
+
+inline auto whole_number(std::size_t least, std::size_t most) {
+  return [=](const Node& node) { return read_whole_number(node, least, most); };
+}
+
+/// The index of the name given. Case, '_' and '-' do not matter: AllReduce is all_reduce.
+std::size_t read_choice(const Node& node, std::span<const std::string_view> names);
+
+/// A reader for an enumeration whose values are in the order of `names`.
+template <class Enum>
+auto one_of(std::span<const std::string_view> names) {
+  return [names](const Node& node) { return static_cast<Enum>(read_choice(node, names)); };
+}
+
+}  // namespace icsim

@@ -1,0 +1,77 @@
+#include "icsim/engine/simgrid_clock.hpp"
+
+#include <array>
+#include <csignal>
+
+#include <simgrid/kernel/Timer.hpp>
+#include <simgrid/kernel/resource/Model.hpp>
+#include <simgrid/s4u/Engine.hpp>
+#include <simgrid/s4u/NetZone.hpp>
+
+namespace icsim {
+namespace {
+
+namespace s4u = simgrid::s4u;
+
+/// Our model as one of SimGrid's. Being "not idempotent", it is asked last and may run ahead by itself,
+/// which is several times faster than returning to SimGrid for each packet.
+class HostedModel final : public simgrid::kernel::resource::Model {
+ public:
+  explicit HostedModel(std::function<double()> run_ahead)
+      : Model("icsim"), run_ahead_(std::move(run_ahead)) {}
+
+  bool next_occurring_event_is_idempotent() override { return false; }
+  double next_occurring_event(double others_next) override {
+    const double ours = run_ahead_();
+    return others_next < 0 || ours < others_next ? ours : -1;
+  }
+  void update_actions_state(double /*now*/, double /*elapsed*/) override {}
+
+ private:
+  std::function<double()> run_ahead_;
+};
+
+class SimGridClock final : public Clock {
+ public:
+  SimGridClock() : engine_(&argument_count_, arguments_.data()) {
+    // Its handlers print actor lists and backtraces, which mean nothing to our users.
+    for (const int signal : {SIGINT, SIGSEGV, SIGBUS}) static_cast<void>(std::signal(signal, SIG_DFL));
+    s4u::create_full_zone("root");
+    engine_.add_model(std::make_shared<HostedModel>([this] {
+      run_hosted_model();
+      const std::optional<Seconds> next = next_instant();
+      return next ? std::max(0.0, next->value() - s4u::Engine::get_clock()) : -1;
+    }));
+  }
+
+  void run() override { engine_.run(); }
+
+ private:
+  void wake_at(Seconds time) override {
+    simgrid::kernel::timer::Timer::set(time.value(), [this] { run_next_instant(); });
+  }
+
+  /// The defaults model TCP: its window, its acknowledgements and a coarse clock.
+  std::array<std::string, 8> options_{"icsim",
+                                      "--log=root.thresh:critical",
+                                      "--cfg=network/model:CM02",
+                                      "--cfg=network/TCP-gamma:0",
+                                      "--cfg=network/crosstraffic:0",
+                                      "--cfg=network/optim:Full",
+                                      "--cfg=surf/precision:1e-15",
+                                      "--cfg=debug/clean-atexit:no"};
+  int argument_count_ = static_cast<int>(options_.size());
+  std::vector<char*> arguments_ = [this] {
+    std::vector<char*> pointers;
+    for (std::string& option : options_) pointers.push_back(option.data());
+    pointers.push_back(nullptr);
+    return pointers;
+  }();
+  s4u::Engine engine_;
+};
+
+}  // namespace
+
+std::unique_ptr<Clock> start_simgrid_clock() { return std::make_unique<SimGridClock>(); }
+
+}  // namespace icsim

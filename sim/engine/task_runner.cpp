@@ -1,0 +1,94 @@
+#include "icsim/engine/task_runner.hpp"
+
+#include "icsim/collective/algorithms.hpp"
+#include "icsim/engine/collective_run.hpp"
+#include "icsim/engine/roofline.hpp"
+
+namespace icsim {
+
+TaskRunner::TaskRunner(const Platform& platform, const Program& program, Clock& clock, Courier& courier,
+                       std::size_t track_capacity)
+    : platform_(platform),
+      program_(program),
+      clock_(clock),
+      courier_(courier),
+      track_capacity_(track_capacity),
+      records_(program.tasks.size()),
+      followers_(program.tasks.size()),
+      tasks_left_(program.tasks.size()) {
+  for (TaskId id = 0; id < program.tasks.size(); ++id) {
+    waits_for_.push_back(program.tasks[id].after.size());
+    for (const TaskId earlier : program.tasks[id].after) followers_[earlier].push_back(id);
+  }
+}
+
+void TaskRunner::run() {
+  for (TaskId id = 0; id < program_.tasks.size(); ++id) {
+    if (waits_for_[id] == 0) start(id);
+  }
+  clock_.run();
+}
+
+void TaskRunner::start(TaskId id) {
+  // Through the clock, so that a chain of tasks that take no time does not nest calls.
+  clock_.at(clock_.now(),
+            [this, id] { std::visit([&](const auto& work) { start(id, work); }, program_.tasks[id].work); });
+}
+
+void TaskRunner::start(TaskId id, const Compute& compute) {
+  const std::vector<DeviceId>& gpus = program_.groups[compute.group];
+  TaskOutcome outcome;
+  Seconds& longest = outcome.critical[Activity::compute];
+  for (const DeviceId gpu : gpus) {
+    const Roofline bounds = roofline(compute, platform_.device(gpu));
+    outcome.by_device.emplace_back()[Activity::compute] = bounds.time();
+    if (bounds.time() > longest) records_[id].is_memory_bound = bounds.memory >= bounds.arithmetic;
+    longest = std::max(longest, bounds.time());
+  }
+  for (TimeSplit& split : outcome.by_device) split[Activity::waiting] = longest - split[Activity::compute];
+  clock_.at(clock_.now() + longest, [this, id, &gpus, outcome] { end(id, gpus, outcome); });
+}
+
+void TaskRunner::start(TaskId id, const Collective& collective) {
+  const std::vector<DeviceId>& gpus = program_.groups[collective.group];
+  run_rounds(choose_algorithm(collective).plan({gpus.size(), collective.size}), gpus, id, courier_,
+             [this, id, &gpus](const TaskOutcome& outcome) { end(id, gpus, outcome); });
+}
+
+void TaskRunner::start(TaskId id, const Transfer& transfer) {
+  const Seconds delay = std::max(Seconds(), transfer.start - clock_.now());
+  clock_.at(transfer.start, [this, id, &transfer, delay] {
+    courier_.send({transfer.stops, transfer.size, SoftwareCost::none, id, &transfer.at},
+                  [this, id, &transfer, delay](const TimeSplit& split) {
+                    TaskOutcome outcome{split, {split, split}};
+                    outcome.critical[Activity::waiting] = delay;
+                    end(id, {transfer.stops.front(), transfer.stops.back()}, outcome);
+                  });
+  });
+}
+
+void TaskRunner::end(TaskId id, const std::vector<DeviceId>& devices, const TaskOutcome& outcome) {
+  const Seconds now = clock_.now();
+  records_[id].end = now;
+  records_[id].split = outcome.critical;
+  --tasks_left_;
+  for (std::size_t i = 0; i < devices.size() && track_capacity_ > 0; ++i) {
+    if (platform_.device(devices[i]).kind != DeviceKind::gpu) continue;
+    const TimeSplit& split = outcome.by_device[i];
+    tracks_.try_emplace(devices[i], track_capacity_)
+        .first->second.add({std::max(Seconds(), now - split.total()), now, split, id});
+  }
+  for (const TaskId follower : followers_[id]) {
+    if (--waits_for_[follower] > 0) continue;
+    records_[follower].started_by = id;
+    start(follower);
+  }
+}
+
+std::vector<GpuTrack> TaskRunner::take_tracks() {
+  std::vector<GpuTrack> tracks;
+  for (auto& [device, track] : tracks_) tracks.push_back({device, track.take()});
+  return tracks;
+}
+
+}  // namespace icsim

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <map>
+
+#include "icsim/engine/courier.hpp"
+#include "icsim/engine/task_outcome.hpp"
+
+namespace icsim {
+
+struct TaskRecord {
+  Seconds end;
+  TimeSplit split;
+  /// The task whose end let this one start.
+  std::size_t started_by = no_index;
+  bool is_memory_bound = false;
+};
+
+/// Starts each task of a program when those before it have ended. Ranks are state here, not SimGrid actors.
+class TaskRunner {
+ public:
+  TaskRunner(const Platform& platform, const Program& program, Clock& clock, Courier& courier,
+             std::size_t track_capacity);
+
+  /// Runs the clock until nothing more can happen.
+  void run();
+  bool is_finished() const { return tasks_left_ == 0; }
+  const std::vector<TaskRecord>& records() const { return records_; }
+  std::vector<GpuTrack> take_tracks();
+
+ private:
+  void start(TaskId id);
+  void start(TaskId id, const Compute& compute);
+  void start(TaskId id, const Collective& collective);
+  void start(TaskId id, const Transfer& transfer);
+  void end(TaskId id, const std::vector<DeviceId>& devices, const TaskOutcome& outcome);
+
+  const Platform& platform_;
+  const Program& program_;
+  Clock& clock_;
+  Courier& courier_;
+  std::size_t track_capacity_;
+  std::vector<TaskRecord> records_;
+  std::vector<std::vector<TaskId>> followers_;
+  std::vector<std::size_t> waits_for_;
+  std::size_t tasks_left_;
+  std::map<DeviceId, SpanTrack> tracks_;
+};
+
+}  // namespace icsim

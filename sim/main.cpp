@@ -1,0 +1,3 @@
+#include "icsim/cli/cli.hpp"
+
+int main(int argc, char** argv) { return icsim::run_command_line(argc, argv); }

@@ -1,0 +1,85 @@
+#include "icsim/network/fluid.hpp"
+
+#include <algorithm>
+
+namespace icsim {
+
+void FluidNetwork::send(const Stream& stream, OnDelivery on_delivery) {
+  struct Progress {
+    std::size_t paths_left = 0;
+    OnDelivery on_delivery;
+  };
+  const std::vector<Path>& paths = stream.route->paths;
+  const auto progress = std::make_shared<Progress>(Progress{paths.size(), std::move(on_delivery)});
+  const std::vector<std::int64_t> payloads = deal(*stream.route, stream.size.value(), stream.salt);
+  for (std::size_t i = 0; i < paths.size(); ++i) {
+    std::vector<Load> loads;
+    for (const Hop& hop : paths[i].hops)
+      loads.push_back(enter(hop.channel, stream, paths[i].share, Bytes(payloads[i])));
+    const Seconds stalled = std::ranges::max(loads, {}, &Load::stalled).stalled;
+    move(loads, [this, progress, stalled, latency = paths[i].latency] {
+      clock().at(clock().now() + latency, [progress, stalled] {
+        if (--progress->paths_left == 0) progress->on_delivery(stalled);
+      });
+    });
+  }
+}
+
+FluidNetwork::Load FluidNetwork::enter(ChannelId id, const Stream& stream, double share, Bytes payload) {
+  const Channel& channel = platform().channel(id);
+  auto found = meters_.find(id);
+  if (found == meters_.end()) {
+    found = meters_
+                .emplace(id, Meter{.use = {.channel = id},
+                                   .track = SpanTrack(setup_.track_capacity),
+                                   .stall_per_round_trip = channel.stall_per_round_trip()})
+                .first;
+  }
+  Meter& meter = found->second;
+  const bool was_idle = meter.users++ == 0;
+  if (was_idle) meter.period = {.start = clock().now(), .task = stream.task};
+
+  const double wire_bytes =
+      channel.spec->format.message_on_wire(stream.size).real() * share / static_cast<double>(channel.count);
+  Load load{id, Seconds(wire_bytes / channel.spec->bandwidth.value())};
+  const Bytes window = channel.window().value_or(max_size);
+  // An idle link holds all its credit, so its first window goes without a wait.
+  const double windows = wire_bytes / window.real();
+  load.stalled =
+      meter.stall_per_round_trip * (was_idle ? std::max(0.0, std::ceil(windows - 1e-9) - 1) : windows);
+
+  meter.use.payload += payload;
+  meter.period.split[Activity::wire] += load.busy;
+  meter.period.split[Activity::stall] += load.stalled;
+  meter.period.in_flight =
+      std::min({channel.spec->bandwidth * meter.period.split[Activity::wire], channel.bdp(), window});
+  return load;
+}
+
+void FluidNetwork::leave(ChannelId channel) {
+  Meter& meter = meters_.at(channel);
+  if (--meter.users > 0) return;
+  Span& period = meter.period;
+  period.end = clock().now();
+  Seconds& busy = period.split[Activity::wire];
+  Seconds& stalled = period.split[Activity::stall];
+  busy = std::min(busy, period.end - period.start);
+  stalled = std::min(stalled, period.end - period.start - busy);
+  if (stalled > Seconds()) period.stall_root = channel;
+  meter.use.busy += busy;
+  meter.use.stalled += stalled;
+  meter.use.peak_in_flight = std::max(meter.use.peak_in_flight, period.in_flight);
+  meter.track.add(period);
+}
+
+void FluidNetwork::report(RunResult& result) {
+  for (auto& [id, meter] : meters_) {
+    if (meter.use.payload == Bytes()) continue;
+    if (meter.use.stalled > Seconds()) meter.use.causes = {{id, meter.use.stalled}};
+    meter.use.spans = meter.track.take();
+    result.channels.push_back(std::move(meter.use));
+  }
+  result.engine.events = events_;
+}
+
+}  // namespace icsim

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <utility>
+
+#include "icsim/network/packet/packet.hpp"
+#include "icsim/network/packet/ring.hpp"
+#include "icsim/program/timeline.hpp"
+
+namespace icsim::packet {
+
+/// Why a packet stayed in a buffer longer than it had to. Its credit takes this back to the sender.
+struct Holdup {
+  Picoseconds waited;
+  std::size_t root = no_index;
+};
+
+/// One virtual channel of one sub-link: the sender's credit, and the receiver's buffer that it stands for.
+class Lane {
+ public:
+  Lane(Port& port, std::size_t sub_link, Bytes buffer)
+      : port_(&port), sub_link_(sub_link), buffer_(buffer), credit_(buffer) {}
+
+  Port& port() const { return *port_; }
+  std::size_t sub_link() const { return sub_link_; }
+
+  bool has_credit(Bytes size, Picoseconds now) {
+    for (; !returns_.empty() && returns_.front().arrives <= now; returns_.pop_front()) {
+      credit_ += returns_.front().size;
+      last_holdup_ = returns_.front().holdup;
+    }
+    return credit_ >= size;
+  }
+  void spend(Bytes size) {
+    credit_ -= size;
+    peak_in_flight_ = std::max(peak_in_flight_, in_flight());
+  }
+  void send_credit_back(Bytes size, Picoseconds arrives, const Holdup& holdup) {
+    returns_.push_back({arrives, size, holdup});
+    // Packets leave a switch at different rates, so one that started later can finish sooner.
+    for (std::size_t i = returns_.size() - 1; i > 0 && returns_[i - 1].arrives > arrives; --i) {
+      std::swap(returns_[i - 1], returns_[i]);
+    }
+  }
+  Picoseconds next_credit() const { return returns_.empty() ? never : returns_.front().arrives; }
+  const Holdup& last_holdup() const { return last_holdup_; }
+  Bytes in_flight() const { return buffer_ - credit_; }
+
+  void expect_in_buffer(Bytes size, Picoseconds arrives) { arrivals_.push_back({arrives, size}); }
+  /// Returns the buffer's level as the packet starts to leave.
+  Bytes take_from_buffer(Bytes size, Picoseconds now) {
+    for (; !arrivals_.empty() && arrivals_.front().time <= now; arrivals_.pop_front()) {
+      buffered_ += arrivals_.front().size;
+    }
+    return note_level(std::exchange(buffered_, buffered_ - size));
+  }
+  Bytes note_level(Bytes level) {
+    peak_buffered_ = std::max(peak_buffered_, level);
+    return level;
+  }
+  Bytes peak_in_flight() const { return peak_in_flight_; }
+  Bytes peak_buffered() const { return peak_buffered_; }
+
+  /// For a `fifo` receiver, where only the oldest packet may compete for its output.
+  struct Line {
+    PacketList behind_head;
+    bool has_head = false;
+    Picoseconds head_left;
+  };
+  Line& line() { return line_; }
+
+ private:
+  struct Credit {
+    Picoseconds arrives;
+    Bytes size;
+    Holdup holdup;
+  };
+  struct Arrival {
+    Picoseconds time;
+    Bytes size;
+  };
+
+  Port* port_;
+  std::size_t sub_link_;
+  Bytes buffer_;
+  Bytes credit_;
+  Ring<Credit> returns_;
+  Holdup last_holdup_;
+  Ring<Arrival> arrivals_;
+  Bytes buffered_;
+  Bytes peak_in_flight_;
+  Bytes peak_buffered_;
+  Line line_;
+};
+
+}  // namespace icsim::packet

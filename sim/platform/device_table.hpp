@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "icsim/platform/device.hpp"
+
+namespace icsim {
+
+/// The devices of a platform in order of appearance, and the names that select them.
+class DeviceTable {
+ public:
+  /// Reads the `devices` map of a platform.
+  explicit DeviceTable(const Node& map);
+
+  const std::vector<Device>& all() const { return devices_; }
+  std::optional<DeviceId> find(const std::string& name) const;
+
+  /// The one device that `name` names.
+  DeviceId one(const Node& name) const;
+  /// The devices of a name, a group ("gpu"), a range ("gpu0..3"), or a list of these.
+  std::vector<DeviceId> select(const Node& names) const;
+
+ private:
+  DeviceId named(const std::string& name, const Location& where) const;
+
+  std::vector<Device> devices_;
+  std::unordered_map<std::string, DeviceId> by_name_;
+  std::unordered_map<std::string, std::vector<DeviceId>> groups_;
+};
+
+}  // namespace icsim

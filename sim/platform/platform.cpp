@@ -1,0 +1,130 @@
+#include "icsim/platform/platform.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "icsim/core/text.hpp"
+
+namespace icsim {
+namespace {
+
+Seconds packet_time(const LinkSpec& spec) { return spec.format.full_packet() / spec.bandwidth; }
+
+/// `slowest_exit` is the longest that a packet can take to leave the receiver on another link.
+std::optional<Bytes> buffer_size(const BufferSpec& given, const Channel& channel, Seconds slowest_exit) {
+  switch (given.kind) {
+    case BufferSpec::Kind::bytes:
+      return given.size;
+    case BufferSpec::Kind::times_bdp:
+      return Bytes(std::llround(std::min(channel.bdp().real() * given.bdp_multiple, max_size.real())));
+    case BufferSpec::Kind::covers_bdp: {
+      // A packet may wait for one ahead of it and then leave slowly; a buffer left out must cost nothing.
+      const Bytes packet = channel.spec->format.full_packet();
+      const double needed = channel.spec->bandwidth.value() * (channel.round_trip + slowest_exit * 2).value();
+      return packet * pieces_to_cover(Bytes(std::llround(std::min(needed, max_size.real()))), packet);
+    }
+    case BufferSpec::Kind::unbounded:
+      break;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Bytes> Channel::window() const {
+  if (!buffer) return std::nullopt;
+  const Bytes packet = spec->format.full_packet();
+  return packet * whole_pieces(*buffer, packet);
+}
+
+Seconds Channel::stall_per_round_trip() const {
+  const std::optional<Bytes> usable = window();
+  if (!usable || *usable >= bdp()) return {};
+  return round_trip - *usable / spec->bandwidth;
+}
+
+Platform::Platform(std::string name, std::vector<LinkSpec> link_types, DeviceTable devices,
+                   std::vector<Link> links)
+    : name_(std::move(name)),
+      link_types_(std::move(link_types)),
+      devices_(std::move(devices)),
+      links_(std::move(links)),
+      channels_from_(devices_.all().size()),
+      drains_(devices_.all().size()) {
+  for (DeviceId id = 0; id < devices_.all().size(); ++id) {
+    if (device(id).kind == DeviceKind::gpu) gpus_.push_back(id);
+  }
+  for (const Link& link : links_) {
+    add_channel(link, link.a, link.b);
+    add_channel(link, link.b, link.a);
+  }
+  size_buffers();
+  add_drains();
+}
+
+void Platform::add_channel(const Link& link, DeviceId from, DeviceId to) {
+  // A GPU is where data ends, so its time to forward is not part of the usual loop.
+  const Seconds inside = device(to).kind == DeviceKind::gpu ? Seconds() : device(to).latency;
+  const Seconds round_trip = link.spec->latency * 2 + packet_time(*link.spec) + inside;
+  if (link.spec->bandwidth.value() * round_trip.value() > max_size.real()) {
+    reject(link.at,
+           "this link's bandwidth-delay product is over 1024 TiB; check the units of its rate and latency");
+  }
+  channels_from_[from].push_back(channels_.size());
+  channels_.push_back({from, to, link.count, link.spec, round_trip});
+}
+
+void Platform::size_buffers() {
+  std::vector<Seconds> slowest_exit(devices().size());
+  for (const Channel& channel : channels_) {
+    slowest_exit[channel.from] = std::max(slowest_exit[channel.from], packet_time(*channel.spec));
+  }
+  for (ChannelId id = 0; id < channels_.size(); ++id) {
+    Channel& channel = channels_[id];
+    const Device& receiver = device(channel.to);
+    const BufferSpec given = receiver.buffer.value_or(channel.spec->buffer);
+    const Seconds relaying = receiver.kind == DeviceKind::gpu ? receiver.latency : Seconds();
+    channel.buffer = buffer_size(given, channel, slowest_exit[channel.to] + relaying);
+    const Bytes packet = channel.spec->format.full_packet();
+    if (channel.buffer && *channel.buffer < packet) {
+      reject(given.at, fmt::format("a buffer of {} B on {} is smaller than one packet of {} B (payload and "
+                                   "header), so nothing could be sent; raise 'buffer' or lower 'payload'",
+                                   channel.buffer->value(), channel_name(id), packet.value()));
+    }
+  }
+}
+
+void Platform::add_drains() {
+  for (DeviceId id = 0; id < devices().size(); ++id) {
+    if (const std::optional<Rate> rate = device(id).drain_rate) {
+      drains_[id] = channels_.size();
+      channels_.push_back(
+          {id, id, 1, std::make_shared<const LinkSpec>(LinkSpec{.raw_rate = *rate, .bandwidth = *rate})});
+    }
+  }
+}
+
+std::size_t Platform::count_of(DeviceKind kind) const {
+  return static_cast<std::size_t>(std::ranges::count(devices(), kind, &Device::kind));
+}
+
+Seconds Platform::crossing_time(ChannelId id) const {
+  return channel(id).is_drain() ? Seconds() : device(channel(id).from).latency;
+}
+
+std::string Platform::channel_name(ChannelId id) const {
+  const Channel& named = channel(id);
+  if (named.is_drain()) return fmt::format("the drain of {}", device(named.to).name);
+  return fmt::format("{} -> {}", device(named.from).name, device(named.to).name);
+}
+
+std::size_t Platform::links_at(DeviceId id, std::string_view type) const {
+  std::size_t count = 0;
+  for (const ChannelId out : channels_from(id)) {
+    if (type.empty() || channel(out).spec->type == type) count += channel(out).count;
+  }
+  return count;
+}
+
+}  // namespace icsim

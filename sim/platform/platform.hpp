@@ -1,0 +1,88 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "icsim/platform/device_table.hpp"
+#include "icsim/platform/link_spec.hpp"
+
+namespace icsim {
+
+using ChannelId = std::size_t;
+
+/// `count` like links between two devices, ganged.
+struct Link {
+  DeviceId a = 0;
+  DeviceId b = 0;
+  std::size_t count = 1;
+  std::shared_ptr<const LinkSpec> spec;
+  Location at;
+};
+
+/// One direction of a Link: `count` sub-links. An endpoint's drain is a channel too, from the device to
+/// itself, so that every model shares it out the way it shares a link.
+struct Channel {
+  DeviceId from = 0;
+  DeviceId to = 0;
+  std::size_t count = 1;
+  std::shared_ptr<const LinkSpec> spec;
+  /// From sending a full packet to having its credit back, when nothing else is in the way.
+  Seconds round_trip;
+  /// Of each sub-link and virtual channel; nothing if unbounded.
+  std::optional<Bytes> buffer;
+
+  bool is_drain() const { return from == to; }
+  Bytes bdp() const { return spec->bandwidth * round_trip; }
+  Rate payload_rate() const { return spec->payload_rate() * count; }
+  /// The part of the buffer that whole packets can use.
+  std::optional<Bytes> window() const;
+  /// How long a sub-link that always has data waits in each round trip.
+  Seconds stall_per_round_trip() const;
+};
+
+/// The hardware, checked and fixed: a directed graph of devices and channels.
+class Platform {
+ public:
+  Platform(std::string name, std::vector<LinkSpec> link_types, DeviceTable devices, std::vector<Link> links);
+
+  const std::string& name() const { return name_; }
+  const std::vector<LinkSpec>& link_types() const { return link_types_; }
+  const DeviceTable& device_table() const { return devices_; }
+  const std::vector<Device>& devices() const { return devices_.all(); }
+  const Device& device(DeviceId id) const { return devices()[id]; }
+  /// In rank order.
+  const std::vector<DeviceId>& gpus() const { return gpus_; }
+  std::size_t count_of(DeviceKind kind) const;
+  const std::vector<Link>& links() const { return links_; }
+
+  const std::vector<Channel>& channels() const { return channels_; }
+  const Channel& channel(ChannelId id) const { return channels_[id]; }
+  /// The links that leave a device; not its drain.
+  const std::vector<ChannelId>& channels_from(DeviceId id) const { return channels_from_[id]; }
+  static ChannelId opposite(ChannelId id) { return id ^ 1U; }
+  std::optional<ChannelId> drain_of(DeviceId id) const { return drains_[id]; }
+  /// The time for a packet from another link to pass through the sender of this channel.
+  Seconds crossing_time(ChannelId id) const;
+  std::string channel_name(ChannelId id) const;
+
+  /// The links at a device, of one type or, if `type` is empty, of all.
+  std::size_t links_at(DeviceId id, std::string_view type) const;
+
+ private:
+  void add_channel(const Link& link, DeviceId from, DeviceId to);
+  void size_buffers();
+  void add_drains();
+
+  std::string name_;
+  std::vector<LinkSpec> link_types_;
+  DeviceTable devices_;
+  std::vector<Link> links_;
+  std::vector<DeviceId> gpus_;
+  std::vector<Channel> channels_;
+  std::vector<std::vector<ChannelId>> channels_from_;
+  std::vector<std::optional<ChannelId>> drains_;
+};
+
+}  // namespace icsim

@@ -1,0 +1,34 @@
+#include "icsim/program/result.hpp"
+
+#include <algorithm>
+
+namespace icsim {
+
+Seconds ChannelUse::stalled_by_buffer() const {
+  const auto own = std::ranges::find(causes, channel, &StallCause::root);
+  return own != causes.end() ? own->time : Seconds();
+}
+
+const ChannelUse* RunResult::use_of(std::size_t channel) const {
+  const auto use = std::ranges::lower_bound(channels, channel, {}, &ChannelUse::channel);
+  return use != channels.end() && use->channel == channel ? &*use : nullptr;
+}
+
+std::vector<const ChannelUse*> RunResult::worst_channels() const {
+  std::vector<const ChannelUse*> worst;
+  worst.reserve(channels.size());
+  for (const ChannelUse& use : channels) worst.push_back(&use);
+  std::ranges::stable_sort(worst, std::greater(),
+                           [](const ChannelUse* use) { return std::pair(use->stalled, use->busy); });
+  return worst;
+}
+
+bool RunResult::timeline_is_summarised() const {
+  const auto has_merged = [](const auto& track) {
+    return std::ranges::any_of(track.spans, [](const Span& span) { return span.merged > 1; });
+  };
+  return tracks_left_out > 0 || std::ranges::any_of(channels, has_merged) ||
+         std::ranges::any_of(gpus, has_merged);
+}
+
+}  // namespace icsim

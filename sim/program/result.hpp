@@ -1,0 +1,107 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "icsim/program/program.hpp"
+#include "icsim/program/timeline.hpp"
+
+namespace icsim {
+
+enum class Fidelity { packet, flow, analytic };
+inline constexpr std::array<std::string_view, 3> fidelity_names{"packet", "flow", "analytic"};
+
+/// Stalled time that traces back to one channel. A channel that is its own root has too small a buffer.
+struct StallCause {
+  std::size_t root = 0;
+  Seconds time;
+};
+
+/// What one channel of the platform did. Times and peaks are those of its mean sub-link.
+struct ChannelUse {
+  std::size_t channel = 0;
+  Bytes payload;
+  Seconds busy;
+  Seconds stalled;
+  Bytes peak_buffered;
+  Bytes peak_in_flight;
+  /// Longest first.
+  std::vector<StallCause> causes;
+  std::vector<Span> spans;
+
+  /// The part of the stalls that came from its own buffer.
+  Seconds stalled_by_buffer() const;
+};
+
+struct GpuTrack {
+  std::size_t device = 0;
+  std::vector<Span> spans;
+};
+
+struct CollectiveResult {
+  Op op = Op::all_reduce;
+  std::size_t ranks = 0;
+  Bytes size;
+  std::string algorithm;
+  Rate algbw;
+  Rate busbw;
+};
+
+struct StepResult {
+  /// By ComputeKind.
+  std::array<Seconds, 3> compute{};
+  Seconds communication;
+  Seconds bubble;
+  MemoryUse memory;
+};
+
+/// The resource that most of the critical path waited for.
+struct Limit {
+  enum class Kind { none, memory_bandwidth, flops, latency, bandwidth, buffer, start_time };
+  Kind kind = Kind::none;
+  /// For `bandwidth` and `buffer`.
+  std::size_t channel = no_index;
+};
+
+struct EngineCounts {
+  std::int64_t packet_hops = 0;
+  std::int64_t events = 0;
+  std::int64_t messages = 0;
+};
+
+struct RunResult {
+  std::string description;
+  Fidelity fidelity = Fidelity::packet;
+  Seconds time;
+  Seconds textbook;
+  /// Along the critical path; sums to `time`.
+  TimeSplit split;
+  Limit limit;
+  std::optional<CollectiveResult> collective;
+  std::optional<StepResult> step;
+  std::vector<Seconds> transfer_finishes;
+  /// The channels that carried data, in the platform's order.
+  std::vector<ChannelUse> channels;
+  EngineCounts engine;
+  std::vector<std::string> warnings;
+
+  std::vector<GpuTrack> gpus;
+  /// By TaskId; empty without a timeline.
+  std::vector<std::string> task_labels;
+  /// Tracks dropped to keep the timeline within max_timeline_spans.
+  std::size_t tracks_left_out = 0;
+  std::string excerpt_name;
+  Seconds excerpt_end;
+
+  const ChannelUse* use_of(std::size_t channel) const;
+  /// Most stalled first, then busiest.
+  std::vector<const ChannelUse*> worst_channels() const;
+  bool timeline_is_summarised() const;
+};
+
+/// The bytes that carry a result from a worker process. Only the same build reads them back.
+std::string encode(const RunResult& result);
+RunResult decode_result(const std::string& bytes);
+
+}  // namespace icsim

@@ -1,0 +1,66 @@
+#include <sstream>
+#include <type_traits>
+
+#include <cereal/archives/binary.hpp>
+#include <cereal/types/optional.hpp>
+#include <cereal/types/string.hpp>
+#include <cereal/types/vector.hpp>
+
+#include "icsim/program/result.hpp"
+
+namespace icsim {
+
+template <class T, class... Choices>
+concept OneOf = (std::is_same_v<T, Choices> || ...);
+
+template <class Archive,
+          OneOf<Seconds, Bytes, Rate, TimeSplit, Span, StallCause, StepResult, Limit, EngineCounts> Plain>
+void serialize(Archive& archive, Plain& plain) {
+  static_assert(std::is_trivially_copyable_v<Plain>);
+  archive(cereal::binary_data(&plain, sizeof plain));
+}
+
+// Structured bindings stop the build when a struct gains a member that is not listed here.
+
+template <class Archive>
+void serialize(Archive& archive, ChannelUse& use) {
+  auto& [channel, payload, busy, stalled, peak_buffered, peak_in_flight, causes, spans] = use;
+  archive(channel, payload, busy, stalled, peak_buffered, peak_in_flight, causes, spans);
+}
+
+template <class Archive>
+void serialize(Archive& archive, GpuTrack& track) {
+  auto& [device, spans] = track;
+  archive(device, spans);
+}
+
+template <class Archive>
+void serialize(Archive& archive, CollectiveResult& result) {
+  auto& [op, ranks, size, algorithm, algbw, busbw] = result;
+  archive(op, ranks, size, algorithm, algbw, busbw);
+}
+
+template <class Archive>
+void serialize(Archive& archive, RunResult& result) {
+  auto& [description, fidelity, time, textbook, split, limit, collective, step, transfer_finishes, channels,
+         engine, warnings, gpus, task_labels, tracks_left_out, excerpt_name, excerpt_end] = result;
+  archive(description, fidelity, time, textbook, split, limit, collective, step, transfer_finishes, channels,
+          engine, warnings, gpus, task_labels, tracks_left_out, excerpt_name, excerpt_end);
+}
+
+std::string encode(const RunResult& result) {
+  std::ostringstream bytes;
+  cereal::BinaryOutputArchive archive(bytes);
+  archive(result);
+  return std::move(bytes).str();
+}
+
+RunResult decode_result(const std::string& bytes) {
+  std::istringstream stream(bytes);
+  cereal::BinaryInputArchive archive(stream);
+  RunResult result;
+  archive(result);
+  return result;
+}
+
+}  // namespace icsim

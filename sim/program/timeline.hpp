@@ -1,0 +1,74 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <limits>
+#include <string_view>
+#include <vector>
+
+#include "icsim/core/units.hpp"
+
+namespace icsim {
+
+/// What time is spent on. A link knows only `wire` and `stall`.
+enum class Activity { compute, startup, wire, stall, waiting };
+inline constexpr std::array activities{Activity::compute, Activity::startup, Activity::wire, Activity::stall,
+                                       Activity::waiting};
+inline constexpr std::array<std::string_view, activities.size()> activity_names{
+    "compute", "start-up latency", "wire time", "credit stalls", "waiting"};
+
+/// A duration, by what it was spent on.
+struct TimeSplit {
+  std::array<Seconds, activities.size()> parts{};
+
+  Seconds& operator[](Activity activity) { return parts[static_cast<std::size_t>(activity)]; }
+  Seconds operator[](Activity activity) const { return parts[static_cast<std::size_t>(activity)]; }
+  TimeSplit& operator+=(const TimeSplit& other);
+  Seconds total() const;
+  Activity largest() const;
+};
+
+inline constexpr std::size_t no_index = std::numeric_limits<std::size_t>::max();
+
+/// A stretch of a GPU's or a link's time. What `split` leaves over was idle.
+struct Span {
+  Seconds start;
+  Seconds end;
+  TimeSplit split;
+  std::size_t task = no_index;
+  /// The channel at the root of the stall, if any.
+  std::size_t stall_root = no_index;
+  /// Peaks of a sub-link: bytes sent and not yet credited, and bytes in the receiver's buffer.
+  Bytes in_flight;
+  Bytes buffered;
+  /// How many spans were merged into this one.
+  std::int64_t merged = 1;
+};
+
+/// Keeps spans within a fixed number. The first ones, and those from the first stall on, stay exact; the
+/// rest merge on a time grid that doubles as needed. Merging keeps every sum.
+class SpanTrack {
+ public:
+  /// A track with no capacity keeps nothing.
+  explicit SpanTrack(std::size_t capacity) : capacity_(capacity) {}
+
+  bool is_recording() const { return capacity_ > 0; }
+  /// Spans come in order of their ends. One that overlaps its predecessor is cut to start after it.
+  void add(Span span);
+  std::vector<Span> take() { return std::move(spans_); }
+
+ private:
+  bool is_pinned(std::size_t index) const;
+  void append(const Span& span);
+  void coarsen();
+
+  std::size_t capacity_;
+  std::vector<Span> spans_;
+  std::size_t first_stall_ = no_index;
+  Seconds cell_;
+};
+
+/// The most spans that a run's timeline holds, which keeps its files small enough to open.
+inline constexpr std::size_t max_timeline_spans = 48'000;
+
+}  // namespace icsim

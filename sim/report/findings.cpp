@@ -1,0 +1,122 @@
+#include "icsim/report/findings.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "icsim/core/text.hpp"
+
+namespace icsim {
+namespace {
+
+/// Less than this share of a link's sending time is rounding, not a finding.
+constexpr double negligible = 1e-4;
+
+std::string buffer_against_bdp(const Channel& channel) {
+  return fmt::format("{} against a BDP of {}", channel.buffer ? to_text(*channel.buffer) : "unbounded",
+                     to_text(channel.bdp()));
+}
+
+std::string assumption_note(const Platform& platform, const RunResult& run) {
+  for (const ChannelUse* use : run.worst_channels()) {
+    const LinkSpec& spec = *platform.channel(use->channel).spec;
+    std::vector<std::string> guessed;
+    std::ranges::copy_if(spec.assumed, std::back_inserter(guessed),
+                         [](const std::string& key) { return key == "buffer" || key == "latency"; });
+    if (guessed.empty()) continue;
+    return fmt::format(" The {} {} assumed.", spec.type,
+                       guessed.size() == 1 ? guessed.front() + " is" : "buffer and latency are");
+  }
+  return {};
+}
+
+}  // namespace
+
+std::string_view limit_name(Limit::Kind kind) {
+  static constexpr std::array<std::string_view, 7> names{
+      "none", "memory_bandwidth", "flops", "latency", "bandwidth", "buffer", "start_time"};
+  return names.at(static_cast<std::size_t>(kind));
+}
+
+std::string describe_limit(const Platform& platform, const RunResult& run) {
+  const auto share = [&](Activity activity) { return percent(run.split[activity] / run.time); };
+  switch (run.limit.kind) {
+    case Limit::Kind::none:
+      break;
+    case Limit::Kind::memory_bandwidth:
+      return fmt::format("GPU memory bandwidth: compute is {} of the time, and bound by reading memory.",
+                         share(Activity::compute));
+    case Limit::Kind::flops:
+      return fmt::format("GPU arithmetic: compute is {} of the time, and bound by FLOP/s.",
+                         share(Activity::compute));
+    case Limit::Kind::latency:
+      return fmt::format("Start-up latency: the fixed cost of messages is {} of the time.",
+                         share(Activity::startup));
+    case Limit::Kind::start_time:
+      return fmt::format("The last transfer's start time, which is {} of the time.",
+                         share(Activity::waiting));
+    case Limit::Kind::bandwidth: {
+      const Channel& channel = platform.channel(run.limit.channel);
+      const ChannelUse* use = run.use_of(run.limit.channel);
+      return fmt::format("{} of {}: {} of payload one way, busy {} of the time.",
+                         channel.is_drain() ? "The rate" : "Bandwidth",
+                         platform.channel_name(run.limit.channel), to_text(channel.payload_rate()),
+                         percent(use != nullptr ? use->busy / run.time : 0));
+    }
+    case Limit::Kind::buffer:
+      return fmt::format("The receive buffer of {}: {}.", platform.channel_name(run.limit.channel),
+                         buffer_against_bdp(platform.channel(run.limit.channel)));
+  }
+  return "Nothing: the run takes no time.";
+}
+
+std::string describe_stall_root(const Platform& platform, ChannelId stalled, ChannelId root) {
+  if (root == stalled) return fmt::format("its own buffer, {}", buffer_against_bdp(platform.channel(root)));
+  return fmt::format("backpressure from {}", platform.channel_name(root));
+}
+
+std::string describe_buffers(const Platform& platform, const RunResult& run) {
+  std::vector<const ChannelUse*> stalled = run.worst_channels();
+  std::erase_if(stalled, [](const ChannelUse* use) {
+    return use->causes.empty() || use->stalled <= use->busy * negligible;
+  });
+  if (stalled.empty())
+    return "Buffers never limit: no link waits for credit." + assumption_note(platform, run);
+
+  const ChannelUse& worst = **std::ranges::max_element(stalled, {}, &ChannelUse::stalled_by_buffer);
+  if (worst.stalled_by_buffer() > worst.busy * negligible) {
+    return fmt::format("Too small: {} for credit. {} runs at {} efficiency, with {}.{}",
+                       counted(stalled.size(), "link") + (stalled.size() == 1 ? " waits" : " wait"),
+                       platform.channel_name(worst.channel),
+                       percent(worst.busy / (worst.busy + worst.stalled)),
+                       buffer_against_bdp(platform.channel(worst.channel)), assumption_note(platform, run));
+  }
+  const ChannelUse& first = *stalled.front();
+  return fmt::format(
+      "Large enough for their own round trips, but congestion stalls {}. {} waits {} of the time on {}.{}",
+      counted(stalled.size(), "link"), platform.channel_name(first.channel),
+      percent(first.stalled / run.time),
+      describe_stall_root(platform, first.channel, first.causes.front().root),
+      assumption_note(platform, run));
+}
+
+std::string describe_memory(const MemoryUse& memory) {
+  const std::string room = memory.capacity == max_size ? "" : " of " + to_text(memory.capacity);
+  return fmt::format("{}{} a GPU{}: weights {}, KV cache {}, workspace {}.", to_text(memory.total()), room,
+                     memory.fits() ? "" : ", which does not fit", to_text(memory.weights),
+                     to_text(memory.kv_cache), to_text(memory.workspace));
+}
+
+std::string describe_summarising(const RunResult& run) {
+  if (!run.timeline_is_summarised()) return {};
+  const std::string dropped =
+      run.tracks_left_out > 0
+          ? fmt::format(", and the {} of least interest are left out", counted(run.tracks_left_out, "track"))
+          : "";
+  return fmt::format(
+      "The timeline is summarised: after each track's first spans and first stalls, neighbouring spans are "
+      "merged with their totals kept{}.",
+      dropped);
+}
+
+}  // namespace icsim

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+
+#include <nlohmann/json.hpp>
+
+#include "icsim/platform/platform.hpp"
+#include "icsim/program/result.hpp"
+
+// For the files of this folder only: the JSON library stays out of every other.
+namespace icsim {
+
+using Json = nlohmann::ordered_json;
+
+template <class Unit, class Number>
+void to_json(Json& json, const Quantity<Unit, Number>& quantity) {
+  json = quantity.value();
+}
+
+template <class T>
+Json or_null(const std::optional<T>& value) {
+  return value ? Json(*value) : Json();
+}
+
+/// File names can hold bytes that are not UTF-8; those are replaced.
+inline std::string dump(const Json& json, int indent = -1) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+Json run_json(const Platform& platform, const RunResult& run);
+
+}  // namespace icsim

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "icsim/platform/platform.hpp"
+
+// What `icsim platform` prints.
+namespace icsim {
+
+std::string platform_text(const Platform& platform);
+std::string platform_json(const Platform& platform);
+
+}  // namespace icsim

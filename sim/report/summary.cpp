@@ -1,0 +1,72 @@
+#include "icsim/report/summary.hpp"
+
+#include <fmt/core.h>
+
+#include "icsim/core/text.hpp"
+#include "icsim/report/findings.hpp"
+#include "icsim/report/table.hpp"
+#include "icsim/report/text_timeline.hpp"
+
+namespace icsim {
+namespace {
+
+std::string bar(double fraction) {
+  constexpr double full_width = 40;
+  std::string blocks;
+  for (std::int64_t left = std::llround(fraction * full_width); left > 0; --left) blocks += "█";
+  return blocks;
+}
+
+std::string time_table(const RunResult& run) {
+  const std::string note =
+      run.fidelity == Fidelity::analytic ? "" : fmt::format("(textbook: {})", to_text(run.textbook));
+  std::vector<Row> rows{{run.step ? "Step time" : "Time", to_text(run.time), "", note}};
+  for (const Activity activity : activities) {
+    const bool is_optional = activity == Activity::compute || activity == Activity::waiting;
+    if (run.time == Seconds() || (is_optional && run.split[activity] == Seconds())) continue;
+    const double share = run.split[activity] / run.time;
+    rows.push_back({fmt::format("  {}", activity_names.at(static_cast<std::size_t>(activity))),
+                    to_text(run.split[activity]), percent(share), bar(share)});
+  }
+  return format_table(rows, "lrrl", "");
+}
+
+std::string size_table(std::span<const RunResult> runs) {
+  std::vector<Row> rows{{"size", "algorithm", "time", "algbw", "busbw", "stalled", "limit"}};
+  for (const RunResult& run : runs) {
+    if (!run.collective) continue;
+    const double stalled = run.time > Seconds() ? run.split[Activity::stall] / run.time : 0;
+    rows.push_back({to_text(run.collective->size), run.collective->algorithm, to_text(run.time),
+                    to_text(run.collective->algbw), to_text(run.collective->busbw), percent(stalled),
+                    std::string(limit_name(run.limit.kind))});
+  }
+  return format_table(rows, "rlrrrrl");
+}
+
+std::string finish_times(const RunResult& run) {
+  constexpr std::size_t most = 8;
+  std::vector<std::string> times;
+  for (const Seconds finish : run.transfer_finishes) times.push_back(to_text(finish));
+  return join_some(times, most) + ", in the order given.";
+}
+
+}  // namespace
+
+std::string summary_text(const Platform& platform, std::span<const RunResult> runs) {
+  const RunResult& run = runs.back();
+  std::string text = runs.size() > 1 ? size_table(runs) + '\n' : "";
+  text += fmt::format("{}; {}, {} fidelity\n\n{}\n", run.description, platform.name(),
+                      fidelity_names.at(static_cast<std::size_t>(run.fidelity)), time_table(run));
+  if (run.collective) {
+    text += labelled("Rate", fmt::format("algbw {}, busbw {}, by {}.", to_text(run.collective->algbw),
+                                         to_text(run.collective->busbw), run.collective->algorithm));
+  }
+  if (run.transfer_finishes.size() > 1) text += labelled("Finish", finish_times(run));
+  text += labelled("Limit", describe_limit(platform, run));
+  text += labelled("Buffers", describe_buffers(platform, run));
+  if (run.step) text += labelled("Memory", describe_memory(run.step->memory));
+  const std::string timeline = text_timeline(platform, run);
+  return timeline.empty() ? text : text + '\n' + timeline;
+}
+
+}  // namespace icsim

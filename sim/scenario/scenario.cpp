@@ -1,0 +1,108 @@
+#include "icsim/scenario/scenario.hpp"
+
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "icsim/core/schema.hpp"
+#include "icsim/core/text.hpp"
+#include "icsim/core/values.hpp"
+#include "icsim/core/workers.hpp"
+#include "icsim/core/yaml.hpp"
+#include "icsim/platform/platform_file.hpp"
+#include "icsim/workload/workload.hpp"
+
+namespace icsim {
+namespace {
+
+constexpr std::array<std::string_view, 1> stack_names{"ideal"};
+
+const Schema<Scenario>& scenario_schema() {
+  using Keys = Schema<Scenario>;
+  static const Keys schema(
+      "a scenario",
+      {{"version", "of the file format: 1"},
+       Keys::required({"platform", "a bundled name, a path, or a platform written in place"}),
+       {"nodes", "how many copies of the platform",
+        [](const Node& node, Scenario&) { read_whole_number(node, 1, 1); }},
+       {"fidelity", "packet, flow or analytic", &Scenario::fidelity, one_of<Fidelity>(fidelity_names)},
+       {"stack", "the software: ideal", [](const Node& node, Scenario&) { read_choice(node, stack_names); }},
+       Keys::required({"workload", "what to run, like {kind: collective, op: all_reduce, size: 1MiB}"})});
+  return schema;
+}
+
+}  // namespace
+
+Override parse_override(const std::string& assignment, std::string_view flag) {
+  const Location argument = Location::of(fmt::format("{} {}", flag, assignment));
+  const std::size_t equals = assignment.find('=');
+  if (equals == std::string::npos) reject(argument, "expected KEY=VALUE, like workload.parallel.tp=4");
+  return {std::string(trimmed(assignment.substr(0, equals))),
+          parse_yaml_argument(assignment.substr(equals + 1), argument)};
+}
+
+ScenarioFile::ScenarioFile(const std::filesystem::path& path)
+    : name_(path.stem().string()), document_(load_document(path, Location::of(path.string()))) {
+  const Node& top = document_.root;
+  if (const Node* version = top.find("version")) check_version(*version);
+  top.entries();
+  if (top.find("devices") != nullptr && top.find("workload") == nullptr) {
+    reject(top.at,
+           "this is a platform, not a scenario; show it with 'icsim platform', or name it under 'platform' "
+           "in a scenario");
+  }
+}
+
+void ScenarioFile::set(const Override& change) {
+  if (change.key == "platform.base")
+    reject(change.value.at, "to start from another platform, set 'platform' itself");
+  if (change.key == "platform") {
+    document_.root.erase("platform");
+    // A path on the command line is relative to where the command runs.
+    Node platform = resolve_platform(change.value, {});
+    platform.key = "platform";
+    document_.root.children.push_back(std::move(platform));
+    platform_is_resolved_ = true;
+    return;
+  }
+  if (change.key.starts_with("platform.")) root();
+  // A whole new workload must not inherit the keys of another kind.
+  if (change.key == "workload" && change.value.find("kind") != nullptr) document_.root.erase("workload");
+  set_at_path(document_.root, change.key, change.value);
+}
+
+const Node& ScenarioFile::root() {
+  Node* platform = document_.root.find("platform");
+  if (platform != nullptr && !std::exchange(platform_is_resolved_, true)) {
+    *platform = resolve_platform(*platform, document_.folder);
+    platform->key = "platform";
+  }
+  return document_.root;
+}
+
+Scenario read_scenario(ScenarioFile& file) {
+  const Node& root = file.root();
+  Scenario scenario = scenario_schema().read(root, {.name = file.name()});
+  scenario.platform = std::make_shared<const Platform>(read_platform(*root.find("platform")));
+  scenario.programs = read_workload(*root.find("workload"), {*scenario.platform, file.folder()});
+  for (const Program& program : scenario.programs) check_program(*scenario.platform, program);
+  return scenario;
+}
+
+std::vector<RunResult> run_scenario(const Scenario& scenario, const RunOptions& options) {
+  std::vector<RunResult> results(scenario.programs.size());
+  run_in_workers(
+      results.size(), options.workers,
+      [&](std::size_t i) {
+        const bool timeline = options.timeline && i + 1 == results.size();
+        return encode(run_program(*scenario.platform, scenario.programs[i],
+                                  {scenario.fidelity, options.exact, timeline}));
+      },
+      [&](std::size_t i, const JobOutcome& outcome) {
+        if (outcome.status != ExitStatus::done) throw Error(outcome.status, outcome.output);
+        results[i] = decode_result(outcome.output);
+      });
+  return results;
+}
+
+}  // namespace icsim

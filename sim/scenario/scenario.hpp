@@ -1,0 +1,60 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "icsim/core/bundled.hpp"
+#include "icsim/engine/engine.hpp"
+
+namespace icsim {
+
+/// A value for a dotted path of the scenario.
+struct Override {
+  std::string key;
+  Node value;
+};
+
+/// Reads KEY=VALUE. `flag` names the argument in messages.
+Override parse_override(const std::string& assignment, std::string_view flag);
+
+/// A scenario file with its platform written out in place, so that any value in it can be set.
+class ScenarioFile {
+ public:
+  explicit ScenarioFile(const std::filesystem::path& path);
+
+  void set(const Override& change);
+  const std::string& name() const { return name_; }
+  const std::filesystem::path& folder() const { return document_.folder; }
+  /// Resolves the platform first if nothing has needed it yet.
+  const Node& root();
+
+ private:
+  std::string name_;
+  Document document_;
+  bool platform_is_resolved_ = false;
+};
+
+/// A scenario, checked and ready to run.
+struct Scenario {
+  std::string name;
+  std::shared_ptr<const Platform> platform;
+  Fidelity fidelity = Fidelity::packet;
+  /// One for each run.
+  std::vector<Program> programs;
+};
+
+Scenario read_scenario(ScenarioFile& file);
+
+struct RunOptions {
+  bool exact = false;
+  /// Of the last run.
+  bool timeline = false;
+  std::size_t workers = 1;
+};
+
+/// Runs each program in a process of its own, and throws the first failure.
+std::vector<RunResult> run_scenario(const Scenario& scenario, const RunOptions& options);
+
+}  // namespace icsim

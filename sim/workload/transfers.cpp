@@ -1,0 +1,53 @@
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "icsim/core/text.hpp"
+#include "icsim/core/values.hpp"
+#include "icsim/workload/kinds.hpp"
+
+namespace icsim {
+namespace {
+
+Task read_transfer(const Node& map, const Platform& platform) {
+  using Keys = Schema<Transfer>;
+  static const Keys schema("a transfer",
+                           {Keys::required({"from", "the sending device"}),
+                            Keys::required({"to", "the receiving device"}),
+                            Keys::required({"size", "bytes of payload", &Transfer::size, read_size}),
+                            {"at", "when it starts", &Transfer::start, read_time},
+                            {"via", "devices that it must pass, in order"}});
+  Transfer transfer = schema.read(map, {.at = map.at});
+  std::vector<const Node*> names{map.find("from")};
+  if (const Node* via = map.find("via")) {
+    for (const Node& name : via->items()) names.push_back(&name);
+  }
+  names.push_back(map.find("to"));
+  for (const Node* name : names) {
+    const DeviceId stop = platform.device_table().one(*name);
+    if (std::ranges::find(transfer.stops, stop) != transfer.stops.end()) {
+      reject(name->at, fmt::format("this transfer names '{}' twice; 'from', 'via' and 'to' must all differ",
+                                   name->text));
+    }
+    transfer.stops.push_back(stop);
+  }
+  return {fmt::format("{} from {} to {}", to_text(transfer.size), names.front()->text, names.back()->text),
+          transfer};
+}
+
+}  // namespace
+
+std::vector<Program> read_transfers(const Node& map, const WorkloadContext& context) {
+  check_keys(map, "a transfers workload",
+             {workload_kind_key, {"transfers", "a list of {from, to, size}", true}});
+  const Node& list = *map.find("transfers");
+  if (list.items().empty())
+    reject(list.at, "the list is empty; add a transfer like {from: gpu0, to: gpu1, size: 1MB}");
+  Program program;
+  for (const Node& item : list.children) program.tasks.push_back(read_transfer(item, context.platform));
+  program.description =
+      program.tasks.size() == 1 ? program.tasks.front().label : counted(program.tasks.size(), "transfer");
+  return {program};
+}
+
+}  // namespace icsim

@@ -1,0 +1,33 @@
+#include "icsim/workload/workload.hpp"
+
+#include <fmt/core.h>
+
+#include "icsim/core/text.hpp"
+#include "icsim/core/values.hpp"
+#include "icsim/workload/kinds.hpp"
+
+namespace icsim {
+
+std::vector<Program> read_workload(const Node& map, const WorkloadContext& context) {
+  static constexpr std::array<std::string_view, 3> names{"transfers", "collective", "llm"};
+  static constexpr std::array readers{read_transfers, read_collectives, read_llm_step};
+  return readers.at(read_choice(require_key(map, "a workload", workload_kind_key), names))(map, context);
+}
+
+AlgorithmChoice read_algorithm(const Node& node) { return {node.scalar(), node.at}; }
+
+std::vector<DeviceId> choose_gpus(const Platform& platform, const Node* count, std::size_t otherwise,
+                                  const Location& workload_at) {
+  std::vector<DeviceId> gpus = platform.gpus();
+  if (gpus.empty())
+    reject(workload_at, "this workload needs a GPU, and the platform has no device of 'kind: gpu'");
+  const std::size_t wanted = count != nullptr ? read_whole_number(*count, 1, 1'000'000'000) : otherwise;
+  if (count != nullptr && wanted > gpus.size()) {
+    reject(count->at, fmt::format("{}: {} ranks are more than the {} of {}; use {} or fewer", count->key,
+                                  wanted, counted(gpus.size(), "GPU"), platform.name(), gpus.size()));
+  }
+  gpus.resize(wanted);
+  return gpus;
+}
+
+}  // namespace icsim
