@@ -3,6 +3,7 @@
 #include <array>
 #include <cerrno>
 #include <csignal>
+#include <cstdio>
 #include <cstring>
 #include <list>
 #include <system_error>
@@ -52,6 +53,8 @@ class Worker {
   Worker(std::size_t index, const std::function<std::string()>& job) : index_(index) {
     std::array<int, 2> ends{};
     check_call(pipe(ends.data()) == 0, "cannot start a worker");
+    // Or a library in the worker could print what is waiting here a second time.
+    static_cast<void>(std::fflush(nullptr));
     const pid_t parent = getpid();
     process_ = fork();
     if (process_ == 0) work(job, ends[1], parent);

@@ -14,8 +14,8 @@ void FluidNetwork::send(const Stream& stream, OnDelivery on_delivery) {
   const std::vector<std::int64_t> payloads = deal(*stream.route, stream.size.value(), stream.salt);
   for (std::size_t i = 0; i < paths.size(); ++i) {
     std::vector<Load> loads;
-    for (const Hop& hop : paths[i].hops)
-      loads.push_back(enter(hop.channel, stream, paths[i].share, Bytes(payloads[i])));
+    for (std::size_t hop = 0; hop < paths[i].hops.size(); ++hop)
+      loads.push_back(enter(stream, paths[i], hop, Bytes(payloads[i])));
     const Seconds stalled = std::ranges::max(loads, {}, &Load::stalled).stalled;
     move(loads, [this, progress, stalled, latency = paths[i].latency] {
       clock().at(clock().now() + latency, [progress, stalled] {
@@ -25,28 +25,24 @@ void FluidNetwork::send(const Stream& stream, OnDelivery on_delivery) {
   }
 }
 
-FluidNetwork::Load FluidNetwork::enter(ChannelId id, const Stream& stream, double share, Bytes payload) {
+FluidNetwork::Load FluidNetwork::enter(const Stream& stream, const Path& path, std::size_t hop,
+                                       Bytes payload) {
+  const ChannelId id = path.hops[hop].channel;
   const Channel& channel = platform().channel(id);
-  auto found = meters_.find(id);
-  if (found == meters_.end()) {
-    found = meters_
-                .emplace(id, Meter{.use = {.channel = id},
-                                   .track = SpanTrack(setup_.track_capacity),
-                                   .stall_per_round_trip = channel.stall_per_round_trip()})
-                .first;
-  }
-  Meter& meter = found->second;
+  const Channel* next =
+      hop + 1 < path.hops.size() ? &platform().channel(path.hops[hop + 1].channel) : nullptr;
+  Meter& meter = meters_.try_emplace(id, id, setup_.track_capacity).first->second;
   const bool was_idle = meter.users++ == 0;
   if (was_idle) meter.period = {.start = clock().now(), .task = stream.task};
 
-  const double wire_bytes =
-      channel.spec->format.message_on_wire(stream.size).real() * share / static_cast<double>(channel.count);
+  const double wire_bytes = channel.spec->format.message_on_wire(stream.size).real() * path.share /
+                            static_cast<double>(channel.count);
   Load load{id, Seconds(wire_bytes / channel.spec->bandwidth.value())};
   const Bytes window = channel.window().value_or(max_size);
   // An idle link holds all its credit, so its first window goes without a wait.
   const double windows = wire_bytes / window.real();
-  load.stalled =
-      meter.stall_per_round_trip * (was_idle ? std::max(0.0, std::ceil(windows - 1e-9) - 1) : windows);
+  load.stalled = channel.stall_per_round_trip(next) *
+                 (was_idle ? std::max(0.0, std::ceil(windows - 1e-9) - 1) : windows);
 
   meter.use.payload += payload;
   meter.period.split[Activity::wire] += load.busy;

@@ -35,15 +35,16 @@ class FluidNetwork : public Network {
 
  private:
   struct Meter {
+    Meter(ChannelId id, std::size_t track_capacity) : use{.channel = id}, track(track_capacity) {}
+
     ChannelUse use;
     SpanTrack track;
     std::size_t users = 0;
     /// Since the channel was last idle.
     Span period;
-    Seconds stall_per_round_trip;
   };
 
-  Load enter(ChannelId id, const Stream& stream, double share, Bytes payload);
+  Load enter(const Stream& stream, const Path& path, std::size_t hop, Bytes payload);
 
   NetworkSetup setup_;
   std::map<ChannelId, Meter> meters_;

@@ -38,10 +38,15 @@ std::optional<Bytes> Channel::window() const {
   return packet * whole_pieces(*buffer, packet);
 }
 
-Seconds Channel::stall_per_round_trip() const {
+Seconds Channel::stall_per_round_trip(const Channel* next) const {
   const std::optional<Bytes> usable = window();
-  if (!usable || *usable >= bdp()) return {};
-  return round_trip - *usable / spec->bandwidth;
+  if (!usable) return {};
+  Seconds loop = round_trip;
+  if (next != nullptr && (next->is_drain() || next->spec->format.payload == spec->format.payload)) {
+    const Seconds leaving = next->spec->format.packet_on_wire(spec->format.payload) / next->spec->bandwidth;
+    loop += std::max(Seconds(), leaving - packet_time(*spec));
+  }
+  return *usable >= spec->bandwidth * loop ? Seconds() : loop - *usable / spec->bandwidth;
 }
 
 Platform::Platform(std::string name, std::vector<LinkSpec> link_types, DeviceTable devices,

@@ -42,7 +42,10 @@ Override parse_override(const std::string& assignment, std::string_view flag) {
 }
 
 ScenarioFile::ScenarioFile(const std::filesystem::path& path)
-    : name_(path.stem().string()), document_(load_document(path, Location::of(path.string()))) {
+    : ScenarioFile(path.stem().string(), load_document(path, Location::of(path.string()))) {}
+
+ScenarioFile::ScenarioFile(std::string name, Document document)
+    : name_(std::move(name)), document_(std::move(document)) {
   const Node& top = document_.root;
   if (const Node* version = top.find("version")) check_version(*version);
   top.entries();

@@ -23,6 +23,7 @@ Override parse_override(const std::string& assignment, std::string_view flag);
 class ScenarioFile {
  public:
   explicit ScenarioFile(const std::filesystem::path& path);
+  ScenarioFile(std::string name, Document document);
 
   void set(const Override& change);
   const std::string& name() const { return name_; }

@@ -22,7 +22,10 @@ class ChosenPathZone final : public routing::NetZoneImpl {
  public:
   ChosenPathZone() : NetZoneImpl("fabric") {}
 
-  void choose(std::vector<simgrid::kernel::resource::StandardLinkImpl*> links) { links_ = std::move(links); }
+  void choose(const std::vector<s4u::Link*>& links) {
+    links_.clear();
+    for (const s4u::Link* link : links) links_.push_back(link->get_impl());
+  }
 
  private:
   void get_local_route(const routing::NetPoint* /*from*/, const routing::NetPoint* /*to*/,
@@ -35,12 +38,6 @@ class ChosenPathZone final : public routing::NetZoneImpl {
   std::vector<simgrid::kernel::resource::StandardLinkImpl*> links_;
 };
 
-/// Payload a second, with the stalls of a window smaller than the BDP.
-Rate capacity_of(const Channel& channel) {
-  const Seconds stall = channel.stall_per_round_trip();
-  return channel.payload_rate() * (stall > Seconds() ? 1 - stall / channel.round_trip : 1);
-}
-
 /// Each path of a stream is a SimGrid communication, and SimGrid's max-min solver shares the links.
 class FlowNetwork final : public FluidNetwork {
  public:
@@ -50,8 +47,14 @@ class FlowNetwork final : public FluidNetwork {
     sender_ = zone->create_host("sender", 1)->seal();
     receiver_ = zone->create_host("receiver", 1)->seal();
     for (const Channel& channel : platform().channels()) {
-      links_.push_back(
-          zone->create_link(std::to_string(links_.size()), capacity_of(channel).value())->seal());
+      const auto add_link = [&](const char* prefix, Rate rate) {
+        return zone->create_link(prefix + std::to_string(wires_.size()), rate.value())->seal();
+      };
+      const Seconds stall = channel.stall_per_round_trip();
+      windows_.push_back(stall > Seconds()
+                             ? add_link("window", channel.payload_rate() * (1 - stall / channel.round_trip))
+                             : nullptr);
+      wires_.push_back(add_link("wire", channel.payload_rate()));
     }
     zone->seal();
     s4u::Activity::on_completion_cb([this](const s4u::Activity& activity) {
@@ -62,38 +65,61 @@ class FlowNetwork final : public FluidNetwork {
  private:
   struct Flow {
     s4u::CommPtr communication;
-    std::vector<Load> loads;
-    std::function<void()> moved;
+    std::function<void()> then;
   };
 
+  using Links = std::vector<s4u::Link*>;
+
+  static double narrowest(const Links& links) {
+    return std::ranges::min(links, {}, &s4u::Link::get_bandwidth)->get_bandwidth();
+  }
+
+  /// Sized to take, alone, the time of its slowest channel. What fits the credit in hand goes first, with no
+  /// window to cap it.
   void move(const std::vector<Load>& loads, std::function<void()> moved) override {
-    std::vector<simgrid::kernel::resource::StandardLinkImpl*> path;
-    double narrowest = links_[loads.front().channel]->get_bandwidth();
+    Links wires;
+    Links capped;
     for (const Load& load : loads) {
-      path.push_back(links_[load.channel]->get_impl());
-      narrowest = std::min(narrowest, links_[load.channel]->get_bandwidth());
+      wires.push_back(wires_[load.channel]);
+      if (windows_[load.channel] != nullptr) capped.push_back(windows_[load.channel]);
     }
-    zone_->choose(std::move(path));
-    // Sized to take, alone, the time of its slowest channel: that counts a last short packet and window.
-    const double size = std::ranges::max(loads, {}, &Load::total).total().value() * narrowest;
+    capped.insert(capped.end(), wires.begin(), wires.end());
+    std::function<void()> finish = [this, loads, moved = std::move(moved)] {
+      for (const Load& load : loads) leave(load.channel);
+      moved();
+    };
+    const double alone = std::ranges::max(loads, {}, &Load::total).total().value();
+    const double on_wires = std::ranges::max(loads, {}, &Load::busy).busy.value();
+    const double size = on_wires * narrowest(wires);
+    const double all_capped = size / narrowest(capped);
+    if (all_capped <= alone * (1 + 1e-9)) return start(capped, alone * narrowest(capped), std::move(finish));
+    const double ahead = size * (all_capped - alone) / (all_capped - on_wires);
+    if (size - ahead < 1) return start(wires, size, std::move(finish));
+    start(wires, ahead,
+          [this, capped, rest = size - ahead, finish = std::move(finish)] { start(capped, rest, finish); });
+  }
+
+  void start(const Links& links, double size, std::function<void()> then) {
+    zone_->choose(links);
     s4u::CommPtr communication =
         s4u::Comm::sendto_async(sender_, receiver_, std::max<std::int64_t>(1, std::llround(size)));
-    flows_.emplace(communication.get(), Flow{communication, loads, std::move(moved)});
+    flows_.emplace(communication.get(), Flow{communication, std::move(then)});
   }
 
   void end(const s4u::Activity* activity) {
     const auto flow = flows_.extract(activity);
     if (flow.empty()) return;
     count_event();
-    for (const Load& load : flow.mapped().loads) leave(load.channel);
-    flow.mapped().moved();
+    flow.mapped().then();
   }
 
   /// SimGrid owns its zones.
   ChosenPathZone* zone_;
   s4u::Host* sender_ = nullptr;
   s4u::Host* receiver_ = nullptr;
-  std::vector<s4u::Link*> links_;
+  /// By channel. A window is a second link in series, where a buffer is smaller than the BDP.
+  Links wires_;
+  Links windows_;
   std::unordered_map<const s4u::Activity*, Flow> flows_;
 };
 

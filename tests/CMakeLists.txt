@@ -1,0 +1,26 @@
+find_package(doctest REQUIRED)
+
+file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
+add_library(test_support STATIC ${support})
+target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(test_support PUBLIC icsim_cli doctest::doctest nlohmann_json::nlohmann_json)
+target_compile_definitions(test_support PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS
+                           PRIVATE ICSIM_PROGRAM="$<TARGET_FILE:icsim>" ICSIM_SOURCE="${PROJECT_SOURCE_DIR}")
+icsim_strict(test_support)
+
+# One program for each folder. The tests check results, not speed, so they are built to compile quickly.
+function(icsim_test_program folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_executable(${folder}_tests ${sources})
+  target_link_libraries(${folder}_tests PRIVATE test_support)
+  target_compile_options(${folder}_tests PRIVATE -O0)
+  add_dependencies(${folder}_tests icsim)
+  icsim_strict(${folder}_tests)
+endfunction()
+target_compile_options(test_support PRIVATE -O0)
+
+foreach(folder core platform program collective network workload scenario report cli)
+  icsim_test_program(${folder})
+  add_test(NAME ${folder} COMMAND ${folder}_tests)
+  set_tests_properties(${folder} PROPERTIES TIMEOUT 600)
+endforeach()

@@ -1,0 +1,59 @@
+#include <fmt/core.h>
+
+#include "support/random_platform.hpp"
+#include "support/simulate.hpp"
+
+namespace icsim::test {
+namespace {
+
+const std::string wire = "bandwidth: 10GB/s, latency: 100ns, payload: 1000B, buffer: 8KB";
+
+TEST_CASE("a switch cuts through, but a tail never leaves before it has arrived") {
+  const std::string scenario = star(2, wire, "latency: 50ns") + transfers_yaml({{0, 1, 1000}});
+  CHECK(simulate(scenario).seconds() == near((100 + 50 + 100 + 100) * 1e-9));
+  for (const char* slow : {"gpu0", "gpu1"}) {
+    const std::string links = fmt::format(
+        "platform.links=[{{between: [{}, sw], type: wire, bandwidth: 1GB/s}}, {{between: [{}, sw], type: "
+        "wire}}]",
+        slow, slow[3] == '0' ? "gpu1" : "gpu0");
+    CHECK(simulate(scenario, {links}).seconds() == near((100 + 50 + 100 + 1000) * 1e-9));
+  }
+}
+
+TEST_CASE("two senders share an output evenly, and their stalls trace to it") {
+  const Simulated run = simulate(star(3, wire) + transfers_yaml({{0, 2, 5'000'000}, {1, 2, 5'000'000}}));
+  for (const std::size_t transfer : {0, 1}) CHECK(run.finish(transfer) == near(1e-3, 1e-3));
+  for (const char* name : {"gpu0 -> sw", "gpu1 -> sw"}) {
+    CHECK(run.efficiency(name) == near(0.5, 5e-3));
+    CHECK(run.platform->channel_name(run.link(name).causes.at(0).root) == "sw -> gpu2");
+  }
+  CHECK(run.link("sw -> gpu2").stalled == Seconds());
+}
+
+TEST_CASE("a source takes turns among its streams") {
+  for (const std::string& fidelity : all_fidelities) {
+    const Simulated run =
+        simulate(star(3, wire) + transfers_yaml({{0, 1, 1'000'000}, {0, 2, 3'000'000}}), {fidelity});
+    CHECK(run.finish(0) == near(200e-6, 2e-3));
+    CHECK(run.finish(1) == near(400e-6, 2e-3));
+  }
+}
+
+TEST_CASE("data is cut into the next link's packets without a false deadlock") {
+  const std::string scenario = R"(
+platform:
+  link_types:
+    small: {bandwidth: 10GB/s, payload: 100B, header: 25B, buffer: 250B}
+    large: {bandwidth: 20GB/s, payload: 4000B, header: 40B, buffer: 4040B}
+  devices: {gpu: {kind: gpu, count: 2}, sw: {kind: switch}}
+  links: [{between: [gpu0, sw], type: small}, {between: [sw, gpu1], type: large}]
+)";
+  for (const RandomTransfer& transfer : {RandomTransfer{0, 1, 8'000'000}, RandomTransfer{1, 0, 8'000'000}}) {
+    const Simulated run = simulate(scenario + transfers_yaml({transfer}));
+    CHECK(run.seconds() == near(8e6 * 1.25 / 10e9, 1e-3));
+    CHECK(run.engine.packet_hops == 80'000 + 2000);
+  }
+}
+
+}  // namespace
+}  // namespace icsim::test

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "support/check.hpp"
+
+namespace icsim::test {
+
+struct Ended {
+  int status = 0;
+  std::string output;
+  std::string errors;
+};
+
+/// An empty folder to run commands in, removed at the end. `scenarios` in it leads to the bundled ones.
+class Workspace {
+ public:
+  Workspace();
+  Workspace(const Workspace&) = delete;
+  Workspace& operator=(const Workspace&) = delete;
+  ~Workspace();
+
+  /// Runs a bash command line, with the icsim just built first on its PATH.
+  Ended run(const std::string& command) const;
+  /// The standard output of a command that must succeed.
+  std::string output_of(const std::string& command) const;
+
+  const std::filesystem::path& folder() const { return folder_; }
+  void write(const std::string& name, const std::string& content) const;
+  std::string read(const std::string& name) const;
+  bool has(const std::string& name) const { return std::filesystem::exists(folder_ / name); }
+
+ private:
+  std::filesystem::path folder_;
+};
+
+}  // namespace icsim::test
