@@ -3,6 +3,21 @@
 #include <algorithm>
 
 namespace icsim {
+namespace {
+
+/// In packet times. A fifo input passes on one packet at a time, however many slower links the next hop has.
+double head_of_line_lag(const Platform& platform, const Channel& channel, const Channel* next) {
+  if (next == nullptr || platform.device(channel.to).queueing != Queueing::fifo) return 0;
+  return channel.lag_behind(*next) / (channel.spec->format.full_packet() / channel.spec->bandwidth);
+}
+
+}  // namespace
+
+double FluidNetwork::pace(const Channel& channel, const Channel* next) const {
+  const Seconds sending = channel.window().value_or(max_size) / channel.spec->bandwidth;
+  return 1 / (1 + std::max(channel.stall_per_round_trip(next) / sending,
+                           head_of_line_lag(platform(), channel, next)));
+}
 
 void FluidNetwork::send(const Stream& stream, OnDelivery on_delivery) {
   struct Progress {
@@ -41,8 +56,10 @@ FluidNetwork::Load FluidNetwork::enter(const Stream& stream, const Path& path, s
   const Bytes window = channel.window().value_or(max_size);
   // An idle link holds all its credit, so its first window goes without a wait.
   const double windows = wire_bytes / window.real();
-  load.stalled = channel.stall_per_round_trip(next) *
-                 (was_idle ? std::max(0.0, std::ceil(windows - 1e-9) - 1) : windows);
+  load.stalled = std::max(channel.stall_per_round_trip(next) *
+                              (was_idle ? std::max(0.0, std::ceil(windows - 1e-9) - 1) : windows),
+                          load.busy * head_of_line_lag(platform(), channel, next));
+  load.pace = pace(channel, next);
 
   meter.use.payload += payload;
   meter.period.split[Activity::wire] += load.busy;

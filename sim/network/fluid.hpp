@@ -19,6 +19,7 @@ class FluidNetwork : public Network {
     ChannelId channel = 0;
     Seconds busy;
     Seconds stalled;
+    double pace = 1;
 
     Seconds total() const { return busy + stalled; }
   };
@@ -28,6 +29,8 @@ class FluidNetwork : public Network {
   /// Moves one path's part. Must call `leave` for each load as its channel is done with it, then `moved`.
   virtual void move(const std::vector<Load>& loads, std::function<void()> moved) = 0;
   void leave(ChannelId channel);
+  /// The share of the time that credit lets a channel send in the long run.
+  double pace(const Channel& channel, const Channel* next) const;
 
   const Platform& platform() const { return setup_.platform; }
   Clock& clock() const { return setup_.clock; }

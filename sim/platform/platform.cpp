@@ -38,14 +38,16 @@ std::optional<Bytes> Channel::window() const {
   return packet * whole_pieces(*buffer, packet);
 }
 
+Seconds Channel::lag_behind(const Channel& next) const {
+  if (!next.is_drain() && next.spec->format.payload != spec->format.payload) return {};
+  const Seconds leaving = next.spec->format.packet_on_wire(spec->format.payload) / next.spec->bandwidth;
+  return std::max(Seconds(), leaving - packet_time(*spec));
+}
+
 Seconds Channel::stall_per_round_trip(const Channel* next) const {
   const std::optional<Bytes> usable = window();
   if (!usable) return {};
-  Seconds loop = round_trip;
-  if (next != nullptr && (next->is_drain() || next->spec->format.payload == spec->format.payload)) {
-    const Seconds leaving = next->spec->format.packet_on_wire(spec->format.payload) / next->spec->bandwidth;
-    loop += std::max(Seconds(), leaving - packet_time(*spec));
-  }
+  const Seconds loop = round_trip + (next != nullptr ? lag_behind(*next) : Seconds());
   return *usable >= spec->bandwidth * loop ? Seconds() : loop - *usable / spec->bandwidth;
 }
 

@@ -38,8 +38,9 @@ struct Channel {
   Rate payload_rate() const { return spec->payload_rate() * count; }
   /// The part of the buffer that whole packets can use.
   std::optional<Bytes> window() const;
-  /// How long a sub-link that always has data waits in each round trip. A slower `next` channel keeps
-  /// each packet in the buffer for longer.
+  /// How much longer a packet takes to leave on `next` than to arrive, and so stays in the buffer.
+  Seconds lag_behind(const Channel& next) const;
+  /// How long a sub-link that always has data waits in each round trip.
   Seconds stall_per_round_trip(const Channel* next = nullptr) const;
 };
 

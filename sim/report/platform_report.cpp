@@ -20,8 +20,10 @@ std::string rate_table(const Platform& platform) {
   std::vector<Row> rows{
       {"type", "raw", "one-way", "payload", "two-way", "packet", "latency"},
       {"", "before coding", "after coding", "after headers", "both directions", "data + header", "one way"}};
-  for (const ChannelClass& like : channel_classes(platform)) {
-    const LinkSpec& spec = *platform.channel(like.example).spec;
+  std::vector<LinkSpec> specs = platform.link_types();
+  for (const ChannelClass& like : channel_classes(platform))
+    specs.push_back(*platform.channel(like.example).spec);
+  for (const LinkSpec& spec : specs) {
     const Row row{spec.type,
                   to_text(spec.raw_rate),
                   to_text(spec.bandwidth),

@@ -65,7 +65,7 @@ TEST_CASE("contended runs on random platforms keep their accounts") {
 }
 
 TEST_CASE("the fidelities agree on one transfer over a random platform") {
-  for (unsigned seed = 0; seed < 100; ++seed) {
+  for (unsigned seed = 0; seed < 200; ++seed) {
     Dice dice(seed);
     const RandomPlatform platform = random_platform(dice);
     RandomTransfer transfer = random_transfers(dice, platform.gpus, 1, 1000).front();

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 #include <unordered_map>
 
 #include <simgrid/kernel/routing/NetZoneImpl.hpp>
@@ -46,16 +47,7 @@ class FlowNetwork final : public FluidNetwork {
     zone->set_parent(s4u::Engine::get_instance()->get_netzone_root());
     sender_ = zone->create_host("sender", 1)->seal();
     receiver_ = zone->create_host("receiver", 1)->seal();
-    for (const Channel& channel : platform().channels()) {
-      const auto add_link = [&](const char* prefix, Rate rate) {
-        return zone->create_link(prefix + std::to_string(wires_.size()), rate.value())->seal();
-      };
-      const Seconds stall = channel.stall_per_round_trip();
-      windows_.push_back(stall > Seconds()
-                             ? add_link("window", channel.payload_rate() * (1 - stall / channel.round_trip))
-                             : nullptr);
-      wires_.push_back(add_link("wire", channel.payload_rate()));
-    }
+    for (ChannelId id = 0; id < platform().channels().size(); ++id) add_links(*zone, id);
     zone->seal();
     s4u::Activity::on_completion_cb([this](const s4u::Activity& activity) {
       clock().at(Seconds(s4u::Engine::get_clock()), [this, ended = &activity] { end(ended); });
@@ -74,14 +66,27 @@ class FlowNetwork final : public FluidNetwork {
     return std::ranges::min(links, {}, &s4u::Link::get_bandwidth)->get_bandwidth();
   }
 
+  void add_links(s4u::NetZone& zone, ChannelId id) {
+    const Channel& channel = platform().channel(id);
+    std::set<double> paces{1, pace(channel, nullptr)};
+    for (const ChannelId next : platform().channels_from(channel.to))
+      paces.insert(pace(channel, &platform().channel(next)));
+    if (const auto drain = platform().drain_of(channel.to))
+      paces.insert(pace(channel, &platform().channel(*drain)));
+    for (const double share : paces) {
+      const std::string name = std::to_string(links_.size());
+      links_[{id, share}] = zone.create_link(name, channel.payload_rate().value() * share)->seal();
+    }
+  }
+
   /// Sized to take, alone, the time of its slowest channel. What fits the credit in hand goes first, with no
   /// window to cap it.
   void move(const std::vector<Load>& loads, std::function<void()> moved) override {
     Links wires;
     Links capped;
     for (const Load& load : loads) {
-      wires.push_back(wires_[load.channel]);
-      if (windows_[load.channel] != nullptr) capped.push_back(windows_[load.channel]);
+      wires.push_back(links_.at({load.channel, 1}));
+      if (load.pace < 1) capped.push_back(links_.at({load.channel, load.pace}));
     }
     capped.insert(capped.end(), wires.begin(), wires.end());
     std::function<void()> finish = [this, loads, moved = std::move(moved)] {
@@ -117,9 +122,8 @@ class FlowNetwork final : public FluidNetwork {
   ChosenPathZone* zone_;
   s4u::Host* sender_ = nullptr;
   s4u::Host* receiver_ = nullptr;
-  /// By channel. A window is a second link in series, where a buffer is smaller than the BDP.
-  Links wires_;
-  Links windows_;
+  /// By channel and pace. At pace 1 it is the wire; below, a credit window in series with it.
+  std::map<std::pair<ChannelId, double>, s4u::Link*> links_;
   std::unordered_map<const s4u::Activity*, Flow> flows_;
 };
 
