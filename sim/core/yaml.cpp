@@ -163,9 +163,9 @@ Node parse(const std::string& text, TreeBuilder builder) {
       if (documents > 8) reject(builder.locate(YAML::Mark()), "not valid YAML: look for a stray comma");
     }
   } catch (const YAML::Exception& error) {
-    reject(builder.locate(error.mark),
-           fmt::format("not valid YAML: {}; check brackets, quotes and indentation (spaces, no tabs)",
-                       error.msg));
+    reject(builder.locate(error.mark), fmt::format("not valid YAML: {}; check brackets, quotes and "
+                                                   "indentation (plain spaces, no tabs or no-break spaces)",
+                                                   error.msg));
   }
   return builder.take_root();
 }

@@ -141,8 +141,7 @@ void Port::pass_on(Packet& packet, Picoseconds head, Picoseconds tail) {
   if (stage.next_queues != nullptr) {
     // Cut-through, but no sooner than lets the tail arrive before it has to leave.
     const Port& next = *std::next(&stage)->port;
-    const Picoseconds leaving(
-        static_cast<std::int64_t>(next.on_wire(packet.payload).real() * next.picoseconds_per_byte_ + 0.5));
+    const Picoseconds leaving(std::llround(next.on_wire(packet.payload).real() * next.picoseconds_per_byte_));
     packet.ready = std::max(head, tail - leaving) + next.crossing_time_;
   } else if (leg.into != nullptr) {
     packet.ready = tail + leg.into->crossing_time();
