@@ -26,6 +26,8 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(yaml-cpp REQUIRED)
+find_file(ICSIM_CHART_JS NAMES chart.umd.min.js chart.umd.js chart.min.js REQUIRED
+          PATHS /usr/share/javascript/chart.js DOC "Chart.js 3 or later, as one script")
 
 include(cmake/Components.cmake)
 include(cmake/Embed.cmake)

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Checks the layout and style of all code, or of the C++ files given.
+# Checks the layout and style of all code, or of the files given.
 set -euo pipefail
 # shellcheck source=scripts/setup.sh
 source "$(dirname "${BASH_SOURCE[0]}")/setup.sh"
@@ -8,7 +8,7 @@ install_packages clang-format clang-tidy shellcheck
 build all
 cd "$repository"
 files=("$@")
-((${#files[@]} > 0)) || mapfile -t files < <(find sim tests -name '*.[ch]pp' | sort)
+((${#files[@]} > 0)) || mapfile -t files < <(find sim tests -name '*.[ch]pp' -o -name '*.js' | sort)
 
 clang-format --dry-run --Werror "${files[@]}"
 find .ci/run scripts tests -type f \( -name '*.sh' -o -name run \) -exec shellcheck {} +

@@ -19,8 +19,11 @@ function(icsim_test_program folder)
 endfunction()
 target_compile_options(test_support PRIVATE -O0)
 
-foreach(folder core platform program collective network workload scenario report cli)
+foreach(folder core platform program collective network workload scenario study report cli page)
   icsim_test_program(${folder})
   add_test(NAME ${folder} COMMAND ${folder}_tests)
   set_tests_properties(${folder} PROPERTIES TIMEOUT 600)
 endforeach()
+
+# Needs a cluster, so tests/slurm/with_cluster.sh runs it, not ctest.
+icsim_test_program(slurm)

@@ -6,6 +6,7 @@
 #include "icsim/cli/console.hpp"
 #include "icsim/core/error.hpp"
 #include "icsim/core/text.hpp"
+#include "icsim/study/slurm.hpp"
 
 namespace icsim {
 namespace {
@@ -26,13 +27,55 @@ void add_scenario_options(CLI::App& command, ScenarioArguments& arguments) {
       ->type_name("DIR");
 }
 
+CLI::App& add_sweep_command(CLI::App& app, SweepArguments& arguments) {
+  CLI::App& sweep = *app.add_subcommand("sweep", "Run a scenario over a grid of values");
+  sweep.footer("Example: icsim sweep scenarios/hgx_h100_tp8.yaml --vary workload.parallel.tp=2,4,8");
+  add_scenario_options(sweep, arguments);
+  sweep.get_option("scenario")->required();
+  sweep
+      .add_option("--vary", arguments.varied,
+                  "A key and its values: 2KB,6KB or 2KB..20KB+2KB or 1KiB..1GiB*2")
+      ->type_name("KEY=VALUES")
+      ->allow_extra_args(false);
+  sweep.add_option("--jobs", arguments.jobs, "Most runs at once; one for each core unless given")
+      ->type_name("N")
+      ->check(CLI::Range(1, 4096));
+  CLI::Option* slurm = sweep.add_flag("--slurm", arguments.slurm, "Run the points as a Slurm job array");
+  for (const std::string name : {"--partition", "--account", "--time"}) {
+    const auto pass_on = [&arguments, name](const std::string& value) {
+      arguments.sbatch_arguments.push_back(name + '=' + value);
+    };
+    sweep.add_option_function<std::string>(name, pass_on, "Passed to sbatch")->needs(slurm);
+  }
+  const auto pass_all_on = [&arguments](const std::vector<std::string>& options) {
+    arguments.sbatch_arguments.insert(arguments.sbatch_arguments.end(), options.begin(), options.end());
+  };
+  sweep
+      .add_option_function<std::vector<std::string>>("--sbatch", pass_all_on,
+                                                     "Any other option of sbatch, like --sbatch=--mem=4G")
+      ->type_name("OPTION")
+      ->allow_extra_args(false)
+      ->needs(slurm);
+  return sweep;
+}
+
 ExitStatus dispatch(int argument_count, const char* const* arguments) {
   CLI::App app("Simulates GPU interconnects: credit flow control, collectives and LLM steps.", "icsim");
   app.set_version_flag("--version", "icsim " ICSIM_VERSION);
   app.footer("Example: icsim scenarios/hgx_h100_tp8.yaml --set workload.parallel.tp=4");
   app.require_subcommand(0, 1);
-  ScenarioArguments run;
+  RunArguments run;
   add_scenario_options(app, run);
+  app.add_flag("--what-if", run.what_if, "Also rank changes to the hardware by the time that they save");
+  app.add_option("--focus", run.focus, "Keep the timeline exact from this time on")->type_name("TIME");
+
+  SweepArguments swept;
+  const CLI::App& sweep = add_sweep_command(app, swept);
+  std::string batch_folder;
+  std::size_t task = 0;
+  CLI::App& slurm_task = *app.add_subcommand(slurm_task_command)->group("");
+  slurm_task.add_option("folder", batch_folder)->required();
+  slurm_task.add_option("task", task)->required();
 
   PlatformArguments shown;
   CLI::App& platform = *app.add_subcommand("platform", "Show a platform's rates, ports and BDP");
@@ -54,7 +97,10 @@ ExitStatus dispatch(int argument_count, const char* const* arguments) {
     if (error.get_exit_code() == 0) return static_cast<ExitStatus>(app.exit(error));
     reject({}, std::string(error.what()) + "; see icsim --help");
   }
-  if (platform.parsed()) {
+  if (sweep.parsed()) return sweep_command(swept);
+  if (slurm_task.parsed()) {
+    run_slurm_task(batch_folder, task);
+  } else if (platform.parsed()) {
     platform_command(shown);
   } else {
     run_command(run);

@@ -1,30 +1,44 @@
 #include "icsim/cli/commands.hpp"
 
+#include <algorithm>
+#include <set>
+
 #include <fmt/core.h>
 
 #include "icsim/cli/console.hpp"
 #include "icsim/core/files.hpp"
 #include "icsim/core/text.hpp"
+#include "icsim/core/values.hpp"
 #include "icsim/core/workers.hpp"
 #include "icsim/platform/platform_file.hpp"
-#include "icsim/report/findings.hpp"
+#include "icsim/report/pages.hpp"
 #include "icsim/report/platform_report.hpp"
 #include "icsim/report/result_json.hpp"
 #include "icsim/report/summary.hpp"
+#include "icsim/report/sweep_report.hpp"
 #include "icsim/report/trace.hpp"
 #include "icsim/scenario/scenario.hpp"
+#include "icsim/study/slurm.hpp"
+#include "icsim/study/sweep.hpp"
+#include "icsim/study/what_if.hpp"
 
 namespace icsim {
 namespace {
 
-ScenarioFile open_scenario(const ScenarioArguments& arguments) {
-  ScenarioFile file(arguments.scenario);
-  for (const std::string& assignment : arguments.overrides) file.set(parse_override(assignment, "--set"));
-  if (arguments.fidelity) {
-    file.set({"fidelity",
-              {.kind = Node::Kind::scalar, .text = *arguments.fidelity, .at = Location::of("--fidelity")}});
-  }
-  return file;
+Node argument_value(const std::string& flag, const std::string& text) {
+  return {.kind = Node::Kind::scalar, .text = text, .key = flag.substr(2), .at = Location::of(flag)};
+}
+
+Changes parse_changes(const std::vector<std::string>& assignments, std::string_view flag) {
+  Changes changes;
+  for (const std::string& assignment : assignments) changes.push_back(parse_override(assignment, flag));
+  return changes;
+}
+
+Changes common_changes(const ScenarioArguments& arguments) {
+  Changes changes = parse_changes(arguments.overrides, "--set");
+  if (arguments.fidelity) changes.push_back({"fidelity", argument_value("--fidelity", *arguments.fidelity)});
+  return changes;
 }
 
 std::optional<std::filesystem::path> output_folder(const ScenarioArguments& arguments,
@@ -34,27 +48,92 @@ std::optional<std::filesystem::path> output_folder(const ScenarioArguments& argu
   return std::filesystem::path("icsim-out") / name;
 }
 
+std::vector<WhatIf> ask_what_if(const ScenarioFile& file, const RunArguments& arguments,
+                                const Platform& platform, const RunResult& run) {
+  Changes changes = common_changes(arguments);
+  if (run.collective)
+    changes.push_back(change_to("workload.size", std::to_string(run.collective->size.value())));
+  ProgressBar progress;
+  Lab lab(file, changes, {local_executor(available_cores(), {}), {}, arguments.exact, std::ref(progress)});
+  return rank_what_ifs(lab, platform, run);
+}
+
+SweepResult sweep_with(const SweepArguments& arguments, const ScenarioFile& file,
+                       const std::optional<PointStore>& store, Node& inputs) {
+  ProgressBar progress;
+  Lab lab(file, common_changes(arguments),
+          {arguments.slurm && store ? slurm_executor({arguments.sbatch_arguments, arguments.jobs}, *store)
+                                    : local_executor(arguments.jobs.value_or(available_cores()), store),
+           store, arguments.exact, std::ref(progress)});
+  const Grid grid(file, lab, parse_changes(arguments.varied, "--vary"));
+  SweepResult sweep = run_sweep(lab, grid);
+  inputs = lab.resolve(grid.changes_at(std::ranges::find_if(sweep.points, &Trial::succeeded)->place));
+  progress.clear();
+  if (lab.runs_reused() > 0) log_note(fmt::format("Reused {}.", counted(lab.runs_reused(), "saved run")));
+  return sweep;
+}
+
 }  // namespace
 
-void run_command(const ScenarioArguments& arguments) {
-  ScenarioFile file = open_scenario(arguments);
-  const Scenario scenario = read_scenario(file);
-  const Platform& platform = *scenario.platform;
-  const std::optional<std::filesystem::path> folder = output_folder(arguments, scenario.name);
-  const std::vector<RunResult> runs =
-      run_scenario(scenario, {arguments.exact, folder.has_value(), available_cores()});
-  for (const std::string& warning : runs.back().warnings) log_warning(warning);
+void run_command(const RunArguments& arguments) {
+  const ScenarioFile file(arguments.scenario);
+  const Node inputs = file.resolved_with(common_changes(arguments));
+  const Scenario scenario = read_scenario(inputs);
+  const std::optional<std::filesystem::path> folder = output_folder(arguments, file.name());
+  RunOptions options{arguments.exact, folder.has_value(), available_cores()};
+  if (arguments.focus) options.focus = read_time(argument_value("--focus", *arguments.focus));
+  RunReport report{file.name(), *scenario.platform, run_scenario(scenario, options)};
+  const RunResult& last = report.runs.back();
+  for (const std::string& warning : last.warnings) log_warning(warning);
+  if (arguments.what_if) report.what_ifs = ask_what_if(file, arguments, report.platform, last);
 
   // Printed first, so that a folder that cannot be written does not lose the answer.
-  const std::string json = result_json(scenario.name, platform, runs);
-  print(arguments.json ? json : summary_text(platform, runs));
+  const std::string json = result_json(report);
+  print(arguments.json ? json : summary_text(report));
   if (!folder) return;
   write_file(*folder / "result.json", json);
-  write_file(*folder / "timeline.json", chrome_trace(platform, runs.back()));
+  write_file(*folder / "timeline.json", chrome_trace(report.platform, last));
+  write_file(*folder / "report.html", run_page(report, inputs));
   if (arguments.json) return;
-  print(fmt::format("\nWrote result.json and timeline.json{} in {}\n",
-                    runs.back().timeline_is_summarised() ? " (summarised)" : "",
-                    printable(folder->string())));
+  print(fmt::format("\nWrote report.html, result.json and timeline.json{} in {}\n",
+                    last.timeline_is_summarised() ? " (summarised)" : "", printable(folder->string())));
+  if (!file.sweep().empty()) print("This was one run; 'icsim sweep' runs the scenario's sweep.\n");
+}
+
+ExitStatus sweep_command(const SweepArguments& arguments) {
+  const ScenarioFile file(arguments.scenario);
+  const std::optional<std::filesystem::path> folder = output_folder(arguments, file.name());
+  // The nodes return their results through files, and the working folder is the likeliest to be shared.
+  const std::optional<ScratchFolder> scratch =
+      arguments.slurm && !folder ? std::optional<ScratchFolder>(std::in_place, ".icsim-slurm") : std::nullopt;
+  std::optional<PointStore> store;
+  if (folder) store.emplace(*folder / "points");
+  if (scratch) store.emplace(scratch->path());
+  Node inputs;
+  const SweepResult sweep = sweep_with(arguments, file, store, inputs);
+
+  ExitStatus status = sweep.search_errors.empty() ? ExitStatus::done : ExitStatus::failed;
+  std::set<std::string> warnings;
+  for (const SweepPoint& point : sweep.points) {
+    warnings.insert(point.run.warnings.begin(), point.run.warnings.end());
+    if (point.succeeded()) continue;
+    log_error(fmt::format("{} (at the point {})", point.error, sweep.label_of(point)));
+    if (status == ExitStatus::done) status = point.status;
+  }
+  for (const std::string& warning : warnings) log_warning(warning);
+  for (const std::string& error : sweep.search_errors)
+    log_error("a search between the points stopped: " + error);
+
+  const std::string json = sweep_json(file.name(), sweep);
+  print(arguments.json ? json : sweep_text(file.name(), sweep));
+  if (!folder) return status;
+  write_file(*folder / "result.json", json);
+  write_file(*folder / "results.csv", sweep_csv(sweep));
+  write_file(*folder / "report.html", sweep_page(file.name(), sweep, inputs));
+  if (!arguments.json)
+    print(
+        fmt::format("\nWrote report.html, results.csv and result.json in {}\n", printable(folder->string())));
+  return status;
 }
 
 void platform_command(const PlatformArguments& arguments) {

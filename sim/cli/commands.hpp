@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "icsim/core/error.hpp"
+
 namespace icsim {
 
 /// The arguments of every command that reads a scenario.
@@ -16,13 +18,27 @@ struct ScenarioArguments {
   std::optional<std::string> out;
 };
 
+struct RunArguments : ScenarioArguments {
+  bool what_if = false;
+  std::optional<std::string> focus;
+};
+
+struct SweepArguments : ScenarioArguments {
+  std::vector<std::string> varied;
+  std::optional<std::size_t> jobs;
+  bool slurm = false;
+  std::vector<std::string> sbatch_arguments;
+};
+
 struct PlatformArguments {
   std::string platform;
   std::vector<std::string> overrides;
   bool json = false;
 };
 
-void run_command(const ScenarioArguments& arguments);
+void run_command(const RunArguments& arguments);
+/// The status is that of the first point that failed, if any.
+ExitStatus sweep_command(const SweepArguments& arguments);
 void platform_command(const PlatformArguments& arguments);
 
 }  // namespace icsim

@@ -7,7 +7,23 @@ namespace icsim {
 /// To standard output. A failure to write is an error: a script must not take half a result for a whole.
 void print(std::string_view text);
 /// One line to standard error.
+void log_note(std::string_view message);
 void log_warning(std::string_view message);
 void log_error(std::string_view message);
+
+/// One line on standard error that redraws itself, if that is a terminal.
+class ProgressBar {
+ public:
+  ProgressBar() = default;
+  ProgressBar(const ProgressBar&) = delete;
+  ProgressBar& operator=(const ProgressBar&) = delete;
+  ~ProgressBar() { clear(); }
+
+  void operator()(std::string_view stage, std::size_t done, std::size_t total);
+  void clear();
+
+ private:
+  bool is_shown_ = false;
+};
 
 }  // namespace icsim

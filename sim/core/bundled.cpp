@@ -20,7 +20,9 @@ Document load_document(const std::filesystem::path& path, const Location& named_
   return {parse_yaml(read_input_file(path, named_at), path.string()), path.parent_path()};
 }
 
-Document load_named(const Node& reference, std::string_view kind, const std::filesystem::path& folder) {
+namespace {
+
+Document find_named(const Node& reference, std::string_view kind, const std::filesystem::path& folder) {
   const std::string& name = reference.scalar();
   const std::string bundled_path = fmt::format("{}s/{}.yaml", kind, lower_case(name));
   for (const EmbeddedFile& file : bundled_files()) {
@@ -35,6 +37,21 @@ Document load_named(const Node& reference, std::string_view kind, const std::fil
                                      suggest(name, bundled_names(kind))));
   }
   return load_document(path, reference.at);
+}
+
+}  // namespace
+
+Document load_named(const Node& reference, std::string_view kind, const std::filesystem::path& folder) {
+  if (reference.is_map()) return {reference, folder};
+  Document document = find_named(reference, kind, folder);
+  if (document.root.is_map() && document.root.find("name") == nullptr) {
+    std::string name = std::filesystem::path(reference.text).filename().string();
+    if (name.ends_with(".yaml") || name.ends_with(".yml") || name.ends_with(".json"))
+      name.resize(name.rfind('.'));
+    document.root.children.push_back(
+        {.kind = Node::Kind::scalar, .text = name, .key = "name", .at = reference.at});
+  }
+  return document;
 }
 
 }  // namespace icsim

@@ -27,7 +27,13 @@ struct Document {
 
 Document load_document(const std::filesystem::path& path, const Location& named_at);
 
+/// What a path in `value` is relative to: `folder` in a file, and the working folder on the command line.
+inline std::filesystem::path folder_of(const Node& value, const std::filesystem::path& folder) {
+  return value.at.line > 0 ? folder : std::filesystem::path();
+}
+
 /// Loads what `reference` names: a bundled file of that kind, or else a path relative to `folder`.
+/// A file with no `name` key is named after itself. A map stands for itself.
 Document load_named(const Node& reference, std::string_view kind, const std::filesystem::path& folder);
 
 }  // namespace icsim

@@ -58,4 +58,12 @@ void write_file(const std::filesystem::path& path, std::string_view content) {
   }
 }
 
+ScratchFolder::ScratchFolder(const std::filesystem::path& prefix)
+    : path_(std::filesystem::absolute(fmt::format("{}-{:08x}", prefix.string(), std::random_device()()))) {}
+
+ScratchFolder::~ScratchFolder() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
+}
+
 }  // namespace icsim

@@ -14,4 +14,18 @@ std::string read_input_file(const std::filesystem::path& path, const Location& n
 /// Creates the folders and replaces the file in one step: a failure leaves the old one whole.
 void write_file(const std::filesystem::path& path, std::string_view content);
 
+/// A folder with a random name after `prefix`, removed with all that it holds at the end. Writing makes it.
+class ScratchFolder {
+ public:
+  explicit ScratchFolder(const std::filesystem::path& prefix);
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder();
+
+  const std::filesystem::path& path() const { return path_; }
+
+ private:
+  std::filesystem::path path_;
+};
+
 }  // namespace icsim

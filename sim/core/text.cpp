@@ -32,6 +32,10 @@ std::string to_text(Bytes size) {
   if (binary || (size.value() % (1 << 19) == 0 && size.value() % 1'000'000 != 0)) {
     return in_fitting_unit(size.real(), 1024, {"B", "KiB", "MiB", "GiB", "TiB"});
   }
+  return decimal_text(size);
+}
+
+std::string decimal_text(Bytes size) {
   return in_fitting_unit(size.real(), 1000, {"B", "KB", "MB", "GB", "TB"});
 }
 
@@ -76,10 +80,10 @@ std::vector<std::string> split(std::string_view text, char separator) {
   return parts;
 }
 
-std::string join_some(const std::vector<std::string>& words, std::size_t most) {
+std::string join_some(const std::vector<std::string>& words, std::size_t most, std::string_view separator) {
   std::string joined;
   for (std::size_t i = 0; i < std::min(words.size(), most); ++i)
-    joined.append(i == 0 ? "" : ", ").append(words[i]);
+    joined.append(i == 0 ? "" : separator).append(words[i]);
   if (words.size() > most) joined += fmt::format(" and {} more", words.size() - most);
   return joined;
 }

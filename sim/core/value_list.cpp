@@ -118,6 +118,32 @@ std::vector<Node> split_at_commas(const Node& node) {
 
 }  // namespace
 
+Measures measure(const std::vector<Node>& values) {
+  const auto read_all = [&](const std::string& unit, const auto& read) {
+    Measures measures{{}, unit};
+    try {
+      for (const Node& value : values) measures.numbers.push_back(read(value));
+    } catch (const Error&) {
+      return Measures();
+    }
+    return measures;
+  };
+  const std::string first_unit = split_number(values.front().text).value_or(NumberAndUnit()).unit;
+  Measures as_written = read_all(first_unit, [&](const Node& value) {
+    const std::optional<NumberAndUnit> parts = split_number(value.text);
+    if (!parts || parts->unit != first_unit) reject(value.at, "another unit");
+    return parts->number;
+  });
+  if (!as_written.numbers.empty() && first_unit.empty()) return as_written;
+  for (const Measures& measures :
+       {read_all("B", [](const Node& value) { return read_size(value).real(); }),
+        read_all("s", [](const Node& value) { return read_time(value).value(); }),
+        read_all("B/s", [](const Node& value) { return read_rate(value).value(); })}) {
+    if (!measures.numbers.empty()) return measures;
+  }
+  return as_written;
+}
+
 std::vector<Node> expand_values(const Node& node) {
   if (!node.is_scalar() && !node.is_list()) return {node};
   std::vector<Node> values;

@@ -10,4 +10,12 @@ namespace icsim {
 /// value.
 std::vector<Node> expand_values(const Node& node);
 
+struct Measures {
+  std::vector<double> numbers;
+  std::string unit;
+};
+/// Values as numbers in "B", "s" or "B/s", or in the other unit that they all have. No numbers if they
+/// are not quantities of one kind.
+Measures measure(const std::vector<Node>& values);
+
 }  // namespace icsim

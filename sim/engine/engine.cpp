@@ -64,10 +64,10 @@ void describe_work(const Program& program, const std::vector<TaskRecord>& record
 
 RunResult run_on(Clock& clock, const Platform& platform, const Program& program,
                  const RunSettings& settings) {
-  const std::size_t capacity = settings.timeline ? track_capacity(platform) : 0;
-  const std::unique_ptr<Network> network = make_network(settings.fidelity, {platform, clock, capacity});
+  const TrackBudget budget{settings.timeline ? track_capacity(platform) : 0, settings.focus};
+  const std::unique_ptr<Network> network = make_network(settings.fidelity, {platform, clock, budget});
   Courier courier(platform, clock, *network);
-  TaskRunner runner(platform, program, clock, courier, capacity);
+  TaskRunner runner(platform, program, clock, courier, budget);
   runner.run();
   if (!runner.is_finished()) {
     throw Error(ExitStatus::cannot_finish,
@@ -105,7 +105,9 @@ RunResult run_program(const Platform& platform, const Program& program, const Ru
   const bool is_textbook = settings.fidelity == Fidelity::analytic;
   Clock plain;
   RunResult textbook = run_on(plain, platform, program,
-                              {.fidelity = Fidelity::analytic, .timeline = is_textbook && settings.timeline});
+                              {.fidelity = Fidelity::analytic,
+                               .timeline = is_textbook && settings.timeline,
+                               .focus = settings.focus});
   textbook.textbook = textbook.time;
   if (is_textbook) return textbook;
 

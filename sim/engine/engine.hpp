@@ -10,6 +10,8 @@ struct RunSettings {
   /// Move every packet, with no shortcut.
   bool exact = false;
   bool timeline = false;
+  /// From when the timeline stays exact; from each track's first stall unless given.
+  std::optional<Seconds> focus;
 };
 
 /// Rejects a program that could not run, without running it.

@@ -7,12 +7,12 @@
 namespace icsim {
 
 TaskRunner::TaskRunner(const Platform& platform, const Program& program, Clock& clock, Courier& courier,
-                       std::size_t track_capacity)
+                       const TrackBudget& track_budget)
     : platform_(platform),
       program_(program),
       clock_(clock),
       courier_(courier),
-      track_capacity_(track_capacity),
+      track_budget_(track_budget),
       records_(program.tasks.size()),
       followers_(program.tasks.size()),
       tasks_left_(program.tasks.size()) {
@@ -72,10 +72,10 @@ void TaskRunner::end(TaskId id, const std::vector<DeviceId>& devices, const Task
   records_[id].end = now;
   records_[id].split = outcome.critical;
   --tasks_left_;
-  for (std::size_t i = 0; i < devices.size() && track_capacity_ > 0; ++i) {
+  for (std::size_t i = 0; i < devices.size() && track_budget_.capacity > 0; ++i) {
     if (platform_.device(devices[i]).kind != DeviceKind::gpu) continue;
     const TimeSplit& split = outcome.by_device[i];
-    tracks_.try_emplace(devices[i], track_capacity_)
+    tracks_.try_emplace(devices[i], track_budget_)
         .first->second.add({std::max(Seconds(), now - split.total()), now, split, id});
   }
   for (const TaskId follower : followers_[id]) {

@@ -19,7 +19,7 @@ struct TaskRecord {
 class TaskRunner {
  public:
   TaskRunner(const Platform& platform, const Program& program, Clock& clock, Courier& courier,
-             std::size_t track_capacity);
+             const TrackBudget& track_budget);
 
   /// Runs the clock until nothing more can happen.
   void run();
@@ -38,7 +38,7 @@ class TaskRunner {
   const Program& program_;
   Clock& clock_;
   Courier& courier_;
-  std::size_t track_capacity_;
+  TrackBudget track_budget_;
   std::vector<TaskRecord> records_;
   std::vector<std::vector<TaskId>> followers_;
   std::vector<std::size_t> waits_for_;

@@ -46,7 +46,7 @@ FluidNetwork::Load FluidNetwork::enter(const Stream& stream, const Path& path, s
   const Channel& channel = platform().channel(id);
   const Channel* next =
       hop + 1 < path.hops.size() ? &platform().channel(path.hops[hop + 1].channel) : nullptr;
-  Meter& meter = meters_.try_emplace(id, id, setup_.track_capacity).first->second;
+  Meter& meter = meters_.try_emplace(id, id, setup_.track_budget).first->second;
   const bool was_idle = meter.users++ == 0;
   if (was_idle) meter.period = {.start = clock().now(), .task = stream.task};
 

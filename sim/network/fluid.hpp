@@ -38,7 +38,7 @@ class FluidNetwork : public Network {
 
  private:
   struct Meter {
-    Meter(ChannelId id, std::size_t track_capacity) : use{.channel = id}, track(track_capacity) {}
+    Meter(ChannelId id, const TrackBudget& track_budget) : use{.channel = id}, track(track_budget) {}
 
     ChannelUse use;
     SpanTrack track;

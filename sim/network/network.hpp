@@ -25,8 +25,8 @@ using OnDelivery = std::function<void(Seconds stalled)>;
 struct NetworkSetup {
   const Platform& platform;
   Clock& clock;
-  /// Of each channel's timeline; 0 for none.
-  std::size_t track_capacity = 0;
+  /// Of each channel's timeline.
+  TrackBudget track_budget;
 };
 
 /// Moves streams at one fidelity.

@@ -56,7 +56,7 @@ Node refine(Node earlier, const Node& later) {
 
 }  // namespace
 
-DeviceTable::DeviceTable(const Node& map) {
+DeviceTable::DeviceTable(const Node& map, const Scale& scale) {
   std::vector<std::vector<const Node*>> entries_of;
   for (const Node& entry : map.entries()) {
     check_name(entry.key, entry.key_at);
@@ -89,6 +89,7 @@ DeviceTable::DeviceTable(const Node& map) {
       if (count != nullptr) groups_[entry.key].push_back(id);
     }
   }
+  for (Device& device : devices_) scale.apply(device);
 }
 
 std::optional<DeviceId> DeviceTable::find(const std::string& name) const {

@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "icsim/platform/device.hpp"
+#include "icsim/platform/scale.hpp"
 
 namespace icsim {
 
@@ -13,7 +13,7 @@ namespace icsim {
 class DeviceTable {
  public:
   /// Reads the `devices` map of a platform.
-  explicit DeviceTable(const Node& map);
+  DeviceTable(const Node& map, const Scale& scale);
 
   const std::vector<Device>& all() const { return devices_; }
   std::optional<DeviceId> find(const std::string& name) const;

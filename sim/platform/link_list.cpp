@@ -51,14 +51,17 @@ Pairs pair_in_order(const std::vector<DeviceId>& left, const std::vector<DeviceI
   return pairs;
 }
 
-std::shared_ptr<const LinkSpec> read_entry_spec(const Node& entry, const Node& link_types) {
+std::shared_ptr<const LinkSpec> read_entry_spec(const Node& entry, const Node& link_types,
+                                                const Scale& scale) {
   const Node& name = require_key(entry, "a link", {"type", "the name of one of link_types"});
   Node merged = link_type_named(link_types, name.scalar(), name.at);
   Node changes = entry;
   for (const std::string_view key : wiring_keys) changes.erase(key);
   set_layer(changes, top_layer(merged) + 1);
   overlay(merged, std::move(changes));
-  return std::make_shared<const LinkSpec>(read_link_spec(merged, name.text, "a link", wiring_keys));
+  LinkSpec spec = read_link_spec(merged, name.text, "a link", wiring_keys);
+  scale.apply(spec);
+  return std::make_shared<const LinkSpec>(std::move(spec));
 }
 
 /// One count for each device of the second side.
@@ -77,9 +80,10 @@ std::vector<std::size_t> read_counts(const Node* count, std::size_t partners) {
   return counts;
 }
 
-std::vector<Link> read_entry(const Node& entry, const Node& link_types, const DeviceTable& devices) {
+std::vector<Link> read_entry(const Node& entry, const Node& link_types, const Scale& scale,
+                             const DeviceTable& devices) {
   const Node& between = require_key(entry, "a link", {"between", "the two devices or groups that it joins"});
-  const auto spec = read_entry_spec(entry, link_types);
+  const auto spec = read_entry_spec(entry, link_types, scale);
   if (between.items().size() != 2)
     reject(between.at, "between needs two devices or groups, like [gpu0, gpu1]");
   const std::vector<DeviceId> left = devices.select(between.children[0]);
@@ -109,7 +113,8 @@ const Node& link_type_named(const Node& link_types, const std::string& name, con
   reject(where, fmt::format("unknown link type '{}'; {}", name, suggest(name, names)));
 }
 
-std::vector<Link> read_links(const Node& list, const Node& link_types, const DeviceTable& devices) {
+std::vector<Link> read_links(const Node& list, const Node& link_types, const Scale& scale,
+                             const DeviceTable& devices) {
   struct Earlier {
     int layer = 0;
     std::vector<std::size_t> links;
@@ -117,7 +122,7 @@ std::vector<Link> read_links(const Node& list, const Node& link_types, const Dev
   std::map<std::tuple<DeviceId, DeviceId, std::string>, Earlier> by_ends_and_type;
   std::vector<Link> links;
   for (const Node& entry : list.items()) {
-    for (Link& link : read_entry(entry, link_types, devices)) {
+    for (Link& link : read_entry(entry, link_types, scale, devices)) {
       Earlier& earlier =
           by_ends_and_type[{std::min(link.a, link.b), std::max(link.a, link.b), link.spec->type}];
       if (earlier.layer < entry.layer) {

@@ -7,7 +7,8 @@
 namespace icsim {
 
 /// Expands the `links` list of a platform into one Link for each pair of devices.
-std::vector<Link> read_links(const Node& list, const Node& link_types, const DeviceTable& devices);
+std::vector<Link> read_links(const Node& list, const Node& link_types, const Scale& scale,
+                             const DeviceTable& devices);
 
 /// The entry of `link_types` that `name` names.
 const Node& link_type_named(const Node& link_types, const std::string& name, const Location& where);

@@ -40,6 +40,8 @@ struct LinkSpec {
   Seconds latency;
   PacketFormat format;
   BufferSpec buffer;
+  /// Multiplies the buffer, whether the link or its receiver gave it.
+  double buffer_scale = 1;
   std::size_t virtual_channels = 1;
   Seconds software_overhead;
   /// The keys whose values are guesses.

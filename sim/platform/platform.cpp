@@ -93,6 +93,10 @@ void Platform::size_buffers() {
     const BufferSpec given = receiver.buffer.value_or(channel.spec->buffer);
     const Seconds relaying = receiver.kind == DeviceKind::gpu ? receiver.latency : Seconds();
     channel.buffer = buffer_size(given, channel, slowest_exit[channel.to] + relaying);
+    if (channel.buffer) {
+      channel.buffer =
+          Bytes(std::llround(std::min(channel.buffer->real() * channel.spec->buffer_scale, max_size.real())));
+    }
     const Bytes packet = channel.spec->format.full_packet();
     if (channel.buffer && *channel.buffer < packet) {
       reject(given.at, fmt::format("a buffer of {} B on {} is smaller than one packet of {} B (payload and "

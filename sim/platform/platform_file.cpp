@@ -19,16 +19,9 @@ const std::vector<KeyInfo>& platform_keys() {
                                          {"base", "a platform to start from"},
                                          {"link_types", "named kinds of link"},
                                          {"devices", "GPUs, switches, CPUs and NICs by name"},
-                                         {"links", "which devices are joined"}};
+                                         {"links", "which devices are joined"},
+                                         {"scale", "factors on whole classes of figures"}};
   return keys;
-}
-
-void name_after_file(Node& platform, const Node& reference) {
-  if (!platform.is_map() || platform.find("name") != nullptr) return;
-  platform.children.push_back({.kind = Node::Kind::scalar,
-                               .text = std::filesystem::path(reference.text).stem().string(),
-                               .key = "name",
-                               .at = reference.at});
 }
 
 Node resolve(const Node& reference, const std::filesystem::path& folder, int depth) {
@@ -36,8 +29,7 @@ Node resolve(const Node& reference, const std::filesystem::path& folder, int dep
     reject(reference.at,
            fmt::format("more than {} platforms are based on each other; is one its own base?", max_bases));
   }
-  Document top = reference.is_map() ? Document{reference, folder} : load_named(reference, "platform", folder);
-  if (reference.is_scalar()) name_after_file(top.root, reference);
+  Document top = load_named(reference, "platform", folder);
   if (const Node* version = top.root.find("version")) check_version(*version);
   check_keys(top.root, "a platform", platform_keys());
   const Node* base = top.root.find("base");
@@ -85,8 +77,12 @@ Platform read_platform(const Node& resolved) {
   const Node& type_map = given_types != nullptr ? *given_types : no_types;
   std::vector<LinkSpec> types = read_link_types(type_map);
 
+  const Node* factors = resolved.find("scale");
+  const Scale scale = factors != nullptr ? read_scale(*factors, type_map) : Scale();
+  for (LinkSpec& type : types) scale.apply(type);
+
   DeviceTable devices(
-      require_key(resolved, "a platform", {"devices", "GPUs, switches, CPUs and NICs by name"}));
+      require_key(resolved, "a platform", {"devices", "GPUs, switches, CPUs and NICs by name"}), scale);
   for (const Device& device : devices.all()) {
     for (const PortLimit& limit : device.port_limits) {
       if (!limit.type.empty()) link_type_named(type_map, limit.type, device.at);
@@ -94,7 +90,7 @@ Platform read_platform(const Node& resolved) {
   }
   const Node* link_list = resolved.find("links");
   std::vector<Link> links =
-      link_list != nullptr ? read_links(*link_list, type_map, devices) : std::vector<Link>();
+      link_list != nullptr ? read_links(*link_list, type_map, scale, devices) : std::vector<Link>();
   const Node* name = resolved.find("name");
   Platform platform(name != nullptr ? read_name(*name) : "inline platform", std::move(types),
                     std::move(devices), std::move(links));

@@ -39,14 +39,15 @@ void SpanTrack::add(Span span) {
     for (Seconds& part : span.split.parts) part = part * ((span.end - start) / (span.end - span.start));
     span.start = start;
   }
-  if (first_stall_ == no_index && span.split[Activity::stall] > Seconds()) first_stall_ = spans_.size();
+  const bool is_in_focus = focus_ ? span.end > *focus_ : span.split[Activity::stall] > Seconds();
+  if (first_in_focus_ == no_index && is_in_focus) first_in_focus_ = spans_.size();
   append(span);
   while (spans_.size() > capacity_) coarsen();
 }
 
 bool SpanTrack::is_pinned(std::size_t index) const {
   const std::size_t pinned = capacity_ / 4;
-  return index < pinned || (index >= first_stall_ && index - first_stall_ < pinned);
+  return index < pinned || (index >= first_in_focus_ && index - first_in_focus_ < pinned);
 }
 
 void SpanTrack::append(const Span& span) {
@@ -62,9 +63,9 @@ void SpanTrack::append(const Span& span) {
 void SpanTrack::coarsen() {
   cell_ = std::max(cell_ * 2, (spans_.back().end - spans_.front().start) / capacity_);
   const std::vector<Span> fine = std::exchange(spans_, {});
-  const std::size_t first_stall = std::exchange(first_stall_, no_index);
+  const std::size_t first_in_focus = std::exchange(first_in_focus_, no_index);
   for (std::size_t i = 0; i < fine.size(); ++i) {
-    if (i == first_stall) first_stall_ = spans_.size();
+    if (i == first_in_focus) first_in_focus_ = spans_.size();
     append(fine[i]);
   }
 }

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -45,12 +46,18 @@ struct Span {
   std::int64_t merged = 1;
 };
 
-/// Keeps spans within a fixed number. The first ones, and those from the first stall on, stay exact; the
-/// rest merge on a time grid that doubles as needed. Merging keeps every sum.
+struct TrackBudget {
+  /// A track with no capacity keeps nothing.
+  std::size_t capacity = 0;
+  /// The first stall unless given.
+  std::optional<Seconds> focus;
+};
+
+/// Keeps spans within a fixed number. The first ones, and those from the focus on, stay exact; the rest
+/// merge on a time grid that doubles as needed. Merging keeps every sum.
 class SpanTrack {
  public:
-  /// A track with no capacity keeps nothing.
-  explicit SpanTrack(std::size_t capacity) : capacity_(capacity) {}
+  explicit SpanTrack(const TrackBudget& budget) : capacity_(budget.capacity), focus_(budget.focus) {}
 
   bool is_recording() const { return capacity_ > 0; }
   /// Spans come in order of their ends. One that overlaps its predecessor is cut to start after it.
@@ -63,8 +70,9 @@ class SpanTrack {
   void coarsen();
 
   std::size_t capacity_;
+  std::optional<Seconds> focus_;
   std::vector<Span> spans_;
-  std::size_t first_stall_ = no_index;
+  std::size_t first_in_focus_ = no_index;
   Seconds cell_;
 };
 

@@ -115,7 +115,7 @@ std::string describe_summarising(const RunResult& run) {
           : "";
   return fmt::format(
       "The timeline is summarised: after each track's first spans and first stalls, neighbouring spans are "
-      "merged with their totals kept{}.",
+      "merged with their totals kept{}. --focus TIME keeps the spans from that time exact.",
       dropped);
 }
 

@@ -4,8 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "icsim/platform/platform.hpp"
-#include "icsim/program/result.hpp"
+#include "icsim/report/run_report.hpp"
 
 // For the files of this folder only: the JSON library stays out of every other.
 namespace icsim {
@@ -27,6 +26,9 @@ inline std::string dump(const Json& json, int indent = -1) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace);
 }
 
+Json ends_of(const Platform& platform, ChannelId id);
 Json run_json(const Platform& platform, const RunResult& run);
+Json report_json(const RunReport& report);
+Json report_json(const std::string& scenario_name, const SweepResult& sweep);
 
 }  // namespace icsim

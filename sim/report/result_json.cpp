@@ -4,12 +4,13 @@
 #include "icsim/report/json.hpp"
 
 namespace icsim {
-namespace {
 
 Json ends_of(const Platform& platform, ChannelId id) {
   const Channel& channel = platform.channel(id);
   return {{"from", platform.device(channel.from).name}, {"to", platform.device(channel.to).name}};
 }
+
+namespace {
 
 Json link_json(const Platform& platform, const ChannelUse& use, Seconds time) {
   const Channel& channel = platform.channel(use.channel);
@@ -86,11 +87,18 @@ Json run_json(const Platform& platform, const RunResult& run) {
   return json;
 }
 
-std::string result_json(const std::string& scenario_name, const Platform& platform,
-                        std::span<const RunResult> runs) {
-  Json json{{"version", 1}, {"scenario", scenario_name}, {"platform", platform.name()}};
-  for (const RunResult& run : runs) json["runs"].push_back(run_json(platform, run));
-  return dump(json, 2) + '\n';
+Json report_json(const RunReport& report) {
+  Json json{{"version", 1}, {"scenario", report.scenario_name}, {"platform", report.platform.name()}};
+  for (const RunResult& run : report.runs) json["runs"].push_back(run_json(report.platform, run));
+  for (const WhatIf& what_if : report.what_ifs) {
+    json["what_if"].push_back({{"change", what_if.change},
+                               {"set", what_if.assignment},
+                               {"time_s", what_if.time},
+                               {"saved_s", what_if.saved}});
+  }
+  return json;
 }
+
+std::string result_json(const RunReport& report) { return dump(report_json(report), 2) + '\n'; }
 
 }  // namespace icsim

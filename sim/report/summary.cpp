@@ -1,5 +1,7 @@
 #include "icsim/report/summary.hpp"
 
+#include <span>
+
 #include <fmt/core.h>
 
 #include "icsim/core/text.hpp"
@@ -50,9 +52,21 @@ std::string finish_times(const RunResult& run) {
   return join_some(times, most) + ", in the order given.";
 }
 
+std::string what_if_table(const std::vector<WhatIf>& what_ifs, Seconds time) {
+  std::vector<Row> rows{{"What if we", "time", "saved", ""}};
+  for (const WhatIf& what_if : what_ifs) {
+    const double share = time > Seconds() ? what_if.saved / time : 0;
+    rows.push_back(
+        {"  " + what_if.change, to_text(what_if.time), to_text(what_if.saved), percent(share), bar(share)});
+  }
+  return format_table(rows, "lrrrl", "");
+}
+
 }  // namespace
 
-std::string summary_text(const Platform& platform, std::span<const RunResult> runs) {
+std::string summary_text(const RunReport& report) {
+  const Platform& platform = report.platform;
+  const std::vector<RunResult>& runs = report.runs;
   const RunResult& run = runs.back();
   std::string text = runs.size() > 1 ? size_table(runs) + '\n' : "";
   text += fmt::format("{}; {}, {} fidelity\n\n{}\n", run.description, platform.name(),
@@ -66,7 +80,9 @@ std::string summary_text(const Platform& platform, std::span<const RunResult> ru
   text += labelled("Buffers", describe_buffers(platform, run));
   if (run.step) text += labelled("Memory", describe_memory(run.step->memory));
   const std::string timeline = text_timeline(platform, run);
-  return timeline.empty() ? text : text + '\n' + timeline;
+  if (!timeline.empty()) text += '\n' + timeline;
+  if (!report.what_ifs.empty()) text += '\n' + what_if_table(report.what_ifs, run.time);
+  return text;
 }
 
 }  // namespace icsim

@@ -1,5 +1,6 @@
 #include "icsim/scenario/scenario.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include <fmt/core.h>
@@ -25,6 +26,7 @@ const Schema<Scenario>& scenario_schema() {
        Keys::required({"platform", "a bundled name, a path, or a platform written in place"}),
        {"nodes", "how many copies of the platform",
         [](const Node& node, Scenario&) { read_whole_number(node, 1, 1); }},
+       {"sweep", "keys and the values that icsim sweep gives them"},
        {"fidelity", "packet, flow or analytic", &Scenario::fidelity, one_of<Fidelity>(fidelity_names)},
        {"stack", "the software: ideal", [](const Node& node, Scenario&) { read_choice(node, stack_names); }},
        Keys::required({"workload", "what to run, like {kind: collective, op: all_reduce, size: 1MiB}"})});
@@ -61,33 +63,52 @@ void ScenarioFile::set(const Override& change) {
     reject(change.value.at, "to start from another platform, set 'platform' itself");
   if (change.key == "platform") {
     document_.root.erase("platform");
-    // A path on the command line is relative to where the command runs.
-    Node platform = resolve_platform(change.value, {});
+    Node platform = resolve_platform(change.value, folder_of(change.value, document_.folder));
     platform.key = "platform";
     document_.root.children.push_back(std::move(platform));
     platform_is_resolved_ = true;
     return;
   }
-  if (change.key.starts_with("platform.")) root();
+  if (change.key.starts_with("platform.")) resolve_platform_once();
   // A whole new workload must not inherit the keys of another kind.
   if (change.key == "workload" && change.value.find("kind") != nullptr) document_.root.erase("workload");
   set_at_path(document_.root, change.key, change.value);
 }
 
-const Node& ScenarioFile::root() {
+void ScenarioFile::resolve_platform_once() {
   Node* platform = document_.root.find("platform");
   if (platform != nullptr && !std::exchange(platform_is_resolved_, true)) {
     *platform = resolve_platform(*platform, document_.folder);
     platform->key = "platform";
   }
-  return document_.root;
 }
 
-Scenario read_scenario(ScenarioFile& file) {
-  const Node& root = file.root();
-  Scenario scenario = scenario_schema().read(root, {.name = file.name()});
-  scenario.platform = std::make_shared<const Platform>(read_platform(*root.find("platform")));
-  scenario.programs = read_workload(*root.find("workload"), {*scenario.platform, file.folder()});
+Node ScenarioFile::resolved_with(std::vector<Override> changes) const {
+  // A whole platform or workload goes in first, or it would undo the changes inside it.
+  std::ranges::stable_partition(
+      changes, [](const Override& change) { return change.key.find('.') == std::string::npos; });
+  ScenarioFile changed = *this;
+  for (const Override& change : changes) changed.set(change);
+  changed.resolve_platform_once();
+  changed.sweep();
+  Node root = std::move(changed.document_.root);
+  root.erase("sweep");
+  if (Node* workload = root.find("workload")) resolve_workload(*workload, document_.folder);
+  return root;
+}
+
+std::vector<Override> ScenarioFile::sweep() const {
+  std::vector<Override> axes;
+  const Node* map = document_.root.find("sweep");
+  if (map == nullptr || map->kind == Node::Kind::empty) return axes;
+  for (const Node& entry : map->entries()) axes.push_back({entry.key, entry});
+  return axes;
+}
+
+Scenario read_scenario(const Node& resolved) {
+  Scenario scenario = scenario_schema().read(resolved);
+  scenario.platform = std::make_shared<const Platform>(read_platform(*resolved.find("platform")));
+  scenario.programs = read_workload(*resolved.find("workload"), *scenario.platform);
   for (const Program& program : scenario.programs) check_program(*scenario.platform, program);
   return scenario;
 }
@@ -99,7 +120,7 @@ std::vector<RunResult> run_scenario(const Scenario& scenario, const RunOptions& 
       [&](std::size_t i) {
         const bool timeline = options.timeline && i + 1 == results.size();
         return encode(run_program(*scenario.platform, scenario.programs[i],
-                                  {scenario.fidelity, options.exact, timeline}));
+                                  {scenario.fidelity, options.exact, timeline, options.focus}));
       },
       [&](std::size_t i, const JobOutcome& outcome) {
         if (outcome.status != ExitStatus::done) throw Error(outcome.status, outcome.output);

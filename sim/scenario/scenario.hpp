@@ -27,11 +27,14 @@ class ScenarioFile {
 
   void set(const Override& change);
   const std::string& name() const { return name_; }
-  const std::filesystem::path& folder() const { return document_.folder; }
-  /// Resolves the platform first if nothing has needed it yet.
-  const Node& root();
+  /// The scenario after `changes`, with every file that it names written in place and no `sweep` map.
+  Node resolved_with(std::vector<Override> changes) const;
+  /// The entries of the `sweep` map.
+  std::vector<Override> sweep() const;
 
  private:
+  void resolve_platform_once();
+
   std::string name_;
   Document document_;
   bool platform_is_resolved_ = false;
@@ -39,20 +42,20 @@ class ScenarioFile {
 
 /// A scenario, checked and ready to run.
 struct Scenario {
-  std::string name;
   std::shared_ptr<const Platform> platform;
   Fidelity fidelity = Fidelity::packet;
   /// One for each run.
   std::vector<Program> programs;
 };
 
-Scenario read_scenario(ScenarioFile& file);
+Scenario read_scenario(const Node& resolved);
 
 struct RunOptions {
   bool exact = false;
   /// Of the last run.
   bool timeline = false;
   std::size_t workers = 1;
+  std::optional<Seconds> focus;
 };
 
 /// Runs each program in a process of its own, and throws the first failure.

@@ -7,7 +7,7 @@
 
 namespace icsim {
 
-std::vector<Program> read_collectives(const Node& map, const WorkloadContext& context) {
+std::vector<Program> read_collectives(const Node& map, const Platform& platform) {
   using Keys = Schema<Collective>;
   static const Keys schema(
       "a collective workload",
@@ -17,8 +17,7 @@ std::vector<Program> read_collectives(const Node& map, const WorkloadContext& co
        {"ranks", "how many GPUs take part; all unless given"},
        {"algorithm", "auto, ring or tree", &Collective::algorithm, read_algorithm}});
   Collective collective = schema.read(map);
-  const std::vector<DeviceId> gpus =
-      choose_gpus(context.platform, map.find("ranks"), context.platform.gpus().size(), map.at);
+  const std::vector<DeviceId> gpus = choose_gpus(platform, map.find("ranks"), platform.gpus().size(), map.at);
   std::vector<Program> programs;
   for (const Node& size : expand_values(*map.find("size"))) {
     collective.size = read_size(size);

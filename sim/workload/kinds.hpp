@@ -6,9 +6,9 @@
 // The readers behind read_workload, and what they share.
 namespace icsim {
 
-std::vector<Program> read_transfers(const Node& map, const WorkloadContext& context);
-std::vector<Program> read_collectives(const Node& map, const WorkloadContext& context);
-std::vector<Program> read_llm_step(const Node& map, const WorkloadContext& context);
+std::vector<Program> read_transfers(const Node& map, const Platform& platform);
+std::vector<Program> read_collectives(const Node& map, const Platform& platform);
+std::vector<Program> read_llm_step(const Node& map, const Platform& platform);
 
 inline constexpr KeyInfo workload_kind_key{"kind", "transfers, collective or llm"};
 

@@ -111,12 +111,12 @@ void check_heads_divide(const DecodeStep& step, const Node& tp) {
 
 }  // namespace
 
-std::vector<Program> read_llm_step(const Node& map, const WorkloadContext& context) {
+std::vector<Program> read_llm_step(const Node& map, const Platform& platform) {
   using Keys = Schema<DecodeStep>;
   static const Keys schema(
       "an llm workload",
       {{workload_kind_key.name, workload_kind_key.help},
-       Keys::required({"model", "a bundled name or a path"}),
+       Keys::required({"model", "a bundled name, a path, or a model written in place"}),
        {"phase", "decode", [](const Node& node, DecodeStep&) { read_choice(node, phase_names); }},
        {"batch", "sequences", &DecodeStep::batch, whole_number(1, 1 << 24)},
        Keys::required(
@@ -125,15 +125,15 @@ std::vector<Program> read_llm_step(const Node& map, const WorkloadContext& conte
        {"parallel", "the layout, like {tp: 8}"},
        {"algorithm", "of the all-reduces", &DecodeStep::algorithm, read_algorithm}});
   DecodeStep step = schema.read(map, {.at = map.at});
-  step.model = read_model(*map.find("model"), context.folder);
+  step.model = read_model(*map.find("model"));
   const Node* parallel = map.find("parallel");
   if (parallel != nullptr) check_keys(*parallel, "a parallel layout", {{"tp", "GPUs that share each layer"}});
   const Node* tp = parallel != nullptr ? parallel->find("tp") : nullptr;
-  const std::vector<DeviceId> gpus = choose_gpus(context.platform, tp, 1, map.at);
+  const std::vector<DeviceId> gpus = choose_gpus(platform, tp, 1, map.at);
   step.tp = gpus.size();
   if (tp != nullptr) check_heads_divide(step, *tp);
 
-  const MemoryUse memory = memory_use(step, context.platform, gpus);
+  const MemoryUse memory = memory_use(step, platform, gpus);
   Program program{
       .description = fmt::format("{} decode, batch {}, context {}, TP{}", step.model.name, step.batch,
                                  with_commas(static_cast<std::int64_t>(step.context)), step.tp),

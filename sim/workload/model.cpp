@@ -1,6 +1,5 @@
 #include "icsim/workload/model.hpp"
 
-#include "icsim/core/bundled.hpp"
 #include "icsim/core/schema.hpp"
 #include "icsim/core/values.hpp"
 
@@ -24,7 +23,7 @@ double Model::norm_weights() const {
 }
 double Model::kv_elements() const { return product({2, kv_heads, head_size}); }
 
-Model read_model(const Node& reference, const std::filesystem::path& folder) {
+Model read_model(const Node& map) {
   using Keys = Schema<Model>;
   const auto width = whole_number(1, 1 << 22);
   const auto count = whole_number(1, 4096);
@@ -40,8 +39,7 @@ Model read_model(const Node& reference, const std::filesystem::path& folder) {
        Keys::required({"feed_forward", "width of the feed-forward block", &Model::feed_forward, width}),
        Keys::required({"vocabulary", "tokens", &Model::vocabulary, width}),
        {"qk_norm", "whether queries and keys have norms", &Model::qk_norm, read_flag}});
-  return schema.read(load_named(reference, "model", folder).root,
-                     {.name = std::filesystem::path(reference.text).stem().string()});
+  return schema.read(map, {.name = "inline model"});
 }
 
 }  // namespace icsim

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <filesystem>
 #include <string>
 
 #include "icsim/core/node.hpp"
@@ -31,7 +30,6 @@ struct Model {
   double kv_elements() const;
 };
 
-/// A bundled model, or a YAML file of the same form.
-Model read_model(const Node& reference, const std::filesystem::path& folder);
+Model read_model(const Node& map);
 
 }  // namespace icsim

@@ -37,14 +37,14 @@ Task read_transfer(const Node& map, const Platform& platform) {
 
 }  // namespace
 
-std::vector<Program> read_transfers(const Node& map, const WorkloadContext& context) {
+std::vector<Program> read_transfers(const Node& map, const Platform& platform) {
   check_keys(map, "a transfers workload",
              {workload_kind_key, {"transfers", "a list of {from, to, size}", true}});
   const Node& list = *map.find("transfers");
   if (list.items().empty())
     reject(list.at, "the list is empty; add a transfer like {from: gpu0, to: gpu1, size: 1MB}");
   Program program;
-  for (const Node& item : list.children) program.tasks.push_back(read_transfer(item, context.platform));
+  for (const Node& item : list.children) program.tasks.push_back(read_transfer(item, platform));
   program.description =
       program.tasks.size() == 1 ? program.tasks.front().label : counted(program.tasks.size(), "transfer");
   return {program};

@@ -2,16 +2,26 @@
 
 #include <fmt/core.h>
 
+#include "icsim/core/bundled.hpp"
 #include "icsim/core/text.hpp"
 #include "icsim/core/values.hpp"
 #include "icsim/workload/kinds.hpp"
 
 namespace icsim {
 
-std::vector<Program> read_workload(const Node& map, const WorkloadContext& context) {
+void resolve_workload(Node& map, const std::filesystem::path& folder) {
+  if (Node* model = map.find("model")) {
+    Node resolved = load_named(*model, "model", folder_of(*model, folder)).root;
+    resolved.key = model->key;
+    resolved.key_at = model->key_at;
+    *model = std::move(resolved);
+  }
+}
+
+std::vector<Program> read_workload(const Node& map, const Platform& platform) {
   static constexpr std::array<std::string_view, 3> names{"transfers", "collective", "llm"};
   static constexpr std::array readers{read_transfers, read_collectives, read_llm_step};
-  return readers.at(read_choice(require_key(map, "a workload", workload_kind_key), names))(map, context);
+  return readers.at(read_choice(require_key(map, "a workload", workload_kind_key), names))(map, platform);
 }
 
 AlgorithmChoice read_algorithm(const Node& node) { return {node.scalar(), node.at}; }

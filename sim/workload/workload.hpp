@@ -8,13 +8,10 @@
 
 namespace icsim {
 
-struct WorkloadContext {
-  const Platform& platform;
-  /// What paths in the workload are relative to.
-  std::filesystem::path folder;
-};
+/// Writes the files that a workload names, relative to `folder`, into its map.
+void resolve_workload(Node& map, const std::filesystem::path& folder);
 
-/// Reads the `workload` map of a scenario into one program for each run.
-std::vector<Program> read_workload(const Node& map, const WorkloadContext& context);
+/// Reads a resolved `workload` map into one program for each run.
+std::vector<Program> read_workload(const Node& map, const Platform& platform);
 
 }  // namespace icsim

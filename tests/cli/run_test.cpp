@@ -1,11 +1,8 @@
-#include <nlohmann/json.hpp>
 
 #include "support/program.hpp"
 
 namespace icsim::test {
 namespace {
-
-using nlohmann::json;
 
 TEST_CASE("the main job prints a summary and writes its files") {
   const Workspace space;

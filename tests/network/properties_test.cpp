@@ -87,8 +87,7 @@ TEST_CASE("two runs give the same bytes") {
     for (const std::string& fidelity : all_fidelities) {
       const auto files = [&] {
         const Simulated run = simulate(scenario, {fidelity}, {.timeline = true});
-        return result_json("test", *run.platform, std::vector<RunResult>{run}) +
-               chrome_trace(*run.platform, run);
+        return result_json({"test", *run.platform, {run}}) + chrome_trace(*run.platform, run);
       };
       const std::string first = files();
       CHECK((files() == first));

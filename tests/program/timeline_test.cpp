@@ -12,7 +12,7 @@ Span span_of(Activity activity, double start, double end) {
 }
 
 TEST_CASE("a full track merges spans, and keeps its sums and its first stall exact") {
-  SpanTrack track(64);
+  SpanTrack track({64});
   for (int i = 0; i < 100'000; ++i) {
     track.add(span_of(Activity::wire, 5.0 * i, 5.0 * i + 3));
     if (i >= 50'000) track.add(span_of(Activity::stall, 5.0 * i + 3, 5.0 * i + 5));

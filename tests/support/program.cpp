@@ -36,6 +36,10 @@ std::string Workspace::output_of(const std::string& command) const {
   return std::move(ended.output);
 }
 
+nlohmann::json Workspace::json_of(const std::string& command) const {
+  return nlohmann::json::parse(output_of(command));
+}
+
 void Workspace::write(const std::string& name, const std::string& content) const {
   write_file(folder_ / name, content);
 }

@@ -3,9 +3,13 @@
 #include <filesystem>
 #include <string>
 
+#include <nlohmann/json.hpp>
+
 #include "support/check.hpp"
 
 namespace icsim::test {
+
+using nlohmann::json;
 
 struct Ended {
   int status = 0;
@@ -25,6 +29,9 @@ class Workspace {
   Ended run(const std::string& command) const;
   /// The standard output of a command that must succeed.
   std::string output_of(const std::string& command) const;
+
+  /// The same, parsed.
+  nlohmann::json json_of(const std::string& command) const;
 
   const std::filesystem::path& folder() const { return folder_; }
   void write(const std::string& name, const std::string& content) const;

@@ -19,8 +19,7 @@ ScenarioFile file_from(const std::string& yaml, const Overrides& overrides) {
 }
 
 Scenario scenario_from(const std::string& yaml, const Overrides& overrides) {
-  ScenarioFile file = file_from(yaml, overrides);
-  return read_scenario(file);
+  return read_scenario(file_from(yaml, overrides).resolved_with({}));
 }
 
 std::string project_file(const std::string& path) {

@@ -60,7 +60,7 @@ class PacketNetwork final : public Network {
 
  private:
   Port& port(ChannelId id) {
-    if (!ports_[id]) ports_[id] = std::make_unique<Port>(setup_.platform, id, fabric_, setup_.track_capacity);
+    if (!ports_[id]) ports_[id] = std::make_unique<Port>(setup_.platform, id, fabric_, setup_.track_budget);
     return *ports_[id];
   }
 

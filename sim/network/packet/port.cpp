@@ -20,7 +20,7 @@ bool has_packet(const Leg& leg) {
 
 }  // namespace
 
-Port::Port(const Platform& platform, ChannelId id, Fabric& fabric, std::size_t track_capacity)
+Port::Port(const Platform& platform, ChannelId id, Fabric& fabric, const TrackBudget& track_budget)
     : Sleeper(id + 1),
       fabric_(fabric),
       id_(id),
@@ -33,7 +33,7 @@ Port::Port(const Platform& platform, ChannelId id, Fabric& fabric, std::size_t t
       virtual_channels_(platform.channel(id).spec->virtual_channels),
       sub_links_(platform.channel(id).count),
       arbiter_(virtual_channels_),
-      meter_(id, platform.channel(id), track_capacity) {
+      meter_(id, platform.channel(id), track_budget) {
   lanes_.reserve(sub_links_.size() * virtual_channels_);
   for (std::size_t i = 0; i < sub_links_.size() * virtual_channels_; ++i) {
     lanes_.emplace_back(*this, i / virtual_channels_, platform.channel(id).buffer.value_or(unbounded));

@@ -11,7 +11,7 @@ namespace icsim::packet {
 /// One channel: puts packets on whichever of its sub-links is free and holds credit for them.
 class Port final : public Sleeper {
  public:
-  Port(const Platform& platform, ChannelId id, Fabric& fabric, std::size_t track_capacity);
+  Port(const Platform& platform, ChannelId id, Fabric& fabric, const TrackBudget& track_budget);
 
   /// The queues here for the sub-links of the stage before.
   Queue* queues_between(const Stage& before, const Stage& here);

@@ -2,12 +2,12 @@
 
 namespace icsim::packet {
 
-PortMeter::PortMeter(ChannelId id, const Channel& channel, std::size_t track_capacity)
+PortMeter::PortMeter(ChannelId id, const Channel& channel, const TrackBudget& track_budget)
     : id_(id),
       count_(channel.count),
       covers_bdp_(channel.stall_per_round_trip() == Seconds()),
       root_(id),
-      track_(track_capacity) {}
+      track_(track_budget) {}
 
 void PortMeter::observe(Picoseconds now, std::size_t stalled_sub_links, Picoseconds busy_ahead,
                         Picoseconds busy_until) {

@@ -9,7 +9,7 @@ namespace icsim::packet {
 /// Watches a port and keeps its counters and timeline. It has no say in what the port does.
 class PortMeter {
  public:
-  PortMeter(ChannelId id, const Channel& channel, std::size_t track_capacity);
+  PortMeter(ChannelId id, const Channel& channel, const TrackBudget& track_budget);
 
   /// After the port has acted at `now`: how many sub-links wait for credit, and how much sending lies ahead.
   void observe(Picoseconds now, std::size_t stalled_sub_links, Picoseconds busy_ahead,

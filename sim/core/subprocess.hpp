@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace icsim {
+
+struct ProgramOutput {
+  bool succeeded = false;
+  /// Standard output and standard error together.
+  std::string text;
+};
+
+/// Runs a program from PATH and waits for it. No shell sees the arguments.
+ProgramOutput run_subprocess(std::vector<std::string> arguments);
+
+}  // namespace icsim

@@ -1,0 +1,117 @@
+#pragma once
+
+#include <memory>
+
+#include "icsim/program/result.hpp"
+
+// What many runs of one scenario found, as plain data.
+namespace icsim {
+
+class Platform;
+
+/// One run of a study, or why it failed.
+struct Trial {
+  ExitStatus status = ExitStatus::done;
+  std::string error;
+  std::shared_ptr<const Platform> platform;
+  RunResult run;
+
+  bool succeeded() const { return status == ExitStatus::done; }
+};
+
+struct SweepAxis {
+  std::string key;
+  /// As the user wrote them.
+  std::vector<std::string> values;
+  /// The values in `unit`, or empty if they are not all quantities of one kind.
+  std::vector<double> numbers;
+  /// "B", "s", "B/s", or whatever else follows every number.
+  std::string unit;
+};
+
+/// Why a point's efficiency is not min(1, buffer / BDP).
+enum class Deviation { whole_packets, headers, switch_time, contention, other_limit };
+inline constexpr std::array<std::string_view, 5> deviation_names{"whole packets", "headers", "switch time",
+                                                                 "contention", "another limit"};
+
+struct BufferFigures {
+  /// Of the series' channel; nothing if unbounded.
+  std::optional<Bytes> buffer;
+  Bytes bdp;
+  /// The series' best time over this point's.
+  double efficiency = 0;
+  double formula = 0;
+  /// The channel's sending time over its sending and stalled time.
+  double link_efficiency = 0;
+  std::vector<Deviation> deviations;
+};
+
+struct SweepPoint : Trial {
+  /// For each axis, an index into its values.
+  std::vector<std::size_t> place;
+  std::optional<BufferFigures> figures;
+};
+
+/// The points that differ along one axis only, or two.
+struct Series {
+  /// The other keys and their values; empty if there are none.
+  std::string label;
+  std::vector<std::size_t> points;
+};
+
+/// The smallest buffer within `knee_margin` of the best time.
+struct Knee {
+  Bytes buffer;
+  Trial trial;
+};
+inline constexpr double knee_margin = 0.01;
+
+struct BufferSeries : Series {
+  /// Of the channels that the key sets, the one that a small buffer hurts most.
+  std::size_t channel = 0;
+  /// The fastest of the points and a run with unbounded buffers.
+  Trial best;
+  std::optional<Knee> knee;
+  /// Where the channel's latency is assumed: the knees over a range of latencies, rising.
+  std::vector<Knee> knees_by_latency;
+};
+
+/// A size at which another choice becomes the fastest.
+struct Crossover {
+  std::string label;
+  std::string faster_below;
+  std::string faster_above;
+  Bytes size;
+  Seconds time;
+};
+
+struct SweepResult {
+  std::vector<SweepAxis> axes;
+  /// The last axis varies fastest.
+  std::vector<SweepPoint> points;
+  std::optional<std::size_t> buffer_axis;
+  std::vector<BufferSeries> buffer_series;
+  /// Both are set if crossovers were looked for.
+  std::optional<std::size_t> size_axis;
+  std::optional<std::size_t> choice_axis;
+  std::vector<Crossover> crossovers;
+  /// Why a search for knees or crossovers stopped. The points stand.
+  std::vector<std::string> search_errors;
+
+  /// Groups the points that agree on every axis but the `free` ones.
+  std::vector<Series> series_along(const std::vector<std::size_t>& free) const;
+  /// "key=value, ...", without the `free` axes.
+  std::string label_of(const SweepPoint& point, const std::vector<std::size_t>& free = {}) const;
+  /// As few of the key's last parts as tell it from the other keys.
+  std::string short_key(std::size_t axis) const;
+};
+
+struct WhatIf {
+  std::string change;
+  /// The argument of --set that makes the change.
+  std::string assignment;
+  Seconds time;
+  Seconds saved;
+};
+
+}  // namespace icsim

@@ -1,0 +1,94 @@
+// The page of one scenario.
+const run = data.runs.at(-1);
+
+function addHeadline() {
+  const share = part => asPercent(run.time_s > 0 ? run.critical_path_s[part] / run.time_s : 0);
+  const shown = [
+    [run.breakdown_s ? 'step time' : 'time', asTime(run.time_s)], ['textbook', asTime(run.textbook_s)],
+    ['in credit stalls', share('credit_stall')]
+  ];
+  if (run.algorithm) shown.push([`busbw, by ${run.algorithm}`, asRate(run.busbw_bytes_per_s)]);
+  const section = addSection('');
+  section.append(figures(shown));
+  addBreakdown(section, [''], [run], 110, {
+    indexAxis: 'y',
+    scales: {
+      x: {stacked: true, max: run.time_s, ticks: {callback: asTime, maxTicksLimit: 9, includeBounds: false}},
+      y: {stacked: true, display: false}
+    },
+  });
+  section.append(findings([
+    ['Limit', run.limit.text],
+    ['Buffers', run.buffers],
+    ...(run.findings ?? []).map(finding => [finding.topic, finding.text]),
+    ['Memory', data.memory],
+    ...run.warnings.map(warning => ['Warning', warning]),
+  ]));
+}
+
+function addSizes() {
+  const sizes = data.runs.map(each => each.size_bytes);
+  for (const [id, title, field, format] of [
+           ['time', 'Time', 'time_s', asTime], ['busbw', 'Bus bandwidth', 'busbw_bytes_per_s', asRate]]) {
+    const points = data.runs.map(each => ({x: each.size_bytes, y: each[field]})).sort((a, b) => a.x - b.x);
+    addCurves(
+        addSection(`${title} by size`, 'half'), `${id}-by-size`, [curve(id, points, palette[0])],
+        numberAxis('size', asSize, sizes),
+        numberAxis(id, format, id === 'time' ? points.map(point => point.y) : [0]));
+  }
+}
+
+function addWhatIfs() {
+  const label = item => `saves ${asTime(item.raw)}, ${asPercent(item.raw / run.time_s)}`;
+  addChart(addSection('What if: time saved'), 'what-if', 50 + 26 * data.what_if.length, {
+    type: 'bar',
+    data: {
+      labels: data.what_if.map(each => each.change),
+      datasets: [{data: data.what_if.map(each => each.saved_s), backgroundColor: palette[2]}]
+    },
+    options: {
+      indexAxis: 'y',
+      scales: {x: {ticks: {callback: asTime}}},
+      plugins: {legend: {display: false}, tooltip: {callbacks: {label}}}
+    },
+  });
+}
+
+function addWorstLinks() {
+  const name = link => `${link.from} -> ${link.to}`;
+  const cause = root =>
+      !root ? '' : {buffer: 'its own buffer', drain: `the drain of ${root.to}`}[root.kind] ?? name(root);
+  const worst =
+      [...run.links].sort((a, b) => b.credit_stall_s - a.credit_stall_s || b.busy_s - a.busy_s).slice(0, 10);
+  const rows = worst.map(
+      link =>
+          [name(link),
+           `${link.count} x ${link.type}`,
+           asSize(link.payload_bytes),
+           asPercent(link.busy_s / run.time_s),
+           asPercent(link.credit_stall_s / run.time_s),
+           link.buffer_bytes === null ? 'unbounded' : asSize(link.buffer_bytes),
+           asSize(link.bdp_bytes),
+           asSize(link.peak_buffer_bytes),
+           cause(link.stall_roots[0]),
+  ]);
+  addSection('Worst links')
+      .append(table(
+          [
+            [
+              'link', 'type', 'payload', 'busy', 'stalled', 'buffer', 'BDP', 'peak level',
+              'root of its stalls'
+            ],
+            ...rows
+          ],
+          'llrrrrrrl'));
+}
+
+addHeader(run.description, `${data.scenario}: ${data.platform}, ${run.fidelity} fidelity`);
+addHeadline();
+if (data.runs.length > 1) addSizes();
+if (data.what_if) addWhatIfs();
+if (run.time_s > 0) new Timeline(run.time_s);
+addTopology(data.topology);
+if (run.links.length > 0) addWorstLinks();
+addInputs('Inputs');

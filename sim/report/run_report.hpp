@@ -1,0 +1,16 @@
+#pragma once
+
+#include "icsim/platform/platform.hpp"
+#include "icsim/program/study_result.hpp"
+
+namespace icsim {
+
+/// What a scenario's reports are made from. The details and what-ifs are those of the last run.
+struct RunReport {
+  std::string scenario_name;
+  const Platform& platform;
+  std::vector<RunResult> runs;
+  std::vector<WhatIf> what_ifs;
+};
+
+}  // namespace icsim

@@ -1,0 +1,228 @@
+#include "icsim/report/sweep_findings.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "icsim/core/text.hpp"
+#include "icsim/report/findings.hpp"
+
+namespace icsim {
+namespace {
+
+std::string prefix_for(const std::string& label) { return label.empty() ? "" : label + ": "; }
+
+std::string describe_knee(const SweepResult& sweep, const BufferSeries& series) {
+  if (!series.knee) return prefix_for(series.label) + "No buffer comes within 1 % of the best time.";
+  const Channel& channel = series.best.platform->channel(series.channel);
+  const Bytes knee = series.knee->buffer;
+  const auto reaches_knee = [&](std::size_t i) {
+    const std::optional<Bytes> buffer = sweep.points[i].platform->channel(series.channel).buffer;
+    return buffer && *buffer >= knee;
+  };
+  return fmt::format(
+      "{}{} ({:.2f} x the BDP of {}) is the smallest buffer within 1 % of the best time, {}.{}{}",
+      prefix_for(series.label), decimal_text(knee), knee / channel.bdp(), decimal_text(channel.bdp()),
+      to_text(series.best.run.time), knee == channel.spec->format.full_packet() ? " That is one packet." : "",
+      std::ranges::any_of(series.points, reaches_knee) ? "" : " It lies above the sizes swept.");
+}
+
+std::string describe_bdp(const Platform& platform, ChannelId id) {
+  const Channel& channel = platform.channel(id);
+  const LinkSpec& spec = *channel.spec;
+  const Seconds packet = spec.format.full_packet() / spec.bandwidth;
+  const Seconds inside = channel.round_trip - packet - spec.latency * 2;
+  std::string text =
+      fmt::format("{} on {}: {} x a round trip of {} ({} on the wire and back, {} for one packet{}).",
+                  decimal_text(channel.bdp()), platform.channel_name(id), to_text(spec.bandwidth),
+                  to_text(channel.round_trip), to_text(spec.latency * 2), to_text(packet),
+                  inside > Seconds(1e-13) ? fmt::format(", {} of switch time", to_text(inside)) : "");
+  if (spec.format.efficiency() < 1) {
+    text += fmt::format(" Headers take {} of the buffer and of the wire, so 100 % is {} of payload.",
+                        percent(1 - spec.format.efficiency()), to_text(spec.payload_rate()));
+  }
+  return text;
+}
+
+std::string explain(Deviation deviation, const BufferSeries& series, const SweepPoint& example) {
+  const Platform& platform = *example.platform;
+  switch (deviation) {
+    case Deviation::whole_packets:
+      return fmt::format("only whole packets of {} B use a buffer.",
+                         platform.channel(series.channel).spec->format.full_packet().value());
+    case Deviation::headers:
+      return "short packets spend more of the buffer on headers than full ones.";
+    case Deviation::switch_time:
+      return "packets stay in the receiver longer than the round trip allows for, as when the next link is "
+             "slower.";
+    case Deviation::contention: {
+      const std::vector<StallCause>& causes = example.run.use_of(series.channel)->causes;
+      const auto other =
+          std::ranges::find_if(causes, [&](const StallCause& cause) { return cause.root != series.channel; });
+      return fmt::format("packets hold their credit while they wait for {}.",
+                         platform.channel_name(other->root));
+    }
+    case Deviation::other_limit:
+      break;
+  }
+  const RunResult& best = series.best.run;
+  const bool is_own_wire = best.limit.kind == Limit::Kind::bandwidth && best.limit.channel == series.channel;
+  const ChannelUse* use = best.use_of(series.channel);
+  const std::string idle = fmt::format(
+      "even with ample buffers the link sends only {} of the time, so a stall costs less than the formula "
+      "says.",
+      percent(use != nullptr ? use->busy / best.time : 0));
+  return is_own_wire
+             ? idle
+             : fmt::format("{} The limit then is {}", idle, describe_limit(*series.best.platform, best));
+}
+
+void add_deviations(const SweepResult& sweep, std::vector<Finding>& findings) {
+  std::set<Deviation> told;
+  for (const BufferSeries& series : sweep.buffer_series) {
+    for (const std::size_t i : series.points) {
+      for (const Deviation deviation : sweep.points[i].figures.value_or(BufferFigures()).deviations) {
+        if (!told.insert(deviation).second) continue;
+        findings.push_back(
+            {"Why",
+             fmt::format("'{}', as at {}: {}", deviation_names.at(static_cast<std::size_t>(deviation)),
+                         sweep.label_of(sweep.points[i]), explain(deviation, series, sweep.points[i]))});
+      }
+    }
+  }
+  if (told.empty())
+    findings.push_back({"Formula", "Every point is within half a point of min(1, buffer / BDP)."});
+}
+
+std::string describe_latency_range(const BufferSeries& series) {
+  std::vector<std::string> knees;
+  for (const Knee& knee : series.knees_by_latency) {
+    knees.push_back(fmt::format("{} at {}", decimal_text(knee.buffer),
+                                to_text(knee.trial.platform->channel(series.channel).spec->latency)));
+  }
+  const LinkSpec& spec = *series.best.platform->channel(series.channel).spec;
+  return fmt::format("{}The {} latency of {} is assumed, and the knee moves with it: {}.",
+                     prefix_for(series.label), spec.type, to_text(spec.latency),
+                     join_some(knees, knees.size()));
+}
+
+std::string describe_switch_memory(const Platform& platform) {
+  std::vector<std::string> parts;
+  for (const DeviceClass& like : switch_classes(platform)) {
+    parts.push_back(fmt::format("{} {}{}", name_devices(platform, like.members),
+                                like.buffer_memory ? decimal_text(*like.buffer_memory) : "unbounded",
+                                like.members.size() > 1 ? " each" : ""));
+  }
+  return parts.empty() ? "" : fmt::format("Buffer memory at the knee: {}.", join_some(parts, 8, "; "));
+}
+
+void add_buffer_findings(const SweepResult& sweep, std::vector<Finding>& findings) {
+  if (sweep.buffer_series.empty()) {
+    findings.push_back({"Knee", "None: no link with this buffer carries data."});
+    return;
+  }
+  for (const BufferSeries& series : sweep.buffer_series)
+    findings.push_back({"Knee", describe_knee(sweep, series)});
+  const BufferSeries& first = sweep.buffer_series.front();
+  findings.push_back({"BDP", prefix_for(first.label) + describe_bdp(*first.best.platform, first.channel)});
+  add_deviations(sweep, findings);
+  if (!first.knees_by_latency.empty()) findings.push_back({"Assumed", describe_latency_range(first)});
+  const std::string memory = first.knee ? describe_switch_memory(*first.knee->trial.platform) : "";
+  if (!memory.empty()) findings.push_back({"Switches", prefix_for(first.label) + memory});
+}
+
+void add_buffer_cells(const BufferFigures& figures, Row& row) {
+  row.insert(row.end(),
+             {figures.buffer ? fmt::format("{:.2f}", *figures.buffer / figures.bdp) : "",
+              percent(figures.efficiency), percent(figures.formula), describe_deviations(figures)});
+}
+
+}  // namespace
+
+std::vector<Finding> sweep_findings(const SweepResult& sweep) {
+  std::vector<Finding> findings;
+  if (sweep.buffer_axis) add_buffer_findings(sweep, findings);
+  for (const Crossover& crossover : sweep.crossovers) {
+    findings.push_back(
+        {"Crossover",
+         fmt::format("{}{} is fastest below {:.4g} KiB ({} B) and {} above; both take {} there.",
+                     prefix_for(crossover.label), crossover.faster_below, crossover.size.real() / 1024,
+                     with_commas(crossover.size.value()), crossover.faster_above, to_text(crossover.time))});
+  }
+  if (sweep.choice_axis && sweep.crossovers.empty()) {
+    findings.push_back({"Crossover", fmt::format("None: the fastest {} is the same at every size swept.",
+                                                 sweep.short_key(*sweep.choice_axis))});
+  }
+  if (findings.empty()) {
+    const SweepPoint& fastest = *std::ranges::min_element(sweep.points, {}, [](const SweepPoint& point) {
+      return std::pair(!point.succeeded(), point.run.time);
+    });
+    findings.push_back(
+        {"Fastest", fmt::format("{}: {}.", sweep.label_of(fastest), to_text(fastest.run.time))});
+    findings.push_back({"Limit", describe_limit(*fastest.platform, fastest.run)});
+  }
+  const auto failed = static_cast<std::size_t>(std::ranges::count(sweep.points, false, &Trial::succeeded));
+  if (failed > 0)
+    findings.push_back({"Failed", fmt::format("{} of {}.", counted(failed, "point"), sweep.points.size())});
+  return findings;
+}
+
+PointTable point_table(const SweepResult& sweep) {
+  const bool has_figures = !sweep.buffer_series.empty();
+  const bool has_busbw = !has_figures && std::ranges::any_of(sweep.points, [](const SweepPoint& point) {
+    return point.run.collective.has_value();
+  });
+  Row heading;
+  for (std::size_t axis = 0; axis < sweep.axes.size(); ++axis) heading.push_back(sweep.short_key(axis));
+  heading.emplace_back("time");
+  std::string alignment(heading.size(), 'r');
+  const auto add_columns = [&](const Row& names, std::string_view sides) {
+    heading.insert(heading.end(), names.begin(), names.end());
+    alignment += sides;
+  };
+  if (has_figures) add_columns({"x BDP", "efficiency", "formula", "why they differ"}, "rrrl");
+  if (has_busbw) add_columns({"busbw"}, "r");
+  add_columns({"limit", "stalls most"}, "ll");
+
+  PointTable table{{heading}, alignment};
+  for (const SweepPoint& point : sweep.points) {
+    Row& row = table.rows.emplace_back();
+    for (std::size_t axis = 0; axis < sweep.axes.size(); ++axis)
+      row.push_back(sweep.axes[axis].values[point.place[axis]]);
+    row.push_back(point.succeeded() ? to_text(point.run.time) : "failed");
+    if (!point.succeeded()) continue;
+    if (point.figures) add_buffer_cells(*point.figures, row);
+    if (has_busbw && point.run.collective) row.push_back(to_text(point.run.collective->busbw));
+    row.resize(heading.size() - 2);
+    row.emplace_back(limit_name(point.run.limit.kind));
+    if (const ChannelUse* use = most_stalled(point.run)) {
+      row.push_back(fmt::format("{}, {}", point.platform->channel_name(use->channel),
+                                percent(use->stalled / point.run.time)));
+    }
+  }
+  return table;
+}
+
+std::string describe_deviations(const BufferFigures& figures) {
+  std::vector<std::string> names;
+  names.reserve(figures.deviations.size());
+  for (const Deviation deviation : figures.deviations)
+    names.emplace_back(deviation_names.at(static_cast<std::size_t>(deviation)));
+  return join_some(names, names.size());
+}
+
+const ChannelUse* most_stalled(const RunResult& run) {
+  const auto worst = std::ranges::max_element(run.channels, {}, &ChannelUse::stalled);
+  return worst != run.channels.end() && worst->stalled > Seconds() ? &*worst : nullptr;
+}
+
+std::vector<DeviceClass> switch_classes(const Platform& platform) {
+  std::vector<DeviceClass> classes = device_classes(platform);
+  std::erase_if(classes, [&](const DeviceClass& like) {
+    return platform.device(like.members.front()).kind != DeviceKind::packet_switch;
+  });
+  return classes;
+}
+
+}  // namespace icsim

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "icsim/platform/inventory.hpp"
+#include "icsim/report/run_report.hpp"
+#include "icsim/report/table.hpp"
+
+// A sweep's conclusions in words, the same in every kind of report.
+namespace icsim {
+
+struct Finding {
+  std::string topic;
+  std::string text;
+};
+
+std::vector<Finding> sweep_findings(const SweepResult& sweep);
+
+/// A heading and a row for each point, for people.
+struct PointTable {
+  std::vector<Row> rows;
+  std::string alignment;
+};
+PointTable point_table(const SweepResult& sweep);
+
+std::string describe_deviations(const BufferFigures& figures);
+/// The link that stalled longest; null if none did.
+const ChannelUse* most_stalled(const RunResult& run);
+std::vector<DeviceClass> switch_classes(const Platform& platform);
+
+}  // namespace icsim

@@ -1,0 +1,107 @@
+#include <algorithm>
+
+#include "icsim/report/json.hpp"
+#include "icsim/report/sweep_findings.hpp"
+#include "icsim/report/sweep_report.hpp"
+
+namespace icsim {
+namespace {
+
+/// A plain number is a number; any other value is the text that the user wrote.
+Json value_json(const SweepAxis& axis, std::size_t index) {
+  if (axis.numbers.empty() || !axis.unit.empty()) return axis.values[index];
+  const double number = axis.numbers[index];
+  return number == std::floor(number) && std::abs(number) < 1e15 ? Json(std::llround(number)) : Json(number);
+}
+
+Json place_json(const SweepResult& sweep, const SweepPoint& point, std::optional<std::size_t> without = {}) {
+  Json json = Json::object();
+  for (std::size_t axis = 0; axis < sweep.axes.size(); ++axis) {
+    if (axis != without) json[sweep.axes[axis].key] = value_json(sweep.axes[axis], point.place[axis]);
+  }
+  return json;
+}
+
+Json switch_memory_json(const Platform& platform) {
+  Json json = Json::array();
+  for (const DeviceClass& like : switch_classes(platform)) {
+    json.push_back({{"devices", name_devices(platform, like.members)},
+                    {"count", like.members.size()},
+                    {"buffer_memory_bytes", or_null(like.buffer_memory)}});
+  }
+  return json;
+}
+
+Json point_json(const SweepResult& sweep, const SweepPoint& point) {
+  Json json{{"point", place_json(sweep, point)}};
+  if (const std::optional<BufferFigures>& figures = point.figures) {
+    json.update({{"buffer_bytes", or_null(figures->buffer)},
+                 {"bdp_bytes", figures->bdp},
+                 {"efficiency", figures->efficiency},
+                 {"formula_efficiency", figures->formula},
+                 {"link_efficiency", figures->link_efficiency},
+                 {"differs_by", describe_deviations(*figures)},
+                 {"switches", switch_memory_json(*point.platform)}});
+  }
+  json.update(run_json(*point.platform, point.run));
+  return json;
+}
+
+Json knee_json(const Knee& knee, ChannelId id) {
+  const Channel& channel = knee.trial.platform->channel(id);
+  return {{"knee_bytes", knee.buffer},
+          {"bdp_bytes", channel.bdp()},
+          {"latency_s", channel.spec->latency},
+          {"time_s", knee.trial.run.time}};
+}
+
+Json series_json(const SweepResult& sweep, const BufferSeries& series) {
+  const Channel& channel = series.best.platform->channel(series.channel);
+  Json json{{"point", place_json(sweep, sweep.points[series.points.front()], sweep.buffer_axis)},
+            {"link", ends_of(*series.best.platform, series.channel)},
+            {"best_time_s", series.best.run.time},
+            {"knee_bytes", nullptr},
+            {"bdp_bytes", channel.bdp()},
+            {"latency_is_assumed", std::ranges::count(channel.spec->assumed, "latency") > 0}};
+  if (series.knee) {
+    json.update(knee_json(*series.knee, series.channel));
+    json["switches"] = switch_memory_json(*series.knee->trial.platform);
+  }
+  for (const Knee& knee : series.knees_by_latency)
+    json["by_latency"].push_back(knee_json(knee, series.channel));
+  return json;
+}
+
+}  // namespace
+
+Json report_json(const std::string& scenario_name, const SweepResult& sweep) {
+  Json json{{"version", 1}, {"scenario", scenario_name}, {"findings", Json::array()}};
+  for (const Finding& finding : sweep_findings(sweep))
+    json["findings"].push_back({{"topic", finding.topic}, {"text", finding.text}});
+  if (sweep.buffer_axis) json["knees"] = Json::array();
+  for (const BufferSeries& series : sweep.buffer_series) json["knees"].push_back(series_json(sweep, series));
+  if (sweep.choice_axis) json["crossovers"] = Json::array();
+  for (const Crossover& crossover : sweep.crossovers) {
+    json["crossovers"].push_back({{"series", crossover.label},
+                                  {"size_bytes", crossover.size},
+                                  {"time_s", crossover.time},
+                                  {"faster_below", crossover.faster_below},
+                                  {"faster_above", crossover.faster_above}});
+  }
+  json["failed"] = Json::array();
+  for (const SweepPoint& point : sweep.points) {
+    if (point.succeeded()) {
+      json["runs"].push_back(point_json(sweep, point));
+    } else {
+      json["failed"].push_back(
+          {{"point", place_json(sweep, point)}, {"status", point.status}, {"error", point.error}});
+    }
+  }
+  return json;
+}
+
+std::string sweep_json(const std::string& scenario_name, const SweepResult& sweep) {
+  return dump(report_json(scenario_name, sweep), 2) + '\n';
+}
+
+}  // namespace icsim

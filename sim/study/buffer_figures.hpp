@@ -1,0 +1,11 @@
+#pragma once
+
+#include "icsim/platform/platform.hpp"
+#include "icsim/program/study_result.hpp"
+
+namespace icsim {
+
+/// Sets a run's efficiency beside the formula for one channel, and says from its stalls why they differ.
+BufferFigures compare_with_formula(const Trial& trial, ChannelId channel, Seconds best_time);
+
+}  // namespace icsim

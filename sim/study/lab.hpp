@@ -1,0 +1,49 @@
+#pragma once
+
+#include <map>
+
+#include "icsim/program/study_result.hpp"
+#include "icsim/scenario/scenario.hpp"
+#include "icsim/study/executor.hpp"
+
+namespace icsim {
+
+using Changes = std::vector<Override>;
+
+struct LabSetup {
+  Executor executor;
+  /// Where earlier results are looked for.
+  std::optional<PointStore> store;
+  bool exact = false;
+  std::function<void(std::string_view stage, std::size_t done, std::size_t total)> on_progress;
+};
+
+/// Runs variants of one scenario, and none that it has a saved result for.
+class Lab {
+ public:
+  /// `common` changes apply to every variant.
+  Lab(ScenarioFile file, Changes common, LabSetup setup)
+      : file_(std::move(file)), common_(std::move(common)), setup_(std::move(setup)) {}
+
+  /// A variant that fails, for bad input too, costs the others nothing.
+  std::vector<Trial> run(std::string_view stage, const std::vector<Changes>& variants);
+  Node resolve(const Changes& changes) const;
+  /// The change that multiplies a factor of the platform's `scale` in a variant.
+  Override rescale(const Changes& variant, const std::vector<std::string>& path, double factor) const;
+
+  const Changes& common() const { return common_; }
+  std::size_t runs_reused() const { return runs_reused_; }
+
+ private:
+  ScenarioFile file_;
+  Changes common_;
+  LabSetup setup_;
+  std::size_t runs_reused_ = 0;
+};
+
+/// `changes` and one more, which replaces any of the same key.
+Changes with(Changes changes, Override change);
+/// A change that a study makes by itself.
+Override change_to(const std::string& key, const std::string& value);
+
+}  // namespace icsim

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+namespace icsim {
+
+/// Finished runs on disk, one file each, under the keys of their jobs. Many processes may share a folder.
+class PointStore {
+ public:
+  explicit PointStore(std::filesystem::path folder) : folder_(std::move(folder)) {}
+
+  const std::filesystem::path& folder() const { return folder_; }
+  void save(const std::string& key, const std::string& result) const;
+  /// Nothing if it was never saved, or if its file is damaged.
+  std::optional<std::string> load(const std::string& key) const;
+
+ private:
+  std::filesystem::path path_of(const std::string& key) const;
+
+  std::filesystem::path folder_;
+};
+
+}  // namespace icsim

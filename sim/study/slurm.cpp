@@ -1,0 +1,177 @@
+#include "icsim/study/slurm.hpp"
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <csignal>
+#include <map>
+#include <thread>
+
+#include <fmt/core.h>
+
+#include "icsim/core/files.hpp"
+#include "icsim/core/subprocess.hpp"
+#include "icsim/core/text.hpp"
+
+namespace icsim {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::chrono_literals;
+
+/// Slurm's default MaxArraySize allows no more; beyond it a task takes several jobs.
+constexpr std::size_t max_tasks = 1000;
+constexpr std::array stop_signals{SIGINT, SIGTERM, SIGHUP};
+
+volatile std::sig_atomic_t caught_signal = 0;
+
+/// Holds back the signals that end the program until the array is cancelled, then lets them act.
+class DeferredSignals {
+ public:
+  DeferredSignals() {
+    for (std::size_t i = 0; i < stop_signals.size(); ++i) {
+      earlier_[i] = std::signal(stop_signals[i], [](int signal) { caught_signal = signal; });
+      // Under nohup a hang-up must stay ignored.
+      if (earlier_[i] == SIG_IGN) static_cast<void>(std::signal(stop_signals[i], SIG_IGN));
+    }
+  }
+  DeferredSignals(const DeferredSignals&) = delete;
+  DeferredSignals& operator=(const DeferredSignals&) = delete;
+  ~DeferredSignals() {
+    for (std::size_t i = 0; i < stop_signals.size(); ++i)
+      static_cast<void>(std::signal(stop_signals[i], earlier_[i]));
+    if (caught_signal != 0) static_cast<void>(std::raise(caught_signal));
+  }
+
+ private:
+  std::array<void (*)(int), stop_signals.size()> earlier_{};
+};
+
+fs::path file_of(const fs::path& folder, std::size_t index, std::string_view kind) {
+  return folder / fmt::format("{}.{}", index, kind);
+}
+
+/// One batch in the queue. Whatever is left of it is cancelled when this goes.
+class JobArray {
+ public:
+  JobArray(const SlurmOptions& options, const PointStore& store, const Batch& batch)
+      : store_(store), batch_(batch), scratch_(store.folder() / "slurm") {
+    for (std::size_t i = 0; i < batch.size; ++i) {
+      const Job job = batch.job(i);
+      write_file(file_of(folder_, i, "job"), encode(job));
+      waiting_[i] = job.key();
+    }
+    submit(options);
+  }
+  JobArray(const JobArray&) = delete;
+  JobArray& operator=(const JobArray&) = delete;
+  ~JobArray() {
+    if (!waiting_.empty()) run_subprocess({"scancel", id_});
+  }
+
+  void wait() {
+    // A shared file system can show a task's last file some seconds after the task has left the queue.
+    constexpr auto grace = 8s;
+    std::chrono::milliseconds since_left_queue{};
+    for (auto pause = 100ms; !waiting_.empty() && since_left_queue < grace;
+         pause = std::min(pause * 5 / 4, 5000ms)) {
+      for (auto slept = 0ms; slept < pause && caught_signal == 0; slept += 50ms)
+        std::this_thread::sleep_for(50ms);
+      if (caught_signal != 0) throw Error(ExitStatus::failed, "interrupted");
+      if (pause >= 1s && !is_queued()) since_left_queue += pause;
+      collect();
+    }
+    for (const auto& [index, key] : waiting_)
+      batch_.finished(index, {ExitStatus::failed, describe_loss(index)});
+    waiting_.clear();
+  }
+
+ private:
+  void submit(const SlurmOptions& options) {
+    const fs::path script = folder_ / "task.sh";
+    write_file(script, fmt::format("#!/bin/sh\nexec \"$1\" {} \"$2\" \"$SLURM_ARRAY_TASK_ID\"\n",
+                                   slurm_task_command));
+    std::vector<std::string> command{"sbatch", "--job-name=icsim"};
+    std::ranges::copy(options.sbatch_arguments, std::back_inserter(command));
+    command.insert(command.end(), {"--parsable",
+                                   fmt::format("--array=0-{}{}", std::min(batch_.size, max_tasks) - 1,
+                                               options.throttle ? fmt::format("%{}", *options.throttle) : ""),
+                                   "--chdir=" + folder_.string(), "--output=%a.log", script.string(),
+                                   fs::read_symlink("/proc/self/exe").string(), folder_.string()});
+    const ProgramOutput output = run_subprocess(command);
+    // The id is the line "123" or "123;cluster", among any warnings.
+    for (const std::string& line : split(output.text, '\n')) {
+      const std::string id = split(line, ';').front();
+      if (!id.empty() && id.find_first_not_of("0123456789") == std::string::npos) id_ = id;
+    }
+    if (output.succeeded && !id_.empty()) return;
+    throw Error(ExitStatus::failed, "Slurm did not take the job array: " + one_line(output.text));
+  }
+
+  /// A controller that does not answer has not ended the job.
+  bool is_queued() const {
+    const ProgramOutput output = run_subprocess({"squeue", "--noheader", "--format=%T", "--jobs=" + id_});
+    return output.succeeded ? !trimmed(output.text).empty()
+                            : output.text.find("Invalid job id") == std::string::npos;
+  }
+
+  void collect() {
+    std::erase_if(waiting_, [this](const auto& job) {
+      if (std::optional<std::string> result = store_.load(job.second)) {
+        batch_.finished(job.first, {ExitStatus::done, std::move(*result)});
+        return true;
+      }
+      const fs::path failure = file_of(folder_, job.first, "failed");
+      if (!fs::exists(failure)) return false;
+      const std::string text = read_input_file(failure, {});
+      batch_.finished(job.first, {static_cast<ExitStatus>(text.at(0) - '0'), text.substr(1)});
+      return true;
+    });
+  }
+
+  std::string describe_loss(std::size_t index) const {
+    const fs::path log = file_of(folder_, index % max_tasks, "log");
+    const std::string said = fs::exists(log) ? one_line(read_input_file(log, {})) : "";
+    return fmt::format("Slurm task {}_{} ended without a result: {:.500}", id_, index % max_tasks,
+                       said.empty() ? "it was cancelled, or its node cannot see the output folder" : said);
+  }
+
+  static std::string one_line(std::string text) {
+    std::ranges::replace(text, '\n', ' ');
+    return printable(trimmed(text));
+  }
+
+  const PointStore& store_;
+  const Batch& batch_;
+  ScratchFolder scratch_;
+  const fs::path& folder_ = scratch_.path();
+  std::string id_;
+  /// The keys of the jobs with no outcome yet.
+  std::map<std::size_t, std::string> waiting_;
+};
+
+}  // namespace
+
+Executor slurm_executor(SlurmOptions options, PointStore store) {
+  return [options = std::move(options), store = std::move(store)](const Batch& batch) {
+    const DeferredSignals deferred;
+    JobArray(options, store, batch).wait();
+  };
+}
+
+void run_slurm_task(const fs::path& batch_folder, std::size_t task) {
+  const auto file = [&](std::size_t nth, std::string_view kind) {
+    return file_of(batch_folder, task + nth * max_tasks, kind);
+  };
+  Batch batch{.job = [&](std::size_t nth) { return decode_job(read_input_file(file(nth, "job"), {})); },
+              .finished =
+                  [&](std::size_t nth, const JobOutcome& outcome) {
+                    if (outcome.status == ExitStatus::done) return;
+                    write_file(file(nth, "failed"),
+                               fmt::format("{}{}", static_cast<int>(outcome.status), outcome.output));
+                  }};
+  while (fs::exists(file(batch.size, "job"))) ++batch.size;
+  local_executor(1, PointStore(batch_folder.parent_path()))(batch);
+}
+
+}  // namespace icsim
