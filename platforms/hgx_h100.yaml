@@ -14,17 +14,22 @@ link_types:
   pcie: {lanes: 16, symbol_rate: 32GT/s, encoding: 128b/130b, payload: 256B, header: 24B,
          latency: 100ns, software_overhead: 522ns, assumed: [latency, software_overhead]}
   socket: {bandwidth: 48GB/s, payload: 256B, header: 24B, latency: 100ns, assumed: [bandwidth, payload, header, latency]}
-  network: {lanes: 4, lane_rate: 100Gb/s, payload: 4096B, header: 26B, latency: 100ns, assumed: [latency]}
+  network: {lanes: 4, lane_rate: 100Gb/s, payload: 4096B, header: 26B, credit_unit: 64B, latency: 100ns,
+            software_overhead: 2670ns, assumed: [latency]}   # fitted: along one rail, the measured 3.76 us
 devices:
   gpu: {kind: gpu, count: 8, ports: {nvlink: 18, pcie: 1}, memory: 80GB, workspace: 2GiB,
         memory_bandwidth: 3350GB/s, flops_16bit: 989.4TFLOP/s, flops_8bit: 1979TFLOP/s, assumed: [workspace]}
   nvswitch: {kind: switch, count: 4, ports: 64, latency: 100ns, assumed: [latency]}
-  pcie_switch: {kind: switch, count: 8, latency: 120ns, assumed: [latency]}
-  cpu: {kind: cpu, count: 2, latency: 200ns, assumed: [latency]}
+  pcie_switch: {kind: switch, count: 8, latency: 120ns, reduces: false, assumed: [latency]}
+  cpu: {kind: cpu, count: 2, latency: 200ns, staging_latency: 5us, assumed: [latency, staging_latency]}
   nic: {kind: nic, count: 8, ports: {pcie: 1, network: 1}}
 links:
   - {between: [gpu, nvswitch], type: nvlink, count: [4, 5, 5, 4]}
   - {between: [gpu, pcie_switch], type: pcie, wiring: in_order}
   - {between: [nic, pcie_switch], type: pcie, wiring: in_order}
-  - {between: [pcie_switch, cpu], type: pcie, wiring: in_order}
+  # Fitted: copies to and from host memory at once ran at 30.4 GB/s each on one H100.
+  - {between: [pcie_switch, cpu], type: pcie, wiring: in_order, duplex_bandwidth: 66.5GB/s}
   - {between: [cpu0, cpu1], type: socket}
+cluster:
+  domain: {switches: nvswitch, nodes: 1}
+  network: {topology: rail, type: network, ports: 64, switch: {latency: 250ns, assumed: [latency]}}

@@ -1,5 +1,6 @@
 # How small can a buffer be? Run with: icsim sweep scenarios/buffer_vs_bdp.yaml
 # Efficiency follows min(1, buffer / BDP), so the knee is within 1 % of the BDP: 20 GB/s x 500 ns = 10 KB.
+# Expect: /knees/0/knee_bytes is 10KB within 1 %
 version: 1
 platform:
   name: one wire

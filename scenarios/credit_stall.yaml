@@ -1,6 +1,7 @@
 # A buffer smaller than the bandwidth-delay product (20 GB/s x 500 ns = 10 KB).
 # The link sends for 300 ns and stalls for 200 ns in turn: 60 % efficiency.
 # With --set platform.link_types.wire.buffer=16KB it never stalls.
+# Expect: /runs/0/time_s is 500us within 0.1 %
 version: 1
 platform:
   name: one wire

@@ -1,5 +1,6 @@
 # Which all-reduce is faster on 8 H100s? Run with: icsim sweep scenarios/ring_vs_tree.yaml
 # The tree has fewer rounds and the ring sends fewer bytes. They cross within 2 % of 680 KiB.
+# Expect: /crossovers/0/size_bytes is 680KiB within 2 %
 version: 1
 platform:
   base: hgx_h100

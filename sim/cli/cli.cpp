@@ -67,6 +67,7 @@ ExitStatus dispatch(int argument_count, const char* const* arguments) {
   RunArguments run;
   add_scenario_options(app, run);
   app.add_flag("--what-if", run.what_if, "Also rank changes to the hardware by the time that they save");
+  app.add_flag("--all-links", run.all_links, "List every link in the result, even above 4,096");
   app.add_option("--focus", run.focus, "Keep the timeline exact from this time on")->type_name("TIME");
 
   SweepArguments swept;
@@ -84,6 +85,7 @@ ExitStatus dispatch(int argument_count, const char* const* arguments) {
       ->type_name("PLATFORM")
       ->required();
   add_overrides(platform, shown.overrides, "link_types.nvlink.latency=200ns");
+  platform.add_option("--nodes", shown.nodes, "How many nodes to join")->type_name("N");
   platform.add_flag("--json", shown.json, "Print JSON");
 
   try {

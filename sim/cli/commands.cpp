@@ -82,7 +82,7 @@ void run_command(const RunArguments& arguments) {
   const std::optional<std::filesystem::path> folder = output_folder(arguments, file.name());
   RunOptions options{arguments.exact, folder.has_value(), available_cores()};
   if (arguments.focus) options.focus = read_time(argument_value("--focus", *arguments.focus));
-  RunReport report{file.name(), *scenario.platform, run_scenario(scenario, options)};
+  RunReport report{file.name(), *scenario.platform, run_scenario(scenario, options), {}, arguments.all_links};
   const RunResult& last = report.runs.back();
   for (const std::string& warning : last.warnings) log_warning(warning);
   if (arguments.what_if) report.what_ifs = ask_what_if(file, arguments, report.platform, last);
@@ -146,7 +146,8 @@ void platform_command(const PlatformArguments& arguments) {
     set_at_path(resolved, change.key.starts_with(prefix) ? change.key.substr(prefix.size()) : change.key,
                 change.value);
   }
-  const Platform platform = read_platform(resolved);
+  const Node nodes = argument_value("--nodes", arguments.nodes.value_or(""));
+  const Platform platform = read_platform(resolved, arguments.nodes ? &nodes : nullptr);
   print(arguments.json ? platform_json(platform) : platform_text(platform));
 }
 

@@ -20,6 +20,7 @@ struct ScenarioArguments {
 
 struct RunArguments : ScenarioArguments {
   bool what_if = false;
+  bool all_links = false;
   std::optional<std::string> focus;
 };
 
@@ -32,6 +33,7 @@ struct SweepArguments : ScenarioArguments {
 
 struct PlatformArguments {
   std::string platform;
+  std::optional<std::string> nodes;
   std::vector<std::string> overrides;
   bool json = false;
 };

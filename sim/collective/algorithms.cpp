@@ -1,28 +1,74 @@
 #include "icsim/collective/algorithms.hpp"
 
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "icsim/core/text.hpp"
 #include "icsim/core/values.hpp"
 
 namespace icsim {
 
-Schedule plan_ring(const Request& request);
-Schedule plan_binomial_tree(const Request& request);
+using Planner = Schedule(const Request&);
+Planner plan_ring, plan_binomial_tree, plan_double_tree, plan_halving_doubling, plan_direct, plan_one_shot,
+    plan_pairwise, plan_hierarchical, plan_by_dimension, plan_in_switch;
 
-std::span<const Algorithm> all_algorithms() {
-  static constexpr std::array algorithms{Algorithm{"ring", plan_ring}, Algorithm{"tree", plan_binomial_tree}};
+const std::vector<Algorithm>& all_algorithms() {
+  using enum Op;
+  using enum Algorithm::Option;
+  static const std::vector<Algorithm> algorithms{
+      {"ring", plan_ring, {all_reduce, all_gather, reduce_scatter, broadcast, reduce}, channels},
+      {"direct",
+       plan_direct,
+       {all_reduce, all_gather, reduce_scatter, broadcast, reduce, all_to_all, send_recv}},
+      {"tree", plan_binomial_tree, {all_reduce, broadcast, reduce}},
+      {"double_tree", plan_double_tree, {all_reduce}, chunks},
+      {"halving_doubling", plan_halving_doubling, {all_reduce, all_gather, reduce_scatter}},
+      {"one_shot", plan_one_shot, {all_reduce}},
+      {"two_shot", plan_direct, {all_reduce}},
+      {"pairwise", plan_pairwise, {all_to_all, send_recv}},
+      {"ring", plan_pairwise, {all_to_all, send_recv}},
+      {"hierarchical", plan_hierarchical, {all_reduce, all_gather, reduce_scatter}, island_size},
+      {"torus", plan_by_dimension, {all_reduce, all_gather, reduce_scatter}},
+      {"nvls", plan_in_switch, {all_reduce, all_gather, reduce_scatter, broadcast, reduce}, island_size}};
   return algorithms;
 }
 
+bool Algorithm::runs(Op op) const { return std::ranges::find(ops, op) != ops.end(); }
+
 const Algorithm& choose_algorithm(const Collective& collective) {
   std::vector<std::string_view> names{"auto"};
-  for (const Algorithm& algorithm : all_algorithms()) names.push_back(algorithm.name);
+  std::vector<std::string> able;
+  for (const Algorithm& algorithm : all_algorithms()) {
+    if (std::ranges::find(names, algorithm.name) == names.end()) names.push_back(algorithm.name);
+    if (algorithm.runs(collective.op)) able.emplace_back(algorithm.name);
+  }
   const AlgorithmChoice& choice = collective.algorithm;
-  const std::size_t index = read_choice(
-      {.kind = Node::Kind::scalar, .text = choice.name, .key = "algorithm", .at = choice.at}, names);
-  return all_algorithms()[index == 0 ? 0 : index - 1];
+  const std::string_view name = names[read_choice(
+      {.kind = Node::Kind::scalar, .text = choice.name, .key = "algorithm", .at = choice.at}, names)];
+  for (const Algorithm& algorithm : all_algorithms()) {
+    if (algorithm.runs(collective.op) && (name == "auto" || name == algorithm.name)) return algorithm;
+  }
+  reject(choice.at, fmt::format("algorithm: '{}' cannot run {}; use one of {}", name, name_of(collective.op),
+                                join_some(able, able.size())));
 }
 
-double bus_factor(Op /*op*/, std::size_t ranks) {
-  return 2 * static_cast<double>(ranks - 1) / static_cast<double>(ranks);
+std::vector<std::string> unread_options(const Collective& collective) {
+  using enum Algorithm::Option;
+  const Algorithm& algorithm = choose_algorithm(collective);
+  const bool is_chain =
+      algorithm.option == channels && (collective.op == Op::broadcast || collective.op == Op::reduce);
+  std::vector<std::string> keys;
+  if (collective.channels != 1 && algorithm.option != channels) keys.emplace_back("channels");
+  if (collective.chunks > 0 && algorithm.option != chunks && !is_chain) keys.emplace_back("chunks");
+  if (collective.island_size > 0 && algorithm.option != island_size && algorithm.option != channels)
+    keys.emplace_back("island_size");
+  return keys;
+}
+
+double bus_factor(Op op, std::size_t ranks) {
+  if (op == Op::broadcast || op == Op::reduce || op == Op::send_recv) return 1;
+  return (op == Op::all_reduce ? 2 : 1) * static_cast<double>(ranks - 1) / static_cast<double>(ranks);
 }
 
 }  // namespace icsim

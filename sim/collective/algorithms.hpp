@@ -1,21 +1,30 @@
 #pragma once
 
-#include <span>
 #include <string_view>
 
-#include "icsim/collective/schedule.hpp"
+#include "icsim/collective/request.hpp"
 
 namespace icsim {
 
 struct Algorithm {
+  /// The keys of a collective that only some algorithms read.
+  enum class Option { none, channels, chunks, island_size };
+
   std::string_view name;
   Schedule (*plan)(const Request&);
+  std::vector<Op> ops;
+  Option option = Option::none;
+
+  bool runs(Op op) const;
 };
 
-std::span<const Algorithm> all_algorithms();
+const std::vector<Algorithm>& all_algorithms();
 
-/// The algorithm that runs a collective. An unknown name is bad input.
+/// The algorithm that runs a collective; for `auto`, the first that can. A wrong choice is bad input.
 const Algorithm& choose_algorithm(const Collective& collective);
+
+/// The keys that a collective sets and its algorithm has no use for.
+std::vector<std::string> unread_options(const Collective& collective);
 
 /// What nccl-tests multiplies algbw by to get busbw.
 double bus_factor(Op op, std::size_t ranks);

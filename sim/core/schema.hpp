@@ -57,6 +57,8 @@ class Schema {
     return wider;
   }
 
+  std::string_view noun() const { return noun_; }
+
   T read(const Node& map, T into = T()) const {
     check_keys(map, noun_, infos_);
     for (std::size_t i = 0; i < infos_.size(); ++i) {

@@ -1,35 +1,86 @@
 #pragma once
 
+#include <span>
+
+#include "icsim/core/slots.hpp"
 #include "icsim/network/network.hpp"
+#include "icsim/platform/path_choice.hpp"
 #include "icsim/platform/router.hpp"
 
 namespace icsim {
 
-/// Carries a message from end to end: picks its route, pays the software's cost, and says where its time
-/// went.
+struct Parcel {
+  DeviceId from = 0;
+  DeviceId to = 0;
+  Bytes size;
+  SoftwareCost software = SoftwareCost::none;
+  TaskId task = 0;
+  /// If not null: every device on its way, or with a `tree`, the group whose head is `from`.
+  const std::vector<DeviceId>* devices = nullptr;
+  std::optional<Tree> tree;
+  /// What to blame if the platform has no route for it.
+  const Location* written_at = nullptr;
+};
+
+struct Arrival {
+  TimeSplit split;
+  /// As in Delivery.
+  std::size_t foreign_root = no_index;
+  const Route* route = nullptr;
+};
+
+/// Carries messages from end to end: picks their routes, pays the software's cost, finds them new routes when
+/// links change, and says where their time went.
 class Courier {
  public:
-  Courier(const Platform& platform, Clock& clock, Network& network)
-      : platform_(platform), clock_(clock), network_(network), router_(platform) {}
-
-  struct Parcel {
-    std::vector<DeviceId> stops;
-    Bytes size;
-    SoftwareCost software = SoftwareCost::none;
-    TaskId task = 0;
-    /// What to blame if there is no route.
-    const Location* written_at = nullptr;
+  struct Setup {
+    Fidelity fidelity = Fidelity::packet;
+    TrackBudget track_budget;
+    const PathPolicy& policy;
+    /// Must last as long as the courier.
+    std::span<const LinkEvent> events;
   };
+  Courier(const Platform& platform, Clock& clock, const Setup& setup);
 
-  void send(const Parcel& parcel, std::function<void(const TimeSplit&)> on_arrival);
-  std::int64_t messages() const { return messages_; }
+  void send(const Parcel& parcel, std::function<void(const Arrival&)> on_arrival);
+  void report(RunResult& result);
 
  private:
+  struct Errand {
+    Parcel parcel;
+    std::function<void(const Arrival&)> on_arrival;
+    Seconds start;
+    Seconds overhead;
+    const Route* route = nullptr;
+    /// Which state of the links the route is for.
+    std::size_t routed_after = 0;
+    bool has_set_out = false;
+    Bytes unsent;
+    std::size_t streams = 0;
+    Delivery worst;
+  };
+
+  bool find_route(Errand& errand);
+  [[noreturn]] void fail_without_route(const Parcel& parcel) const;
+  void begin(std::size_t tag);
+  void dispatch(std::size_t tag);
+  void deliver(const Delivery& delivery);
+  void apply_due_events();
+
+  /// A copy to change, if there are events.
+  std::optional<Platform> changing_;
   const Platform& platform_;
   Clock& clock_;
-  Network& network_;
+  const PathPolicy& policy_;
+  std::span<const LinkEvent> events_;
+  std::size_t events_applied_ = 0;
   Router router_;
+  std::unique_ptr<Network> network_;
+  Slots<Errand> errands_;
+  /// Errands with no route until a link returns.
+  std::vector<std::size_t> stranded_;
   std::int64_t messages_ = 0;
+  std::optional<PathResult> first_choice_;
   /// By sender, so that like senders spread their messages alike.
   std::unordered_map<DeviceId, std::size_t> sent_;
 };

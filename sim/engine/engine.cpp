@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <fmt/core.h>
+
 #include "icsim/collective/algorithms.hpp"
 #include "icsim/engine/critical_path.hpp"
 #include "icsim/engine/roofline.hpp"
@@ -9,11 +11,6 @@
 
 namespace icsim {
 namespace {
-
-std::unique_ptr<Network> make_network(Fidelity fidelity, const NetworkSetup& setup) {
-  if (fidelity == Fidelity::analytic) return make_analytic_network(setup);
-  return fidelity == Fidelity::flow ? make_flow_network(setup) : make_packet_network(setup);
-}
 
 std::size_t track_capacity(const Platform& platform) {
   constexpr std::size_t least = 32;
@@ -41,10 +38,28 @@ void trim_timeline(RunResult& result) {
   }
 }
 
-void describe_work(const Program& program, const std::vector<TaskRecord>& records, RunResult& result) {
+void name_victims(const Program& program, const std::vector<TaskRecord>& records, RunResult& result) {
+  constexpr std::size_t most_named = 100;
   for (TaskId id = 0; id < program.tasks.size(); ++id) {
-    if (std::holds_alternative<Transfer>(program.tasks[id].work))
-      result.transfer_finishes.push_back(records[id].end);
+    const Harm& harm = records[id].harm;
+    if (harm.lost > result.time / 1000)
+      result.victims.push_back({program.tasks[id].label, harm.root, harm.lost});
+  }
+  std::ranges::stable_sort(result.victims, std::greater(), &Victim::lost);
+  result.victims.resize(std::min(result.victims.size(), most_named));
+}
+
+void describe_work(const Platform& platform, const Program& program, TaskRunner& runner, RunResult& result) {
+  const std::vector<TaskRecord>& records = runner.records();
+  for (TaskId id = 0; id < program.tasks.size(); ++id) {
+    const auto* transfer = std::get_if<Transfer>(&program.tasks[id].work);
+    if (transfer != nullptr && transfer->is_listed)
+      result.transfers.push_back({records[id].end, exit_type(platform, *records[id].route)});
+  }
+  TaskId next = 0;
+  for (const ProgramPart& part : program.parts) {
+    Seconds& finish = result.parts.emplace_back(PartResult{part.name}).finish;
+    for (; next < part.end; ++next) finish = std::max(finish, records[next].end);
   }
   if (program.excerpt) {
     result.excerpt_name = program.excerpt->name;
@@ -52,35 +67,32 @@ void describe_work(const Program& program, const std::vector<TaskRecord>& record
   }
   const auto* collective = std::get_if<Collective>(&program.tasks.front().work);
   if (collective == nullptr || program.tasks.size() > 1) return;
-  const std::size_t ranks = program.groups[collective->group].size();
-  const Rate algbw = result.time > Seconds() ? collective->size / result.time : Rate();
+  const Request request = runner.request_for(*collective);
+  const Algorithm& algorithm = choose_algorithm(*collective);
+  const Seconds duration = result.time - program.tasks.front().not_before;
+  const Rate algbw = duration > Seconds() ? collective->size / duration : Rate();
   result.collective = {collective->op,
-                       ranks,
+                       request.ranks(),
                        collective->size,
-                       std::string(choose_algorithm(*collective).name),
+                       std::string(algorithm.name),
                        algbw,
-                       algbw * bus_factor(collective->op, ranks)};
+                       algbw * bus_factor(collective->op, request.ranks()),
+                       algorithm.option == Algorithm::Option::channels ? request.channels() : 1};
 }
 
-RunResult run_on(Clock& clock, const Platform& platform, const Program& program,
-                 const RunSettings& settings) {
+RunResult run_on(Clock& clock, Fidelity fidelity, const Platform& platform, const Program& program,
+                 const Conditions& conditions, const RunSettings& settings) {
   const TrackBudget budget{settings.timeline ? track_capacity(platform) : 0, settings.focus};
-  const std::unique_ptr<Network> network = make_network(settings.fidelity, {platform, clock, budget});
-  Courier courier(platform, clock, *network);
-  TaskRunner runner(platform, program, clock, courier, budget);
+  Courier courier(platform, clock, {fidelity, budget, conditions.path, conditions.events.links});
+  TaskRunner runner(platform, program, conditions.events.gpus, clock, courier, budget);
   runner.run();
-  if (!runner.is_finished()) {
-    throw Error(ExitStatus::cannot_finish,
-                "credit deadlock: packets wait for each other's buffers in a cycle; add virtual channels or "
-                "change the routes");
-  }
+  ensure(runner.is_finished(), "every task ends");
 
-  RunResult result{
-      .description = program.description, .fidelity = settings.fidelity, .warnings = program.warnings};
-  network->report(result);
-  result.engine.messages = courier.messages();
+  RunResult result{.description = program.description, .fidelity = fidelity, .warnings = program.warnings};
+  courier.report(result);
   trace_critical_path(program, runner.records(), result);
-  describe_work(program, runner.records(), result);
+  describe_work(platform, program, runner, result);
+  name_victims(program, runner.records(), result);
   if (settings.timeline) {
     result.gpus = runner.take_tracks();
     for (const Task& task : program.tasks) result.task_labels.push_back(task.label);
@@ -89,32 +101,49 @@ RunResult run_on(Clock& clock, const Platform& platform, const Program& program,
   return result;
 }
 
+void check_collective(const Collective& collective, Program& program) {
+  constexpr std::size_t most_direct_ranks = 2048;
+  const Algorithm& algorithm = choose_algorithm(collective);
+  for (const std::string& key : unread_options(collective)) {
+    program.warnings.push_back(
+        fmt::format("'{}' has no effect on {} by {}", key, name_of(collective.op), algorithm.name));
+  }
+  const bool pairs_all = (algorithm.name == "direct" || algorithm.name.ends_with("_shot")) &&
+                         collective.op != Op::broadcast && collective.op != Op::reduce &&
+                         collective.op != Op::send_recv;
+  if (pairs_all && program.groups[collective.group].size() > most_direct_ranks) {
+    reject(collective.algorithm.at,
+           fmt::format(
+               "'{}' sends a message between every two ranks at once, and is limited to {} ranks; use ring",
+               algorithm.name, most_direct_ranks));
+  }
+}
+
 }  // namespace
 
-void check_program(const Platform& platform, const Program& program) {
+void check_program(const Platform& platform, Program& program) {
   for (const Task& task : program.tasks) {
-    if (const auto* collective = std::get_if<Collective>(&task.work)) choose_algorithm(*collective);
+    if (const auto* collective = std::get_if<Collective>(&task.work)) check_collective(*collective, program);
     if (const auto* compute = std::get_if<Compute>(&task.work)) {
       for (const DeviceId gpu : program.groups[compute->group]) roofline(*compute, platform.device(gpu));
     }
   }
 }
 
-RunResult run_program(const Platform& platform, const Program& program, const RunSettings& settings) {
+RunResult run_program(const Platform& platform, const Program& program, const Conditions& conditions,
+                      const RunSettings& settings) {
   ensure(!program.tasks.empty(), "a program has a task");
-  const bool is_textbook = settings.fidelity == Fidelity::analytic;
+  const bool is_textbook = conditions.fidelity == Fidelity::analytic;
   Clock plain;
-  RunResult textbook = run_on(plain, platform, program,
-                              {.fidelity = Fidelity::analytic,
-                               .timeline = is_textbook && settings.timeline,
-                               .focus = settings.focus});
+  RunResult textbook = run_on(plain, Fidelity::analytic, platform, program, conditions,
+                              is_textbook ? settings : RunSettings());
   textbook.textbook = textbook.time;
   if (is_textbook) return textbook;
 
   // SimGrid's tear-down is slow and fails after an error, and the process is about to end.
   static Clock* const simgrid = start_simgrid_clock().release();
   ensure(simgrid->now() == Seconds() && !simgrid->next_instant(), "SimGrid runs once in a process");
-  RunResult result = run_on(*simgrid, platform, program, settings);
+  RunResult result = run_on(*simgrid, conditions.fidelity, platform, program, conditions, settings);
   result.textbook = textbook.time;
   return result;
 }

@@ -1,12 +1,18 @@
 #pragma once
 
-#include "icsim/platform/platform.hpp"
+#include "icsim/platform/path_choice.hpp"
 #include "icsim/program/result.hpp"
 
 namespace icsim {
 
-struct RunSettings {
+/// What a scenario says about how its programs run.
+struct Conditions {
   Fidelity fidelity = Fidelity::packet;
+  PathPolicy path;
+  Events events;
+};
+
+struct RunSettings {
   /// Move every packet, with no shortcut.
   bool exact = false;
   bool timeline = false;
@@ -14,10 +20,11 @@ struct RunSettings {
   std::optional<Seconds> focus;
 };
 
-/// Rejects a program that could not run, without running it.
-void check_program(const Platform& platform, const Program& program);
+/// Rejects a program that could not run, without running it, and adds any warnings to it.
+void check_program(const Platform& platform, Program& program);
 
 /// Runs a program. Unless the fidelity is analytic this starts SimGrid, which a process can do only once.
-RunResult run_program(const Platform& platform, const Program& program, const RunSettings& settings);
+RunResult run_program(const Platform& platform, const Program& program, const Conditions& conditions,
+                      const RunSettings& settings);
 
 }  // namespace icsim

@@ -5,11 +5,30 @@
 #include "icsim/engine/roofline.hpp"
 
 namespace icsim {
+namespace {
 
-TaskRunner::TaskRunner(const Platform& platform, const Program& program, Clock& clock, Courier& courier,
-                       const TrackBudget& track_budget)
+/// How long a GPU takes from `start` for `work` at full speed, as its speed changes on the way.
+Seconds time_to_do(Seconds work, DeviceId gpu, Seconds start, const std::vector<GpuEvent>& events) {
+  Seconds spent;
+  double speed = 1;
+  for (const GpuEvent& event : events) {
+    if (event.device != gpu) continue;
+    const Seconds stretch = std::max(Seconds(), event.at - start - spent);
+    if (stretch * speed >= work) break;
+    work -= stretch * speed;
+    spent += stretch;
+    speed = event.speed;
+  }
+  return spent + work / speed;
+}
+
+}  // namespace
+
+TaskRunner::TaskRunner(const Platform& platform, const Program& program, const std::vector<GpuEvent>& events,
+                       Clock& clock, Courier& courier, const TrackBudget& track_budget)
     : platform_(platform),
       program_(program),
+      events_(events),
       clock_(clock),
       courier_(courier),
       track_budget_(track_budget),
@@ -31,7 +50,8 @@ void TaskRunner::run() {
 
 void TaskRunner::start(TaskId id) {
   // Through the clock, so that a chain of tasks that take no time does not nest calls.
-  clock_.at(clock_.now(),
+  records_[id].split[Activity::waiting] = std::max(Seconds(), program_.tasks[id].not_before - clock_.now());
+  clock_.at(program_.tasks[id].not_before,
             [this, id] { std::visit([&](const auto& work) { start(id, work); }, program_.tasks[id].work); });
 }
 
@@ -41,36 +61,50 @@ void TaskRunner::start(TaskId id, const Compute& compute) {
   Seconds& longest = outcome.critical[Activity::compute];
   for (const DeviceId gpu : gpus) {
     const Roofline bounds = roofline(compute, platform_.device(gpu));
-    outcome.by_device.emplace_back()[Activity::compute] = bounds.time();
-    if (bounds.time() > longest) records_[id].is_memory_bound = bounds.memory >= bounds.arithmetic;
-    longest = std::max(longest, bounds.time());
+    const Seconds time = time_to_do(bounds.time(), gpu, clock_.now(), events_);
+    outcome.by_device.emplace_back()[Activity::compute] = time;
+    if (time > longest) records_[id].is_memory_bound = bounds.memory >= bounds.arithmetic;
+    longest = std::max(longest, time);
   }
   for (TimeSplit& split : outcome.by_device) split[Activity::waiting] = longest - split[Activity::compute];
   clock_.at(clock_.now() + longest, [this, id, &gpus, outcome] { end(id, gpus, outcome); });
 }
 
+Request TaskRunner::request_for(const Collective& collective) {
+  const auto [layout, is_new] = layouts_.try_emplace({collective.group, collective.island_size});
+  if (is_new) layout->second = lay_out(platform_, program_.groups[collective.group], collective.island_size);
+  return {collective, layout->second};
+}
+
 void TaskRunner::start(TaskId id, const Collective& collective) {
   const std::vector<DeviceId>& gpus = program_.groups[collective.group];
-  run_rounds(choose_algorithm(collective).plan({gpus.size(), collective.size}), gpus, id, courier_,
+  run_rounds(choose_algorithm(collective).plan(request_for(collective)), gpus, id, courier_,
              [this, id, &gpus](const TaskOutcome& outcome) { end(id, gpus, outcome); });
 }
 
 void TaskRunner::start(TaskId id, const Transfer& transfer) {
-  const Seconds delay = std::max(Seconds(), transfer.start - clock_.now());
-  clock_.at(transfer.start, [this, id, &transfer, delay] {
-    courier_.send({transfer.stops, transfer.size, SoftwareCost::none, id, &transfer.at},
-                  [this, id, &transfer, delay](const TimeSplit& split) {
-                    TaskOutcome outcome{split, {split, split}};
-                    outcome.critical[Activity::waiting] = delay;
-                    end(id, {transfer.stops.front(), transfer.stops.back()}, outcome);
-                  });
+  const Parcel parcel{transfer.stops.front(),
+                      transfer.stops.back(),
+                      transfer.size,
+                      SoftwareCost::none,
+                      id,
+                      &transfer.stops,
+                      {},
+                      &transfer.at};
+  courier_.send(parcel, [this, id](const Arrival& arrival) {
+    const std::vector<DeviceId>& stops = std::get<Transfer>(program_.tasks[id].work).stops;
+    TaskOutcome outcome{arrival.split, {arrival.split, arrival.split}};
+    outcome.harm.note(arrival.foreign_root, arrival.split);
+    records_[id].route = arrival.route;
+    end(id, {stops.front(), stops.back()}, outcome);
   });
 }
 
 void TaskRunner::end(TaskId id, const std::vector<DeviceId>& devices, const TaskOutcome& outcome) {
   const Seconds now = clock_.now();
   records_[id].end = now;
-  records_[id].split = outcome.critical;
+  records_[id].split += outcome.critical;
+  records_[id].harm = outcome.harm;
   --tasks_left_;
   for (std::size_t i = 0; i < devices.size() && track_budget_.capacity > 0; ++i) {
     if (platform_.device(devices[i]).kind != DeviceKind::gpu) continue;

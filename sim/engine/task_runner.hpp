@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "icsim/collective/request.hpp"
 #include "icsim/engine/courier.hpp"
 #include "icsim/engine/task_outcome.hpp"
 
@@ -13,19 +14,23 @@ struct TaskRecord {
   /// The task whose end let this one start.
   std::size_t started_by = no_index;
   bool is_memory_bound = false;
+  Harm harm;
+  /// Of a transfer.
+  const Route* route = nullptr;
 };
 
 /// Starts each task of a program when those before it have ended. Ranks are state here, not SimGrid actors.
 class TaskRunner {
  public:
-  TaskRunner(const Platform& platform, const Program& program, Clock& clock, Courier& courier,
-             const TrackBudget& track_budget);
+  TaskRunner(const Platform& platform, const Program& program, const std::vector<GpuEvent>& events,
+             Clock& clock, Courier& courier, const TrackBudget& track_budget);
 
   /// Runs the clock until nothing more can happen.
   void run();
   bool is_finished() const { return tasks_left_ == 0; }
   const std::vector<TaskRecord>& records() const { return records_; }
   std::vector<GpuTrack> take_tracks();
+  Request request_for(const Collective& collective);
 
  private:
   void start(TaskId id);
@@ -36,6 +41,7 @@ class TaskRunner {
 
   const Platform& platform_;
   const Program& program_;
+  const std::vector<GpuEvent>& events_;
   Clock& clock_;
   Courier& courier_;
   TrackBudget track_budget_;
@@ -44,6 +50,8 @@ class TaskRunner {
   std::vector<std::size_t> waits_for_;
   std::size_t tasks_left_;
   std::map<DeviceId, SpanTrack> tracks_;
+  /// By group and island size.
+  std::map<std::pair<GroupId, std::size_t>, Layout> layouts_;
 };
 
 }  // namespace icsim

@@ -11,6 +11,13 @@ double head_of_line_lag(const Platform& platform, const Channel& channel, const 
   return channel.lag_behind(*next) / (channel.spec->format.full_packet() / channel.spec->bandwidth);
 }
 
+struct Crossing {
+  const Channel* next = nullptr;
+  double share = 0;
+  Bytes payload;
+  std::size_t times = 0;
+};
+
 }  // namespace
 
 double FluidNetwork::pace(const Channel& channel, const Channel* next) const {
@@ -19,75 +26,140 @@ double FluidNetwork::pace(const Channel& channel, const Channel* next) const {
                            head_of_line_lag(platform(), channel, next)));
 }
 
-void FluidNetwork::send(const Stream& stream, OnDelivery on_delivery) {
-  struct Progress {
-    std::size_t paths_left = 0;
-    OnDelivery on_delivery;
-  };
-  const std::vector<Path>& paths = stream.route->paths;
-  const auto progress = std::make_shared<Progress>(Progress{paths.size(), std::move(on_delivery)});
-  const std::vector<std::int64_t> payloads = deal(*stream.route, stream.size.value(), stream.salt);
-  for (std::size_t i = 0; i < paths.size(); ++i) {
-    std::vector<Load> loads;
-    for (std::size_t hop = 0; hop < paths[i].hops.size(); ++hop)
-      loads.push_back(enter(stream, paths[i], hop, Bytes(payloads[i])));
-    const Seconds stalled = std::ranges::max(loads, {}, &Load::stalled).stalled;
-    move(loads, [this, progress, stalled, latency = paths[i].latency] {
-      clock().at(clock().now() + latency, [progress, stalled] {
-        if (--progress->paths_left == 0) progress->on_delivery(stalled);
-      });
-    });
-  }
+void FluidNetwork::send(const Stream& stream) {
+  const std::span<const Path> paths = stream.route->paths;
+  std::vector<std::int64_t> payloads;
+  deal(stream.route->paths, stream.size.value(), stream.salt, payloads);
+  const std::size_t together = parts_are_ == Parts::one_for_each_path ? 1 : paths.size();
+  const std::size_t progress = streams_.take();
+  streams_[progress] = {{stream.tag}, paths.size() / together};
+  for (std::size_t i = 0; i < paths.size(); i += together)
+    start_part(stream, progress, paths.subspan(i, together), std::span(payloads).subspan(i, together));
 }
 
-FluidNetwork::Load FluidNetwork::enter(const Stream& stream, const Path& path, std::size_t hop,
+void FluidNetwork::start_part(const Stream& stream, std::size_t progress, std::span<const Path> paths,
+                              std::span<const std::int64_t> payloads) {
+  Part part{progress};
+  std::map<ChannelId, Crossing> crossings;
+  for (std::size_t i = 0; i < paths.size(); ++i) {
+    part.size += Bytes(payloads[i]);
+    part.latency = std::max(part.latency, paths[i].latency);
+    for (auto hop = paths[i].hops.begin(); hop != paths[i].hops.end(); ++hop) {
+      Crossing& crossing = crossings[hop->channel];
+      if (hop + 1 != paths[i].hops.end() && hop[1].joint == Joint::continues)
+        crossing.next = &platform().channel(hop[1].channel);
+      crossing.share += paths[i].share;
+      ++crossing.times;
+      crossing.payload += Bytes(payloads[i]);
+    }
+  }
+  for (const auto& [id, crossing] : crossings) {
+    Load load = enter(stream, id, crossing.next, crossing.share, crossing.payload);
+    if (paths.size() == 1) load.crossings = crossing.times;
+    part.loads.push_back(load);
+    Seconds& stalled = streams_[progress].delivery.stalled;
+    stalled = std::max(stalled, load.stalled);
+    if (const LinkSpec& spec = *platform().channel(id).spec; spec.duplex_bandwidth) {
+      part.loads.push_back({.resource = duplex_resource(id),
+                            .busy = load.busy * (spec.bandwidth / *spec.duplex_bandwidth),
+                            .crossings = load.crossings});
+    }
+  }
+  part.loads_left = part.loads.size();
+  const std::size_t index = parts_.take();
+  parts_[index] = std::move(part);
+  move(index, parts_[index].loads);
+}
+
+FluidNetwork::Load FluidNetwork::enter(const Stream& stream, ChannelId id, const Channel* next, double share,
                                        Bytes payload) {
-  const ChannelId id = path.hops[hop].channel;
   const Channel& channel = platform().channel(id);
-  const Channel* next =
-      hop + 1 < path.hops.size() ? &platform().channel(path.hops[hop + 1].channel) : nullptr;
   Meter& meter = meters_.try_emplace(id, id, setup_.track_budget).first->second;
   const bool was_idle = meter.users++ == 0;
   if (was_idle) meter.period = {.start = clock().now(), .task = stream.task};
 
-  const double wire_bytes = channel.spec->format.message_on_wire(stream.size).real() * path.share /
-                            static_cast<double>(channel.count);
-  Load load{id, Seconds(wire_bytes / channel.spec->bandwidth.value())};
+  const double wire_bytes =
+      channel.spec->format.message_on_wire(stream.size).real() * share / static_cast<double>(channel.live);
+  const Seconds nominal(wire_bytes / channel.spec->bandwidth.value());
   const Bytes window = channel.window().value_or(max_size);
   // An idle link holds all its credit, so its first window goes without a wait.
   const double windows = wire_bytes / window.real();
-  load.stalled = std::max(channel.stall_per_round_trip(next) *
-                              (was_idle ? std::max(0.0, std::ceil(windows - 1e-9) - 1) : windows),
-                          load.busy * head_of_line_lag(platform(), channel, next));
-  load.pace = pace(channel, next);
-
-  meter.use.payload += payload;
-  meter.period.split[Activity::wire] += load.busy;
-  meter.period.split[Activity::stall] += load.stalled;
+  const Seconds stalled = std::max(channel.stall_per_round_trip(next) *
+                                       (was_idle ? std::max(0.0, std::ceil(windows - 1e-9) - 1) : windows),
+                                   nominal * head_of_line_lag(platform(), channel, next));
+  const Seconds busy = nominal / channel.speed;
+  const Load load{id, payload, busy, std::max(Seconds(), stalled - (busy - nominal)), pace(channel, next)};
+  count(load, 1);
   meter.period.in_flight =
       std::min({channel.spec->bandwidth * meter.period.split[Activity::wire], channel.bdp(), window});
   return load;
 }
 
-void FluidNetwork::leave(ChannelId channel) {
-  Meter& meter = meters_.at(channel);
-  if (--meter.users > 0) return;
+/// Adds a share of a load to its channel's counters, or with a negative share takes it back.
+void FluidNetwork::count(const Load& load, double share) {
+  Meter& meter = meters_.at(load.resource);
+  const Channel& channel = platform().channel(load.resource);
+  const double of_mean_sub_link =
+      share * static_cast<double>(channel.live) / static_cast<double>(channel.count);
+  meter.use.payload += scaled(load.payload, share);
+  (load.has_left ? meter.use.busy : meter.period.split[Activity::wire]) += load.busy * of_mean_sub_link;
+  (load.has_left ? meter.use.stalled : meter.period.split[Activity::stall]) +=
+      load.stalled * of_mean_sub_link;
+}
+
+void FluidNetwork::leave(std::size_t index, std::size_t load) {
+  Part& part = parts_[index];
+  part.loads[load].has_left = true;
+  if (const auto meter = meters_.find(part.loads[load].resource);
+      meter != meters_.end() && --meter->second.users == 0)
+    close_period(meter->second);
+  if (--part.loads_left > 0) return;
+  clock().at(clock().now() + part.latency, [this, stream = part.stream] {
+    if (--streams_[stream].parts_left > 0) return;
+    const Delivery delivery = streams_[stream].delivery;
+    streams_.give_back(stream);
+    setup_.on_delivery(delivery);
+  });
+  parts_.give_back(index);
+}
+
+void FluidNetwork::close_period(Meter& meter) {
   Span& period = meter.period;
   period.end = clock().now();
   Seconds& busy = period.split[Activity::wire];
   Seconds& stalled = period.split[Activity::stall];
-  busy = std::min(busy, period.end - period.start);
-  stalled = std::min(stalled, period.end - period.start - busy);
-  if (stalled > Seconds()) period.stall_root = channel;
+  busy = std::clamp(busy, Seconds(), period.end - period.start);
+  stalled = std::clamp(stalled, Seconds(), period.end - period.start - busy);
+  if (stalled > Seconds()) period.stall_root = meter.use.channel;
   meter.use.busy += busy;
   meter.use.stalled += stalled;
   meter.use.peak_in_flight = std::max(meter.use.peak_in_flight, period.in_flight);
   meter.track.add(period);
 }
 
+std::vector<Unsent> FluidNetwork::recall() {
+  std::vector<Unsent> unsent;
+  const std::map<std::size_t, double> shares_left = stop_all();
+  for (const auto& [index, share] : shares_left) {
+    const Part& part = parts_[index];
+    const Bytes size = scaled(part.size, share);
+    unsent.push_back({streams_[part.stream].delivery.tag, size});
+    for (const Load& load : part.loads) {
+      if (load.resource < platform().channels().size())
+        count(load, part.size > Bytes() ? -(size / part.size) : -share);
+    }
+  }
+  for (const auto& [index, share] : shares_left) {
+    for (std::size_t load = 0; load < parts_[index].loads.size(); ++load) {
+      if (!parts_[index].loads[load].has_left) leave(index, load);
+    }
+  }
+  return unsent;
+}
+
 void FluidNetwork::report(RunResult& result) {
   for (auto& [id, meter] : meters_) {
-    if (meter.use.payload == Bytes()) continue;
+    if (meter.use.payload <= Bytes()) continue;
     if (meter.use.stalled > Seconds()) meter.use.causes = {{id, meter.use.stalled}};
     meter.use.spans = meter.track.take();
     result.channels.push_back(std::move(meter.use));

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <map>
+#include <span>
 
+#include "icsim/core/slots.hpp"
 #include "icsim/network/network.hpp"
 
 namespace icsim {
@@ -10,27 +12,39 @@ namespace icsim {
 /// Subclasses decide how streams share that time.
 class FluidNetwork : public Network {
  public:
-  void send(const Stream& stream, OnDelivery on_delivery) final;
+  void send(const Stream& stream) final;
+  std::vector<Unsent> recall() final;
   void report(RunResult& result) final;
 
  protected:
-  /// The time that one path of a stream needs of one channel, if nothing else used it.
+  /// A channel, or past the last channel, a link's limit on both directions together.
+  using Resource = std::size_t;
+
+  /// The time that a part of a stream needs of one resource, if nothing else used it.
   struct Load {
-    ChannelId channel = 0;
+    Resource resource = 0;
+    Bytes payload;
     Seconds busy;
     Seconds stalled;
     double pace = 1;
+    /// By one path.
+    std::size_t crossings = 1;
+    bool has_left = false;
 
     Seconds total() const { return busy + stalled; }
   };
 
-  explicit FluidNetwork(const NetworkSetup& setup) : setup_(setup) {}
+  enum class Parts { one_for_each_path, one_for_each_stream };
+  FluidNetwork(NetworkSetup setup, Parts parts) : setup_(std::move(setup)), parts_are_(parts) {}
 
-  /// Moves one path's part. Must call `leave` for each load as its channel is done with it, then `moved`.
-  virtual void move(const std::vector<Load>& loads, std::function<void()> moved) = 0;
-  void leave(ChannelId channel);
-  /// The share of the time that credit lets a channel send in the long run.
+  /// Must call `leave` for each of the part's loads, as its resource is done with it.
+  virtual void move(std::size_t part, std::span<const Load> loads) = 0;
+  /// Forgets every part, and returns the share of each that is left to move.
+  virtual std::map<std::size_t, double> stop_all() = 0;
+  void leave(std::size_t part, std::size_t load);
+  /// The share of the time that credit lets a channel send in the long run, at its nominal rate.
   double pace(const Channel& channel, const Channel* next) const;
+  Resource duplex_resource(ChannelId id) const { return platform().channels().size() + id / 2; }
 
   const Platform& platform() const { return setup_.platform; }
   Clock& clock() const { return setup_.clock; }
@@ -46,10 +60,28 @@ class FluidNetwork : public Network {
     /// Since the channel was last idle.
     Span period;
   };
+  struct Progress {
+    Delivery delivery;
+    std::size_t parts_left = 0;
+  };
+  struct Part {
+    std::size_t stream = 0;
+    Bytes size;
+    Seconds latency;
+    std::vector<Load> loads;
+    std::size_t loads_left = 0;
+  };
 
-  Load enter(const Stream& stream, const Path& path, std::size_t hop, Bytes payload);
+  void start_part(const Stream& stream, std::size_t progress, std::span<const Path> paths,
+                  std::span<const std::int64_t> payloads);
+  Load enter(const Stream& stream, ChannelId id, const Channel* next, double share, Bytes payload);
+  void count(const Load& load, double share);
+  void close_period(Meter& meter);
 
   NetworkSetup setup_;
+  Parts parts_are_;
+  Slots<Progress> streams_;
+  Slots<Part> parts_;
   std::map<ChannelId, Meter> meters_;
   std::int64_t events_ = 0;
 };

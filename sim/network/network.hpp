@@ -17,16 +17,30 @@ struct Stream {
   TaskId task = 0;
   /// Varies which paths of the route take a remainder.
   std::size_t salt = 0;
+  /// The sender's own number for it.
+  std::size_t tag = 0;
 };
 
-/// Called when the last byte has arrived, with how long the worst link on its way lacked credit meanwhile.
-using OnDelivery = std::function<void(Seconds stalled)>;
+/// A stream's last byte has arrived.
+struct Delivery {
+  std::size_t tag = 0;
+  /// How long the worst link on its way lacked credit meanwhile.
+  Seconds stalled;
+  /// The root of those stalls, if it is a channel that the stream does not use.
+  std::size_t foreign_root = no_index;
+};
+
+struct Unsent {
+  std::size_t tag = 0;
+  Bytes size;
+};
 
 struct NetworkSetup {
   const Platform& platform;
   Clock& clock;
   /// Of each channel's timeline.
   TrackBudget track_budget;
+  std::function<void(const Delivery&)> on_delivery;
 };
 
 /// Moves streams at one fidelity.
@@ -38,14 +52,16 @@ class Network {
   virtual ~Network() = default;
 
   /// Starts a stream of one byte or more now.
-  virtual void send(const Stream& stream, OnDelivery on_delivery) = 0;
+  virtual void send(const Stream& stream) = 0;
+  /// Cuts every stream short at what has left its sender. Each is still delivered, later.
+  virtual std::vector<Unsent> recall() = 0;
+  /// The platform's health of this link has changed. Streams are recalled first.
+  virtual void link_changed(std::size_t link) = 0;
   /// Once every stream is delivered: fills in the result's channels and engine counts.
   virtual void report(RunResult& result) = 0;
 };
 
-std::unique_ptr<Network> make_packet_network(const NetworkSetup& setup);
-/// Needs a running SimGrid engine.
-std::unique_ptr<Network> make_flow_network(const NetworkSetup& setup);
-std::unique_ptr<Network> make_analytic_network(const NetworkSetup& setup);
+/// The flow fidelity needs a running SimGrid engine.
+std::unique_ptr<Network> make_network(Fidelity fidelity, const NetworkSetup& setup);
 
 }  // namespace icsim

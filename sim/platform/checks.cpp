@@ -31,9 +31,9 @@ void check_gpus_connected(const Platform& platform) {
   const auto wired =
       std::ranges::find_if(gpus, [&](DeviceId id) { return !platform.channels_from(id).empty(); });
   const DeviceId start = wired != gpus.end() ? *wired : gpus.front();
-  const std::vector<Graph::Cost> costs = Graph(platform).costs_to(start, [](ChannelId) { return 1; });
+  const std::vector<std::size_t> hops = hops_from(platform, {start});
   for (const DeviceId gpu : gpus) {
-    if (costs[gpu] != Graph::unreachable) continue;
+    if (hops[gpu] != unreachable) continue;
     reject(platform.device(gpu).at,
            fmt::format("'{}' is unreachable from '{}'; add a link to it under 'links'",
                        platform.device(gpu).name, platform.device(start).name));
@@ -43,8 +43,16 @@ void check_gpus_connected(const Platform& platform) {
 }  // namespace
 
 void check_wiring(const Platform& platform) {
+  const bool has_cpu = platform.count_of(DeviceKind::cpu) > 0;
   for (DeviceId id = 0; id < platform.devices().size(); ++id) {
     for (const PortLimit& limit : platform.device(id).port_limits) check_ports(platform, id, limit);
+    const Device& device = platform.device(id);
+    if ((!device.peer_access || !device.gpudirect) && !has_cpu) {
+      reject(
+          device.at,
+          fmt::format("'{}' stages data through host memory, and the platform has no device of 'kind: cpu'",
+                      device.name));
+    }
   }
   check_gpus_connected(platform);
 }

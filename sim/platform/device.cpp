@@ -7,6 +7,7 @@ namespace icsim {
 namespace {
 
 constexpr std::array<std::string_view, 2> queueing_names{"voq", "fifo"};
+constexpr std::array<std::string_view, 3> multipath_names{"stripe", "hash", "spray"};
 constexpr KeyInfo kind_key{"kind", "gpu, switch, cpu or nic"};
 
 std::vector<PortLimit> read_port_limits(const Node& node) {
@@ -20,34 +21,60 @@ std::vector<PortLimit> read_port_limits(const Node& node) {
 const Schema<Device>& schema_for(DeviceKind kind) {
   static const Schema<Device> any(
       "a device",
-      {{kind_key.name, kind_key.help},
-       {"count", "makes a numbered group of like devices"},
-       {"ports", "most links in all, or by link type", &Device::port_limits, read_port_limits},
+      {{"ports", "most links in all, or by link type", &Device::port_limits, read_port_limits},
        {"latency", "time for a packet to pass through", &Device::latency, read_time},
        {"buffer", "replaces the buffer of every link that it receives on", &Device::buffer, read_buffer},
+       {"credit_unit", "replaces that of every link that it receives on", &Device::credit_unit,
+        read_credit_unit},
+       {"credit_delay", "replaces that of every link that it receives on", &Device::credit_delay, read_time},
        {"assumed", "the keys whose values are guesses"}});
   static const Schema<Device> packet_switch = any.with(
-      "a switch", {{"queueing", "voq or fifo", &Device::queueing, one_of<Queueing>(queueing_names)}});
+      "a switch",
+      {{"queueing", "voq or fifo", &Device::queueing, one_of<Queueing>(queueing_names)},
+       {"multipath", "stripe, hash or spray", &Device::multipath, one_of<Multipath>(multipath_names)},
+       {"buffer_pool", "memory that all its inputs share, beyond their own buffers", &Device::buffer_pool,
+        read_size},
+       {"reduces", "whether it can merge and multicast", &Device::reduces, read_flag}});
   static const Schema<Device> endpoint =
-      any.with("a cpu or nic",
+      any.with("an endpoint",
                {{"drain_rate", "how fast it takes data from all its links", &Device::drain_rate, read_rate}});
+  static const Schema<Device> cpu = endpoint.with(
+      "a cpu", {{"staging_latency", "what a stop in its memory adds", &Device::staging_latency, read_time}});
+  static const Schema<Device> nic = endpoint.with(
+      "a nic",
+      {{"gpudirect", "whether it reaches GPU memory without the host's", &Device::gpudirect, read_flag}});
   static const Schema<Device> gpu = endpoint.with(
-      "a gpu", {{"memory", "capacity", &Device::memory, read_size},
-                {"workspace", "memory that the model cannot use", &Device::workspace, read_size},
-                {"memory_bandwidth", "peak rate of its memory", &Device::memory_bandwidth, read_rate},
-                {"flops_16bit", "dense peak for bf16 and fp16", &Device::flops_16bit, read_flop_rate},
-                {"flops_8bit", "dense peak for fp8", &Device::flops_8bit, read_flop_rate}});
-  if (kind == DeviceKind::gpu) return gpu;
-  return kind == DeviceKind::packet_switch ? packet_switch : endpoint;
+      "a gpu",
+      {{"forwards", "whether it routes other GPUs' packets like a switch", &Device::forwards, read_flag},
+       {"peer_access", "whether it reaches the node's other GPUs without host memory", &Device::peer_access,
+        read_flag},
+       {"memory", "capacity", &Device::memory, read_size},
+       {"workspace", "memory that the model cannot use", &Device::workspace, read_size},
+       {"memory_bandwidth", "peak rate of its memory", &Device::memory_bandwidth, read_rate},
+       {"flops_16bit", "dense peak for bf16 and fp16", &Device::flops_16bit, read_flop_rate},
+       {"flops_8bit", "dense peak for fp8", &Device::flops_8bit, read_flop_rate}});
+  static const std::array by_kind{&gpu, &packet_switch, &cpu, &nic};
+  return *by_kind.at(static_cast<std::size_t>(kind));
+}
+
+Device read_with(const Schema<Device>& schema, DeviceKind kind, const Node& map) {
+  Device device = schema.read(map, {.kind = kind, .at = map.key_at});
+  device.assumed = read_assumed(map);
+  return device;
 }
 
 }  // namespace
 
 Device read_device(const Node& map) {
   const DeviceKind kind = one_of<DeviceKind>(device_kind_names)(require_key(map, "a device", kind_key));
-  Device device = schema_for(kind).read(map, {.kind = kind, .at = map.key_at});
-  device.assumed = read_assumed(map);
-  return device;
+  const Schema<Device>& schema = schema_for(kind);
+  return read_with(schema.with(schema.noun(), {{kind_key.name, kind_key.help},
+                                               {"count", "makes a numbered group of like devices"}}),
+                   kind, map);
+}
+
+Device read_switch(const Node& map) {
+  return read_with(schema_for(DeviceKind::packet_switch), DeviceKind::packet_switch, map);
 }
 
 }  // namespace icsim

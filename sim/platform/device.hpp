@@ -16,6 +16,9 @@ enum class DeviceKind { gpu, packet_switch, cpu, nic };
 inline constexpr std::array<std::string_view, 4> device_kind_names{"gpu", "switch", "cpu", "nic"};
 
 enum class Queueing { voq, fifo };
+/// How a switch uses equally short ways: each packet in turn, one for a pair of ends, or each packet at
+/// random.
+enum class Multipath { stripe, hash, spray };
 
 /// How many links a device can take: of one type, or of all together if `type` is empty.
 struct PortLimit {
@@ -29,10 +32,21 @@ struct Device {
   std::vector<PortLimit> port_limits;
   /// Time for a packet to pass through.
   Seconds latency;
-  Queueing queueing = Queueing::voq;
-  /// Replaces the link's buffer on everything that this device receives.
+  /// These replace the link's own on everything that this device receives.
   std::optional<BufferSpec> buffer;
+  std::optional<Bytes> credit_unit;
+  std::optional<Seconds> credit_delay;
   std::optional<Rate> drain_rate;
+
+  Queueing queueing = Queueing::voq;
+  Multipath multipath = Multipath::stripe;
+  Bytes buffer_pool;
+  bool reduces = true;
+
+  bool forwards = false;
+  bool peer_access = true;
+  bool gpudirect = true;
+  Seconds staging_latency;
 
   std::optional<Bytes> memory;
   Bytes workspace;
@@ -40,11 +54,16 @@ struct Device {
   std::optional<FlopRate> flops_16bit;
   std::optional<FlopRate> flops_8bit;
 
+  /// Its host and its NVLink domain. A device that several share has the first.
+  std::size_t node = 0;
+  std::size_t domain = 0;
   std::vector<std::string> assumed;
   Location at;
 };
 
 /// Reads the keys of one device, or of every member of a group.
 Device read_device(const Node& map);
+/// The same for a switch that a generator makes, which has no `kind` or `count`.
+Device read_switch(const Node& map);
 
 }  // namespace icsim

@@ -10,7 +10,7 @@
 namespace icsim {
 namespace {
 
-constexpr std::size_t max_devices = 200'000;
+constexpr std::size_t max_devices = 600'000;
 
 std::vector<std::string> numbered(std::string_view prefix, std::size_t first, std::size_t last) {
   std::vector<std::string> names;
@@ -30,7 +30,7 @@ std::vector<std::string> expand_names(std::string_view text, const Location& whe
   const std::size_t dots = text.find("..");
   if (dots == std::string_view::npos) return {std::string(text)};
   const std::string_view start = text.substr(0, dots);
-  const std::string_view prefix = start.substr(0, start.find_last_not_of("0123456789") + 1);
+  const std::string_view prefix = name_without_number(start);
   std::string_view end = text.substr(dots + 2);
   if (end.starts_with(prefix)) end.remove_prefix(prefix.size());
   const auto first = parse_index(start.substr(prefix.size()));
@@ -90,6 +90,24 @@ DeviceTable::DeviceTable(const Node& map, const Scale& scale) {
     }
   }
   for (Device& device : devices_) scale.apply(device);
+}
+
+std::string_view name_without_number(std::string_view name) {
+  return name.substr(0, name.find_last_not_of("0123456789") + 1);
+}
+
+DeviceId DeviceTable::add(Device device) {
+  const DeviceId id = devices_.size();
+  if (id == max_devices)
+    reject(device.at, fmt::format("a platform holds at most {} devices; use fewer nodes", max_devices));
+  if (!by_name_.emplace(device.name, id).second) {
+    reject(device.at,
+           fmt::format("the cluster needs the name '{}' for a device of its own; rename yours", device.name));
+  }
+  const std::string group(name_without_number(device.name));
+  if (groups_.contains(group) || (device.name == group + '0' && !find(group))) groups_[group].push_back(id);
+  devices_.push_back(std::move(device));
+  return id;
 }
 
 std::optional<DeviceId> DeviceTable::find(const std::string& name) const {

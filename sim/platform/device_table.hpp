@@ -15,6 +15,10 @@ class DeviceTable {
   /// Reads the `devices` map of a platform.
   DeviceTable(const Node& map, const Scale& scale);
 
+  /// Adds a device that a generator made, to the group of its name less its number.
+  DeviceId add(Device device);
+  Device& operator[](DeviceId id) { return devices_[id]; }
+
   const std::vector<Device>& all() const { return devices_; }
   std::optional<DeviceId> find(const std::string& name) const;
 
@@ -30,5 +34,8 @@ class DeviceTable {
   std::unordered_map<std::string, DeviceId> by_name_;
   std::unordered_map<std::string, std::vector<DeviceId>> groups_;
 };
+
+/// "gpu" of "gpu12".
+std::string_view name_without_number(std::string_view name);
 
 }  // namespace icsim

@@ -1,32 +1,22 @@
 #pragma once
 
-#include <cstdint>
 #include <functional>
 #include <limits>
-#include <memory>
 #include <vector>
 
 #include "icsim/platform/platform.hpp"
 
+// Searches over a whole platform. Boost.Graph stays behind this header.
 namespace icsim {
 
-/// Graph searches over a platform. Boost.Graph stays behind this header.
-class Graph {
- public:
-  using Cost = std::int64_t;
-  static constexpr Cost unreachable = std::numeric_limits<Cost>::max() / 4;
+inline constexpr std::size_t unreachable = std::numeric_limits<std::size_t>::max();
 
-  explicit Graph(const Platform& platform);
-  Graph(const Graph&) = delete;
-  Graph& operator=(const Graph&) = delete;
-  ~Graph();
+/// For each device, the links between it and the nearest of `starts`.
+std::vector<std::size_t> hops_from(const Platform& platform, const std::vector<DeviceId>& starts);
 
-  /// The least cost from each device to `target`.
-  std::vector<Cost> costs_to(DeviceId target, const std::function<Cost(ChannelId)>& cost_of) const;
-
- private:
-  struct Edges;
-  std::unique_ptr<Edges> edges_;
-};
+/// The most that can flow from `senders` to `receivers` at the links' one-way rates, passing only devices
+/// that `can_pass` allows.
+Rate max_flow(const Platform& platform, const std::vector<DeviceId>& senders,
+              const std::vector<DeviceId>& receivers, const std::function<bool(const Device&)>& can_pass);
 
 }  // namespace icsim

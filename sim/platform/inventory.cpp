@@ -48,11 +48,12 @@ std::vector<PortUse> port_use(const Platform& platform, DeviceId id) {
 }
 
 std::optional<Bytes> buffer_memory(const Platform& platform, DeviceId id) {
-  double total = 0;
+  const Bytes pool = platform.device(id).buffer_pool;
+  double total = pool.real();
   for (const ChannelId out : platform.channels_from(id)) {
     const Channel& in = platform.channel(Platform::opposite(out));
     if (!in.buffer) return std::nullopt;
-    total += in.buffer->real() * static_cast<double>(in.count * in.spec->virtual_channels);
+    total += (*in.buffer - pool).real() * static_cast<double>(in.count * in.spec->virtual_channels);
   }
   if (total > max_size.real()) return std::nullopt;
   return Bytes(std::llround(total));
@@ -60,11 +61,14 @@ std::optional<Bytes> buffer_memory(const Platform& platform, DeviceId id) {
 
 std::vector<DeviceClass> device_classes(const Platform& platform) {
   std::vector<DeviceClass> classes;
-  std::map<std::tuple<DeviceKind, std::vector<PortUse>, std::optional<Bytes>>, std::size_t> known;
+  std::map<std::tuple<DeviceKind, std::string_view, std::vector<PortUse>, std::optional<Bytes>>, std::size_t>
+      known;
   for (DeviceId id = 0; id < platform.devices().size(); ++id) {
     DeviceClass like{{}, port_use(platform, id), buffer_memory(platform, id)};
     const auto [found, is_new] =
-        known.try_emplace({platform.device(id).kind, like.ports, like.buffer_memory}, classes.size());
+        known.try_emplace({platform.device(id).kind, name_without_number(platform.device(id).name),
+                           like.ports, like.buffer_memory},
+                          classes.size());
     if (is_new) classes.push_back(std::move(like));
     classes[found->second].members.push_back(id);
   }
@@ -72,9 +76,12 @@ std::vector<DeviceClass> device_classes(const Platform& platform) {
 }
 
 std::string name_devices(const Platform& platform, const std::vector<DeviceId>& ids) {
-  if (ids.size() > 2 && ids.back() - ids.front() + 1 == ids.size()) {
-    return fmt::format("{}..{}", platform.device(ids.front()).name, platform.device(ids.back()).name);
-  }
+  const std::string& first = platform.device(ids.front()).name;
+  const std::string& last = platform.device(ids.back()).name;
+  const std::string prefix(name_without_number(first));
+  const bool is_range = ids.back() - ids.front() + 1 == ids.size() ||
+                        (first == prefix + '0' && last == prefix + std::to_string(ids.size() - 1));
+  if (ids.size() > 2 && is_range) return fmt::format("{}..{}", first, last);
   std::vector<std::string> names;
   names.reserve(ids.size());
   for (const DeviceId id : ids) names.push_back(platform.device(id).name);

@@ -110,6 +110,10 @@ const Schema<LinkSpec>& link_schema() {
        {"buffer", "receive buffer of each sub-link and virtual channel", &LinkSpec::buffer, read_buffer},
        {"virtual_channels", "independent buffers on each sub-link", &LinkSpec::virtual_channels,
         whole_number(1, 16)},
+       {"credit_unit", "a packet takes whole credits of this size", &LinkSpec::credit_unit, read_credit_unit},
+       {"credit_delay", "how long the receiver holds a credit before it returns it", &LinkSpec::credit_delay,
+        read_time},
+       {"duplex_bandwidth", "one link, both directions together", &LinkSpec::duplex_bandwidth, read_rate},
        {"software_overhead", "what software adds to each round of a collective", &LinkSpec::software_overhead,
         read_time},
        {"assumed", "the keys whose values are guesses"}});
@@ -137,6 +141,8 @@ LinkSpec read_link_spec(const Node& map, const std::string& type, std::string_vi
   spec.assumed = read_assumed(map);
   return spec;
 }
+
+Bytes read_credit_unit(const Node& node) { return read_packet_part(node, Bytes(1)); }
 
 BufferSpec read_buffer(const Node& node) {
   const std::string text = lower_case(node.scalar());

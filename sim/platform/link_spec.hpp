@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -43,6 +44,11 @@ struct LinkSpec {
   /// Multiplies the buffer, whether the link or its receiver gave it.
   double buffer_scale = 1;
   std::size_t virtual_channels = 1;
+  /// A packet takes whole credits of this size.
+  Bytes credit_unit{1};
+  Seconds credit_delay;
+  /// What both directions together can carry.
+  std::optional<Rate> duplex_bandwidth;
   Seconds software_overhead;
   /// The keys whose values are guesses.
   std::vector<std::string> assumed;
@@ -54,6 +60,7 @@ struct LinkSpec {
 LinkSpec read_link_spec(const Node& map, const std::string& type, std::string_view noun,
                         std::span<const std::string_view> other_keys = {});
 BufferSpec read_buffer(const Node& node);
+Bytes read_credit_unit(const Node& node);
 
 /// The keys that the `assumed` list of a map names, less those that a later layer has set.
 std::vector<std::string> read_assumed(const Node& map);

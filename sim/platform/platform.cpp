@@ -22,7 +22,8 @@ std::optional<Bytes> buffer_size(const BufferSpec& given, const Channel& channel
       // A packet may wait for one ahead of it and then leave slowly; a buffer left out must cost nothing.
       const Bytes packet = channel.spec->format.full_packet();
       const double needed = channel.spec->bandwidth.value() * (channel.round_trip + slowest_exit * 2).value();
-      return packet * pieces_to_cover(Bytes(std::llround(std::min(needed, max_size.real()))), packet);
+      return channel.credit_for_full_packet() *
+             pieces_to_cover(Bytes(std::llround(std::min(needed, max_size.real()))), packet);
     }
     case BufferSpec::Kind::unbounded:
       break;
@@ -34,8 +35,7 @@ std::optional<Bytes> buffer_size(const BufferSpec& given, const Channel& channel
 
 std::optional<Bytes> Channel::window() const {
   if (!buffer) return std::nullopt;
-  const Bytes packet = spec->format.full_packet();
-  return packet * whole_pieces(*buffer, packet);
+  return spec->format.full_packet() * whole_pieces(*buffer, credit_for_full_packet());
 }
 
 Seconds Channel::lag_behind(const Channel& next) const {
@@ -51,12 +51,13 @@ Seconds Channel::stall_per_round_trip(const Channel* next) const {
   return *usable >= spec->bandwidth * loop ? Seconds() : loop - *usable / spec->bandwidth;
 }
 
-Platform::Platform(std::string name, std::vector<LinkSpec> link_types, DeviceTable devices,
-                   std::vector<Link> links)
+Platform::Platform(std::string name, Hardware hardware)
     : name_(std::move(name)),
-      link_types_(std::move(link_types)),
-      devices_(std::move(devices)),
-      links_(std::move(links)),
+      link_types_(std::move(hardware.link_types)),
+      devices_(std::move(hardware.devices)),
+      links_(std::move(hardware.links)),
+      nodes_(hardware.nodes),
+      torus_(std::move(hardware.torus)),
       channels_from_(devices_.all().size()),
       drains_(devices_.all().size()) {
   for (DeviceId id = 0; id < devices_.all().size(); ++id) {
@@ -73,13 +74,23 @@ Platform::Platform(std::string name, std::vector<LinkSpec> link_types, DeviceTab
 void Platform::add_channel(const Link& link, DeviceId from, DeviceId to) {
   // A GPU is where data ends, so its time to forward is not part of the usual loop.
   const Seconds inside = device(to).kind == DeviceKind::gpu ? Seconds() : device(to).latency;
-  const Seconds round_trip = link.spec->latency * 2 + packet_time(*link.spec) + inside;
+  const Seconds credit_return =
+      link.spec->latency + device(to).credit_delay.value_or(link.spec->credit_delay);
+  const Seconds round_trip = link.spec->latency + credit_return + packet_time(*link.spec) + inside;
   if (link.spec->bandwidth.value() * round_trip.value() > max_size.real()) {
     reject(link.at,
            "this link's bandwidth-delay product is over 1024 TiB; check the units of its rate and latency");
   }
   channels_from_[from].push_back(channels_.size());
-  channels_.push_back({from, to, link.count, link.spec, round_trip});
+  channels_.push_back({from,
+                       to,
+                       link.count,
+                       link.spec,
+                       round_trip,
+                       {},
+                       device(to).credit_unit.value_or(link.spec->credit_unit),
+                       credit_return,
+                       link.count});
 }
 
 void Platform::size_buffers() {
@@ -92,17 +103,21 @@ void Platform::size_buffers() {
     const Device& receiver = device(channel.to);
     const BufferSpec given = receiver.buffer.value_or(channel.spec->buffer);
     const Seconds relaying = receiver.kind == DeviceKind::gpu ? receiver.latency : Seconds();
-    channel.buffer = buffer_size(given, channel, slowest_exit[channel.to] + relaying);
+    const Bytes packet = channel.credit_for_full_packet();
+    // Beside a pool, an input keeps one packet for itself, so that others cannot starve it.
+    const bool lives_on_pool = receiver.buffer_pool > Bytes() && given.kind == BufferSpec::Kind::covers_bdp;
+    channel.buffer =
+        lives_on_pool ? packet : buffer_size(given, channel, slowest_exit[channel.to] + relaying);
     if (channel.buffer) {
       channel.buffer =
           Bytes(std::llround(std::min(channel.buffer->real() * channel.spec->buffer_scale, max_size.real())));
     }
-    const Bytes packet = channel.spec->format.full_packet();
     if (channel.buffer && *channel.buffer < packet) {
       reject(given.at, fmt::format("a buffer of {} B on {} is smaller than one packet of {} B (payload and "
                                    "header), so nothing could be sent; raise 'buffer' or lower 'payload'",
                                    channel.buffer->value(), channel_name(id), packet.value()));
     }
+    if (channel.buffer) *channel.buffer += receiver.buffer_pool;
   }
 }
 
@@ -114,6 +129,17 @@ void Platform::add_drains() {
           {id, id, 1, std::make_shared<const LinkSpec>(LinkSpec{.raw_rate = *rate, .bandwidth = *rate})});
     }
   }
+}
+
+void Platform::set_health(std::size_t link, std::size_t live, double speed) {
+  for (const ChannelId id : {2 * link, 2 * link + 1}) {
+    channels_[id].live = live;
+    channels_[id].speed = speed;
+  }
+}
+
+std::size_t Platform::rank_of(DeviceId id) const {
+  return static_cast<std::size_t>(std::ranges::lower_bound(gpus_, id) - gpus_.begin());
 }
 
 std::size_t Platform::count_of(DeviceKind kind) const {

@@ -30,13 +30,23 @@ struct Channel {
   std::shared_ptr<const LinkSpec> spec;
   /// From sending a full packet to having its credit back, when nothing else is in the way.
   Seconds round_trip;
-  /// Of each sub-link and virtual channel; nothing if unbounded.
+  /// The most that a sub-link's virtual channel can have, with the receiver's whole pool; nothing if
+  /// unbounded.
   std::optional<Bytes> buffer;
+  Bytes credit_unit{1};
+  /// From a packet leaving the buffer to its credit reaching the sender.
+  Seconds credit_return;
+  /// The sub-links that work, and their share of the nominal rate. Timed events change these.
+  std::size_t live = 1;
+  double speed = 1;
 
   bool is_drain() const { return from == to; }
   Bytes bdp() const { return spec->bandwidth * round_trip; }
-  Rate payload_rate() const { return spec->payload_rate() * count; }
-  /// The part of the buffer that whole packets can use.
+  Rate payload_rate() const { return spec->payload_rate() * (static_cast<double>(live) * speed); }
+  Bytes credit_for_full_packet() const {
+    return credit_unit * pieces_to_cover(spec->format.full_packet(), credit_unit);
+  }
+  /// The wire bytes of the whole packets that fit the buffer.
   std::optional<Bytes> window() const;
   /// How much longer a packet takes to leave on `next` than to arrive, and so stays in the buffer.
   Seconds lag_behind(const Channel& next) const;
@@ -44,10 +54,31 @@ struct Channel {
   Seconds stall_per_round_trip(const Channel* next = nullptr) const;
 };
 
+/// All GPUs on a grid with wrap-around, in rank order with the first dimension running fastest.
+struct Torus {
+  std::vector<std::size_t> shape;
+  /// Whether traffic to the far side of a ring goes half each way.
+  bool splits_ties = true;
+  /// By dimension and rank: the channel to the next GPU.
+  std::vector<std::vector<ChannelId>> forward;
+};
+
+/// What a platform is made of.
+struct Hardware {
+  std::vector<LinkSpec> link_types;
+  DeviceTable devices;
+  std::vector<Link> links;
+  std::size_t nodes = 1;
+  std::optional<Torus> torus;
+};
+
 /// The hardware, checked and fixed: a directed graph of devices and channels.
 class Platform {
  public:
-  Platform(std::string name, std::vector<LinkSpec> link_types, DeviceTable devices, std::vector<Link> links);
+  Platform(std::string name, Hardware hardware);
+
+  /// Changes both directions of a link. Only a run's own copy of a platform is changed.
+  void set_health(std::size_t link, std::size_t live, double speed);
 
   const std::string& name() const { return name_; }
   const std::vector<LinkSpec>& link_types() const { return link_types_; }
@@ -57,7 +88,12 @@ class Platform {
   /// In rank order.
   const std::vector<DeviceId>& gpus() const { return gpus_; }
   std::size_t count_of(DeviceKind kind) const;
+  /// Link i has the channels 2i and 2i + 1.
   const std::vector<Link>& links() const { return links_; }
+  std::size_t nodes() const { return nodes_; }
+  const std::optional<Torus>& torus() const { return torus_; }
+  /// Of a GPU.
+  std::size_t rank_of(DeviceId id) const;
 
   const std::vector<Channel>& channels() const { return channels_; }
   const Channel& channel(ChannelId id) const { return channels_[id]; }
@@ -81,6 +117,8 @@ class Platform {
   std::vector<LinkSpec> link_types_;
   DeviceTable devices_;
   std::vector<Link> links_;
+  std::size_t nodes_;
+  std::optional<Torus> torus_;
   std::vector<DeviceId> gpus_;
   std::vector<Channel> channels_;
   std::vector<std::vector<ChannelId>> channels_from_;

@@ -6,6 +6,7 @@
 #include "icsim/core/schema.hpp"
 #include "icsim/core/values.hpp"
 #include "icsim/platform/checks.hpp"
+#include "icsim/platform/cluster.hpp"
 #include "icsim/platform/link_list.hpp"
 
 namespace icsim {
@@ -20,6 +21,7 @@ const std::vector<KeyInfo>& platform_keys() {
                                          {"link_types", "named kinds of link"},
                                          {"devices", "GPUs, switches, CPUs and NICs by name"},
                                          {"links", "which devices are joined"},
+                                         {"cluster", "how nodes are joined"},
                                          {"scale", "factors on whole classes of figures"}};
   return keys;
 }
@@ -69,7 +71,7 @@ Node resolve_platform(const Node& reference, const std::filesystem::path& folder
   return resolve(reference, folder, 0);
 }
 
-Platform read_platform(const Node& resolved) {
+Platform read_platform(const Node& resolved, const Node* nodes) {
   check_keys(resolved, "a platform", platform_keys());
   if (const Node* version = resolved.find("version")) check_version(*version);
   const Node no_types{.kind = Node::Kind::map};
@@ -91,9 +93,10 @@ Platform read_platform(const Node& resolved) {
   const Node* link_list = resolved.find("links");
   std::vector<Link> links =
       link_list != nullptr ? read_links(*link_list, type_map, scale, devices) : std::vector<Link>();
+  Hardware hardware{std::move(types), std::move(devices), std::move(links)};
+  build_cluster(hardware, resolved, nodes, scale);
   const Node* name = resolved.find("name");
-  Platform platform(name != nullptr ? read_name(*name) : "inline platform", std::move(types),
-                    std::move(devices), std::move(links));
+  Platform platform(name != nullptr ? read_name(*name) : "inline platform", std::move(hardware));
   check_wiring(platform);
   return platform;
 }

@@ -2,95 +2,125 @@
 
 #include <algorithm>
 #include <limits>
-#include <map>
-#include <numbers>
 #include <numeric>
 
 namespace icsim {
 namespace {
 
 /// Raises the rates of all paths together, and freezes those that cross a full channel.
-std::vector<Rate> fill_paths(const Platform& platform, const std::vector<std::vector<ChannelId>>& paths) {
+std::vector<Rate> fill_paths(const Platform& platform, const std::vector<Hops>& paths) {
+  struct Use {
+    ChannelId channel = 0;
+    Rate spare;
+    std::size_t users = 0;
+  };
+  std::vector<Use> uses;
+  for (const Hops& path : paths) {
+    for (const Hop& hop : path) uses.push_back({hop.channel, platform.channel(hop.channel).payload_rate()});
+  }
+  std::ranges::sort(uses, {}, &Use::channel);
+  const auto use_of = [&](const Hop& hop) -> Use& {
+    return *std::ranges::lower_bound(uses, hop.channel, {}, &Use::channel);
+  };
+  const auto is_full = [&](const Hop& hop) {
+    return use_of(hop).spare / platform.channel(hop.channel).payload_rate() < 1e-9;
+  };
+
   std::vector<Rate> rates(paths.size());
-  std::map<ChannelId, Rate> carried;
   std::vector<std::size_t> rising(paths.size());
   std::iota(rising.begin(), rising.end(), 0);
-  const auto spare = [&](ChannelId id) { return platform.channel(id).payload_rate() - carried[id]; };
-  const auto is_full = [&](ChannelId id) { return spare(id) / platform.channel(id).payload_rate() < 1e-9; };
   while (!rising.empty()) {
-    std::map<ChannelId, std::size_t> users;
     for (const std::size_t path : rising) {
-      for (const ChannelId id : paths[path]) ++users[id];
+      for (const Hop& hop : paths[path]) ++use_of(hop).users;
     }
     Rate rise(std::numeric_limits<double>::max());
-    for (const auto& [id, count] : users) rise = std::min(rise, spare(id) / count);
-    for (const auto& [id, count] : users) carried[id] += rise * count;
+    for (const Use& use : uses) rise = use.users > 0 ? std::min(rise, use.spare / use.users) : rise;
+    for (Use& use : uses) use = {use.channel, use.spare - rise * use.users};
     for (const std::size_t path : rising) rates[path] += rise;
     std::erase_if(rising, [&](std::size_t path) { return std::ranges::any_of(paths[path], is_full); });
   }
   return rates;
 }
 
-/// A cycle of waiting packets must somewhere go down in device order and then up again. Moving to the next
-/// virtual channel at each such turn breaks every cycle, given enough channels. Spare ones keep
-/// destinations apart.
-std::vector<Hop> assign_virtual_channels(const Platform& platform, const std::vector<ChannelId>& channels) {
-  std::vector<Hop> hops;
-  std::size_t turns = 0;
-  for (std::size_t i = 0; i < channels.size(); ++i) {
-    const Channel& channel = platform.channel(channels[i]);
-    const bool can_move = i > 0 && platform.channel(channels[i - 1]).spec->virtual_channels > 1 &&
-                          channel.spec->virtual_channels > 1;
-    if (can_move && platform.channel(channels[i - 1]).from > channel.from && channel.to > channel.from)
-      ++turns;
-    hops.push_back({channels[i], turns});
+Seconds latency_of(const Platform& platform, const Hops& hops) {
+  Seconds tier_start;
+  Seconds tier_end;
+  Seconds branch;
+  bool is_first_tier = true;
+  for (const Hop& hop : hops) {
+    if (hop.joint == Joint::next_tier || hop.joint == Joint::next_tier_from_memory) {
+      tier_start = tier_end;
+      is_first_tier = false;
+    }
+    const bool starts_branch = hop.joint != Joint::continues || &hop == hops.data();
+    if (starts_branch) branch = tier_start;
+    if (!starts_branch || !is_first_tier) branch += crossing_time(platform, hop);
+    branch += platform.channel(hop.channel).spec->latency;
+    tier_end = std::max(tier_end, branch);
   }
-  const DeviceId destination = platform.channel(channels.back()).to;
-  for (Hop& hop : hops) {
-    const std::size_t available = platform.channel(hop.channel).spec->virtual_channels;
-    const std::size_t first = available > turns ? destination % (available - turns) : 0;
-    hop.virtual_channel = std::min(first + hop.virtual_channel, available - 1);
+  return tier_end;
+}
+
+/// Ends each branch of the last tier with its receiver's drain, and returns the slowest of those.
+Rate add_drains(const Platform& platform, Hops& hops) {
+  Rate slowest(std::numeric_limits<double>::max());
+  for (std::size_t end = hops.size(); end > 0;) {
+    if (const std::optional<ChannelId> drain =
+            platform.drain_of(platform.channel(hops[end - 1].channel).to)) {
+      hops.insert(hops.begin() + static_cast<std::ptrdiff_t>(end), {*drain});
+      slowest = std::min(slowest, platform.channel(*drain).payload_rate());
+    }
+    for (--end; end > 0 && hops[end].joint == Joint::continues;) --end;
+    if (hops[end].joint != Joint::another_branch) break;
   }
-  return hops;
+  return slowest;
 }
 
 }  // namespace
 
-Route make_route(const Platform& platform, const std::vector<std::vector<ChannelId>>& paths) {
-  const std::vector<Rate> rates = fill_paths(platform, paths);
-  const Rate total = std::accumulate(rates.begin(), rates.end(), Rate());
-  const std::optional<ChannelId> drain = platform.drain_of(platform.channel(paths.front().back()).to);
-  Route route{.rate = drain ? std::min(total, platform.channel(*drain).payload_rate()) : total};
-  for (std::size_t i = 0; i < paths.size(); ++i) {
-    Path path{assign_virtual_channels(platform, paths[i]), rates[i] / total};
-    for (std::size_t step = 0; step < paths[i].size(); ++step) {
-      const Channel& channel = platform.channel(paths[i][step]);
-      path.latency += channel.spec->latency + (step > 0 ? platform.device(channel.from).latency : Seconds());
-      route.software_overhead = std::max(route.software_overhead, channel.spec->software_overhead);
-    }
-    if (drain) path.hops.push_back({*drain});
-    route.latency = std::max(route.latency, path.latency);
-    route.paths.push_back(std::move(path));
-  }
-  return route;
+Seconds crossing_time(const Platform& platform, const Hop& hop) {
+  const Channel& channel = platform.channel(hop.channel);
+  const Seconds staging =
+      hop.joint == Joint::next_tier_from_memory ? platform.device(channel.from).staging_latency : Seconds();
+  return platform.crossing_time(hop.channel) + staging;
 }
 
-std::vector<std::int64_t> deal(const Route& route, std::int64_t units, std::size_t salt) {
-  // Multiples of the golden ratio fill the unit interval most evenly.
-  const double offset = std::fmod(0.5 + static_cast<double>(salt) * std::numbers::phi, 1.0);
-  std::vector<std::int64_t> dealt;
-  dealt.reserve(route.paths.size());
-  std::int64_t so_far = 0;
-  double share = 0;
-  for (const Path& path : route.paths) {
-    share += path.share;
-    const auto up_to_here =
-        std::min(units, static_cast<std::int64_t>(static_cast<double>(units) * share + offset));
-    dealt.push_back(up_to_here - so_far);
-    so_far = up_to_here;
+// A cycle of waiting packets must somewhere go down in device order and then up again. Moving to the next
+// virtual channel at each such turn breaks every cycle. Spare channels keep destinations apart.
+void assign_virtual_channels(const Platform& platform, Hops& hops) {
+  std::uint32_t turns = 0;
+  for (std::size_t i = 1; i < hops.size(); ++i) {
+    const Channel& before = platform.channel(hops[i - 1].channel);
+    const Channel& channel = platform.channel(hops[i].channel);
+    const bool can_move = before.spec->virtual_channels > 1 && channel.spec->virtual_channels > 1;
+    if (can_move && before.from > channel.from && channel.to > channel.from) ++turns;
+    hops[i].virtual_channel = turns;
   }
-  dealt.back() += units - so_far;
-  return dealt;
+  const DeviceId destination = platform.channel(hops.back().channel).to;
+  for (Hop& hop : hops) {
+    const std::size_t available = platform.channel(hop.channel).spec->virtual_channels;
+    const std::size_t first = available > turns ? destination % (available - turns) : 0;
+    hop.virtual_channel = static_cast<std::uint32_t>(std::min(first + hop.virtual_channel, available - 1));
+  }
+}
+
+Route make_route(const Platform& platform, std::vector<Hops> paths) {
+  const std::vector<Rate> rates = fill_paths(platform, paths);
+  const Rate total = std::accumulate(rates.begin(), rates.end(), Rate());
+  Route route{.rate = total};
+  route.paths.reserve(paths.size());
+  for (std::size_t i = 0; i < paths.size(); ++i) {
+    for (const Hop& hop : paths[i]) {
+      const Channel& channel = platform.channel(hop.channel);
+      route.software_overhead = std::max(route.software_overhead, channel.spec->software_overhead);
+      route.sprays = route.sprays || platform.device(channel.from).multipath == Multipath::spray;
+    }
+    const Seconds latency = latency_of(platform, paths[i]);
+    route.rate = std::min(route.rate, add_drains(platform, paths[i]));
+    route.latency = std::max(route.latency, latency);
+    route.paths.push_back({std::move(paths[i]), rates[i] / total, latency});
+  }
+  return route;
 }
 
 }  // namespace icsim

@@ -6,21 +6,27 @@
 
 namespace icsim {
 
+/// How a hop follows the one before it. A plain path has only `continues` after its first hop. A tree is
+/// tiers of branches: every branch of a tier feeds every branch of the next.
+enum class Joint : std::uint8_t { continues, another_branch, next_tier, next_tier_from_memory };
+
 struct Hop {
   ChannelId channel = 0;
-  std::size_t virtual_channel = 0;
+  std::uint32_t virtual_channel = 0;
+  Joint joint = Joint::continues;
 };
+using Hops = std::vector<Hop>;
 
 struct Path {
-  /// Ends with the receiver's drain, if it has one.
-  std::vector<Hop> hops;
+  /// A branch that ends the path ends with the receiver's drain, if it has one.
+  Hops hops;
   /// The part of a message that goes this way.
   double share = 1;
   /// Wires and the devices between them.
   Seconds latency;
 };
 
-/// The equally short paths that a message is striped over.
+/// The equally short paths that a message is spread over.
 struct Route {
   std::vector<Path> paths;
   /// Of the slowest path.
@@ -28,13 +34,38 @@ struct Route {
   Seconds software_overhead;
   /// Payload rate of all paths together, with ample buffers and no other traffic.
   Rate rate;
+  /// Whether packets take the paths at random, not in turn.
+  bool sprays = false;
 };
 
-/// Shares the paths out by what each can carry, and gives them their virtual channels.
-Route make_route(const Platform& platform, const std::vector<std::vector<ChannelId>>& paths);
+/// Shares the paths out by what each can carry.
+Route make_route(const Platform& platform, std::vector<Hops> paths);
 
-/// Deals `units` to the paths in proportion to their shares. `salt` moves the remainder around, so that
-/// many small messages load all paths alike.
-std::vector<std::int64_t> deal(const Route& route, std::int64_t units, std::size_t salt);
+/// Virtual channels that avoid deadlock on any graph, if there are enough.
+void assign_virtual_channels(const Platform& platform, Hops& hops);
+
+/// The time from a packet's arrival at the sender of `hop` until it can leave on it.
+Seconds crossing_time(const Platform& platform, const Hop& hop);
+
+/// Deals `units` in proportion to the `share` of each item. `salt` moves the remainder around, so that many
+/// small messages load all items alike.
+template <class Item>
+void deal(const std::vector<Item>& items, std::int64_t units, std::size_t salt,
+          std::vector<std::int64_t>& dealt) {
+  // Multiples of the golden ratio fill the unit interval most evenly.
+  const double offset =
+      items.size() > 1 ? std::fmod(0.5 + static_cast<double>(salt) * 1.618033988749895, 1.0) : 0;
+  dealt.clear();
+  std::int64_t so_far = 0;
+  double share = 0;
+  for (const Item& item : items) {
+    share += item.share;
+    const auto up_to_here =
+        std::min(units, static_cast<std::int64_t>(static_cast<double>(units) * share + offset));
+    dealt.push_back(up_to_here - so_far);
+    so_far = up_to_here;
+  }
+  dealt.back() += units - so_far;
+}
 
 }  // namespace icsim

@@ -2,90 +2,145 @@
 
 #include <algorithm>
 
+#include "icsim/platform/dimension_order.hpp"
+
 namespace icsim {
-namespace {
 
-constexpr std::size_t max_paths = 256;
-/// A GPU relays only where there is no other way: no number of hops outweighs one relay.
-constexpr Graph::Cost relay_cost = 1'000'000;
-
-}  // namespace
-
-Graph::Cost Router::cost_of(ChannelId id, DeviceId target) const {
-  const DeviceId next = platform_.channel(id).to;
-  return next != target && platform_.device(next).kind == DeviceKind::gpu ? relay_cost : 1;
-}
-
-const std::vector<Graph::Cost>& Router::costs_to(DeviceId target) {
-  const auto [costs, is_new] = costs_.try_emplace(target);
-  if (is_new) costs->second = graph_.costs_to(target, [&](ChannelId id) { return cost_of(id, target); });
-  return costs->second;
-}
-
-void Router::extend(std::vector<ChannelId>& path, const std::vector<DeviceId>& stops, std::size_t next_stop,
-                    Paths& found) {
-  const DeviceId here = platform_.channel(path.back()).to;
-  while (next_stop < stops.size() && stops[next_stop] == here) ++next_stop;
-  if (next_stop == stops.size()) {
-    found.push_back(path);
-    return;
+/// Software takes a CPU before a NIC inside a node, and a NIC before a CPU between nodes.
+std::vector<Hops> Router::direct_paths(DeviceId from, DeviceId to, std::string_view exit_type, bool relays) {
+  if (relays) return finder_.find({from, to, {.all = true}, exit_type});
+  static constexpr std::array<Transit, 4> in_order{
+      {{}, {.cpus = true}, {.nics = true}, {.nics = true, .cpus = true}}};
+  const bool in_one_node = platform_.device(from).node == platform_.device(to).node;
+  for (std::size_t i = in_one_node ? 0 : 2; i < in_order.size(); ++i) {
+    std::vector<Hops> paths = finder_.find({from, to, in_order[i], exit_type});
+    if (!paths.empty()) return paths;
   }
-  const DeviceId target = stops[next_stop];
-  const std::vector<Graph::Cost>& costs = costs_to(target);
-  for (const ChannelId out : platform_.channels_from(here)) {
-    if (found.size() == max_paths) return;
-    if (cost_of(out, target) + costs[platform_.channel(out).to] != costs[here]) continue;
-    path.push_back(out);
-    extend(path, stops, next_stop, found);
-    path.pop_back();
-  }
+  return {};
 }
 
-std::vector<Route> Router::search(const std::vector<DeviceId>& stops) {
+std::vector<Hops> Router::paths_through(const std::vector<Stop>& stops, std::string_view exit_type,
+                                        bool relays) {
+  std::vector<Hops> paths(1);
   for (std::size_t i = 1; i < stops.size(); ++i) {
-    if (costs_to(stops[i])[stops[i - 1]] == Graph::unreachable) return {};
+    std::vector<Hops> parts =
+        direct_paths(stops[i - 1].device, stops[i].device, i == 1 ? exit_type : "", false);
+    if (parts.empty() && relays)
+      parts = direct_paths(stops[i - 1].device, stops[i].device, i == 1 ? exit_type : "", true);
+    if (parts.empty()) return {};
+    // Every pairing if that is few enough; otherwise each path and each part at least once.
+    const bool pairs_all = paths.size() * parts.size() <= max_paths;
+    std::vector<Hops> longer(pairs_all ? paths.size() * parts.size() : std::max(paths.size(), parts.size()));
+    for (std::size_t n = 0; n < longer.size(); ++n) {
+      Hops part = parts[n % parts.size()];
+      if (stops[i - 1].stores) part.front().joint = Joint::next_tier_from_memory;
+      longer[n] = paths[pairs_all ? n / parts.size() : n % paths.size()];
+      longer[n].insert(longer[n].end(), part.begin(), part.end());
+    }
+    paths = std::move(longer);
   }
-  const std::vector<Graph::Cost>& costs = costs_to(stops[1]);
-  const auto cost_by = [&](ChannelId out) {
-    return cost_of(out, stops[1]) + costs[platform_.channel(out).to];
-  };
-  // A way that starts by stepping aside only to come back through the source is no way.
-  const auto doubles_back = [&](ChannelId out) {
-    return costs[platform_.channel(out).to] == cost_of(Platform::opposite(out), stops[1]) + costs[stops[0]];
-  };
+  for (Hops& path : paths) assign_virtual_channels(platform_, path);
+  return paths;
+}
 
+/// The nearest CPU, through switches.
+std::optional<DeviceId> Router::host_of(DeviceId id) const {
+  std::vector<DeviceId> reached{id};
+  for (std::size_t i = 0; i < reached.size(); ++i) {
+    for (const ChannelId out : platform_.channels_from(reached[i])) {
+      const DeviceId next = platform_.channel(out).to;
+      const Device& device = platform_.device(next);
+      if (device.node != platform_.device(id).node) continue;
+      if (device.kind == DeviceKind::cpu) return next;
+      if (device.kind == DeviceKind::packet_switch && std::ranges::find(reached, next) == reached.end())
+        reached.push_back(next);
+    }
+  }
+  return std::nullopt;
+}
+
+/// Where data must stop in host memory instead of taking the `direct` path. Empty if it need not.
+std::vector<Router::Stop> Router::staging_stops(DeviceId from, DeviceId to, const Hops& direct) {
+  std::vector<DeviceId> nics;
+  for (const Hop& hop : direct) {
+    const DeviceId next = platform_.channel(hop.channel).to;
+    if (next != to && platform_.device(next).kind == DeviceKind::nic) nics.push_back(next);
+  }
+  const auto is_gpu = [&](DeviceId id) { return platform_.device(id).kind == DeviceKind::gpu; };
+  std::vector<Stop> stops{{from}};
+  const auto store_beside = [&](DeviceId gpu) {
+    if (const std::optional<DeviceId> host = host_of(gpu)) stops.push_back({*host, true});
+  };
+  if (nics.empty()) {
+    const bool has_access = platform_.device(from).peer_access && platform_.device(to).peer_access;
+    if (is_gpu(from) && is_gpu(to) && !has_access) store_beside(from);
+  } else {
+    if (is_gpu(from) && !platform_.device(nics.front()).gpudirect) store_beside(from);
+    for (const DeviceId nic : nics) stops.push_back({nic});
+    if (is_gpu(to) && !platform_.device(nics.back()).gpudirect) store_beside(to);
+  }
+  stops.push_back({to});
+  return std::ranges::any_of(stops, &Stop::stores) ? stops : std::vector<Stop>();
+}
+
+std::vector<Route> Router::search(const std::vector<DeviceId>& devices) {
+  const DeviceId from = devices.front();
+  const DeviceId to = devices.back();
+  if (const std::optional<Torus>& torus = platform_.torus();
+      torus && devices.size() == 2 && platform_.device(from).forwards && platform_.device(to).forwards) {
+    std::vector<Hops> paths =
+        dimension_order_paths(platform_, *torus, platform_.rank_of(from), platform_.rank_of(to));
+    if (!paths.empty()) return {make_route(platform_, std::move(paths))};
+  }
+  std::vector<Stop> stops;
+  stops.reserve(devices.size());
+  for (const DeviceId device : devices) stops.push_back({device});
   std::vector<Route> routes;
-  for (const LinkSpec& type : platform_.link_types()) {
-    std::vector<ChannelId> exits;
-    for (const ChannelId out : platform_.channels_from(stops[0])) {
-      const bool adds_relay = cost_by(out) / relay_cost > costs[stops[0]] / relay_cost;
-      if (platform_.channel(out).spec->type == type.type && !adds_relay && !doubles_back(out))
-        exits.push_back(out);
+  // A GPU that is no router relays only where there is no other way.
+  for (const bool relays : {false, true}) {
+    for (const LinkSpec& type : platform_.link_types()) {
+      const auto has_type = [&](ChannelId out) { return platform_.channel(out).spec->type == type.type; };
+      if (std::ranges::none_of(platform_.channels_from(from), has_type)) continue;
+      std::vector<Hops> paths = paths_through(stops, type.type, relays);
+      if (!paths.empty() && stops.size() == 2) {
+        if (const std::vector<Stop> staged = staging_stops(from, to, paths.front()); !staged.empty())
+          paths = paths_through(staged, type.type, false);
+      }
+      if (!paths.empty()) routes.push_back(make_route(platform_, std::move(paths)));
     }
-    if (exits.empty()) continue;
-    const Graph::Cost least = cost_by(std::ranges::min(exits, {}, cost_by));
-    Paths paths;
-    for (const ChannelId out : exits) {
-      std::vector<ChannelId> path{out};
-      if (cost_by(out) == least && paths.size() < max_paths) extend(path, stops, 1, paths);
-    }
-    routes.push_back(make_route(platform_, paths));
+    if (!routes.empty()) break;
   }
   return routes;
 }
 
-const std::vector<Route>& Router::candidates(const std::vector<DeviceId>& stops) {
-  const auto [routes, is_new] = routes_.try_emplace(stops);
-  if (is_new) routes->second = search(stops);
-  return routes->second;
+const std::vector<Route>& Router::between(DeviceId from, DeviceId to) {
+  const std::vector<Route>*& routes = by_ends_[from * platform_.devices().size() + to];
+  if (routes == nullptr) routes = &found_.emplace_back(search({from, to}));
+  return *routes;
 }
 
-const Route& cheapest(const std::vector<Route>& candidates, Bytes size, SoftwareCost software) {
-  ensure(!candidates.empty(), "a message has a route");
-  return *std::ranges::min_element(candidates, {}, [&](const Route& route) {
-    return route.latency + size / route.rate +
-           (software == SoftwareCost::paid ? route.software_overhead : Seconds());
-  });
+const std::vector<Route>& Router::through(const std::vector<DeviceId>& stops) {
+  if (stops.size() == 2) return between(stops.front(), stops.back());
+  const std::vector<Route>*& routes = by_stops_[stops];
+  if (routes == nullptr) routes = &found_.emplace_back(search(stops));
+  return *routes;
+}
+
+const std::vector<Route>& Router::tree(Tree shape, const std::vector<DeviceId>& members, DeviceId head) {
+  const std::vector<Route>*& routes = trees_[{shape, head, members}];
+  if (routes == nullptr) {
+    std::vector<Route>& made = found_.emplace_back();
+    std::vector<Hops> trees = switch_trees(platform_, shape, members, head);
+    if (!trees.empty()) made.push_back(make_route(platform_, std::move(trees)));
+    routes = &made;
+  }
+  return *routes;
+}
+
+void Router::forget() {
+  by_ends_.clear();
+  by_stops_.clear();
+  trees_.clear();
 }
 
 }  // namespace icsim

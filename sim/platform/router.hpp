@@ -1,41 +1,46 @@
 #pragma once
 
+#include <deque>
 #include <map>
 #include <unordered_map>
-#include <vector>
 
-#include "icsim/platform/graph.hpp"
-#include "icsim/platform/route.hpp"
+#include "icsim/platform/path_finder.hpp"
+#include "icsim/platform/switch_tree.hpp"
 
 namespace icsim {
 
 /// Finds routes on demand and keeps them. References to routes last as long as the router.
 class Router {
  public:
-  explicit Router(const Platform& platform) : platform_(platform), graph_(platform) {}
+  explicit Router(const Platform& platform) : platform_(platform), finder_(platform) {}
 
-  /// The ways through `stops` in order: the shortest paths for each link type that leaves the first stop.
-  /// Empty if there is none.
-  const std::vector<Route>& candidates(const std::vector<DeviceId>& stops);
+  /// The ways between two devices: one for each link type that leaves the first. Empty if there is none.
+  const std::vector<Route>& between(DeviceId from, DeviceId to);
+  /// The same through `stops` in order.
+  const std::vector<Route>& through(const std::vector<DeviceId>& stops);
+  /// The one way through the switches that all `members` have links to, or none.
+  const std::vector<Route>& tree(Tree shape, const std::vector<DeviceId>& members, DeviceId head);
+  /// After a link has changed.
+  void forget();
 
  private:
-  using Paths = std::vector<std::vector<ChannelId>>;
+  struct Stop {
+    DeviceId device = 0;
+    bool stores = false;
+  };
 
-  Graph::Cost cost_of(ChannelId id, DeviceId target) const;
-  const std::vector<Graph::Cost>& costs_to(DeviceId target);
-  void extend(std::vector<ChannelId>& path, const std::vector<DeviceId>& stops, std::size_t next_stop,
-              Paths& found);
+  std::vector<Hops> direct_paths(DeviceId from, DeviceId to, std::string_view exit_type, bool relays);
+  std::vector<Hops> paths_through(const std::vector<Stop>& stops, std::string_view exit_type, bool relays);
+  std::vector<Stop> staging_stops(DeviceId from, DeviceId to, const Hops& direct);
+  std::optional<DeviceId> host_of(DeviceId id) const;
   std::vector<Route> search(const std::vector<DeviceId>& stops);
 
   const Platform& platform_;
-  Graph graph_;
-  std::unordered_map<DeviceId, std::vector<Graph::Cost>> costs_;
-  std::map<std::vector<DeviceId>, std::vector<Route>> routes_;
+  PathFinder finder_;
+  std::deque<std::vector<Route>> found_;
+  std::unordered_map<std::uint64_t, const std::vector<Route>*> by_ends_;
+  std::map<std::vector<DeviceId>, const std::vector<Route>*> by_stops_;
+  std::map<std::tuple<Tree, DeviceId, std::vector<DeviceId>>, const std::vector<Route>*> trees_;
 };
-
-enum class SoftwareCost { none, paid };
-
-/// The candidate that moves `size` soonest by latency and nominal rate. Software cannot see buffers.
-const Route& cheapest(const std::vector<Route>& candidates, Bytes size, SoftwareCost software);
 
 }  // namespace icsim

@@ -22,6 +22,7 @@ void multiply(std::optional<T>& value, double factor) {
 void Scale::apply(LinkSpec& spec) const {
   spec.raw_rate = spec.raw_rate * factor_for(bandwidth, spec);
   spec.bandwidth = spec.bandwidth * factor_for(bandwidth, spec);
+  multiply(spec.duplex_bandwidth, factor_for(bandwidth, spec));
   spec.latency = spec.latency * (alpha * factor_for(latency, spec));
   spec.software_overhead = spec.software_overhead * alpha;
   spec.buffer_scale = factor_for(buffer, spec);
@@ -29,6 +30,7 @@ void Scale::apply(LinkSpec& spec) const {
 
 void Scale::apply(Device& device) const {
   device.latency = device.latency * alpha;
+  device.staging_latency = device.staging_latency * alpha;
   multiply(device.memory_bandwidth, memory_bandwidth);
   multiply(device.flops_16bit, flops);
   multiply(device.flops_8bit, flops);

@@ -27,8 +27,10 @@ struct Compute {
   Precision precision = Precision::bits16;
 };
 
-enum class Op { all_reduce };
-inline constexpr std::array<std::string_view, 1> op_names{"all_reduce"};
+enum class Op { all_reduce, all_gather, reduce_scatter, all_to_all, broadcast, reduce, send_recv };
+inline constexpr std::array<std::string_view, 7> op_names{
+    "all_reduce", "all_gather", "reduce_scatter", "all_to_all", "broadcast", "reduce", "send_recv"};
+inline std::string_view name_of(Op op) { return op_names.at(static_cast<std::size_t>(op)); }
 
 struct AlgorithmChoice {
   std::string name = "auto";
@@ -41,6 +43,15 @@ struct Collective {
   /// As nccl-tests means it.
   Bytes size;
   AlgorithmChoice algorithm;
+  /// Rings at once; 0 for as many as the links allow.
+  std::size_t channels = 1;
+  /// Of a pipeline; 0 for the best number by latency and rate.
+  std::size_t chunks = 0;
+  /// Ranks in each island of a two-level algorithm; 0 for the NVLink domains.
+  std::size_t island_size = 0;
+  std::size_t root = 0;
+  /// Of an uneven all-to-all: the running total of what each rank sends to each, row by row.
+  std::shared_ptr<const std::vector<Bytes>> matrix_totals;
 };
 
 /// Raw data on the wire, with no software around it.
@@ -48,8 +59,9 @@ struct Transfer {
   /// Devices: the sender, any that it must pass, and the receiver.
   std::vector<std::size_t> stops;
   Bytes size;
-  Seconds start;
   Location at;
+  /// Whether the result gives its finish time.
+  bool is_listed = true;
 };
 
 struct Task {
@@ -57,6 +69,7 @@ struct Task {
   std::variant<Compute, Collective, Transfer> work;
   /// Earlier tasks that must end first.
   std::vector<TaskId> after;
+  Seconds not_before;
 };
 
 struct MemoryUse {
@@ -75,6 +88,33 @@ struct Excerpt {
   TaskId last_task = 0;
 };
 
+/// One of several workloads that run at once: the tasks from the part before it up to `end`.
+struct ProgramPart {
+  std::string name;
+  TaskId end = 0;
+};
+
+/// From `at` on, a link has this many working sub-links, at this share of its rate.
+struct LinkEvent {
+  Seconds at;
+  std::size_t link = 0;
+  std::size_t live = 0;
+  double speed = 1;
+};
+
+/// From `at` on, a GPU computes at this share of its rates.
+struct GpuEvent {
+  Seconds at;
+  std::size_t device = 0;
+  double speed = 1;
+};
+
+/// In order of time.
+struct Events {
+  std::vector<LinkEvent> links;
+  std::vector<GpuEvent> gpus;
+};
+
 /// The work of one run, as plain data.
 struct Program {
   std::string description;
@@ -85,6 +125,7 @@ struct Program {
   std::optional<MemoryUse> memory;
   std::optional<Excerpt> excerpt;
   std::vector<std::string> warnings;
+  std::vector<ProgramPart> parts;
 };
 
 }  // namespace icsim

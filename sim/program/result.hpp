@@ -46,6 +46,7 @@ struct CollectiveResult {
   std::string algorithm;
   Rate algbw;
   Rate busbw;
+  std::size_t channels = 1;
 };
 
 struct StepResult {
@@ -70,6 +71,36 @@ struct EngineCounts {
   std::int64_t messages = 0;
 };
 
+/// A task that stalled behind congestion at a channel that it does not use.
+struct Victim {
+  std::string task;
+  std::size_t root = 0;
+  /// By its worst message.
+  Seconds lost;
+};
+
+struct PartResult {
+  std::string name;
+  Seconds finish;
+};
+
+/// Of the first pair of devices in the run that had a choice of routes.
+struct PathResult {
+  std::size_t from = 0;
+  std::size_t to = 0;
+  std::string fast;
+  std::string slow;
+  /// Below this the slow route is the cheaper; 0 if it never is.
+  double crossover_bytes = 0;
+  bool slow_was_taken = false;
+};
+
+struct TransferResult {
+  Seconds finish;
+  /// The type of the link that it left on.
+  std::string path;
+};
+
 struct RunResult {
   std::string description;
   Fidelity fidelity = Fidelity::packet;
@@ -80,7 +111,11 @@ struct RunResult {
   Limit limit;
   std::optional<CollectiveResult> collective;
   std::optional<StepResult> step;
-  std::vector<Seconds> transfer_finishes;
+  std::vector<TransferResult> transfers;
+  std::vector<PartResult> parts;
+  /// The worst first.
+  std::vector<Victim> victims;
+  std::optional<PathResult> path;
   /// The channels that carried data, in the platform's order.
   std::vector<ChannelUse> channels;
   EngineCounts engine;

@@ -36,16 +36,41 @@ void serialize(Archive& archive, GpuTrack& track) {
 
 template <class Archive>
 void serialize(Archive& archive, CollectiveResult& result) {
-  auto& [op, ranks, size, algorithm, algbw, busbw] = result;
-  archive(op, ranks, size, algorithm, algbw, busbw);
+  auto& [op, ranks, size, algorithm, algbw, busbw, channels] = result;
+  archive(op, ranks, size, algorithm, algbw, busbw, channels);
+}
+
+template <class Archive>
+void serialize(Archive& archive, Victim& result) {
+  auto& [task, root, lost] = result;
+  archive(task, root, lost);
+}
+
+template <class Archive>
+void serialize(Archive& archive, PartResult& result) {
+  auto& [name, finish] = result;
+  archive(name, finish);
+}
+
+template <class Archive>
+void serialize(Archive& archive, PathResult& result) {
+  auto& [from, to, fast, slow, crossover_bytes, slow_was_taken] = result;
+  archive(from, to, fast, slow, crossover_bytes, slow_was_taken);
+}
+
+template <class Archive>
+void serialize(Archive& archive, TransferResult& result) {
+  auto& [finish, path] = result;
+  archive(finish, path);
 }
 
 template <class Archive>
 void serialize(Archive& archive, RunResult& result) {
-  auto& [description, fidelity, time, textbook, split, limit, collective, step, transfer_finishes, channels,
-         engine, warnings, gpus, task_labels, tracks_left_out, excerpt_name, excerpt_end] = result;
-  archive(description, fidelity, time, textbook, split, limit, collective, step, transfer_finishes, channels,
-          engine, warnings, gpus, task_labels, tracks_left_out, excerpt_name, excerpt_end);
+  auto& [description, fidelity, time, textbook, split, limit, collective, step, transfers, parts, victims,
+         path, channels, engine, warnings, gpus, task_labels, tracks_left_out, excerpt_name, excerpt_end] =
+      result;
+  archive(description, fidelity, time, textbook, split, limit, collective, step, transfers, parts, victims,
+          path, channels, engine, warnings, gpus, task_labels, tracks_left_out, excerpt_name, excerpt_end);
 }
 
 std::string encode(const RunResult& result) {

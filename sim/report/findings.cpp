@@ -1,6 +1,7 @@
 #include "icsim/report/findings.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -98,6 +99,33 @@ std::string describe_buffers(const Platform& platform, const RunResult& run) {
       percent(first.stalled / run.time),
       describe_stall_root(platform, first.channel, first.causes.front().root),
       assumption_note(platform, run));
+}
+
+std::string describe_crossover(const std::string& fast, const std::string& slow, double bytes) {
+  if (bytes == 0) return fmt::format("{} is cheaper than {} at every size.", fast, slow);
+  return fmt::format("{} is cheaper below {}, and {} above.", slow,
+                     decimal_text(Bytes(std::llround(std::min(bytes, max_size.real())))), fast);
+}
+
+std::vector<Finding> more_findings(const Platform& platform, const RunResult& run) {
+  std::vector<Finding> findings;
+  std::vector<std::string> phrases;
+  for (const PartResult& part : run.parts)
+    phrases.push_back(fmt::format("{} at {}", part.name, to_text(part.finish)));
+  if (!phrases.empty()) findings.push_back({"Ends", join_some(std::exchange(phrases, {}), 8, "; ") + '.'});
+  for (const Victim& victim : run.victims) {
+    phrases.push_back(fmt::format("{} loses {} to congestion at {}, which it does not use", victim.task,
+                                  to_text(victim.lost), platform.channel_name(victim.root)));
+  }
+  if (!phrases.empty()) findings.push_back({"Victims", join_some(phrases, 3, "; ") + '.'});
+  if (const std::optional<PathResult>& path = run.path;
+      path && (path->crossover_bytes > 0 || path->slow_was_taken)) {
+    findings.push_back(
+        {"Path", fmt::format("The first message from {} to {} took {}; {}", platform.device(path->from).name,
+                             platform.device(path->to).name, path->slow_was_taken ? path->slow : path->fast,
+                             describe_crossover(path->fast, path->slow, path->crossover_bytes))});
+  }
+  return findings;
 }
 
 std::string describe_memory(const MemoryUse& memory) {

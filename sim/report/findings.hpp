@@ -8,6 +8,15 @@
 // A run's conclusions in words, the same in every kind of report.
 namespace icsim {
 
+struct Finding {
+  std::string topic;
+  std::string text;
+};
+
+/// What only some runs have: their parts, their victims and their choice of path.
+std::vector<Finding> more_findings(const Platform& platform, const RunResult& run);
+std::string describe_crossover(const std::string& fast, const std::string& slow, double bytes);
+
 std::string_view limit_name(Limit::Kind kind);
 std::string describe_limit(const Platform& platform, const RunResult& run);
 /// Whether buffers limit the run, and why links stalled if they did.

@@ -27,7 +27,7 @@ inline std::string dump(const Json& json, int indent = -1) {
 }
 
 Json ends_of(const Platform& platform, ChannelId id);
-Json run_json(const Platform& platform, const RunResult& run);
+Json run_json(const Platform& platform, const RunResult& run, bool lists_all_links = false);
 Json report_json(const RunReport& report);
 Json report_json(const std::string& scenario_name, const SweepResult& sweep);
 

@@ -2,10 +2,15 @@
 
 #include <algorithm>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "icsim/core/text.hpp"
+#include "icsim/platform/bisection.hpp"
 #include "icsim/platform/inventory.hpp"
+#include "icsim/platform/path_choice.hpp"
+#include "icsim/platform/router.hpp"
+#include "icsim/report/findings.hpp"
 #include "icsim/report/json.hpp"
 #include "icsim/report/table.hpp"
 
@@ -69,11 +74,67 @@ std::vector<std::string> assumptions(const Platform& platform) {
     if (!keys.empty()) assumed.push_back(fmt::format("{} ({})", owner, join_some(keys, keys.size())));
   };
   for (const LinkSpec& type : platform.link_types()) add(type.type, type.assumed);
-  std::map<std::pair<int, std::vector<std::string>>, std::vector<DeviceId>> by_entry;
+  std::map<std::tuple<int, std::string_view, std::vector<std::string>>, std::vector<DeviceId>> by_entry;
   for (DeviceId id = 0; id < platform.devices().size(); ++id)
-    by_entry[{platform.device(id).at.line, platform.device(id).assumed}].push_back(id);
-  for (const auto& [entry, ids] : by_entry) add(name_devices(platform, ids), entry.second);
+    by_entry[{platform.device(id).at.line, name_without_number(platform.device(id).name),
+              platform.device(id).assumed}]
+        .push_back(id);
+  for (const auto& [entry, ids] : by_entry) add(name_devices(platform, ids), std::get<2>(entry));
   return assumed;
+}
+
+std::string taper_table(const Platform& platform, const std::vector<Taper>& all) {
+  std::vector<Row> rows{{"switch", "down", "up", "oversubscription", "up for each link down"}};
+  for (const Taper& taper : all) {
+    rows.push_back({name_devices(platform, taper.switches), to_text(taper.down), to_text(taper.up),
+                    fmt::format("{:.3g}:1", taper.oversubscription()), to_text(taper.up / taper.down_links)});
+  }
+  return format_table(rows, "lrrrr");
+}
+
+std::optional<PathCrossover> first_pair_crossover(const Platform& platform) {
+  if (platform.gpus().size() < 2) return std::nullopt;
+  return path_crossover(platform, Router(platform).between(platform.gpus()[0], platform.gpus()[1]),
+                        SoftwareCost::paid);
+}
+
+std::string fabric_text(const Platform& platform) {
+  const std::vector<Taper> all = tapers(platform);
+  std::string text =
+      all.empty() ? "" : "\nTowards the GPUs and away from them (one way)\n" + taper_table(platform, all);
+  if (platform.gpus().size() < 2) return text;
+  const Rate bisection = bisection_bandwidth(platform);
+  text +=
+      '\n' +
+      labelled(
+          "Bisection",
+          fmt::format(
+              "{} one way, {} for each GPU of one half. Oversubscription between switches is {:.3g}:1.",
+              to_text(bisection), to_text(bisection * 2 / platform.gpus().size()), oversubscription(all)));
+  if (const std::optional<Torus>& torus = platform.torus())
+    text += labelled("Torus", fmt::format("{}, routed in dimension order.", fmt::join(torus->shape, " x ")));
+  if (const std::optional<PathCrossover> crossover = first_pair_crossover(platform)) {
+    text += labelled("Path", "Between the first two GPUs, " +
+                                 describe_crossover(crossover->fast, crossover->slow, crossover->bytes));
+  }
+  return text;
+}
+
+void add_fabric_json(const Platform& platform, Json& json) {
+  const std::vector<Taper> all = tapers(platform);
+  json.update({{"bisection_bytes_per_s", bisection_bandwidth(platform)},
+               {"oversubscription", oversubscription(all)},
+               {"tapers", Json::array()}});
+  for (const Taper& taper : all) {
+    json["tapers"].push_back({{"switches", name_devices(platform, taper.switches)},
+                              {"down_bytes_per_s", taper.down},
+                              {"up_bytes_per_s", taper.up},
+                              {"oversubscription", taper.oversubscription()}});
+  }
+  if (const std::optional<PathCrossover> crossover = first_pair_crossover(platform)) {
+    json["path"] = {
+        {"fast", crossover->fast}, {"slow", crossover->slow}, {"crossover_bytes", crossover->bytes}};
+  }
 }
 
 PortUse nvlinks_of_first_gpu(const Platform& platform) {
@@ -123,20 +184,21 @@ Json device_class_json(const Platform& platform, const DeviceClass& like) {
 
 std::string platform_text(const Platform& platform) {
   std::string text = fmt::format(
-      "{}: {}, {}, {}, {}\n", platform.name(), counted(platform.gpus().size(), "GPU"),
-      counted(platform.count_of(DeviceKind::packet_switch), "switch"),
+      "{}: {}, {}, {}, {}, {}\n", platform.name(), counted(platform.nodes(), "node"),
+      counted(platform.gpus().size(), "GPU"), counted(platform.count_of(DeviceKind::packet_switch), "switch"),
       counted(platform.count_of(DeviceKind::cpu), "CPU"), counted(platform.count_of(DeviceKind::nic), "NIC"));
   text += "\nOne link (one direction, except two-way)\n" + rate_table(platform);
   text += "\nCredit loop of one sub-link (BDP = one-way rate x round trip)\n" + credit_table(platform);
-  text += "\nOne device (all its links of a type)\n" + port_table(platform);
+  text += "\nOne device (all its links of a type)\n" + port_table(platform) + fabric_text(platform);
   const std::vector<std::string> assumed = assumptions(platform);
-  return assumed.empty() ? text : text + '\n' + labelled("Assumed", join_some(assumed, 20) + '.');
+  return assumed.empty() ? text : text + labelled("Assumed", join_some(assumed, 20) + '.');
 }
 
 std::string platform_json(const Platform& platform) {
   const PortUse nvlinks = nvlinks_of_first_gpu(platform);
   Json json{{"version", 1},
             {"name", platform.name()},
+            {"nodes", platform.nodes()},
             {"gpus", platform.gpus().size()},
             {"nics", platform.count_of(DeviceKind::nic)},
             {"switches", platform.count_of(DeviceKind::packet_switch)},
@@ -150,6 +212,7 @@ std::string platform_json(const Platform& platform) {
     json["link_classes"].push_back(channel_class_json(platform, like));
   for (const DeviceClass& like : device_classes(platform))
     json["device_classes"].push_back(device_class_json(platform, like));
+  add_fabric_json(platform, json);
   return dump(json, 2) + '\n';
 }
 

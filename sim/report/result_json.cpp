@@ -2,6 +2,7 @@
 
 #include "icsim/report/findings.hpp"
 #include "icsim/report/json.hpp"
+#include "icsim/report/link_records.hpp"
 
 namespace icsim {
 
@@ -52,20 +53,24 @@ Json step_json(const StepResult& step) {
 
 }  // namespace
 
-Json run_json(const Platform& platform, const RunResult& run) {
+Json run_json(const Platform& platform, const RunResult& run, bool lists_all_links) {
   Json json{{"description", run.description},
             {"fidelity", fidelity_names.at(static_cast<std::size_t>(run.fidelity))},
             {"time_s", run.time},
             {"textbook_s", run.textbook}};
   if (const std::optional<CollectiveResult>& collective = run.collective) {
-    json.update({{"op", op_names.at(static_cast<std::size_t>(collective->op))},
+    json.update({{"op", name_of(collective->op)},
                  {"ranks", collective->ranks},
                  {"size_bytes", collective->size},
                  {"algorithm", collective->algorithm},
+                 {"channels", collective->channels},
                  {"algbw_bytes_per_s", collective->algbw},
                  {"busbw_bytes_per_s", collective->busbw}});
   }
-  for (const Seconds finish : run.transfer_finishes) json["transfers"].push_back({{"finish_s", finish}});
+  for (const TransferResult& transfer : run.transfers)
+    json["transfers"].push_back({{"finish_s", transfer.finish}, {"path", transfer.path}});
+  for (const PartResult& part : run.parts)
+    json["workloads"].push_back({{"name", part.name}, {"finish_s", part.finish}});
   if (run.step) json.update(step_json(*run.step));
   json["critical_path_s"] = {{"compute", run.split[Activity::compute]},
                              {"startup", run.split[Activity::startup]},
@@ -75,10 +80,22 @@ Json run_json(const Platform& platform, const RunResult& run) {
   json["limit"] = {{"kind", limit_name(run.limit.kind)}, {"text", describe_limit(platform, run)}};
   if (run.limit.channel != no_index) json["limit"].update(ends_of(platform, run.limit.channel));
   json["buffers"] = describe_buffers(platform, run);
+  for (const Finding& finding : more_findings(platform, run))
+    json["findings"].push_back({{"topic", finding.topic}, {"text", finding.text}});
+  for (const Victim& victim : run.victims)
+    json["victims"].push_back(
+        {{"task", victim.task}, {"lost_s", victim.lost}, {"root", ends_of(platform, victim.root)}});
+  if (const std::optional<PathResult>& path = run.path) {
+    json["path"] = {{"from", platform.device(path->from).name},
+                    {"to", platform.device(path->to).name},
+                    {"fast", path->fast},
+                    {"slow", path->slow},
+                    {"crossover_bytes", path->crossover_bytes}};
+  }
   json["links"] = Json::array();
-  for (const ChannelUse& use : run.channels) {
-    if (!platform.channel(use.channel).is_drain())
-      json["links"].push_back(link_json(platform, use, run.time));
+  for (const LinkRecord& record : link_records(platform, run, lists_all_links)) {
+    json["links"].push_back(link_json(platform, *record.use, run.time));
+    if (record.represents > 0) json["links"].back()["represents"] = record.represents;
   }
   json["engine"] = {{"packet_hops", run.engine.packet_hops},
                     {"events", run.engine.events},
@@ -89,7 +106,8 @@ Json run_json(const Platform& platform, const RunResult& run) {
 
 Json report_json(const RunReport& report) {
   Json json{{"version", 1}, {"scenario", report.scenario_name}, {"platform", report.platform.name()}};
-  for (const RunResult& run : report.runs) json["runs"].push_back(run_json(report.platform, run));
+  for (const RunResult& run : report.runs)
+    json["runs"].push_back(run_json(report.platform, run, report.lists_all_links));
   for (const WhatIf& what_if : report.what_ifs) {
     json["what_if"].push_back({{"change", what_if.change},
                                {"set", what_if.assignment},

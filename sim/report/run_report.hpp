@@ -11,6 +11,8 @@ struct RunReport {
   const Platform& platform;
   std::vector<RunResult> runs;
   std::vector<WhatIf> what_ifs;
+  /// Even if there are very many.
+  bool lists_all_links = false;
 };
 
 }  // namespace icsim

@@ -48,7 +48,7 @@ std::string size_table(std::span<const RunResult> runs) {
 std::string finish_times(const RunResult& run) {
   constexpr std::size_t most = 8;
   std::vector<std::string> times;
-  for (const Seconds finish : run.transfer_finishes) times.push_back(to_text(finish));
+  for (const TransferResult& transfer : run.transfers) times.push_back(to_text(transfer.finish));
   return join_some(times, most) + ", in the order given.";
 }
 
@@ -72,12 +72,16 @@ std::string summary_text(const RunReport& report) {
   text += fmt::format("{}; {}, {} fidelity\n\n{}\n", run.description, platform.name(),
                       fidelity_names.at(static_cast<std::size_t>(run.fidelity)), time_table(run));
   if (run.collective) {
-    text += labelled("Rate", fmt::format("algbw {}, busbw {}, by {}.", to_text(run.collective->algbw),
-                                         to_text(run.collective->busbw), run.collective->algorithm));
+    text += labelled("Rate", fmt::format("algbw {}, busbw {}, by {}{}.", to_text(run.collective->algbw),
+                                         to_text(run.collective->busbw), run.collective->algorithm,
+                                         run.collective->channels > 1
+                                             ? " on " + counted(run.collective->channels, "channel")
+                                             : ""));
   }
-  if (run.transfer_finishes.size() > 1) text += labelled("Finish", finish_times(run));
+  if (run.transfers.size() > 1) text += labelled("Finish", finish_times(run));
   text += labelled("Limit", describe_limit(platform, run));
   text += labelled("Buffers", describe_buffers(platform, run));
+  for (const Finding& finding : more_findings(platform, run)) text += labelled(finding.topic, finding.text);
   if (run.step) text += labelled("Memory", describe_memory(run.step->memory));
   const std::string timeline = text_timeline(platform, run);
   if (!timeline.empty()) text += '\n' + timeline;

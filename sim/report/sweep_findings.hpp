@@ -1,16 +1,12 @@
 #pragma once
 
 #include "icsim/platform/inventory.hpp"
+#include "icsim/report/findings.hpp"
 #include "icsim/report/run_report.hpp"
 #include "icsim/report/table.hpp"
 
 // A sweep's conclusions in words, the same in every kind of report.
 namespace icsim {
-
-struct Finding {
-  std::string topic;
-  std::string text;
-};
 
 std::vector<Finding> sweep_findings(const SweepResult& sweep);
 

@@ -11,6 +11,7 @@
 #include "icsim/core/workers.hpp"
 #include "icsim/core/yaml.hpp"
 #include "icsim/platform/platform_file.hpp"
+#include "icsim/scenario/events.hpp"
 #include "icsim/workload/workload.hpp"
 
 namespace icsim {
@@ -24,10 +25,14 @@ const Schema<Scenario>& scenario_schema() {
       "a scenario",
       {{"version", "of the file format: 1"},
        Keys::required({"platform", "a bundled name, a path, or a platform written in place"}),
-       {"nodes", "how many copies of the platform",
-        [](const Node& node, Scenario&) { read_whole_number(node, 1, 1); }},
+       {"nodes", "how many copies of the platform's node"},
+       {"path", "cheapest, a link type, or {threshold: SIZE}"},
+       {"events", "links and GPUs that change during the run"},
        {"sweep", "keys and the values that icsim sweep gives them"},
-       {"fidelity", "packet, flow or analytic", &Scenario::fidelity, one_of<Fidelity>(fidelity_names)},
+       {"fidelity", "packet, flow or analytic",
+        [](const Node& node, Scenario& scenario) {
+          scenario.conditions.fidelity = one_of<Fidelity>(fidelity_names)(node);
+        }},
        {"stack", "the software: ideal", [](const Node& node, Scenario&) { read_choice(node, stack_names); }},
        Keys::required({"workload", "what to run, like {kind: collective, op: all_reduce, size: 1MiB}"})});
   return schema;
@@ -107,9 +112,14 @@ std::vector<Override> ScenarioFile::sweep() const {
 
 Scenario read_scenario(const Node& resolved) {
   Scenario scenario = scenario_schema().read(resolved);
-  scenario.platform = std::make_shared<const Platform>(read_platform(*resolved.find("platform")));
+  scenario.platform =
+      std::make_shared<const Platform>(read_platform(*resolved.find("platform"), resolved.find("nodes")));
+  if (const Node* path = resolved.find("path"))
+    scenario.conditions.path = read_path_policy(*path, *scenario.platform);
+  if (const Node* events = resolved.find("events"))
+    scenario.conditions.events = read_events(*events, *scenario.platform);
   scenario.programs = read_workload(*resolved.find("workload"), *scenario.platform);
-  for (const Program& program : scenario.programs) check_program(*scenario.platform, program);
+  for (Program& program : scenario.programs) check_program(*scenario.platform, program);
   return scenario;
 }
 
@@ -119,8 +129,8 @@ std::vector<RunResult> run_scenario(const Scenario& scenario, const RunOptions& 
       results.size(), options.workers,
       [&](std::size_t i) {
         const bool timeline = options.timeline && i + 1 == results.size();
-        return encode(run_program(*scenario.platform, scenario.programs[i],
-                                  {scenario.fidelity, options.exact, timeline, options.focus}));
+        return encode(run_program(*scenario.platform, scenario.programs[i], scenario.conditions,
+                                  {options.exact, timeline, options.focus}));
       },
       [&](std::size_t i, const JobOutcome& outcome) {
         if (outcome.status != ExitStatus::done) throw Error(outcome.status, outcome.output);

@@ -43,7 +43,7 @@ class ScenarioFile {
 /// A scenario, checked and ready to run.
 struct Scenario {
   std::shared_ptr<const Platform> platform;
-  Fidelity fidelity = Fidelity::packet;
+  Conditions conditions;
   /// One for each run.
   std::vector<Program> programs;
 };

@@ -65,7 +65,10 @@ std::vector<SweepAxis> Grid::axes() const {
     Measures measures = measure(axis.values);
     described.push_back({axis.key, {}, std::move(measures.numbers), measures.unit});
     for (const Node& value : axis.values) {
-      described.back().values.push_back(printable(value.is_scalar() ? value.text : to_yaml(value, true)));
+      const Node* name = value.find("name");
+      described.back().values.push_back(printable(value.is_scalar() ? value.text
+                                                  : name != nullptr ? name->text
+                                                                    : to_yaml(value, true)));
     }
   }
   return described;

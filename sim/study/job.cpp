@@ -56,7 +56,7 @@ std::string Job::key() const {
 
 std::string Job::run() const {
   const Scenario read = read_scenario(scenario);
-  return encode(run_program(*read.platform, read.programs.back(), {read.fidelity, exact}));
+  return encode(run_program(*read.platform, read.programs.back(), read.conditions, {exact}));
 }
 
 std::string encode(const Job& job) {

@@ -4,28 +4,75 @@
 #include "icsim/core/value_list.hpp"
 #include "icsim/core/values.hpp"
 #include "icsim/workload/kinds.hpp"
+#include "icsim/workload/matrix.hpp"
 
 namespace icsim {
+namespace {
 
-std::vector<Program> read_collectives(const Node& map, const Platform& platform) {
+std::size_t read_channels(const Node& node) {
+  return node.scalar() == "auto" ? 0 : read_whole_number(node, 1, 256);
+}
+
+Collective read_keys(const Node& map) {
   using Keys = Schema<Collective>;
   static const Keys schema(
       "a collective workload",
       {{workload_kind_key.name, workload_kind_key.help},
        Keys::required({"op", "the operation, like all_reduce", &Collective::op, one_of<Op>(op_names)}),
-       Keys::required({"size", "one size, a list or a range, as nccl-tests means it"}),
+       {"size", "one size, a list or a range, as nccl-tests means it"},
        {"ranks", "how many GPUs take part; all unless given"},
-       {"algorithm", "auto, ring or tree", &Collective::algorithm, read_algorithm}});
-  Collective collective = schema.read(map);
-  const std::vector<DeviceId> gpus = choose_gpus(platform, map.find("ranks"), platform.gpus().size(), map.at);
+       {"gpus", "which GPUs take part, in rank order"},
+       {"algorithm", "auto, ring, tree, direct and others", &Collective::algorithm, read_algorithm},
+       {"channels", "rings at once, or auto", &Collective::channels, read_channels},
+       {"chunks", "of a pipelined algorithm", &Collective::chunks, whole_number(1, 65'536)},
+       {"island_size", "ranks in the lower level of a two-level algorithm", &Collective::island_size,
+        whole_number(1, 1'000'000)},
+       {"root", "the rank that a broadcast starts or a reduce ends at"},
+       {"matrix", "what each rank sends to each in an all-to-all: rows, or a CSV file"},
+       {"skew", "how unevenly an all-to-all spreads its size: Zipf's exponent"}});
+  Collective collective = schema.read(map, {.algorithm = {.at = map.at}});
+  const auto refuse_unless = [&](std::string_view key, bool applies, std::string_view reason) {
+    if (const Node* value = map.find(key); value != nullptr && !applies)
+      reject(value->key_at, fmt::format("'{}' has no effect {}; remove it", key, reason));
+  };
+  refuse_unless("root", collective.op == Op::broadcast || collective.op == Op::reduce,
+                "except on broadcast and reduce");
+  for (const char* key : {"matrix", "skew"})
+    refuse_unless(key, collective.op == Op::all_to_all, "except on all_to_all");
+  for (const char* key : {"size", "skew"})
+    refuse_unless(key, map.find("matrix") == nullptr, "beside 'matrix'");
+  return collective;
+}
+
+Program program_of(const Collective& collective, const std::vector<DeviceId>& gpus) {
+  const std::string label = fmt::format("{}{} of {}", collective.matrix_totals ? "uneven " : "",
+                                        name_of(collective.op), to_text(collective.size));
+  return {.description = fmt::format("{} on {}", label, counted(gpus.size(), "GPU")),
+          .groups = {gpus},
+          .tasks = {{label, collective}}};
+}
+
+}  // namespace
+
+std::vector<Program> read_collectives(const Node& map, const Platform& platform) {
+  Collective collective = read_keys(map);
+  const Node* matrix = map.find("matrix");
+  const std::vector<DeviceId> gpus =
+      choose_ranks(map, platform, matrix != nullptr ? matrix->items().size() : 0);
+  if (const Node* root = map.find("root")) collective.root = read_whole_number(*root, 0, gpus.size() - 1);
+  if (matrix != nullptr) {
+    read_matrix(*matrix, gpus.size(), collective);
+    return {program_of(collective, gpus)};
+  }
   std::vector<Program> programs;
-  for (const Node& size : expand_values(*map.find("size"))) {
+  for (const Node& size : expand_values(
+           require_key(map, "a collective workload", {"size", "one size, a list or a range, like 1MiB"}))) {
     collective.size = read_size(size);
-    const std::string label = fmt::format("{} of {}", op_names.at(static_cast<std::size_t>(collective.op)),
-                                          to_text(collective.size));
-    programs.push_back({.description = fmt::format("{} on {}", label, counted(gpus.size(), "GPU")),
-                        .groups = {gpus},
-                        .tasks = {{label, collective}}});
+    if (collective.size.real() * static_cast<double>(gpus.size()) > max_size.real() * 1000) {
+      reject(size.at, "the ranks' buffers together are over the limit of 1000 PiB");
+    }
+    if (const Node* skew = map.find("skew")) skew_matrix(*skew, gpus.size(), collective);
+    programs.push_back(program_of(collective, gpus));
   }
   return programs;
 }

@@ -10,12 +10,19 @@ std::vector<Program> read_transfers(const Node& map, const Platform& platform);
 std::vector<Program> read_collectives(const Node& map, const Platform& platform);
 std::vector<Program> read_llm_step(const Node& map, const Platform& platform);
 
-inline constexpr KeyInfo workload_kind_key{"kind", "transfers, collective or llm"};
+std::vector<Program> read_traffic(const Node& map, const Platform& platform);
+std::vector<Program> read_concurrent(const Node& map, const Platform& platform);
+
+inline constexpr KeyInfo workload_kind_key{"kind", "transfers, traffic, collective, llm or concurrent"};
 
 AlgorithmChoice read_algorithm(const Node& node);
 
-/// As many GPUs as `count` says, or `otherwise` if it is null. More than the platform has is bad input.
-std::vector<DeviceId> choose_gpus(const Platform& platform, const Node* count, std::size_t otherwise,
-                                  const Location& workload_at);
+/// `count` as a number of GPUs. More than the platform has is bad input.
+std::size_t read_gpu_count(const Node& count, const Platform& platform);
+/// Every GPU; a platform with none is bad input.
+const std::vector<DeviceId>& all_gpus(const Platform& platform, const Location& workload_at);
+/// Those that the `gpus` key of a workload names, or else as many as its `ranks` key says, dealt evenly over
+/// the nodes. With neither key, `otherwise` of them, or all if that is 0.
+std::vector<DeviceId> choose_ranks(const Node& map, const Platform& platform, std::size_t otherwise = 0);
 
 }  // namespace icsim

@@ -129,7 +129,8 @@ std::vector<Program> read_llm_step(const Node& map, const Platform& platform) {
   const Node* parallel = map.find("parallel");
   if (parallel != nullptr) check_keys(*parallel, "a parallel layout", {{"tp", "GPUs that share each layer"}});
   const Node* tp = parallel != nullptr ? parallel->find("tp") : nullptr;
-  const std::vector<DeviceId> gpus = choose_gpus(platform, tp, 1, map.at);
+  std::vector<DeviceId> gpus = all_gpus(platform, map.at);
+  gpus.resize(tp != nullptr ? read_gpu_count(*tp, platform) : 1);
   step.tp = gpus.size();
   if (tp != nullptr) check_heads_divide(step, *tp);
 

@@ -15,7 +15,7 @@ Task read_transfer(const Node& map, const Platform& platform) {
                            {Keys::required({"from", "the sending device"}),
                             Keys::required({"to", "the receiving device"}),
                             Keys::required({"size", "bytes of payload", &Transfer::size, read_size}),
-                            {"at", "when it starts", &Transfer::start, read_time},
+                            {"at", "when it starts"},
                             {"via", "devices that it must pass, in order"}});
   Transfer transfer = schema.read(map, {.at = map.at});
   std::vector<const Node*> names{map.find("from")};
@@ -31,8 +31,11 @@ Task read_transfer(const Node& map, const Platform& platform) {
     }
     transfer.stops.push_back(stop);
   }
+  const Node* start = map.find("at");
   return {fmt::format("{} from {} to {}", to_text(transfer.size), names.front()->text, names.back()->text),
-          transfer};
+          transfer,
+          {},
+          start != nullptr ? read_time(*start) : Seconds()};
 }
 
 }  // namespace

@@ -1,42 +1,92 @@
 #include "icsim/workload/workload.hpp"
 
+#include <set>
+
 #include <fmt/core.h>
 
 #include "icsim/core/bundled.hpp"
+#include "icsim/core/files.hpp"
 #include "icsim/core/text.hpp"
 #include "icsim/core/values.hpp"
 #include "icsim/workload/kinds.hpp"
+#include "icsim/workload/matrix.hpp"
 
 namespace icsim {
 
+namespace {
+
+std::vector<DeviceId> named_gpus(const Node& names, const Platform& platform) {
+  std::vector<DeviceId> gpus = platform.device_table().select(names);
+  std::set<DeviceId> seen;
+  for (const DeviceId id : gpus) {
+    if (platform.device(id).kind != DeviceKind::gpu)
+      reject(names.at, fmt::format("'{}' is not a GPU", platform.device(id).name));
+    if (!seen.insert(id).second)
+      reject(names.at, fmt::format("'{}' is named twice; a GPU is one rank", platform.device(id).name));
+  }
+  return gpus;
+}
+
+void replace_value(Node& value, Node content) {
+  content.key = value.key;
+  content.key_at = value.key_at;
+  value = std::move(content);
+}
+
+}  // namespace
+
 void resolve_workload(Node& map, const std::filesystem::path& folder) {
-  if (Node* model = map.find("model")) {
-    Node resolved = load_named(*model, "model", folder_of(*model, folder)).root;
-    resolved.key = model->key;
-    resolved.key_at = model->key_at;
-    *model = std::move(resolved);
+  if (Node* model = map.find("model"))
+    replace_value(*model, load_named(*model, "model", folder_of(*model, folder)).root);
+  if (Node* matrix = map.find("matrix"); matrix != nullptr && matrix->is_scalar()) {
+    const std::filesystem::path path = folder_of(*matrix, folder) / matrix->text;
+    replace_value(*matrix, parse_size_table(read_input_file(path, matrix->at), path.string()));
+  }
+  if (Node* parts = map.find("workloads")) {
+    for (Node& part : parts->children) resolve_workload(part, folder);
   }
 }
 
 std::vector<Program> read_workload(const Node& map, const Platform& platform) {
-  static constexpr std::array<std::string_view, 3> names{"transfers", "collective", "llm"};
-  static constexpr std::array readers{read_transfers, read_collectives, read_llm_step};
+  static constexpr std::array<std::string_view, 5> names{"transfers", "traffic", "collective", "llm",
+                                                         "concurrent"};
+  static constexpr std::array readers{read_transfers, read_traffic, read_collectives, read_llm_step,
+                                      read_concurrent};
   return readers.at(read_choice(require_key(map, "a workload", workload_kind_key), names))(map, platform);
 }
 
 AlgorithmChoice read_algorithm(const Node& node) { return {node.scalar(), node.at}; }
 
-std::vector<DeviceId> choose_gpus(const Platform& platform, const Node* count, std::size_t otherwise,
-                                  const Location& workload_at) {
-  std::vector<DeviceId> gpus = platform.gpus();
-  if (gpus.empty())
-    reject(workload_at, "this workload needs a GPU, and the platform has no device of 'kind: gpu'");
-  const std::size_t wanted = count != nullptr ? read_whole_number(*count, 1, 1'000'000'000) : otherwise;
-  if (count != nullptr && wanted > gpus.size()) {
-    reject(count->at, fmt::format("{}: {} ranks are more than the {} of {}; use {} or fewer", count->key,
-                                  wanted, counted(gpus.size(), "GPU"), platform.name(), gpus.size()));
+std::size_t read_gpu_count(const Node& count, const Platform& platform) {
+  const std::size_t gpus = all_gpus(platform, count.at).size();
+  const std::size_t wanted = read_whole_number(count, 1, 1'000'000'000);
+  if (wanted > gpus) {
+    reject(count.at, fmt::format("{}: {} ranks are more than the {} of {}; use {} or fewer, or raise 'nodes'",
+                                 count.key, wanted, counted(gpus, "GPU"), platform.name(), gpus));
   }
-  gpus.resize(wanted);
+  return wanted;
+}
+
+const std::vector<DeviceId>& all_gpus(const Platform& platform, const Location& workload_at) {
+  if (platform.gpus().empty())
+    reject(workload_at, "this workload needs a GPU, and the platform has no device of 'kind: gpu'");
+  return platform.gpus();
+}
+
+std::vector<DeviceId> choose_ranks(const Node& map, const Platform& platform, std::size_t otherwise) {
+  const Node* count = map.find("ranks");
+  if (const Node* names = map.find("gpus")) {
+    if (count != nullptr) reject(count->key_at, "'ranks' has no effect beside 'gpus'; remove one of them");
+    return named_gpus(*names, platform);
+  }
+  const std::vector<DeviceId>& all = all_gpus(platform, map.at);
+  const std::size_t wanted = count != nullptr ? read_gpu_count(*count, platform) : otherwise;
+  if (wanted == 0 || wanted >= all.size()) return all;
+  const std::size_t per_node = all.size() / platform.nodes();
+  std::vector<DeviceId> gpus;
+  for (std::size_t rank = 0; rank < all.size(); ++rank) {
+    if (rank % per_node * platform.nodes() + rank / per_node < wanted) gpus.push_back(all[rank]);
+  }
   return gpus;
 }
 

@@ -30,6 +30,50 @@ TEST_CASE("two senders share an output evenly, and their stalls trace to it") {
   CHECK(run.link("sw -> gpu2").stalled == Seconds());
 }
 
+TEST_CASE("a 7-to-1 incast shares fairly") {
+  const Simulated run = simulate("platform: hgx_h100\nworkload: {kind: traffic, pattern: incast, size: 8MB}");
+  for (std::size_t i = 0; i < 7; ++i) CHECK(run.finish(i) == near(7 * 8e6 / 400e9, 0.005));
+}
+
+TEST_CASE("random traffic saturates a fifo switch near 58.6 %, and a voq switch far higher") {
+  const auto throughput = [](const std::string& queueing) {
+    const std::string traffic = "workload: {kind: traffic, pattern: uniform, size: 1000B, messages: 2000}";
+    return 2000 * 100e-9 /
+           simulate(star(64, "bandwidth: 10GB/s, payload: 1000B, buffer: 64KB", "queueing: " + queueing) +
+                    traffic)
+               .seconds();
+  };
+  // The limit is 0.586 for endless ports and 0.590 for 64; the last input to finish makes the mean a little
+  // less.
+  CHECK(throughput("fifo") == near(0.586, 0.025));
+  CHECK(throughput("voq") > 0.9);
+}
+
+TEST_CASE("inputs share a pool, and one alone may use it all") {
+  // The round trip is 2 x 450 ns and a packet: 10 packets. Each input keeps one of its own.
+  const std::string platform =
+      star(8, "bandwidth: 10GB/s, latency: 450ns, payload: 1000B", "buffer_pool: 12KB");
+  CHECK(simulate(platform + transfers_yaml({{0, 4, 5'000'000}})).seconds() == near(500e-6, 5e-3));
+  const Simulated four =
+      simulate(platform +
+               transfers_yaml({{0, 4, 5'000'000}, {1, 5, 5'000'000}, {2, 6, 5'000'000}, {3, 7, 5'000'000}}));
+  for (std::size_t i = 0; i < 4; ++i) CHECK(four.finish(i) == near(500e-6 / 0.4, 0.01));
+}
+
+TEST_CASE("coarse credits, late credits and a device's own buffer each shrink the window") {
+  for (const std::string& fidelity : all_fidelities) {
+    const auto efficiency = [&](const std::string& switch_keys) {
+      const std::string platform =
+          star(2, "bandwidth: 10GB/s, latency: 450ns, payload: 1000B, buffer: 10KB", switch_keys);
+      return 500e-6 / simulate(platform + transfers_yaml({{0, 1, 5'000'000}}), {fidelity}).seconds();
+    };
+    CHECK(efficiency("") == near(1, 3e-3));
+    CHECK(efficiency("credit_unit: 800B") == near(0.6, 3e-3));
+    CHECK(efficiency("credit_delay: 1us") == near(0.5, 3e-3));
+    CHECK(efficiency("buffer: 3KB") == near(0.3, 3e-3));
+  }
+}
+
 TEST_CASE("a source takes turns among its streams") {
   for (const std::string& fidelity : all_fidelities) {
     const Simulated run =

@@ -1,3 +1,4 @@
+#include "icsim/platform/path_choice.hpp"
 #include "icsim/platform/router.hpp"
 #include "support/simulate.hpp"
 
@@ -62,9 +63,12 @@ links: [{between: [gpu0, nvswitch0], type: nvlink, count: 3}]
 TEST_CASE("a route is shared among the switches by their links") {
   const Platform platform = platform_from("hgx_h100");
   Router router(platform);
-  const Route& route = cheapest(router.candidates({0, 1}), Bytes(1 << 20), SoftwareCost::paid);
+  const Route& route =
+      PathPolicy().choose(platform, router.between(0, 1), Bytes(1 << 20), SoftwareCost::paid);
   CHECK((route.latency + route.software_overhead).value() == near(0.822e-6));
-  CHECK(deal(route, 1800, 0) == std::vector<std::int64_t>{400, 500, 500, 400});
+  std::vector<std::int64_t> dealt;
+  deal(route.paths, 1800, 0, dealt);
+  CHECK(dealt == std::vector<std::int64_t>{400, 500, 500, 400});
 }
 
 }  // namespace

@@ -23,7 +23,7 @@ struct Simulated : RunResult {
   std::shared_ptr<const Platform> platform;
 
   double seconds() const { return time.value(); }
-  double finish(std::size_t transfer) const { return transfer_finishes.at(transfer).value(); }
+  double finish(std::size_t transfer) const { return transfers.at(transfer).finish.value(); }
   /// By a name like "gpu0 -> sw". It must have carried data.
   const ChannelUse& link(const std::string& name) const;
   double efficiency(const std::string& name) const;

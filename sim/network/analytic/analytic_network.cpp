@@ -1,5 +1,6 @@
-#include <map>
+#include <algorithm>
 #include <unordered_map>
+#include <utility>
 
 #include "icsim/network/fluid.hpp"
 
@@ -10,56 +11,94 @@ namespace {
 /// with its slowest channel, so streams that start together end at the busiest-link bound.
 class AnalyticNetwork final : public FluidNetwork {
  public:
-  explicit AnalyticNetwork(const NetworkSetup& setup) : FluidNetwork(setup) {}
+  explicit AnalyticNetwork(const NetworkSetup& setup) : FluidNetwork(setup, Parts::one_for_each_stream) {}
+
+  void link_changed(std::size_t /*link*/) override {}
 
  private:
-  struct Progress {
-    std::size_t channels_left = 0;
-    std::function<void()> moved;
+  struct Customer {
+    /// The value of its server's `served` at which it is done.
+    Seconds done_at;
+    Seconds needs;
+    std::size_t part = 0;
+    std::size_t load = 0;
+
+    bool operator<(const Customer& other) const { return done_at > other.done_at; }
   };
 
   struct Server {
     /// What a stream that had been here since the channel was last idle would have got.
     Seconds served;
     Seconds updated_at;
-    /// By the value of `served` at which each is done.
-    std::multimap<Seconds, std::shared_ptr<Progress>> streams;
+    /// A heap.
+    std::vector<Customer> customers;
     /// Tells the current call from those that an arrival has outdated.
     std::size_t version = 0;
+    bool is_unplanned = false;
   };
 
-  void move(const std::vector<Load>& loads, std::function<void()> moved) override {
-    const auto progress = std::make_shared<Progress>(Progress{loads.size(), std::move(moved)});
-    for (const Load& load : loads) {
-      Server& server = servers_[load.channel];
-      server.served = server.streams.empty()
-                          ? Seconds()
-                          : server.served + (clock().now() - server.updated_at) / server.streams.size();
-      server.streams.emplace(server.served + load.total(), progress);
-      plan_next_end(load.channel, server);
+  void catch_up(Server& server) {
+    server.served = server.customers.empty()
+                        ? Seconds()
+                        : server.served + (clock().now() - server.updated_at) / server.customers.size();
+    server.updated_at = clock().now();
+  }
+
+  void move(std::size_t part, std::span<const Load> loads) override {
+    // A round starts many streams at once, and each server need plan only after the last.
+    if (unplanned_.empty()) clock().at(clock().now(), [this] { plan_all(); });
+    for (std::size_t i = 0; i < loads.size(); ++i) {
+      Server& server = servers_[loads[i].resource];
+      catch_up(server);
+      server.customers.push_back({server.served + loads[i].total(), loads[i].total(), part, i});
+      std::push_heap(server.customers.begin(), server.customers.end());
+      ++server.version;
+      if (!std::exchange(server.is_unplanned, true)) unplanned_.push_back(&server);
     }
   }
 
-  void plan_next_end(ChannelId channel, Server& server) {
-    server.updated_at = clock().now();
-    const Seconds wait = (server.streams.begin()->first - server.served) * server.streams.size();
-    clock().at(clock().now() + wait, [this, channel, &server, version = ++server.version] {
-      if (version == server.version) end_next(channel, server);
+  void plan_all() {
+    for (Server* server : std::exchange(unplanned_, {})) {
+      server->is_unplanned = false;
+      plan_next_end(*server);
+    }
+  }
+
+  void plan_next_end(Server& server) {
+    if (server.customers.empty()) return;
+    const Seconds wait = (server.customers.front().done_at - server.served) * server.customers.size();
+    clock().at(clock().now() + wait, [this, &server, version = ++server.version] {
+      if (version == server.version) end_next(server);
     });
   }
 
-  void end_next(ChannelId channel, Server& server) {
+  void end_next(Server& server) {
     count_event();
-    server.served = server.streams.begin()->first;
-    while (!server.streams.empty() && server.streams.begin()->first == server.served) {
-      const std::shared_ptr<Progress> progress = server.streams.extract(server.streams.begin()).mapped();
-      leave(channel);
-      if (--progress->channels_left == 0) progress->moved();
+    server.served = server.customers.front().done_at;
+    server.updated_at = clock().now();
+    while (!server.customers.empty() && server.customers.front().done_at == server.served) {
+      std::pop_heap(server.customers.begin(), server.customers.end());
+      leave(server.customers.back().part, server.customers.back().load);
+      server.customers.pop_back();
     }
-    if (!server.streams.empty()) plan_next_end(channel, server);
+    plan_next_end(server);
   }
 
-  std::unordered_map<ChannelId, Server> servers_;
+  std::map<std::size_t, double> stop_all() override {
+    std::map<std::size_t, double> left;
+    for (auto& [resource, server] : servers_) {
+      catch_up(server);
+      ++server.version;
+      for (const Customer& customer : std::exchange(server.customers, {})) {
+        left[customer.part] =
+            std::clamp((customer.done_at - server.served) / customer.needs, left[customer.part], 1.0);
+      }
+    }
+    return left;
+  }
+
+  std::unordered_map<Resource, Server> servers_;
+  std::vector<Server*> unplanned_;
 };
 
 }  // namespace

@@ -42,7 +42,8 @@ class ChosenPathZone final : public routing::NetZoneImpl {
 /// Each path of a stream is a SimGrid communication, and SimGrid's max-min solver shares the links.
 class FlowNetwork final : public FluidNetwork {
  public:
-  explicit FlowNetwork(const NetworkSetup& setup) : FluidNetwork(setup), zone_(new ChosenPathZone) {
+  explicit FlowNetwork(const NetworkSetup& setup)
+      : FluidNetwork(setup, Parts::one_for_each_path), zone_(new ChosenPathZone) {
     s4u::NetZone* zone = zone_->get_iface();
     zone->set_parent(s4u::Engine::get_instance()->get_netzone_root());
     sender_ = zone->create_host("sender", 1)->seal();
@@ -54,77 +55,119 @@ class FlowNetwork final : public FluidNetwork {
     });
   }
 
- private:
-  struct Flow {
-    s4u::CommPtr communication;
-    std::function<void()> then;
-  };
+  void link_changed(std::size_t link) override {
+    for (const Resource resource : {2 * link, 2 * link + 1, duplex_resource(2 * link)}) {
+      for (auto each = links_.lower_bound({resource, 0});
+           each != links_.end() && each->first.first == resource; ++each) {
+        if (const Rate rate = rate_of(resource, each->first.second); rate > Rate())
+          each->second->set_bandwidth(rate.value());
+      }
+    }
+  }
 
+ private:
   using Links = std::vector<s4u::Link*>;
+
+  struct Flow {
+    std::size_t part = 0;
+    std::size_t loads = 0;
+    double size = 0;
+    /// What follows this communication, and on which links.
+    double rest = 0;
+    Links rest_links;
+    s4u::CommPtr communication;
+  };
 
   static double narrowest(const Links& links) {
     return std::ranges::min(links, {}, &s4u::Link::get_bandwidth)->get_bandwidth();
   }
 
+  Rate rate_of(Resource resource, double share) const {
+    const std::size_t channels = platform().channels().size();
+    const Channel& channel = platform().channel(resource < channels ? resource : 2 * (resource - channels));
+    const LinkSpec& spec = *channel.spec;
+    if (resource >= channels)
+      return channel.payload_rate() * (spec.duplex_bandwidth.value_or(Rate()) / spec.bandwidth);
+    return share < 1 ? spec.payload_rate() * channel.live * share : channel.payload_rate();
+  }
+
   void add_links(s4u::NetZone& zone, ChannelId id) {
     const Channel& channel = platform().channel(id);
-    std::set<double> paces{1, pace(channel, nullptr)};
+    std::set<std::pair<Resource, double>> wanted{{id, 1}, {id, pace(channel, nullptr)}};
     for (const ChannelId next : platform().channels_from(channel.to))
-      paces.insert(pace(channel, &platform().channel(next)));
+      wanted.emplace(id, pace(channel, &platform().channel(next)));
     if (const auto drain = platform().drain_of(channel.to))
-      paces.insert(pace(channel, &platform().channel(*drain)));
-    for (const double share : paces) {
+      wanted.emplace(id, pace(channel, &platform().channel(*drain)));
+    if (channel.spec->duplex_bandwidth && id % 2 == 0) wanted.emplace(duplex_resource(id), 1);
+    for (const auto& key : wanted) {
       const std::string name = std::to_string(links_.size());
-      links_[{id, share}] = zone.create_link(name, channel.payload_rate().value() * share)->seal();
+      links_[key] = zone.create_link(name, rate_of(key.first, key.second).value())->seal();
     }
   }
 
   /// Sized to take, alone, the time of its slowest channel. What fits the credit in hand goes first, with no
   /// window to cap it.
-  void move(const std::vector<Load>& loads, std::function<void()> moved) override {
+  void move(std::size_t part, std::span<const Load> loads) override {
     Links wires;
     Links capped;
     for (const Load& load : loads) {
-      wires.push_back(links_.at({load.channel, 1}));
-      if (load.pace < 1) capped.push_back(links_.at({load.channel, load.pace}));
+      // A tree that crosses a channel twice takes twice its share.
+      wires.insert(wires.end(), load.crossings, links_.at({load.resource, 1}));
+      if (load.pace < 1) capped.insert(capped.end(), load.crossings, links_.at({load.resource, load.pace}));
     }
     capped.insert(capped.end(), wires.begin(), wires.end());
-    std::function<void()> finish = [this, loads, moved = std::move(moved)] {
-      for (const Load& load : loads) leave(load.channel);
-      moved();
-    };
-    const double alone = std::ranges::max(loads, {}, &Load::total).total().value();
-    const double on_wires = std::ranges::max(loads, {}, &Load::busy).busy.value();
+    double alone = 0;
+    double on_wires = 0;
+    for (const Load& load : loads) {
+      alone = std::max(alone, load.total().value() / static_cast<double>(load.crossings));
+      on_wires = std::max(on_wires, load.busy.value() / static_cast<double>(load.crossings));
+    }
     const double size = on_wires * narrowest(wires);
     const double all_capped = size / narrowest(capped);
-    if (all_capped <= alone * (1 + 1e-9)) return start(capped, alone * narrowest(capped), std::move(finish));
-    const double ahead = size * (all_capped - alone) / (all_capped - on_wires);
-    if (size - ahead < 1) return start(wires, size, std::move(finish));
-    start(wires, ahead,
-          [this, capped, rest = size - ahead, finish = std::move(finish)] { start(capped, rest, finish); });
+    if (all_capped <= alone * (1 + 1e-9))
+      return start(capped, {part, loads.size(), alone * narrowest(capped)});
+    const double rest = size * (alone - on_wires) / (all_capped - on_wires);
+    start(wires, {part, loads.size(), size, rest < 1 ? 0 : rest, capped});
   }
 
-  void start(const Links& links, double size, std::function<void()> then) {
+  void start(const Links& links, Flow flow, std::optional<double> size = {}) {
     zone_->choose(links);
-    s4u::CommPtr communication =
-        s4u::Comm::sendto_async(sender_, receiver_, std::max<std::int64_t>(1, std::llround(size)));
-    flows_.emplace(communication.get(), Flow{communication, std::move(then)});
+    flow.communication = s4u::Comm::sendto_async(
+        sender_, receiver_, std::max<std::int64_t>(1, std::llround(size.value_or(flow.size - flow.rest))));
+    const s4u::Activity* activity = flow.communication.get();
+    flows_.emplace(activity, std::move(flow));
   }
 
   void end(const s4u::Activity* activity) {
-    const auto flow = flows_.extract(activity);
-    if (flow.empty()) return;
+    const auto ended = flows_.extract(activity);
+    if (ended.empty()) return;
     count_event();
-    flow.mapped().then();
+    Flow& flow = ended.mapped();
+    if (const double rest = std::exchange(flow.rest, 0); rest > 0) return start(flow.rest_links, flow, rest);
+    for (std::size_t load = 0; load < flow.loads; ++load) leave(flow.part, load);
+  }
+
+  std::map<std::size_t, double> stop_all() override {
+    std::map<std::size_t, double> left;
+    for (auto& [activity, flow] : std::exchange(flows_, {})) {
+      const bool is_running = flow.communication->get_state() == s4u::Activity::State::STARTED;
+      left[flow.part] =
+          std::min(1.0, ((is_running ? flow.communication->get_remaining() : 0) + flow.rest) / flow.size);
+      if (is_running) flow.communication->cancel();
+      cancelled_.push_back(flow.communication);
+    }
+    return left;
   }
 
   /// SimGrid owns its zones.
   ChosenPathZone* zone_;
   s4u::Host* sender_ = nullptr;
   s4u::Host* receiver_ = nullptr;
-  /// By channel and pace. At pace 1 it is the wire; below, a credit window in series with it.
-  std::map<std::pair<ChannelId, double>, s4u::Link*> links_;
+  /// By resource and pace. At pace 1 it is the wire; below, a credit window in series with it.
+  std::map<std::pair<Resource, double>, s4u::Link*> links_;
   std::unordered_map<const s4u::Activity*, Flow> flows_;
+  /// Kept, so that a late notice of their end cannot be taken for that of a new one at the same address.
+  std::vector<s4u::CommPtr> cancelled_;
 };
 
 }  // namespace

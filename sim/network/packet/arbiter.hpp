@@ -1,6 +1,7 @@
 #pragma once
 
 #include <queue>
+#include <utility>
 #include <vector>
 
 #include "icsim/network/packet/packet.hpp"
@@ -31,6 +32,19 @@ class Arbiter {
   void take_turn(std::size_t virtual_channel) {
     turns_[virtual_channel].pop_front();
     --ready_;
+  }
+
+  void drop_if(const std::function<bool(const Queue&)>& is_spent) {
+    for (Ring<Queue*>& turns : turns_) {
+      for (std::size_t left = turns.size(); left > 0; --left) {
+        Queue* queue = turns.front();
+        take_turn(queue->virtual_channel);
+        if (!is_spent(*queue)) join(*queue);
+      }
+    }
+    for (auto all = std::exchange(expected_, {}); !all.empty(); all.pop()) {
+      if (!is_spent(*all.top().queue)) expected_.push(all.top());
+    }
   }
 
  private:

@@ -3,16 +3,34 @@
 #include "icsim/network/packet/port.hpp"
 
 namespace icsim::packet {
+namespace {
 
-void Junction::connect(Fabric& fabric, Leg& input, Leg& output, Picoseconds crossing_time) {
+/// Moves `least` on to the lowest `count` of the legs, if its own leg has passed it. Says whether it did.
+bool follow_slowest(const std::vector<Leg*>& legs, Bytes Leg::*count, const Leg*& slowest, Bytes& least) {
+  if (slowest->*count == least) return false;
+  slowest = std::ranges::min(legs, {}, count);
+  return std::exchange(least, slowest->*count) != slowest->*count;
+}
+
+}  // namespace
+
+void Junction::connect(Fabric& fabric, std::span<Leg* const> inputs, std::span<Leg* const> outputs) {
   fabric_ = &fabric;
-  output_ = &output;
-  crossing_time_ = crossing_time;
-  room_ = output.packet_payload * output.stages.front().port->sub_link_count() +
-          input.packet_payload * input.stages.back().port->sub_link_count();
-  gathered_ = {};
-  input.into = this;
-  output.from = this;
+  inputs_.assign(inputs.begin(), inputs.end());
+  outputs_.assign(outputs.begin(), outputs.end());
+  slowest_input_ = inputs.front();
+  slowest_output_ = outputs.front();
+  gathered_ = taken_ = {};
+  const LegPlan& in = *inputs.front()->plan;
+  const LegPlan& out = *outputs.front()->plan;
+  const Port& last_port = *in.chains.front().stages.back().port;
+  crossing_time_ = out.crossing_time;
+  room_ = out.packet_payload * out.first().port->sub_link_count() +
+          in.packet_payload * last_port.sub_link_count();
+  if (inputs.size() > 1) room_ += last_port.bdp() * (2 * last_port.sub_link_count());
+  if (out.starts_in_memory) room_ = max_size;
+  for (Leg* input : inputs) input->into = this;
+  for (Leg* output : outputs) output->from = this;
 }
 
 void Junction::receive(Packet& packet) {
@@ -20,21 +38,29 @@ void Junction::receive(Packet& packet) {
   waiting_.push_back(packet);
 }
 
-void Junction::wake(Picoseconds now) {
-  if (waiting_.empty()) return;
-  gather(now);
-  output_->stages.front().port->offer(*output_, now);
+void Junction::make_room(Picoseconds now) {
+  if (!follow_slowest(outputs_, &Leg::sent, slowest_output_, taken_)) return;
+  if (inputs_.size() == 1) return gather(now);
+  for (Leg* input : inputs_) input->port().offer(*input, now);
 }
 
 void Junction::gather(Picoseconds now) {
-  while (!waiting_.empty() && gathered_ - output_->sent < room_) {
-    if (waiting_.front().ready > now) return fabric_->agenda.wake(*this, waiting_.front().ready);
+  bool has_more = false;
+  while (!waiting_.empty() && !is_full()) {
+    if (waiting_.front().ready > now) {
+      fabric_->agenda.wake(*this, waiting_.front().ready);
+      break;
+    }
     Packet& packet = waiting_.pop_front();
-    gathered_ += packet.payload;
-    packet.lane->port().release(packet, now, now,
-                                output_->stages.front().port->meter().holdup_since(packet.ready, now));
+    packet.leg->landing += packet.payload;
+    has_more = follow_slowest(inputs_, &Leg::landing, slowest_input_, gathered_) || has_more;
+    if (!is_memory())
+      packet.lane->port().release(packet, now, now,
+                                  slowest_output_->port().meter().holdup_since(packet.ready, now));
     fabric_->packets.give_back(packet);
   }
+  if (!has_more) return;
+  for (Leg* output : outputs_) output->port().offer(*output, now);
 }
 
 }  // namespace icsim::packet

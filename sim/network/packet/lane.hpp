@@ -30,6 +30,7 @@ class Lane {
     }
     return credit_ >= size;
   }
+  /// Counts what the pool has lent too, so call it after borrowing.
   void spend(Bytes size) {
     credit_ -= size;
     peak_in_flight_ = std::max(peak_in_flight_, in_flight());
@@ -43,7 +44,15 @@ class Lane {
   }
   Picoseconds next_credit() const { return returns_.empty() ? never : returns_.front().arrives; }
   const Holdup& last_holdup() const { return last_holdup_; }
-  Bytes in_flight() const { return buffer_ - credit_; }
+  void note_holdup(const Holdup& holdup) { last_holdup_ = holdup; }
+  Bytes in_flight() const { return buffer_ - credit_ + loan_.size; }
+
+  /// From the receiver's shared pool.
+  struct Loan {
+    Bytes size;
+    bool is_wanted = false;
+  };
+  Loan& loan() { return loan_; }
 
   void expect_in_buffer(Bytes size, Picoseconds arrives) { arrivals_.push_back({arrives, size}); }
   /// Returns the buffer's level as the packet starts to leave.
@@ -90,6 +99,7 @@ class Lane {
   Bytes peak_in_flight_;
   Bytes peak_buffered_;
   Line line_;
+  Loan loan_;
 };
 
 }  // namespace icsim::packet

@@ -22,17 +22,21 @@ struct Packet {
   Picoseconds ready;
   Bytes payload;
   Bytes on_wire;
+  Leg* leg = nullptr;
   /// The hop that it is crossing.
   const Stage* stage = nullptr;
   /// Whose credit it holds.
   Lane* lane = nullptr;
   Packet* next = nullptr;
+  /// Whether that credit is from the receiver's shared pool.
+  bool is_on_loan = false;
 };
 
 class PacketList {
  public:
   bool empty() const { return first_ == nullptr; }
   Packet& front() const { return *first_; }
+  const Packet* first() const { return first_; }
   void push_back(Packet& packet) {
     packet.next = nullptr;
     (first_ == nullptr ? first_ : last_->next) = &packet;
@@ -58,32 +62,53 @@ struct Queue {
 
 /// One hop of a leg.
 struct Stage {
-  Leg* leg = nullptr;
   Port* port = nullptr;
   std::size_t virtual_channel = 0;
   /// At the next stage's port, one for each sub-link of this one. Null on the last stage.
   Queue* next_queues = nullptr;
 };
 
-/// The hops of a path that one set of packets crosses. It starts and ends in memory or at a junction.
-struct Leg {
-  std::vector<Stage> stages;
-  Queue source;
+/// Hops that one set of packets crosses, from memory or a junction to memory or a junction. Each packet
+/// takes one of its chains of stages, which all start at the same port.
+struct LegPlan {
+  struct Chain {
+    std::vector<Stage> stages;
+    /// Its share of the packets and those of the chains before it, out of 2^64.
+    std::uint64_t up_to = 0;
+  };
+
+  std::vector<Chain> chains;
   Bytes packet_payload;
+  /// Legs of one tier all feed those of the next, through a junction.
+  std::size_t tier = 0;
+  /// Of the junction that it starts at.
+  Picoseconds crossing_time;
+  bool starts_in_memory = false;
+  bool sprays = false;
+
+  const Stage& first() const { return chains.front().stages.front(); }
+};
+
+/// A stream's bytes on one LegPlan.
+struct Leg {
+  const LegPlan* plan = nullptr;
+  Queue source;
   Bytes size;
   Bytes sent;
-  /// Bytes that have set out on the last hop, and when the last of them arrives.
+  /// Bytes that have set out on the last hop and when they arrive, or that the junction ahead has gathered.
   Bytes landing;
   Picoseconds lands_at;
   Junction* from = nullptr;
   Junction* into = nullptr;
   /// Whether `source` is competing for the first port.
   bool is_offered = false;
+  /// Picks each packet's chain.
+  std::uint64_t dial = 0;
   TaskId task = 0;
-  /// Called when a leg that ends in memory has its last byte on the last wire.
-  std::function<void()> on_landing;
+  std::size_t flight = 0;
 
-  Bytes next_payload() const { return std::min(packet_payload, size - sent); }
+  Bytes next_payload() const { return std::min(plan->packet_payload, size - sent); }
+  Port& port() const { return *plan->first().port; }
 };
 
 /// What all parts of the packet model share.
@@ -91,6 +116,8 @@ struct Fabric {
   Agenda agenda;
   Pool<Packet> packets;
   std::int64_t packet_hops = 0;
+  /// Called when a leg that ends in memory has its last byte on the last wire.
+  std::function<void(const Leg&)> on_landing;
 };
 
 }  // namespace icsim::packet

@@ -1,152 +1,93 @@
-#include <span>
+#include <fmt/core.h>
 
-#include "icsim/network/network.hpp"
-#include "icsim/network/packet/junction.hpp"
-#include "icsim/network/packet/port.hpp"
+#include "icsim/core/text.hpp"
+#include "icsim/network/packet/deadlock.hpp"
 
 namespace icsim::packet {
 namespace {
 
-/// A stream on its way.
-struct Flight {
-  std::vector<Leg*> legs;
-  /// For each stage of each leg, how long its port had stalled when the stream began.
-  std::vector<Seconds> stalled_before;
-  std::size_t paths_left = 0;
-  Picoseconds lands_at;
-  OnDelivery on_delivery;
-};
+/// Often enough to end a run within a second of a deadlock that leaves other traffic moving.
+constexpr std::int64_t events_between_checks = 1 << 22;
 
-/// Lays streams out as legs over ports, and runs the ports between the clock's instants.
+/// Runs the ports between the clock's instants.
 class PacketNetwork final : public Network {
  public:
   explicit PacketNetwork(const NetworkSetup& setup)
-      : setup_(setup), ports_(setup.platform.channels().size()) {
+      : setup_(setup), ports_(setup.platform, fabric_, setup.track_budget), flights_(fabric_) {
     setup_.clock.host([this] { run_ahead(); });
+    fabric_.on_landing = [this](const Leg& leg) { land(leg); };
   }
 
-  void send(const Stream& stream, OnDelivery on_delivery) override {
-    const Picoseconds now = std::max(to_picoseconds(setup_.clock.now()), fabric_.agenda.now());
-    Flight& flight = flights_.take();
-    flight.legs.clear();
-    flight.stalled_before.clear();
-    flight.lands_at = now;
-    flight.on_delivery = std::move(on_delivery);
+  void send(const Stream& stream) override {
+    auto plan = plans_.find(stream.route);
+    if (plan == plans_.end())
+      plan = plans_.emplace(stream.route, plan_route(setup_.platform, *stream.route, ports_)).first;
+    flights_.start(stream, plan->second, now());
+  }
 
-    const Bytes unit = largest_payload(*stream.route);
-    const std::vector<std::int64_t> units =
-        deal(*stream.route, pieces_to_cover(stream.size, unit), stream.salt);
-    Bytes left = stream.size;
-    for (std::size_t i = 0; i < units.size(); ++i) {
-      const Bytes size = std::min(unit * units[i], left);
-      left -= size;
-      if (size > Bytes()) lay_path(flight, stream.route->paths[i].hops, size, stream.task);
-    }
-    for (Leg* leg : flight.legs) {
-      for (const Stage& stage : leg->stages)
-        flight.stalled_before.push_back(stage.port->meter().stalled(now));
-      leg->stages.front().port->offer(*leg, now);
+  std::vector<Unsent> recall() override { return flights_.recall(now()); }
+
+  void link_changed(std::size_t link) override {
+    for (const ChannelId id : {2 * link, 2 * link + 1}) {
+      if (Port* port = ports_.find(id)) port->follow_health(setup_.platform.channel(id), now());
     }
   }
 
   void report(RunResult& result) override {
     ensure(fabric_.packets.in_use() == 0, "every packet arrives");
-    for (const std::unique_ptr<Port>& used : ports_) {
-      if (used) result.channels.push_back(used->finish());
-    }
+    for (const std::unique_ptr<Port>& port : ports_.all()) result.channels.push_back(port->finish());
+    std::erase_if(result.channels, [](const ChannelUse& use) { return use.payload == Bytes(); });
+    std::ranges::sort(result.channels, {}, &ChannelUse::channel);
     result.engine.packet_hops = fabric_.packet_hops;
     result.engine.events = fabric_.agenda.events();
   }
 
  private:
-  Port& port(ChannelId id) {
-    if (!ports_[id]) ports_[id] = std::make_unique<Port>(setup_.platform, id, fabric_, setup_.track_budget);
-    return *ports_[id];
-  }
+  Picoseconds now() const { return std::max(to_picoseconds(setup_.clock.now()), fabric_.agenda.now()); }
 
-  Bytes largest_payload(const Route& route) const {
-    Bytes largest;
-    for (const Hop& hop : route.paths.front().hops) {
-      const Channel& channel = setup_.platform.channel(hop.channel);
-      if (!channel.is_drain()) largest = std::max(largest, channel.spec->format.payload);
-    }
-    return largest;
-  }
-
-  void lay_path(Flight& flight, std::span<const Hop> hops, Bytes size, TaskId task) {
-    Leg* last = nullptr;
-    while (!hops.empty()) {
-      Leg& leg = lay_leg(hops, size, task);
-      if (last != nullptr) {
-        junctions_.take().connect(fabric_, *last, leg,
-                                  to_picoseconds(setup_.platform.crossing_time(hops.front().channel)));
-      }
-      flight.legs.push_back(&leg);
-      hops = hops.subspan(leg.stages.size());
-      last = &leg;
-    }
-    ensure(last != nullptr, "a path has a hop");
-    ++flight.paths_left;
-    last->on_landing = [this, &flight, last] { land(flight, last->lands_at); };
-  }
-
-  /// Takes hops for as long as they carry the same packets. A drain takes any.
-  Leg& lay_leg(std::span<const Hop> hops, Bytes size, TaskId task) {
-    Leg& leg = legs_.take();
-    leg.stages.clear();
-    leg = {.stages = std::move(leg.stages),
-           .source = {.source = &leg, .virtual_channel = hops.front().virtual_channel},
-           .packet_payload = setup_.platform.channel(hops.front().channel).spec->format.payload,
-           .size = size,
-           .task = task};
-    for (const Hop& hop : hops) {
-      const Channel& channel = setup_.platform.channel(hop.channel);
-      if (!channel.is_drain() && channel.spec->format.payload != leg.packet_payload) break;
-      const Stage stage{&leg, &port(hop.channel), hop.virtual_channel};
-      if (!leg.stages.empty())
-        leg.stages.back().next_queues = stage.port->queues_between(leg.stages.back(), stage);
-      leg.stages.push_back(stage);
-    }
-    return leg;
-  }
-
-  void land(Flight& flight, Picoseconds time) {
-    flight.lands_at = std::max(flight.lands_at, time);
-    if (--flight.paths_left > 0) return;
-    horizon_ = std::min(horizon_, flight.lands_at);
-    setup_.clock.at(to_seconds(flight.lands_at), [this, &flight] { deliver(flight); });
-  }
-
-  void deliver(Flight& flight) {
-    Seconds stalled;
-    auto before = flight.stalled_before.begin();
-    for (Leg* leg : flight.legs) {
-      for (const Stage& stage : leg->stages)
-        stalled = std::max(stalled, stage.port->meter().stalled(flight.lands_at) - *before++);
-      if (leg->into != nullptr) junctions_.give_back(*leg->into);
-      legs_.give_back(*leg);
-    }
-    const OnDelivery on_delivery = std::move(flight.on_delivery);
-    flights_.give_back(flight);
-    on_delivery(stalled);
+  void land(const Leg& leg) {
+    const std::optional<Picoseconds> arrival = flights_.land(leg);
+    if (!arrival) return;
+    horizon_ = std::min(horizon_, *arrival);
+    setup_.clock.at(to_seconds(*arrival),
+                    [this, flight = leg.flight] { setup_.on_delivery(flights_.finish(flight)); });
   }
 
   /// Ports act after the clock's calls of the same instant, so that new streams take part in arbitration.
   void run_ahead() {
-    const std::optional<Seconds> next_instant = setup_.clock.next_instant();
-    horizon_ = to_picoseconds(next_instant.value_or(max_simulated_time));
-    while (fabric_.agenda.next_time() < horizon_) fabric_.agenda.run_next();
-    if (!setup_.clock.next_instant() && fabric_.agenda.next_time() != never) fail_time_limit();
+    Agenda& agenda = fabric_.agenda;
+    horizon_ = to_picoseconds(setup_.clock.next_instant().value_or(max_simulated_time));
+    while (agenda.next_time() < horizon_) {
+      agenda.run_next();
+      if (agenda.events() >= next_check_) check_for_deadlock();
+    }
+    if (agenda.next_time() == never && flights_.in_the_air() > 0) check_for_deadlock();
+    if (!setup_.clock.next_instant() && agenda.next_time() != never) fail_time_limit();
+  }
+
+  void check_for_deadlock() {
+    next_check_ = fabric_.agenda.events() + events_between_checks +
+                  20 * static_cast<std::int64_t>(fabric_.packets.in_use());
+    const bool is_at_rest = fabric_.agenda.next_time() == never;
+    const std::vector<ChannelId> cycle = find_deadlock(ports_, flights_, is_at_rest);
+    if (cycle.empty())
+      return ensure(!is_at_rest || flights_.in_the_air() == 0, "only a deadlock stops every packet");
+    std::string message = fmt::format(
+        "credit deadlock by {}: each of these links is out of credit, and the packets in its buffer wait for "
+        "the next:\n",
+        to_text(to_seconds(fabric_.agenda.now())));
+    for (const ChannelId id : cycle) message += fmt::format("  {}\n", setup_.platform.channel_name(id));
+    throw Error(ExitStatus::cannot_finish,
+                message + "and the last waits for the first. Add virtual_channels, or change the routes.");
   }
 
   NetworkSetup setup_;
   Fabric fabric_;
-  /// By channel, made on first use.
-  std::vector<std::unique_ptr<Port>> ports_;
-  Pool<Flight> flights_;
-  Pool<Leg> legs_;
-  Pool<Junction> junctions_;
+  Ports ports_;
+  Flights flights_;
+  std::unordered_map<const Route*, RoutePlan> plans_;
   Picoseconds horizon_;
+  std::int64_t next_check_ = events_between_checks;
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "icsim/network/packet/port.hpp"
 
+#include "icsim/core/random.hpp"
 #include "icsim/network/packet/junction.hpp"
 
 namespace icsim::packet {
@@ -15,37 +16,86 @@ Bytes next_payload(const Queue& queue) {
 
 bool has_packet(const Leg& leg) {
   return leg.sent < leg.size &&
-         (leg.from == nullptr || leg.from->gathered() >= leg.sent + leg.next_payload());
+         (leg.from == nullptr || leg.from->gathered() >= leg.sent + leg.next_payload()) &&
+         (leg.into == nullptr || leg.into->lets_send(leg));
+}
+
+const Stage* choose_chain(Leg& leg) {
+  const std::vector<LegPlan::Chain>& chains = leg.plan->chains;
+  if (chains.size() == 1) return chains.front().stages.data();
+  // Steps of the golden ratio give every chain its share of any short run of packets.
+  leg.dial += 0x9e3779b97f4a7c15U;
+  return std::ranges::lower_bound(chains, leg.plan->sprays ? scramble(leg.dial) : leg.dial, {},
+                                  &LegPlan::Chain::up_to)
+      ->stages.data();
 }
 
 }  // namespace
 
-Port::Port(const Platform& platform, ChannelId id, Fabric& fabric, const TrackBudget& track_budget)
+Port::Port(const Platform& platform, ChannelId id, Fabric& fabric, Shared shared,
+           const TrackBudget& track_budget)
     : Sleeper(id + 1),
       fabric_(fabric),
       id_(id),
       format_(platform.channel(id).spec->format),
       full_packet_(format_.full_packet()),
-      picoseconds_per_byte_(picoseconds_per_second / platform.channel(id).spec->bandwidth.value()),
+      credit_unit_(platform.channel(id).credit_unit),
+      full_credit_(platform.channel(id).credit_for_full_packet()),
+      bdp_(platform.channel(id).bdp()),
+      duplex_ratio_(platform.channel(id).spec->bandwidth /
+                    platform.channel(id).spec->duplex_bandwidth.value_or(Rate(1))),
       latency_(to_picoseconds(platform.channel(id).spec->latency)),
+      credit_return_(to_picoseconds(platform.channel(id).credit_return)),
+      shared_(shared),
       crossing_time_(to_picoseconds(platform.crossing_time(id))),
       receiver_is_fifo_(platform.device(platform.channel(id).to).queueing == Queueing::fifo),
       virtual_channels_(platform.channel(id).spec->virtual_channels),
       sub_links_(platform.channel(id).count),
       arbiter_(virtual_channels_),
       meter_(id, platform.channel(id), track_budget) {
+  const Channel& channel = platform.channel(id);
+  const Bytes own_buffer =
+      channel.buffer ? *channel.buffer - platform.device(channel.to).buffer_pool : unbounded;
   lanes_.reserve(sub_links_.size() * virtual_channels_);
-  for (std::size_t i = 0; i < sub_links_.size() * virtual_channels_; ++i) {
-    lanes_.emplace_back(*this, i / virtual_channels_, platform.channel(id).buffer.value_or(unbounded));
-  }
+  for (std::size_t i = 0; i < sub_links_.size() * virtual_channels_; ++i)
+    lanes_.emplace_back(*this, i / virtual_channels_, own_buffer);
+  follow_health(channel, never);
 }
 
-Queue* Port::queues_between(const Stage& before, const Stage& here) {
+void Port::follow_health(const Channel& channel, Picoseconds now) {
+  picoseconds_per_byte_ = picoseconds_per_second / (channel.spec->bandwidth * channel.speed).value();
+  live_ = std::max<std::size_t>(channel.live, 1);
+  next_sub_link_ = 0;
+  fabric_.agenda.wake(*this, now);
+}
+
+Queue* Port::queues_between(const Hop& before, std::size_t sub_links, const Hop& here) {
   const Queue empty{.virtual_channel = here.virtual_channel};
   return input_queues_
-      .try_emplace({before.port->id_, before.virtual_channel, here.virtual_channel},
-                   before.port->sub_link_count(), empty)
+      .try_emplace({before.channel, before.virtual_channel, here.channel, here.virtual_channel}, sub_links,
+                   empty)
       .first->second.data();
+}
+
+void Port::for_each_input(const std::function<void(const Queue&)>& visit) const {
+  for (const auto& [hops, queues] : input_queues_) std::ranges::for_each(queues, visit);
+}
+
+void Port::drop_spent_sources(Picoseconds now) {
+  arbiter_.drop_if(
+      [](const Queue& queue) { return queue.source != nullptr && queue.source->sent == queue.source->size; });
+  fabric_.agenda.wake(*this, now);
+}
+
+bool Port::is_starved(std::size_t virtual_channel) {
+  const Queue* queue = arbiter_.next_in(virtual_channel);
+  if (queue == nullptr || shared_.pool != nullptr) return false;
+  for (std::size_t i = 0; i < sub_links_.size(); ++i) {
+    Lane& each = lane(i, virtual_channel);
+    if (can_pay(each, on_wire(next_payload(*queue)), fabric_.agenda.now()) || each.next_credit() != never)
+      return false;
+  }
+  return true;
 }
 
 void Port::offer(Leg& leg, Picoseconds now) {
@@ -62,8 +112,8 @@ void Port::expect(Queue& queue, Picoseconds ready) {
 void Port::wake(Picoseconds now) {
   arbiter_.admit(now);
   std::size_t sub_link = next_sub_link_;
-  for (std::size_t tried = 0; tried < sub_links_.size() && arbiter_.has_ready(); ++tried) {
-    const std::size_t following = next_in_turn(sub_link, sub_links_.size());
+  for (std::size_t tried = 0; tried < live_ && arbiter_.has_ready(); ++tried) {
+    const std::size_t following = next_in_turn(sub_link, live_);
     while (sub_links_[sub_link].free_at <= now && try_send(sub_link, now)) next_sub_link_ = following;
     sub_link = following;
   }
@@ -77,7 +127,7 @@ bool Port::try_send(std::size_t sub_link, Picoseconds now) {
     if (Queue* queue = arbiter_.next_in(virtual_channel)) {
       const Bytes payload = next_payload(*queue);
       const Bytes size = on_wire(payload);
-      if (lane(sub_link, virtual_channel).has_credit(size, now)) {
+      if (can_pay(lane(sub_link, virtual_channel), size, now)) {
         next_virtual_channel_ = following;
         arbiter_.take_turn(virtual_channel);
         send(*queue, lane(sub_link, virtual_channel), payload, size, now);
@@ -89,22 +139,36 @@ bool Port::try_send(std::size_t sub_link, Picoseconds now) {
   return false;
 }
 
-void Port::send(Queue& queue, Lane& lane, Bytes payload, Bytes on_wire, Picoseconds now) {
-  SubLink& sub_link = sub_links_[lane.sub_link()];
-  end_stall(sub_link, lane, now);
+/// Returns how long the packet takes.
+Picoseconds Port::occupy(std::size_t index, Bytes on_wire, Picoseconds now) {
+  SubLink& sub_link = sub_links_[index];
   const double exact = on_wire.real() * picoseconds_per_byte_ + sub_link.carry;
   const Picoseconds duration(static_cast<std::int64_t>(exact));
   sub_link.carry = exact - duration.real();
   sub_link.free_at = now + duration;
+  if (shared_.duplex_free_at != nullptr) {
+    // The two directions take turns at the limit. A packet's worth of unused time is kept, for the gaps.
+    Picoseconds& both = shared_.duplex_free_at[index];
+    both = std::max(both, now - duration) + Picoseconds(std::llround(duration.real() * duplex_ratio_));
+    sub_link.free_at = std::max(sub_link.free_at, both);
+  }
+  return sub_link.free_at - now;
+}
 
+void Port::send(Queue& queue, Lane& lane, Bytes payload, Bytes on_wire, Picoseconds now) {
+  end_stall(sub_links_[lane.sub_link()], lane, now);
+  const Picoseconds duration = occupy(lane.sub_link(), on_wire, now);
   Packet& packet = queue.source != nullptr ? take_from_source(*queue.source, payload, now)
-                                           : take_from_input(queue, now, sub_link.free_at);
+                                           : take_from_input(queue, now, now + duration);
   packet.on_wire = on_wire;
   packet.lane = &lane;
-  lane.spend(on_wire);
+  const Bytes credit = credit_for(on_wire);
+  packet.is_on_loan = shared_.pool != nullptr && !lane.has_credit(credit, now);
+  if (shared_.pool != nullptr) shared_.pool->lend(lane, packet.is_on_loan ? credit : Bytes());
+  lane.spend(packet.is_on_loan ? Bytes() : credit);
   meter_.count_packet(packet, duration);
   ++fabric_.packet_hops;
-  pass_on(packet, now + latency_, sub_link.free_at + latency_);
+  pass_on(packet, now + latency_, now + duration + latency_);
 }
 
 Packet& Port::take_from_source(Leg& leg, Bytes payload, Picoseconds now) {
@@ -114,7 +178,8 @@ Packet& Port::take_from_source(Leg& leg, Bytes payload, Picoseconds now) {
   if (leg.is_offered) arbiter_.join(leg.source);
   Packet& packet = fabric_.packets.take();
   packet.payload = payload;
-  packet.stage = leg.stages.data();
+  packet.leg = &leg;
+  packet.stage = choose_chain(leg);
   return packet;
 }
 
@@ -136,22 +201,26 @@ Packet& Port::take_from_input(Queue& queue, Picoseconds now, Picoseconds gone) {
 /// `head` and `tail` are when the packet's first and last bytes reach the receiver.
 void Port::pass_on(Packet& packet, Picoseconds head, Picoseconds tail) {
   const Stage& stage = *packet.stage;
-  Leg& leg = *stage.leg;
+  Leg& leg = *packet.leg;
   Lane& lane = *packet.lane;
   if (stage.next_queues != nullptr) {
     // Cut-through, but no sooner than lets the tail arrive before it has to leave.
     const Port& next = *std::next(&stage)->port;
     const Picoseconds leaving(std::llround(next.on_wire(packet.payload).real() * next.picoseconds_per_byte_));
     packet.ready = std::max(head, tail - leaving) + next.crossing_time_;
-  } else if (leg.into != nullptr) {
+  } else if (leg.into != nullptr && !leg.into->is_memory()) {
     packet.ready = tail + leg.into->crossing_time();
   } else {
     meter_.count_level(lane.note_level(packet.on_wire));
-    lane.send_credit_back(packet.on_wire, tail + latency_, {});
+    return_credit(packet, tail, {});
+    if (leg.into != nullptr) {
+      packet.ready = tail + leg.into->crossing_time();
+      return leg.into->receive(packet);
+    }
     leg.landing += packet.payload;
     leg.lands_at = std::max(leg.lands_at, tail);
     fabric_.packets.give_back(packet);
-    if (leg.landing == leg.size) leg.on_landing();
+    if (leg.landing == leg.size) fabric_.on_landing(leg);
     return;
   }
 
@@ -166,17 +235,24 @@ void Port::pass_on(Packet& packet, Picoseconds head, Picoseconds tail) {
 
 void Port::present(Packet& packet, Picoseconds not_before) {
   const Stage& stage = *packet.stage;
-  if (stage.next_queues == nullptr) return stage.leg->into->receive(packet);
+  if (stage.next_queues == nullptr) return packet.leg->into->receive(packet);
   Queue& queue = stage.next_queues[packet.lane->sub_link()];
   if (queue.packets.empty()) std::next(&stage)->port->expect(queue, std::max(packet.ready, not_before));
   queue.packets.push_back(packet);
 }
 
+void Port::return_credit(const Packet& packet, Picoseconds gone, const Holdup& holdup) {
+  const Picoseconds arrives = gone + credit_return_;
+  if (packet.is_on_loan)
+    return shared_.pool->send_back(*packet.lane, credit_for(packet.on_wire), arrives, holdup);
+  packet.lane->send_credit_back(credit_for(packet.on_wire), arrives, holdup);
+  if (sub_links_[packet.lane->sub_link()].stalled_since != never) fabric_.agenda.wake(*this, arrives);
+}
+
 void Port::release(const Packet& packet, Picoseconds now, Picoseconds gone, const Holdup& holdup) {
   Lane& lane = *packet.lane;
   meter_.count_level(lane.take_from_buffer(packet.on_wire, now));
-  lane.send_credit_back(packet.on_wire, gone + latency_, holdup);
-  if (sub_links_[lane.sub_link()].stalled_since != never) fabric_.agenda.wake(*this, gone + latency_);
+  return_credit(packet, gone, holdup);
   if (!receiver_is_fifo_) return;
   Lane::Line& line = lane.line();
   line.head_left = gone;
@@ -187,6 +263,24 @@ void Port::release(const Packet& packet, Picoseconds now, Picoseconds gone, cons
 void Port::end_stall(SubLink& sub_link, const Lane& lane, Picoseconds now) {
   if (sub_link.stalled_since == never) return;
   meter_.count_stall(now - std::exchange(sub_link.stalled_since, never), lane.last_holdup());
+  if (shared_.pool == nullptr) return;
+  // A lane that still wants some of the pool says so again at its next try.
+  for (std::size_t i = 0; i < virtual_channels_; ++i) shared_.pool->lend(this->lane(lane.sub_link(), i), {});
+}
+
+/// For a sub-link that is stalled.
+Picoseconds Port::next_chance_for(std::size_t sub_link, Picoseconds now) {
+  Picoseconds chance = never;
+  for (std::size_t virtual_channel = 0; virtual_channel < virtual_channels_; ++virtual_channel) {
+    const Queue* queue = arbiter_.next_in(virtual_channel);
+    if (queue == nullptr) continue;
+    // A smaller packet may have come to the front since this sub-link had its try.
+    Lane& blocked = lane(sub_link, virtual_channel);
+    chance =
+        std::min(chance, can_pay(blocked, on_wire(next_payload(*queue)), now) ? now : blocked.next_credit());
+  }
+  if (shared_.pool != nullptr) shared_.pool->wake_on_return(*this);
+  return chance;
 }
 
 void Port::sleep(Picoseconds now) {
@@ -197,23 +291,15 @@ void Port::sleep(Picoseconds now) {
   first_free_ = never;
   for (std::size_t i = 0; i < sub_links_.size(); ++i) {
     SubLink& sub_link = sub_links_[i];
-    first_free_ = std::min(first_free_, sub_link.free_at);
+    if (i < live_) first_free_ = std::min(first_free_, sub_link.free_at);
     busy_until = std::max(busy_until, sub_link.free_at);
     if (sub_link.free_at > now) {
       busy_ahead += sub_link.free_at - now;
       next_chance = std::min(next_chance, sub_link.free_at);
-    } else if (arbiter_.has_ready()) {
+    } else if (arbiter_.has_ready() && i < live_) {
       ++stalled;
       sub_link.stalled_since = std::min(sub_link.stalled_since, now);
-      for (std::size_t virtual_channel = 0; virtual_channel < virtual_channels_; ++virtual_channel) {
-        const Queue* queue = arbiter_.next_in(virtual_channel);
-        if (queue == nullptr) continue;
-        // A smaller packet may have come to the front since this sub-link had its try.
-        Lane& blocked = lane(i, virtual_channel);
-        next_chance =
-            std::min(next_chance,
-                     blocked.has_credit(on_wire(next_payload(*queue)), now) ? now : blocked.next_credit());
-      }
+      next_chance = std::min(next_chance, next_chance_for(i, now));
     } else {
       end_stall(sub_link, lane(i, 0), now);
     }
@@ -225,6 +311,7 @@ void Port::sleep(Picoseconds now) {
 
 ChannelUse Port::finish() {
   ChannelUse use = meter_.finish();
+  if (shared_.pool != nullptr) shared_.pool->collect(never);
   for (std::size_t i = 0; i < sub_links_.size(); ++i) {
     Bytes peak_buffered;
     Bytes peak_in_flight;

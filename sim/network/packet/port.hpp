@@ -5,21 +5,41 @@
 
 #include "icsim/network/packet/arbiter.hpp"
 #include "icsim/network/packet/port_meter.hpp"
+#include "icsim/network/packet/shared_pool.hpp"
+#include "icsim/platform/route.hpp"
 
 namespace icsim::packet {
 
 /// One channel: puts packets on whichever of its sub-links is free and holds credit for them.
 class Port final : public Sleeper {
  public:
-  Port(const Platform& platform, ChannelId id, Fabric& fabric, const TrackBudget& track_budget);
+  /// What it has in common with other ports; null where it has nothing.
+  struct Shared {
+    SharedPool* pool = nullptr;
+    /// By sub-link, until when the limit on both directions together is used up.
+    Picoseconds* duplex_free_at = nullptr;
+  };
+  Port(const Platform& platform, ChannelId id, Fabric& fabric, Shared shared,
+       const TrackBudget& track_budget);
 
-  /// The queues here for the sub-links of the stage before.
-  Queue* queues_between(const Stage& before, const Stage& here);
+  /// The queues here for the sub-links of the hop before.
+  Queue* queues_between(const Hop& before, std::size_t sub_links, const Hop& here);
   /// Lets a leg that starts here compete, if it has a packet to send and is not competing already.
   void offer(Leg& leg, Picoseconds now);
   /// A packet of this port starts to leave the receiver's buffer, and has left it at `gone`.
   void release(const Packet& packet, Picoseconds now, Picoseconds gone, const Holdup& holdup);
 
+  /// Forgets the legs that compete here and have nothing left to send.
+  void drop_spent_sources(Picoseconds now);
+  /// A channel with no working sub-link still passes on the packets that were already on their way to it.
+  void follow_health(const Channel& channel, Picoseconds now);
+
+  void for_each_input(const std::function<void(const Queue&)>& visit) const;
+  /// Whether a packet waits here with no credit for it, in hand or on the way.
+  bool is_starved(std::size_t virtual_channel);
+
+  ChannelId id() const { return id_; }
+  Bytes bdp() const { return bdp_; }
   const PortMeter& meter() const { return meter_; }
   std::size_t sub_link_count() const { return sub_links_.size(); }
   /// Checks that all credit has come back.
@@ -37,6 +57,9 @@ class Port final : public Sleeper {
   void expect(Queue& queue, Picoseconds ready);
   bool try_send(std::size_t sub_link, Picoseconds now);
   void send(Queue& queue, Lane& lane, Bytes payload, Bytes on_wire, Picoseconds now);
+  Picoseconds occupy(std::size_t sub_link, Bytes on_wire, Picoseconds now);
+  void return_credit(const Packet& packet, Picoseconds gone, const Holdup& holdup);
+  Picoseconds next_chance_for(std::size_t sub_link, Picoseconds now);
   Packet& take_from_source(Leg& leg, Bytes payload, Picoseconds now);
   Packet& take_from_input(Queue& queue, Picoseconds now, Picoseconds gone);
   void pass_on(Packet& packet, Picoseconds head, Picoseconds tail);
@@ -47,6 +70,14 @@ class Port final : public Sleeper {
   Bytes on_wire(Bytes payload) const {
     return payload == format_.payload ? full_packet_ : format_.packet_on_wire(payload);
   }
+  Bytes credit_for(Bytes on_wire) const {
+    return on_wire == full_packet_ ? full_credit_ : credit_unit_ * pieces_to_cover(on_wire, credit_unit_);
+  }
+  bool can_pay(Lane& lane, Bytes on_wire, Picoseconds now) {
+    const Bytes credit = credit_for(on_wire);
+    return lane.has_credit(credit, now) ||
+           (shared_.pool != nullptr && shared_.pool->can_lend(lane, credit, now));
+  }
   Lane& lane(std::size_t sub_link, std::size_t virtual_channel) {
     return lanes_[sub_link * virtual_channels_ + virtual_channel];
   }
@@ -55,21 +86,30 @@ class Port final : public Sleeper {
   ChannelId id_;
   PacketFormat format_;
   Bytes full_packet_;
-  double picoseconds_per_byte_;
+  Bytes credit_unit_;
+  Bytes full_credit_;
+  Bytes bdp_;
+  double picoseconds_per_byte_ = 0;
+  /// A packet's time at the limit on both directions, over its time on the wire.
+  double duplex_ratio_;
   Picoseconds latency_;
+  Picoseconds credit_return_;
+  Shared shared_;
   /// The sending device's time to pass a packet to this port.
   Picoseconds crossing_time_;
   bool receiver_is_fifo_;
   std::size_t virtual_channels_;
 
+  /// The first `live_` work.
   std::vector<SubLink> sub_links_;
+  std::size_t live_ = 0;
   std::vector<Lane> lanes_;
   Arbiter arbiter_;
   std::size_t next_sub_link_ = 0;
   std::size_t next_virtual_channel_ = 0;
   Picoseconds first_free_;
-  /// By input channel, its virtual channel, and ours.
-  std::map<std::tuple<ChannelId, std::size_t, std::size_t>, std::vector<Queue>> input_queues_;
+  /// By the channel and virtual channel of the hop before, and of the hop here.
+  std::map<std::tuple<ChannelId, std::size_t, ChannelId, std::size_t>, std::vector<Queue>> input_queues_;
   PortMeter meter_;
 };
 

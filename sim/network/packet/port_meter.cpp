@@ -19,12 +19,14 @@ void PortMeter::observe(Picoseconds now, std::size_t stalled_sub_links, Picoseco
 }
 
 void PortMeter::count_stall(Picoseconds duration, const Holdup& holdup) {
-  // The packet's wait downstream explains no more of the stall than its own length; the loop does the rest.
+  // A buffer that covers its round trip stalls only because some packet in it waits, though not always the
+  // one whose credit ended the stall. In a smaller one, that packet's wait explains no more than its length.
+  if (holdup.root != no_index || !covers_bdp_) downstream_root_ = holdup.root;
   Picoseconds passed_on;
-  if (holdup.root != no_index) passed_on = covers_bdp_ ? duration : std::min(duration, holdup.waited);
-  blame(holdup.root, passed_on);
+  if (downstream_root_ != no_index) passed_on = covers_bdp_ ? duration : std::min(duration, holdup.waited);
+  blame(downstream_root_, passed_on);
   blame(id_, duration - passed_on);
-  root_ = passed_on * 2 > duration ? holdup.root : id_;
+  root_ = passed_on * 2 > duration ? downstream_root_ : id_;
 }
 
 void PortMeter::blame(std::size_t root, Picoseconds duration) {
@@ -35,6 +37,12 @@ void PortMeter::blame(std::size_t root, Picoseconds duration) {
     return;
   }
   stalls_by_root_.emplace_back(root, duration);
+}
+
+std::size_t PortMeter::main_root() const {
+  return stalls_by_root_.empty()
+             ? root_
+             : std::ranges::max(stalls_by_root_, {}, &std::pair<std::size_t, Picoseconds>::second).first;
 }
 
 void PortMeter::record(Picoseconds now, Picoseconds busy_done, Picoseconds busy_until) {

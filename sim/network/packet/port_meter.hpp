@@ -17,7 +17,7 @@ class PortMeter {
   void count_packet(const Packet& packet, Picoseconds duration) {
     payload_ += packet.payload;
     busy_ += duration;
-    task_ = packet.stage->leg->task;
+    task_ = packet.leg->task;
     fresh_in_flight_ = std::max(fresh_in_flight_, packet.lane->in_flight());
   }
   void count_level(Bytes buffered) { fresh_buffered_ = std::max(fresh_buffered_, buffered); }
@@ -31,6 +31,9 @@ class PortMeter {
     if (ready == now) return {};
     return {now - ready, stalled_sub_links_ > 0 || last_stall_end_ > ready ? root_ : id_};
   }
+
+  /// The root of most of its stalls so far.
+  std::size_t main_root() const;
 
   ChannelUse finish();
 
@@ -57,6 +60,7 @@ class PortMeter {
   std::size_t stalled_sub_links_ = 0;
   Picoseconds last_stall_end_;
   std::size_t root_;
+  std::size_t downstream_root_ = no_index;
   std::vector<std::pair<std::size_t, Picoseconds>> stalls_by_root_;
 
   SpanTrack track_;

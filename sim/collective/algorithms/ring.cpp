@@ -1,0 +1,55 @@
+#include <algorithm>
+
+#include "icsim/collective/pipeline.hpp"
+#include "icsim/collective/scatter.hpp"
+
+namespace icsim {
+namespace {
+
+/// In its first round each member sends the part of the one `behind` places before it.
+Schedule around(const Ranks& members, const std::vector<Piece>& parts, std::size_t behind,
+                Message::Effect effect) {
+  return {members.size() - 1, [=](std::size_t round, Messages& messages) {
+            const std::size_t size = members.size();
+            for (std::size_t i = 0; i < size; ++i) {
+              messages.push_back(
+                  {members[i], members[(i + 1) % size], parts[(i + size - behind - round) % size], effect});
+            }
+          }};
+}
+
+/// The ring cut open at the root, with chunks following each other along it.
+Schedule chain(const Request& request, Ranks ring, Piece piece) {
+  std::ranges::rotate(ring, std::ranges::find(ring, request.collective.root));
+  if (request.op() == Op::reduce) std::reverse(ring.begin() + 1, ring.end());
+  Ranks parents(ring.size(), ring.front());
+  for (std::size_t i = 1; i < ring.size(); ++i) parents[ring[i]] = ring[i - 1];
+  const Pipeline pipeline(parents);
+  const std::size_t chunks = request.chunks(piece.size, pipeline.height());
+  return request.op() == Op::reduce ? pipeline.up(piece, chunks) : pipeline.down(piece, chunks);
+}
+
+}  // namespace
+
+Scatter ring_step(const Ranks& members, const std::vector<Piece>& parts) {
+  return {around(members, parts, 1, Message::Effect::add), around(members, parts, 0, Message::Effect::copy)};
+}
+
+/// Each of n parts goes once around to be summed, and once more to be copied. Channels split the data.
+Schedule plan_ring(const Request& request) {
+  const bool has_root = request.op() == Op::broadcast || request.op() == Op::reduce;
+  std::vector<Schedule> chains;
+  std::vector<Scatter> scatters;
+  for (std::size_t channel = 0; channel < request.channels(); ++channel) {
+    const Ranks& ring = request.layout.rings[channel % request.layout.rings.size()];
+    const Piece piece = request.whole().part(channel, request.channels());
+    if (has_root) {
+      chains.push_back(chain(request, ring, piece));
+    } else {
+      scatters.push_back(nest({{ring_step, {ring}}}, piece, request.ranks()));
+    }
+  }
+  return has_root ? at_once(std::move(chains)) : schedule_for(request.op(), combine(std::move(scatters)));
+}
+
+}  // namespace icsim

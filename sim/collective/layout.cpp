@@ -1,0 +1,113 @@
+#include "icsim/collective/layout.hpp"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+
+#include "icsim/collective/mesh_rings.hpp"
+#include "icsim/platform/path_choice.hpp"
+#include "icsim/platform/router.hpp"
+
+namespace icsim {
+namespace {
+
+std::vector<DeviceId> devices_of(const Ranks& ranks, const std::vector<DeviceId>& gpus) {
+  std::vector<DeviceId> devices(ranks.size());
+  std::ranges::transform(ranks, devices.begin(), [&](std::size_t rank) { return gpus[rank]; });
+  return devices;
+}
+
+/// Sweeps each dimension back and forth. If the last has an odd length, the way home is a few hops.
+std::vector<Ranks> torus_rings(const std::vector<std::size_t>& shape) {
+  Ranks snake{0};
+  for (const std::size_t side : shape) {
+    Ranks longer;
+    for (std::size_t step = 0; step < side; ++step, std::ranges::reverse(snake)) {
+      for (const std::size_t rank : snake) longer.push_back(rank + step * snake.size());
+    }
+    snake = std::move(longer);
+  }
+  return {snake, Ranks(snake.rbegin(), snake.rend())};
+}
+
+/// The rings of one island, in ranks of the whole group; none if a switch makes any order as good.
+std::vector<Ranks> island_rings(const Platform& platform, const std::vector<DeviceId>& gpus,
+                                const Ranks& island) {
+  std::vector<Ranks> rings = find_mesh_rings(platform, devices_of(island, gpus));
+  for (Ranks& ring : rings) {
+    for (std::size_t& rank : ring) rank = island[rank];
+  }
+  return rings;
+}
+
+/// Ring `channel` crosses between islands on rails, alternating between two; an odd number of islands
+/// closes the ring over a third. Inside a mesh it follows a cycle, forwards and backwards in turn.
+Ranks ring_over_rails(const std::vector<Ranks>& islands, const std::vector<std::vector<Ranks>>& cycles,
+                      std::size_t channel) {
+  const auto rail_into = [&](std::size_t island) {
+    const bool closes_odd_ring = island + 1 == islands.size() && islands.size() % 2 == 1;
+    return channel + (closes_odd_ring ? 2 : island % 2);
+  };
+  Ranks ring;
+  for (std::size_t i = 0; i < islands.size(); ++i) {
+    Ranks order = cycles[i].empty() ? islands[i] : cycles[i][channel % cycles[i].size()];
+    const std::size_t entry = islands[i][(cycles[i].empty() ? rail_into(i) : channel) % order.size()];
+    const std::size_t exit = islands[i][rail_into((i + 1) % islands.size()) % order.size()];
+    std::ranges::rotate(order, std::ranges::find(order, entry));
+    if (cycles[i].empty()) {
+      std::ranges::stable_partition(order, [&](std::size_t rank) { return rank != exit || rank == entry; });
+    } else if (i % 2 == 1) {
+      std::ranges::reverse(order);
+    }
+    ring.insert(ring.end(), order.begin(), order.end());
+  }
+  return ring;
+}
+
+std::vector<Ranks> find_rings(const Platform& platform, const std::vector<DeviceId>& gpus,
+                              const Layout& layout) {
+  if (!layout.torus_shape.empty()) return torus_rings(layout.torus_shape);
+  std::vector<std::vector<Ranks>> cycles;
+  for (const Ranks& island : layout.islands) cycles.push_back(island_rings(platform, gpus, island));
+  if (layout.islands.size() == 1) return cycles.front().empty() ? layout.islands : cycles.front();
+  std::vector<Ranks> rings;
+  const std::size_t rails = std::ranges::min(layout.islands, {}, &Ranks::size).size();
+  for (std::size_t channel = 0; channel < rails; ++channel)
+    rings.push_back(ring_over_rails(layout.islands, cycles, channel));
+  return rings;
+}
+
+}  // namespace
+
+Layout lay_out(const Platform& platform, const std::vector<DeviceId>& gpus, std::size_t island_size) {
+  Layout layout{Ranks(gpus.size())};
+  std::iota(layout.ranks.begin(), layout.ranks.end(), 0);
+  const std::optional<Torus>& torus = platform.torus();
+  if (torus && gpus == platform.gpus()) layout.torus_shape = torus->shape;
+
+  std::map<std::size_t, Ranks> islands;
+  for (const std::size_t rank : layout.ranks) {
+    islands[island_size > 0 ? rank / island_size
+            : torus         ? 0
+                            : platform.device(gpus[rank]).domain]
+        .push_back(rank);
+  }
+  for (auto& [domain, ranks] : islands) layout.islands.push_back(std::move(ranks));
+  layout.islands_reduce = std::ranges::all_of(layout.islands, [&](const Ranks& island) {
+    return island.size() == 1 ||
+           !switch_trees(platform, Tree::merge_to_head, devices_of(island, gpus), gpus[island.front()])
+                .empty();
+  });
+  layout.rings = find_rings(platform, gpus, layout);
+
+  if (gpus.size() > 1) {
+    Router router(platform);
+    const Route& route = PathPolicy().choose(platform, router.between(gpus.front(), gpus.back()), max_size,
+                                             SoftwareCost::paid);
+    layout.alpha = route.latency + route.software_overhead;
+    layout.rate = route.rate;
+  }
+  return layout;
+}
+
+}  // namespace icsim

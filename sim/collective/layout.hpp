@@ -1,0 +1,27 @@
+#pragma once
+
+#include "icsim/collective/schedule.hpp"
+
+namespace icsim {
+
+/// How a group of GPUs lies on the hardware, which is all that an algorithm knows of it.
+struct Layout {
+  /// 0, 1, 2, ...
+  Ranks ranks;
+  /// The ranks of each NVLink domain.
+  std::vector<Ranks> islands;
+  /// Whether every island has a switch that can merge and multicast for it.
+  bool islands_reduce = false;
+  /// Orders of all ranks that follow real links, and share as few as they can.
+  std::vector<Ranks> rings;
+  /// If the group is a whole torus; the first dimension runs fastest.
+  std::vector<std::size_t> torus_shape;
+  /// From the first rank to the last.
+  Seconds alpha;
+  Rate rate{1};
+};
+
+/// `island_size`, unless 0, makes islands of that many ranks in a row.
+Layout lay_out(const Platform& platform, const std::vector<DeviceId>& gpus, std::size_t island_size);
+
+}  // namespace icsim

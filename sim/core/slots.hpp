@@ -1,0 +1,45 @@
+#pragma once
+
+#include <deque>
+#include <vector>
+
+namespace icsim {
+
+/// Numbered objects at fixed addresses, used again and again. One that is taken is as it was given back.
+template <class T>
+class Slots {
+ public:
+  std::size_t take() {
+    if (free_.empty()) {
+      free_.push_back(items_.size());
+      items_.emplace_back();
+      is_taken_.push_back(false);
+    }
+    const std::size_t index = free_.back();
+    free_.pop_back();
+    is_taken_[index] = true;
+    return index;
+  }
+  void give_back(std::size_t index) {
+    is_taken_[index] = false;
+    free_.push_back(index);
+  }
+
+  T& operator[](std::size_t index) { return items_[index]; }
+  const T& operator[](std::size_t index) const { return items_[index]; }
+  std::size_t in_use() const { return items_.size() - free_.size(); }
+  std::vector<std::size_t> taken() const {
+    std::vector<std::size_t> indices;
+    for (std::size_t i = 0; i < items_.size(); ++i) {
+      if (is_taken_[i]) indices.push_back(i);
+    }
+    return indices;
+  }
+
+ private:
+  std::deque<T> items_;
+  std::vector<bool> is_taken_;
+  std::vector<std::size_t> free_;
+};
+
+}  // namespace icsim

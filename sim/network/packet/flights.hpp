@@ -1,0 +1,47 @@
+#pragma once
+
+#include "icsim/core/slots.hpp"
+#include "icsim/network/network.hpp"
+#include "icsim/network/packet/junction.hpp"
+#include "icsim/network/packet/route_plan.hpp"
+
+namespace icsim::packet {
+
+/// The streams on their way, laid out as legs and junctions.
+class Flights {
+ public:
+  explicit Flights(Fabric& fabric) : fabric_(fabric) {}
+
+  void start(const Stream& stream, const RoutePlan& plan, Picoseconds now);
+  /// When the leg's flight arrives, if this was its last leg to land.
+  std::optional<Picoseconds> land(const Leg& leg);
+  Delivery finish(std::size_t index);
+  std::vector<Unsent> recall(Picoseconds now);
+
+  /// Those with bytes not yet on their last wire.
+  std::size_t in_the_air() const { return in_the_air_; }
+  /// Calls `visit` with the legs of each strand of each flight, in order of tiers.
+  void for_each_strand(const std::function<void(std::span<Leg* const>)>& visit) const;
+
+ private:
+  struct Flight {
+    const RoutePlan* plan = nullptr;
+    std::size_t tag = 0;
+    std::vector<Leg*> legs;
+    /// For each port of the plan, how long it had stalled when the stream began.
+    std::vector<Seconds> stalled_before;
+    std::size_t legs_to_land = 0;
+    Picoseconds lands_at;
+  };
+
+  void lay_strand(const Stream& stream, std::size_t index, const Strand& strand, Bytes size);
+
+  Fabric& fabric_;
+  Slots<Flight> flights_;
+  Pool<Leg> legs_;
+  Pool<Junction> junctions_;
+  std::size_t in_the_air_ = 0;
+  std::vector<std::int64_t> dealt_;
+};
+
+}  // namespace icsim::packet

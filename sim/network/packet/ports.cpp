@@ -1,0 +1,24 @@
+#include "icsim/network/packet/ports.hpp"
+
+namespace icsim::packet {
+
+Port& Ports::operator[](ChannelId id) {
+  Port*& port = by_channel_[id];
+  if (port != nullptr) return *port;
+  const Channel& channel = platform_.channel(id);
+  Port::Shared shared;
+  if (const Bytes pool = platform_.device(channel.to).buffer_pool; pool > Bytes() && channel.buffer) {
+    shared.pool = &pools_.try_emplace(channel.to, pool, fabric_.agenda).first->second;
+  }
+  if (channel.spec->duplex_bandwidth)
+    shared.duplex_free_at = duplex_free_at_.try_emplace(id / 2, channel.count).first->second.data();
+  port = all_.emplace_back(std::make_unique<Port>(platform_, id, fabric_, shared, track_budget_)).get();
+  return *port;
+}
+
+Port* Ports::find(ChannelId id) const {
+  const auto found = by_channel_.find(id);
+  return found != by_channel_.end() ? found->second : nullptr;
+}
+
+}  // namespace icsim::packet

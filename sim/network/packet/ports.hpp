@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+#include <unordered_map>
+
+#include "icsim/network/packet/port.hpp"
+
+namespace icsim::packet {
+
+/// The ports of a platform, and what some of them share. Each is made on first use.
+class Ports {
+ public:
+  Ports(const Platform& platform, Fabric& fabric, const TrackBudget& track_budget)
+      : platform_(platform), fabric_(fabric), track_budget_(track_budget) {}
+
+  Port& operator[](ChannelId id);
+  /// Null if nothing has used it.
+  Port* find(ChannelId id) const;
+  /// In the order made.
+  const std::vector<std::unique_ptr<Port>>& all() const { return all_; }
+
+ private:
+  const Platform& platform_;
+  Fabric& fabric_;
+  TrackBudget track_budget_;
+  std::vector<std::unique_ptr<Port>> all_;
+  std::unordered_map<ChannelId, Port*> by_channel_;
+  std::unordered_map<DeviceId, SharedPool> pools_;
+  /// By link and sub-link.
+  std::unordered_map<std::size_t, std::vector<Picoseconds>> duplex_free_at_;
+};
+
+}  // namespace icsim::packet

@@ -1,0 +1,39 @@
+#include "icsim/network/packet/shared_pool.hpp"
+
+namespace icsim::packet {
+
+void SharedPool::update(Lane& lane, Bytes change, bool wants) {
+  Lane::Loan& loan = lane.loan();
+  const auto uses = [&] { return loan.size > Bytes() || loan.is_wanted ? 1U : 0U; };
+  users_ -= uses();
+  loan = {loan.size + change, wants};
+  users_ += uses();
+  lent_ += change;
+}
+
+void SharedPool::collect(Picoseconds now) {
+  for (; !returns_.empty() && returns_.top().arrives <= now; returns_.pop()) {
+    const Return& back = returns_.top();
+    update(*back.lane, Bytes() - back.credit, back.lane->loan().is_wanted);
+    back.lane->note_holdup(back.holdup);
+  }
+}
+
+bool SharedPool::can_lend(Lane& lane, Bytes credit, Picoseconds now) {
+  collect(now);
+  update(lane, {}, true);
+  return lent_ + credit <= size_ && lane.loan().size * users_ < size_;
+}
+
+void SharedPool::send_back(Lane& lane, Bytes credit, Picoseconds arrives, const Holdup& holdup) {
+  returns_.push({arrives, &lane, credit, holdup});
+  for (Sleeper* sleeper : waiting_) agenda_.wake(*sleeper, arrives);
+  waiting_.clear();
+}
+
+void SharedPool::wake_on_return(Sleeper& sleeper) {
+  if (!returns_.empty()) agenda_.wake(sleeper, returns_.top().arrives);
+  if (std::ranges::find(waiting_, &sleeper) == waiting_.end()) waiting_.push_back(&sleeper);
+}
+
+}  // namespace icsim::packet

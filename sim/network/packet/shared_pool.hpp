@@ -1,0 +1,44 @@
+#pragma once
+
+#include <queue>
+
+#include "icsim/network/packet/lane.hpp"
+
+namespace icsim::packet {
+
+/// A switch's memory that all its inputs borrow from once their own credit is spent. A lane may hold an
+/// equal share among the lanes that hold or want some, so that a congested one cannot take it all.
+class SharedPool {
+ public:
+  SharedPool(Bytes size, Agenda& agenda) : agenda_(agenda), size_(size) {}
+
+  /// A refusal counts as wanting.
+  bool can_lend(Lane& lane, Bytes credit, Picoseconds now);
+  /// The lane has sent a packet, on this much of the pool.
+  void lend(Lane& lane, Bytes credit) { update(lane, credit, false); }
+  void send_back(Lane& lane, Bytes credit, Picoseconds arrives, const Holdup& holdup);
+  /// Wakes `sleeper` when credit next comes back.
+  void wake_on_return(Sleeper& sleeper);
+  void collect(Picoseconds now);
+
+ private:
+  struct Return {
+    Picoseconds arrives;
+    Lane* lane;
+    Bytes credit;
+    Holdup holdup;
+
+    bool operator<(const Return& other) const { return arrives > other.arrives; }
+  };
+
+  void update(Lane& lane, Bytes change, bool wants);
+
+  Agenda& agenda_;
+  Bytes size_;
+  Bytes lent_;
+  std::size_t users_ = 0;
+  std::priority_queue<Return> returns_;
+  std::vector<Sleeper*> waiting_;
+};
+
+}  // namespace icsim::packet

@@ -1,0 +1,141 @@
+#include "icsim/platform/cluster.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include <fmt/core.h>
+
+#include "icsim/core/schema.hpp"
+#include "icsim/core/values.hpp"
+#include "icsim/platform/fabrics.hpp"
+
+namespace icsim {
+namespace {
+
+constexpr std::size_t max_nodes = 131'072;
+constexpr std::size_t max_cluster_links = 4'000'000;
+
+/// Numbered names count on from node to node, so that gpu8 is the second HGX's first GPU.
+class CopyNamer {
+ public:
+  explicit CopyNamer(const std::vector<Device>& devices) {
+    for (const Device& device : devices) {
+      if (const std::optional<std::size_t> number = number_of(device.name)) {
+        std::size_t& count = counts_[std::string(name_without_number(device.name))];
+        count = std::max(count, *number + 1);
+      }
+    }
+  }
+
+  std::string name(const std::string& original, std::size_t copy) const {
+    const std::optional<std::size_t> number = number_of(original);
+    if (!number) return fmt::format("{}_node{}", original, copy);
+    const std::string prefix(name_without_number(original));
+    return prefix + std::to_string(*number + copy * counts_.at(prefix));
+  }
+
+ private:
+  static std::optional<std::size_t> number_of(const std::string& name) {
+    const std::string digits = name.substr(name_without_number(name).size());
+    if (digits.empty() || digits.size() > 9) return std::nullopt;
+    return std::stoul(digits);
+  }
+
+  std::map<std::string, std::size_t> counts_;
+};
+
+NodeDevices replicate(Hardware& hardware, const Domain& domain, const Location& asked_at) {
+  const std::vector<Device> originals = hardware.devices.all();
+  const std::vector<Link> links = hardware.links;
+  if (links.size() * hardware.nodes > max_cluster_links) {
+    reject(asked_at, fmt::format("a cluster holds at most {} links; use fewer nodes", max_cluster_links));
+  }
+  const CopyNamer namer(originals);
+  const auto is_shared = [&](DeviceId id) {
+    return std::ranges::find(domain.switches, id) != domain.switches.end();
+  };
+  NodeDevices nodes(hardware.nodes);
+  for (DeviceId id = 0; id < originals.size(); ++id) nodes[0].push_back(id);
+  for (std::size_t node = 1, set = 0; node < hardware.nodes; ++node) {
+    const bool starts_set = node % domain.nodes % domain.nodes_per_set == 0;
+    set += starts_set ? 1 : 0;
+    for (DeviceId id = 0; id < originals.size(); ++id) {
+      if (is_shared(id) && !starts_set) {
+        nodes[node].push_back(nodes[node - 1][id]);
+        continue;
+      }
+      Device copy = originals[id];
+      copy.name = namer.name(copy.name, is_shared(id) ? set : node);
+      copy.node = node;
+      copy.domain = node / domain.nodes;
+      nodes[node].push_back(hardware.devices.add(std::move(copy)));
+    }
+    for (const Link& link : links) {
+      if (!starts_set && is_shared(link.a) && is_shared(link.b)) continue;
+      hardware.links.push_back({nodes[node][link.a], nodes[node][link.b], link.count, link.spec, link.at});
+    }
+  }
+  return nodes;
+}
+
+bool is_torus(const Node& network) {
+  static constexpr std::array<std::string_view, 3> names{"rail", "fat_tree", "torus"};
+  return names.at(read_choice(require_key(network, "a network", {"topology", "rail, fat_tree or torus"}),
+                              names)) == "torus";
+}
+
+/// A torus' shape says how many nodes there are, unless the scenario does.
+std::size_t count_nodes(const Hardware& node, const Node& cluster, const Node* asked) {
+  const Node* network = cluster.find("network");
+  const std::size_t in_torus =
+      asked == nullptr && network != nullptr && is_torus(*network) ? gpus_in_torus(*network) : 0;
+  const auto gpus =
+      static_cast<std::size_t>(std::ranges::count(node.devices.all(), DeviceKind::gpu, &Device::kind));
+  if (in_torus > 0 && gpus > 0) return std::clamp<std::size_t>(in_torus / gpus, 1, max_nodes);
+  const Node* count = asked != nullptr ? asked : cluster.find("nodes");
+  return count != nullptr ? read_whole_number(*count, 1, max_nodes) : 1;
+}
+
+}  // namespace
+
+LinkSpec generated_link_type(const Hardware& hardware, const Node& map, std::string_view noun) {
+  const Node& name = require_key(map, noun, {"type", "the name of one of link_types"});
+  std::vector<std::string> names;
+  for (const LinkSpec& type : hardware.link_types) {
+    if (type.type == name.scalar()) return type;
+    names.push_back(type.type);
+  }
+  reject(name.at, fmt::format("unknown link type '{}'; {}", name.scalar(), suggest(name.text, names)));
+}
+
+void build_cluster(Hardware& hardware, const Node& platform, const Node* nodes, const Scale& scale) {
+  const Node none{.kind = Node::Kind::map};
+  const Node* given = platform.find("cluster");
+  const Node& cluster = given != nullptr ? *given : none;
+  check_keys(cluster, "a cluster",
+             {{"nodes", "how many, unless the scenario says"},
+              {"domain", "the nodes that NVLink joins"},
+              {"network", "the fabric between nodes"}});
+  hardware.nodes = count_nodes(hardware, cluster, nodes);
+  const Location& asked_at = nodes != nullptr ? nodes->at : cluster.location_of("nodes");
+  const Node* domain_map = cluster.find("domain");
+  const Domain domain = domain_map != nullptr ? read_domain(hardware, *domain_map) : Domain();
+  const Node* network = cluster.find("network");
+  if (network == nullptr && hardware.nodes > domain.nodes) {
+    reject(asked_at, fmt::format("nothing joins {} nodes of this platform; give it a network, like "
+                                 "'cluster: {{network: {{topology: fat_tree, type: LINK_TYPE}}}}'",
+                                 hardware.nodes));
+  }
+
+  const NodeDevices devices = replicate(hardware, domain, asked_at);
+  join_domains(hardware, devices, domain);
+  if (network == nullptr) return;
+  if (is_torus(*network)) {
+    add_torus(hardware, *network,
+              platform.find("link_types") != nullptr ? *platform.find("link_types") : none);
+  } else {
+    add_fat_tree(hardware, devices, *network, scale);
+  }
+}
+
+}  // namespace icsim

@@ -1,0 +1,68 @@
+#pragma once
+
+#include "icsim/platform/route.hpp"
+
+namespace icsim {
+
+/// The most paths that a message is spread over. Beyond it, each pair of ends takes its own even sample.
+inline constexpr std::size_t max_paths = 64;
+
+/// The devices that a path may pass, besides switches and GPUs that forward.
+struct Transit {
+  bool nics = false;
+  bool cpus = false;
+  /// Any device of any node.
+  bool all = false;
+};
+
+/// Finds the shortest paths between two devices over links that work. It searches from both ends and keeps
+/// its tables between searches, so its cost follows the distance and not the size of the platform, as that
+/// of a library's search would.
+class PathFinder {
+ public:
+  explicit PathFinder(const Platform& platform);
+
+  struct Query {
+    DeviceId from = 0;
+    DeviceId to = 0;
+    Transit transit;
+    /// The type of the first link; any if empty.
+    std::string_view exit_type;
+  };
+  std::vector<Hops> find(const Query& query);
+
+ private:
+  static constexpr std::uint32_t none = UINT32_MAX;
+  /// An entry of a device's list of channels, which all point from `from` towards `to`.
+  struct Edge {
+    ChannelId channel;
+    std::uint32_t next;
+  };
+  struct Mark {
+    std::uint32_t search = 0;
+    /// From each end.
+    std::array<std::uint32_t, 2> depth{none, none};
+    /// The channels that come from the start, and those that lead to the end.
+    std::array<std::uint32_t, 2> edges{none, none};
+    std::uint64_t paths = 0;
+  };
+
+  Mark& mark(DeviceId id);
+  void add_edge(DeviceId id, std::size_t side, ChannelId channel);
+  bool may_pass(DeviceId id) const;
+  void expand(std::size_t side);
+  void connect_start(std::vector<DeviceId> level);
+  std::vector<ChannelId> ways_on(DeviceId id);
+  std::uint64_t count_paths(DeviceId id);
+  Hops path_number(std::uint64_t index);
+
+  const Platform& platform_;
+  Query query_;
+  std::uint32_t search_ = 0;
+  std::vector<Mark> marks_;
+  std::vector<Edge> edges_;
+  std::array<std::vector<DeviceId>, 2> frontiers_;
+  std::vector<DeviceId> met_;
+};
+
+}  // namespace icsim
