@@ -48,6 +48,20 @@ std::optional<std::filesystem::path> output_folder(const ScenarioArguments& argu
   return std::filesystem::path("icsim-out") / name;
 }
 
+std::vector<RunResult> run_with_progress(const Scenario& scenario, const RunArguments& arguments,
+                                         bool timeline) {
+  RunOptions options{.exact = arguments.exact,
+                     .timeline = timeline,
+                     .workers = available_cores(),
+                     .on_warning = log_warning};
+  if (arguments.focus) options.focus = read_time(argument_value("--focus", *arguments.focus));
+  ProgressBar progress;
+  options.on_progress = [&](const Program& program, double share) {
+    progress.show_if_slow(program.description, share);
+  };
+  return run_scenario(scenario, options);
+}
+
 std::vector<WhatIf> ask_what_if(const ScenarioFile& file, const RunArguments& arguments,
                                 const Platform& platform, const RunResult& run) {
   Changes changes = common_changes(arguments);
@@ -80,9 +94,11 @@ void run_command(const RunArguments& arguments) {
   const Node inputs = file.resolved_with(common_changes(arguments));
   const Scenario scenario = read_scenario(inputs);
   const std::optional<std::filesystem::path> folder = output_folder(arguments, file.name());
-  RunOptions options{arguments.exact, folder.has_value(), available_cores()};
-  if (arguments.focus) options.focus = read_time(argument_value("--focus", *arguments.focus));
-  RunReport report{file.name(), *scenario.platform, run_scenario(scenario, options), {}, arguments.all_links};
+  RunReport report{file.name(),
+                   *scenario.platform,
+                   run_with_progress(scenario, arguments, folder.has_value()),
+                   {},
+                   arguments.all_links};
   const RunResult& last = report.runs.back();
   for (const std::string& warning : last.warnings) log_warning(warning);
   if (arguments.what_if) report.what_ifs = ask_what_if(file, arguments, report.platform, last);

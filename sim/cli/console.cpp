@@ -33,16 +33,29 @@ void log_note(std::string_view message) { log().info("{}", message); }
 void log_warning(std::string_view message) { log().warn("warning: {}", message); }
 void log_error(std::string_view message) { log().error("{}", message); }
 
-void ProgressBar::operator()(std::string_view stage, std::size_t done, std::size_t total) {
+void ProgressBar::draw(double share, const std::string& text) {
   if (isatty(STDERR_FILENO) == 0) return;
-  constexpr std::size_t width = 30;
-  const std::string bar(done * width / total, '#');
-  fmt::print(stderr, "\r\x1b[K[{:<{}}] {} of {}: {}", bar, width, done, total, stage);
+  constexpr double width = 30;
+  fmt::print(stderr, "\r\x1b[K[{:<30}] {:.46}", std::string(static_cast<std::size_t>(share * width), '#'),
+             text);
   is_shown_ = true;
 }
 
+void ProgressBar::operator()(std::string_view stage, std::size_t done, std::size_t total) {
+  draw(static_cast<double>(done) / static_cast<double>(total),
+       fmt::format("{} of {}: {}", done, total, stage));
+}
+
+void ProgressBar::show_if_slow(std::string_view stage, double share) {
+  if (Timer::now() < next_drawing_) return;
+  next_drawing_ = Timer::now() + std::chrono::milliseconds(200);
+  draw(share, fmt::format("{:.0f} %: {}", share * 100, stage));
+}
+
 void ProgressBar::clear() {
-  if (std::exchange(is_shown_, false)) static_cast<void>(std::fputs("\r\x1b[K", stderr));
+  const bool worker_may_have_drawn = Timer::now() >= next_drawing_ && isatty(STDERR_FILENO) != 0;
+  if (std::exchange(is_shown_, false) || worker_may_have_drawn)
+    static_cast<void>(std::fputs("\r\x1b[K", stderr));
 }
 
 }  // namespace icsim

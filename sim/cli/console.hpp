@@ -1,5 +1,7 @@
 #pragma once
 
+#include <chrono>
+#include <string>
 #include <string_view>
 
 namespace icsim {
@@ -20,9 +22,16 @@ class ProgressBar {
   ~ProgressBar() { clear(); }
 
   void operator()(std::string_view stage, std::size_t done, std::size_t total);
+  /// Cheap to call often. It shows after two seconds, also from a forked worker.
+  void show_if_slow(std::string_view stage, double share);
   void clear();
 
  private:
+  using Timer = std::chrono::steady_clock;
+
+  void draw(double share, const std::string& text);
+
+  Timer::time_point next_drawing_ = Timer::now() + std::chrono::seconds(2);
   bool is_shown_ = false;
 };
 

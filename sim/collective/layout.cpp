@@ -64,11 +64,17 @@ Ranks ring_over_rails(const std::vector<Ranks>& islands, const std::vector<std::
   return ring;
 }
 
-std::vector<Ranks> find_rings(const Platform& platform, const std::vector<DeviceId>& gpus,
-                              const Layout& layout) {
-  if (!layout.torus_shape.empty()) return torus_rings(layout.torus_shape);
+/// Also puts each island of a mesh in the order of a cycle.
+std::vector<Ranks> find_rings(const Platform& platform, const std::vector<DeviceId>& gpus, Layout& layout) {
+  if (!layout.torus_shape.empty()) {
+    std::vector<Ranks> snakes = torus_rings(layout.torus_shape);
+    if (layout.islands.size() == 1) layout.islands.front() = snakes.front();
+    return snakes;
+  }
   std::vector<std::vector<Ranks>> cycles;
-  for (const Ranks& island : layout.islands) cycles.push_back(island_rings(platform, gpus, island));
+  for (Ranks& island : layout.islands) {
+    if (!cycles.emplace_back(island_rings(platform, gpus, island)).empty()) island = cycles.back().front();
+  }
   if (layout.islands.size() == 1) return cycles.front().empty() ? layout.islands : cycles.front();
   std::vector<Ranks> rings;
   const std::size_t rails = std::ranges::min(layout.islands, {}, &Ranks::size).size();

@@ -8,7 +8,7 @@ namespace icsim {
 struct Layout {
   /// 0, 1, 2, ...
   Ranks ranks;
-  /// The ranks of each NVLink domain.
+  /// The ranks of each NVLink domain, in an order that follows its links.
   std::vector<Ranks> islands;
   /// Whether every island has a switch that can merge and multicast for it.
   bool islands_reduce = false;

@@ -23,19 +23,41 @@ Schedule one_round(std::function<void(Messages&)> add_messages) {
 }
 
 Schedule at_once(std::vector<Schedule> schedules) {
-  const std::size_t rounds =
-      schedules.empty() ? 0 : std::ranges::max_element(schedules, {}, &Schedule::rounds)->rounds;
-  return {rounds, [all = std::move(schedules)](std::size_t round, Messages& messages) {
-            for (const Schedule& schedule : all) {
-              if (round < schedule.rounds) schedule.add_messages(round, messages);
-            }
-          }};
+  Schedule whole{schedules.empty() ? 0 : std::ranges::max_element(schedules, {}, &Schedule::rounds)->rounds};
+  const auto for_each_running = [all = std::make_shared<const std::vector<Schedule>>(std::move(schedules))](
+                                    std::size_t round, const auto& visit) {
+    for (const Schedule& schedule : *all) {
+      if (round < schedule.rounds) visit(schedule);
+    }
+  };
+  whole.add_messages = [=](std::size_t round, Messages& messages) {
+    for_each_running(round, [&](const Schedule& schedule) { schedule.add_messages(round, messages); });
+  };
+  whole.alike = [=](std::size_t round) {
+    std::size_t alike = SIZE_MAX;
+    for_each_running(round,
+                     [&](const Schedule& schedule) { alike = std::min(alike, schedule.alike(round)); });
+    return alike;
+  };
+  whole.add_totals = [=](std::size_t round, std::size_t count, std::vector<Bytes>& totals) {
+    for_each_running(round, [&](const Schedule& schedule) { schedule.add_totals(round, count, totals); });
+  };
+  return whole;
 }
 
 Schedule delayed(Schedule schedule, std::size_t rounds) {
-  return {schedule.rounds + rounds,
-          [rounds, add = std::move(schedule.add_messages)](std::size_t round, Messages& messages) {
-            if (round >= rounds) add(round - rounds, messages);
+  const auto later = std::make_shared<const Schedule>(std::move(schedule));
+  return {
+      .rounds = later->rounds + rounds,
+      .add_messages =
+          [=](std::size_t round, Messages& messages) {
+            if (round >= rounds) later->add_messages(round - rounds, messages);
+          },
+      .alike =
+          [=](std::size_t round) { return round >= rounds ? later->alike(round - rounds) : rounds - round; },
+      .add_totals =
+          [=](std::size_t round, std::size_t count, std::vector<Bytes>& totals) {
+            if (round >= rounds) later->add_totals(round - rounds, count, totals);
           }};
 }
 

@@ -43,6 +43,12 @@ struct Schedule {
   /// For each rank, the pieces that it ends a reduce-scatter with, or starts an all-gather with. They need
   /// not lie together: where a rank's part is kept costs no traffic.
   std::vector<std::vector<Piece>> parts;
+
+  /// How many rounds from this one have the same messages, but for a byte in their sizes. It saves looking at
+  /// each, and may say fewer.
+  std::function<std::size_t(std::size_t round)> alike = [](std::size_t /*round*/) { return 1; };
+  /// Appends each message's bytes over `count` such rounds. Needed only if there can be several.
+  std::function<void(std::size_t round, std::size_t count, std::vector<Bytes>&)> add_totals;
 };
 
 Schedule one_round(std::function<void(Messages&)> add_messages);

@@ -29,7 +29,11 @@ void Clock::run_hosted_model() const {
 void Clock::run_next_instant() {
   const auto instant = agenda_.extract(agenda_.begin());
   now_ = instant.key();
-  for (const auto& call : instant.mapped()) call();
+  calls_left_ = instant.mapped().size();
+  for (const auto& call : instant.mapped()) {
+    --calls_left_;
+    call();
+  }
 }
 
 void fail_time_limit() {

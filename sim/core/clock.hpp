@@ -21,6 +21,8 @@ class Clock {
   /// A time in the past means now.
   void at(Seconds time, std::function<void()> call);
   std::optional<Seconds> next_instant() const;
+  /// The time of the next call that waits, which is now if one of this instant does.
+  Seconds quiet_until() const { return calls_left_ > 0 ? now_ : next_instant().value_or(max_simulated_time); }
   /// Hosts a model with a queue of its own. Before time moves, `run_ahead` works through that queue up to
   /// the next instant, which its own calls to `at` may bring forward.
   void host(std::function<void()> run_ahead) { run_ahead_ = std::move(run_ahead); }
@@ -35,6 +37,7 @@ class Clock {
 
  private:
   Seconds now_;
+  std::size_t calls_left_ = 0;
   std::function<void()> run_ahead_;
   std::map<Seconds, std::vector<std::function<void()>>> agenda_;
 };

@@ -174,7 +174,7 @@ double read_symbol_rate(const Node& node) {
 double read_positive_number(const Node& node) {
   const NumberAndUnit parts = read_number(node, "1.5");
   if (!parts.unit.empty() || parts.number < 1e-6 || parts.number > 1e6) {
-    reject_value(node, "must be a plain number above zero, up to a million");
+    reject_value(node, "must be a plain number from 0.000001 to a million");
   }
   return parts.number;
 }

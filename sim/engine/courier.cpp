@@ -9,6 +9,16 @@
 
 namespace icsim {
 
+TimeSplit split_time(Seconds elapsed, Seconds overhead, const Route& route, Bytes size, Seconds stalled) {
+  TimeSplit split;
+  split[Activity::startup] = std::min(elapsed, overhead + route.latency);
+  const Seconds moving = elapsed - split[Activity::startup];
+  // A stall that cost no time, because another link was slower still, is not this message's.
+  split[Activity::stall] = std::clamp(moving - size / route.rate, Seconds(), std::max(stalled, Seconds()));
+  split[Activity::wire] = moving - split[Activity::stall];
+  return split;
+}
+
 Courier::Courier(const Platform& platform, Clock& clock, const Setup& setup)
     : changing_(setup.events.empty() ? std::nullopt : std::optional(platform)),
       platform_(changing_ ? *changing_ : platform),
@@ -17,7 +27,9 @@ Courier::Courier(const Platform& platform, Clock& clock, const Setup& setup)
       events_(setup.events),
       router_(platform_),
       network_(make_network(setup.fidelity, {platform_, clock, setup.track_budget,
-                                             [this](const Delivery& delivery) { deliver(delivery); }})) {
+                                             [this](const Delivery& delivery) { deliver(delivery); },
+                                             setup.exact, setup.on_progress})),
+      on_progress_(setup.on_progress) {
   for (const LinkEvent& event : events_) clock_.at(event.at, [this] { apply_due_events(); });
 }
 
@@ -29,28 +41,32 @@ void Courier::send(const Parcel& parcel, std::function<void(const Arrival&)> on_
   begin(tag);
 }
 
-bool Courier::find_route(Errand& errand) {
-  if (errand.route != nullptr && errand.routed_after == events_applied_) return true;
-  const Parcel& parcel = errand.parcel;
+const Route* Courier::route_for(const Parcel& parcel) {
   const std::vector<Route>& routes = parcel.tree ? router_.tree(*parcel.tree, *parcel.devices, parcel.from)
                                      : parcel.devices != nullptr ? router_.through(*parcel.devices)
                                                                  : router_.between(parcel.from, parcel.to);
-  if (routes.empty()) {
-    const auto restores = [&](const LinkEvent& event) {
-      return event.live > platform_.channel(2 * event.link).live;
-    };
-    if (std::ranges::none_of(events_.subspan(events_applied_), restores)) fail_without_route(parcel);
-    return false;
+  if (routes.empty()) return nullptr;
+  const Route& route = policy_.choose(platform_, routes, parcel.size, parcel.software);
+  if (const std::optional<PathCrossover> crossover =
+          first_choice_ ? std::nullopt : path_crossover(platform_, routes, parcel.software)) {
+    first_choice_ = {parcel.from,     parcel.to,        crossover->fast,
+                     crossover->slow, crossover->bytes, exit_type(platform_, route) != crossover->fast};
   }
-  errand.route = &policy_.choose(platform_, routes, parcel.size, parcel.software);
-  errand.routed_after = events_applied_;
-  if (first_choice_) return true;
-  if (const std::optional<PathCrossover> crossover = path_crossover(platform_, routes, parcel.software)) {
-    first_choice_ = {parcel.from,      parcel.to,
-                     crossover->fast,  crossover->slow,
-                     crossover->bytes, exit_type(platform_, *errand.route) != crossover->fast};
+  return &route;
+}
+
+bool Courier::find_route(Errand& errand) {
+  if (errand.route != nullptr && errand.routed_after == events_applied_) return true;
+  if (const Route* route = route_for(errand.parcel)) {
+    errand.route = route;
+    errand.routed_after = events_applied_;
+    return true;
   }
-  return true;
+  const auto restores = [&](const LinkEvent& event) {
+    return event.live > platform_.channel(2 * event.link).live;
+  };
+  if (std::ranges::none_of(events_.subspan(events_applied_), restores)) fail_without_route(errand.parcel);
+  return false;
 }
 
 void Courier::fail_without_route(const Parcel& parcel) const {
@@ -88,7 +104,7 @@ void Courier::dispatch(std::size_t tag) {
   if (!find_route(errand)) return stranded_.push_back(tag);
   ++errand.streams;
   network_->send(
-      {errand.route, std::exchange(errand.unsent, {}), errand.parcel.task, sent_[errand.parcel.from]++, tag});
+      {errand.route, std::exchange(errand.unsent, {}), errand.parcel.task, errand.parcel.salt, tag});
 }
 
 void Courier::deliver(const Delivery& delivery) {
@@ -97,16 +113,10 @@ void Courier::deliver(const Delivery& delivery) {
   errand.worst.stalled += delivery.stalled;
   if (--errand.streams > 0 || errand.unsent > Bytes()) return;
 
-  const Route& route = *errand.route;
-  Arrival arrival{.foreign_root = errand.worst.foreign_root, .route = &route};
-  TimeSplit& split = arrival.split;
-  const Seconds elapsed = clock_.now() - errand.start;
-  split[Activity::startup] = std::min(elapsed, errand.overhead + route.latency);
-  const Seconds moving = elapsed - split[Activity::startup];
-  // A stall that cost no time, because another link was slower still, is not this message's.
-  split[Activity::stall] = std::clamp(moving - errand.parcel.size / route.rate, Seconds(),
-                                      std::max(errand.worst.stalled, Seconds()));
-  split[Activity::wire] = moving - split[Activity::stall];
+  const Arrival arrival{split_time(clock_.now() - errand.start, errand.overhead, *errand.route,
+                                   errand.parcel.size, errand.worst.stalled),
+                        errand.worst.foreign_root, errand.route};
+  on_progress_(clock_.now());
   const auto on_arrival = std::move(errand.on_arrival);
   errands_.give_back(delivery.tag);
   on_arrival(arrival);

@@ -15,6 +15,8 @@ struct Parcel {
   Bytes size;
   SoftwareCost software = SoftwareCost::none;
   TaskId task = 0;
+  /// As in Stream.
+  std::size_t salt = 0;
   /// If not null: every device on its way, or with a `tree`, the group whose head is `from`.
   const std::vector<DeviceId>* devices = nullptr;
   std::optional<Tree> tree;
@@ -29,6 +31,9 @@ struct Arrival {
   const Route* route = nullptr;
 };
 
+/// Where the time of a message went, given how long the worst link on its way stalled.
+TimeSplit split_time(Seconds elapsed, Seconds overhead, const Route& route, Bytes size, Seconds stalled);
+
 /// Carries messages from end to end: picks their routes, pays the software's cost, finds them new routes when
 /// links change, and says where their time went.
 class Courier {
@@ -39,11 +44,20 @@ class Courier {
     const PathPolicy& policy;
     /// Must last as long as the courier.
     std::span<const LinkEvent> events;
+    bool exact = false;
+    std::function<void(Seconds now)> on_progress;
   };
   Courier(const Platform& platform, Clock& clock, const Setup& setup);
 
   void send(const Parcel& parcel, std::function<void(const Arrival&)> on_arrival);
   void report(RunResult& result);
+
+  /// The route that a parcel would take now; null if there is none.
+  const Route* route_for(const Parcel& parcel);
+  bool is_idle() const { return errands_.in_use() == 0; }
+  /// With the links as they are now, after so many changes.
+  const Platform& platform() const { return platform_; }
+  std::size_t changes() const { return events_applied_; }
 
  private:
   struct Errand {
@@ -81,8 +95,7 @@ class Courier {
   std::vector<std::size_t> stranded_;
   std::int64_t messages_ = 0;
   std::optional<PathResult> first_choice_;
-  /// By sender, so that like senders spread their messages alike.
-  std::unordered_map<DeviceId, std::size_t> sent_;
+  std::function<void(Seconds)> on_progress_;
 };
 
 }  // namespace icsim

@@ -5,8 +5,10 @@
 #include <fmt/core.h>
 
 #include "icsim/collective/algorithms.hpp"
+#include "icsim/core/text.hpp"
 #include "icsim/engine/critical_path.hpp"
 #include "icsim/engine/roofline.hpp"
+#include "icsim/engine/shortcuts/replayer.hpp"
 #include "icsim/engine/simgrid_clock.hpp"
 
 namespace icsim {
@@ -42,8 +44,10 @@ void name_victims(const Program& program, const std::vector<TaskRecord>& records
   constexpr std::size_t most_named = 100;
   for (TaskId id = 0; id < program.tasks.size(); ++id) {
     const Harm& harm = records[id].harm;
-    if (harm.lost > result.time / 1000)
-      result.victims.push_back({program.tasks[id].label, harm.root, harm.lost});
+    if (harm.lost <= result.time / 1000) continue;
+    const std::string message =
+        harm.from != harm.to ? fmt::format("the message from rank {} to {} of ", harm.from, harm.to) : "";
+    result.victims.push_back({message + program.tasks[id].label, harm.root, harm.lost});
   }
   std::ranges::stable_sort(result.victims, std::greater(), &Victim::lost);
   result.victims.resize(std::min(result.victims.size(), most_named));
@@ -81,15 +85,23 @@ void describe_work(const Platform& platform, const Program& program, TaskRunner&
 }
 
 RunResult run_on(Clock& clock, Fidelity fidelity, const Platform& platform, const Program& program,
-                 const Conditions& conditions, const RunSettings& settings) {
+                 const Conditions& conditions, const RunSettings& settings, Seconds expected) {
   const TrackBudget budget{settings.timeline ? track_capacity(platform) : 0, settings.focus};
-  Courier courier(platform, clock, {fidelity, budget, conditions.path, conditions.events.links});
-  TaskRunner runner(platform, program, conditions.events.gpus, clock, courier, budget);
+  const auto on_progress = [&](Seconds now) {
+    if (settings.on_progress) settings.on_progress(expected > Seconds() ? std::min(now / expected, 0.99) : 0);
+  };
+  Courier courier(platform, clock,
+                  {fidelity, budget, conditions.path, conditions.events.links, settings.exact, on_progress});
+  Replayer replayer(courier, clock, fidelity, budget, on_progress);
+  const bool replays = fidelity != Fidelity::flow && !settings.exact;
+  TaskRunner runner(platform, program, conditions.events.gpus,
+                    {clock, courier, replays ? &replayer : nullptr}, budget);
   runner.run();
   ensure(runner.is_finished(), "every task ends");
 
   RunResult result{.description = program.description, .fidelity = fidelity, .warnings = program.warnings};
   courier.report(result);
+  replayer.report(result);
   trace_critical_path(program, runner.records(), result);
   describe_work(platform, program, runner, result);
   name_victims(program, runner.records(), result);
@@ -101,12 +113,28 @@ RunResult run_on(Clock& clock, Fidelity fidelity, const Platform& platform, cons
   return result;
 }
 
-void check_collective(const Collective& collective, Program& program) {
+/// The flow fidelity takes no shortcuts, and SimGrid shares out the links anew whenever a message ends.
+void warn_if_long(Fidelity fidelity, const RunResult& textbook, const RunSettings& settings) {
+  constexpr double work_of_a_minute = 1e9;
+  const auto work =
+      static_cast<double>(textbook.engine.messages) * (100 + static_cast<double>(textbook.channels.size()));
+  if (fidelity == Fidelity::flow && work > work_of_a_minute) {
+    settings.on_warning(
+        fmt::format("{} over {} may take many minutes at flow fidelity; packet is faster on large runs",
+                    counted(static_cast<std::size_t>(textbook.engine.messages), "message"),
+                    counted(textbook.channels.size(), "link")));
+  }
+}
+
+void check_collective(const Collective& collective, const Conditions& conditions, Program& program) {
   constexpr std::size_t most_direct_ranks = 2048;
   const Algorithm& algorithm = choose_algorithm(collective);
   for (const std::string& key : unread_options(collective)) {
     program.warnings.push_back(
         fmt::format("'{}' has no effect on {} by {}", key, name_of(collective.op), algorithm.name));
+  }
+  if (algorithm.name == "nvls" && (conditions.path.threshold || !conditions.path.forced.empty())) {
+    program.warnings.emplace_back("'path' has no effect on the streams that nvls sends through the switch");
   }
   const bool pairs_all = (algorithm.name == "direct" || algorithm.name.ends_with("_shot")) &&
                          collective.op != Op::broadcast && collective.op != Op::reduce &&
@@ -121,9 +149,16 @@ void check_collective(const Collective& collective, Program& program) {
 
 }  // namespace
 
-void check_program(const Platform& platform, Program& program) {
+void check_program(const Platform& platform, const Conditions& conditions, Program& program) {
+  const auto computes = [](const Task& task) { return std::holds_alternative<Compute>(task.work); };
+  if (!conditions.events.gpus.empty() && std::ranges::none_of(program.tasks, computes)) {
+    program.warnings.emplace_back(
+        "a GPU's speed has no effect on a workload with no compute; to slow its links, name it under "
+        "'device'");
+  }
   for (const Task& task : program.tasks) {
-    if (const auto* collective = std::get_if<Collective>(&task.work)) check_collective(*collective, program);
+    if (const auto* collective = std::get_if<Collective>(&task.work))
+      check_collective(*collective, conditions, program);
     if (const auto* compute = std::get_if<Compute>(&task.work)) {
       for (const DeviceId gpu : program.groups[compute->group]) roofline(*compute, platform.device(gpu));
     }
@@ -136,14 +171,17 @@ RunResult run_program(const Platform& platform, const Program& program, const Co
   const bool is_textbook = conditions.fidelity == Fidelity::analytic;
   Clock plain;
   RunResult textbook = run_on(plain, Fidelity::analytic, platform, program, conditions,
-                              is_textbook ? settings : RunSettings());
+                              is_textbook ? settings : RunSettings{.on_progress = settings.on_progress}, {});
   textbook.textbook = textbook.time;
   if (is_textbook) return textbook;
+
+  if (settings.on_warning) warn_if_long(conditions.fidelity, textbook, settings);
 
   // SimGrid's tear-down is slow and fails after an error, and the process is about to end.
   static Clock* const simgrid = start_simgrid_clock().release();
   ensure(simgrid->now() == Seconds() && !simgrid->next_instant(), "SimGrid runs once in a process");
-  RunResult result = run_on(*simgrid, conditions.fidelity, platform, program, conditions, settings);
+  RunResult result =
+      run_on(*simgrid, conditions.fidelity, platform, program, conditions, settings, textbook.time);
   result.textbook = textbook.time;
   return result;
 }

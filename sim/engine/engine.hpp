@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "icsim/platform/path_choice.hpp"
 #include "icsim/program/result.hpp"
 
@@ -18,10 +20,14 @@ struct RunSettings {
   bool timeline = false;
   /// From when the timeline stays exact; from each track's first stall unless given.
   std::optional<Seconds> focus;
+  /// Called often, with an estimate of the share done.
+  std::function<void(double)> on_progress;
+  /// Called before a run that will take minutes.
+  std::function<void(const std::string&)> on_warning;
 };
 
 /// Rejects a program that could not run, without running it, and adds any warnings to it.
-void check_program(const Platform& platform, Program& program);
+void check_program(const Platform& platform, const Conditions& conditions, Program& program);
 
 /// Runs a program. Unless the fidelity is analytic this starts SimGrid, which a process can do only once.
 RunResult run_program(const Platform& platform, const Program& program, const Conditions& conditions,

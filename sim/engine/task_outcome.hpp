@@ -11,10 +11,14 @@ namespace icsim {
 struct Harm {
   std::size_t root = no_index;
   Seconds lost;
+  /// The message's ranks, in a collective.
+  std::size_t from = 0;
+  std::size_t to = 0;
 
-  void note(std::size_t foreign_root, const TimeSplit& split) {
+  void note(std::size_t foreign_root, const TimeSplit& split, std::size_t sender = 0,
+            std::size_t receiver = 0) {
     if (foreign_root != no_index && split[Activity::stall] > lost)
-      *this = {foreign_root, split[Activity::stall]};
+      *this = {foreign_root, split[Activity::stall], sender, receiver};
   }
 };
 

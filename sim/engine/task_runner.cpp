@@ -1,7 +1,6 @@
 #include "icsim/engine/task_runner.hpp"
 
 #include "icsim/collective/algorithms.hpp"
-#include "icsim/engine/collective_run.hpp"
 #include "icsim/engine/roofline.hpp"
 
 namespace icsim {
@@ -25,12 +24,12 @@ Seconds time_to_do(Seconds work, DeviceId gpu, Seconds start, const std::vector<
 }  // namespace
 
 TaskRunner::TaskRunner(const Platform& platform, const Program& program, const std::vector<GpuEvent>& events,
-                       Clock& clock, Courier& courier, const TrackBudget& track_budget)
+                       const Carriers& carriers, const TrackBudget& track_budget)
     : platform_(platform),
       program_(program),
       events_(events),
-      clock_(clock),
-      courier_(courier),
+      clock_(carriers.clock),
+      carriers_(carriers),
       track_budget_(track_budget),
       records_(program.tasks.size()),
       followers_(program.tasks.size()),
@@ -78,7 +77,7 @@ Request TaskRunner::request_for(const Collective& collective) {
 
 void TaskRunner::start(TaskId id, const Collective& collective) {
   const std::vector<DeviceId>& gpus = program_.groups[collective.group];
-  run_rounds(choose_algorithm(collective).plan(request_for(collective)), gpus, id, courier_,
+  run_rounds(choose_algorithm(collective).plan(request_for(collective)), gpus, id, carriers_,
              [this, id, &gpus](const TaskOutcome& outcome) { end(id, gpus, outcome); });
 }
 
@@ -88,10 +87,11 @@ void TaskRunner::start(TaskId id, const Transfer& transfer) {
                       transfer.size,
                       SoftwareCost::none,
                       id,
+                      transfers_sent_[transfer.stops.front()]++,
                       &transfer.stops,
                       {},
                       &transfer.at};
-  courier_.send(parcel, [this, id](const Arrival& arrival) {
+  carriers_.courier.send(parcel, [this, id](const Arrival& arrival) {
     const std::vector<DeviceId>& stops = std::get<Transfer>(program_.tasks[id].work).stops;
     TaskOutcome outcome{arrival.split, {arrival.split, arrival.split}};
     outcome.harm.note(arrival.foreign_root, arrival.split);

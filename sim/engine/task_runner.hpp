@@ -3,8 +3,7 @@
 #include <map>
 
 #include "icsim/collective/request.hpp"
-#include "icsim/engine/courier.hpp"
-#include "icsim/engine/task_outcome.hpp"
+#include "icsim/engine/collective_run.hpp"
 
 namespace icsim {
 
@@ -23,7 +22,7 @@ struct TaskRecord {
 class TaskRunner {
  public:
   TaskRunner(const Platform& platform, const Program& program, const std::vector<GpuEvent>& events,
-             Clock& clock, Courier& courier, const TrackBudget& track_budget);
+             const Carriers& carriers, const TrackBudget& track_budget);
 
   /// Runs the clock until nothing more can happen.
   void run();
@@ -43,7 +42,9 @@ class TaskRunner {
   const Program& program_;
   const std::vector<GpuEvent>& events_;
   Clock& clock_;
-  Courier& courier_;
+  Carriers carriers_;
+  /// By sender.
+  std::unordered_map<DeviceId, std::size_t> transfers_sent_;
   TrackBudget track_budget_;
   std::vector<TaskRecord> records_;
   std::vector<std::vector<TaskId>> followers_;

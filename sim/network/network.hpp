@@ -41,6 +41,10 @@ struct NetworkSetup {
   /// Of each channel's timeline.
   TrackBudget track_budget;
   std::function<void(const Delivery&)> on_delivery;
+  /// Move every packet.
+  bool exact = false;
+  /// Called now and then in a long stretch between the clock's instants.
+  std::function<void(Seconds now)> on_progress;
 };
 
 /// Moves streams at one fidelity.

@@ -18,6 +18,13 @@ std::vector<PortLimit> read_port_limits(const Node& node) {
   return limits;
 }
 
+Bytes read_pool(const Node& node) {
+  const Bytes size = read_size(node);
+  if (size == Bytes())
+    reject(node.at, "buffer_pool: give a size above 0, or leave the key out for inputs that share nothing");
+  return size;
+}
+
 const Schema<Device>& schema_for(DeviceKind kind) {
   static const Schema<Device> any(
       "a device",
@@ -33,7 +40,7 @@ const Schema<Device>& schema_for(DeviceKind kind) {
       {{"queueing", "voq or fifo", &Device::queueing, one_of<Queueing>(queueing_names)},
        {"multipath", "stripe, hash or spray", &Device::multipath, one_of<Multipath>(multipath_names)},
        {"buffer_pool", "memory that all its inputs share, beyond their own buffers", &Device::buffer_pool,
-        read_size},
+        read_pool},
        {"reduces", "whether it can merge and multicast", &Device::reduces, read_flag}});
   static const Schema<Device> endpoint =
       any.with("an endpoint",

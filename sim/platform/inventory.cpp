@@ -48,12 +48,11 @@ std::vector<PortUse> port_use(const Platform& platform, DeviceId id) {
 }
 
 std::optional<Bytes> buffer_memory(const Platform& platform, DeviceId id) {
-  const Bytes pool = platform.device(id).buffer_pool;
-  double total = pool.real();
+  double total = platform.device(id).buffer_pool.real();
   for (const ChannelId out : platform.channels_from(id)) {
     const Channel& in = platform.channel(Platform::opposite(out));
     if (!in.buffer) return std::nullopt;
-    total += (*in.buffer - pool).real() * static_cast<double>(in.count * in.spec->virtual_channels);
+    total += (*in.buffer - in.pool).real() * static_cast<double>(in.count * in.spec->virtual_channels);
   }
   if (total > max_size.real()) return std::nullopt;
   return Bytes(std::llround(total));

@@ -117,7 +117,8 @@ void Platform::size_buffers() {
                                    "header), so nothing could be sent; raise 'buffer' or lower 'payload'",
                                    channel.buffer->value(), channel_name(id), packet.value()));
     }
-    if (channel.buffer) *channel.buffer += receiver.buffer_pool;
+    channel.pool = channel.buffer ? receiver.buffer_pool : Bytes();
+    if (channel.buffer) *channel.buffer += channel.pool;
   }
 }
 
@@ -136,6 +137,18 @@ void Platform::set_health(std::size_t link, std::size_t live, double speed) {
     channels_[id].live = live;
     channels_[id].speed = speed;
   }
+}
+
+void Platform::couple_packets(ChannelId id, std::int64_t packets) {
+  Channel& channel = channels_[id];
+  LinkSpec spec = *channel.spec;
+  const Bytes packet = spec.format.full_packet();
+  const std::int64_t packets_in_buffer = whole_pieces(channel.window().value_or(Bytes()), packet);
+  spec.format = {spec.format.payload * packets, (packet - spec.format.payload) * packets};
+  channel.round_trip += packet * (packets - 1) / spec.bandwidth;
+  channel.credit_unit = Bytes(1);
+  if (channel.buffer) channel.buffer = packet * packets * ((packets_in_buffer + 2 * packets - 2) / packets);
+  channel.spec = std::make_shared<const LinkSpec>(std::move(spec));
 }
 
 std::size_t Platform::rank_of(DeviceId id) const {

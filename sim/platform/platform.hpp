@@ -39,10 +39,13 @@ struct Channel {
   /// The sub-links that work, and their share of the nominal rate. Timed events change these.
   std::size_t live = 1;
   double speed = 1;
+  Bytes pool;
 
   bool is_drain() const { return from == to; }
   Bytes bdp() const { return spec->bandwidth * round_trip; }
   Rate payload_rate() const { return spec->payload_rate() * (static_cast<double>(live) * speed); }
+  /// Without the pool.
+  std::optional<Bytes> own_buffer() const { return buffer ? std::optional(*buffer - pool) : std::nullopt; }
   Bytes credit_for_full_packet() const {
     return credit_unit * pieces_to_cover(spec->format.full_packet(), credit_unit);
   }
@@ -79,6 +82,9 @@ class Platform {
 
   /// Changes both directions of a link. Only a run's own copy of a platform is changed.
   void set_health(std::size_t link, std::size_t live, double speed);
+
+  /// Makes a channel's packets trains of so many, with as much more buffer as covers their longer round trip.
+  void couple_packets(ChannelId id, std::int64_t packets);
 
   const std::string& name() const { return name_; }
   const std::vector<LinkSpec>& link_types() const { return link_types_; }

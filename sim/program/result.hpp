@@ -66,9 +66,25 @@ struct Limit {
 };
 
 struct EngineCounts {
+  /// Represented, whether moved or not.
   std::int64_t packet_hops = 0;
-  std::int64_t events = 0;
   std::int64_t messages = 0;
+  /// Processed.
+  std::int64_t events = 0;
+  /// The shortcuts taken.
+  std::int64_t skips = 0;
+  std::int64_t rounds_reused = 0;
+  std::int64_t parts_folded = 0;
+  std::int64_t parts_in_trains = 0;
+
+  /// Adds all but what is represented.
+  void add_work(const EngineCounts& more) {
+    events += more.events;
+    skips += more.skips;
+    rounds_reused += more.rounds_reused;
+    parts_folded += more.parts_folded;
+    parts_in_trains += more.parts_in_trains;
+  }
 };
 
 /// A task that stalled behind congestion at a channel that it does not use.

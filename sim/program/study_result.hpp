@@ -30,9 +30,9 @@ struct SweepAxis {
 };
 
 /// Why a point's efficiency is not min(1, buffer / BDP).
-enum class Deviation { whole_packets, headers, switch_time, contention, other_limit };
-inline constexpr std::array<std::string_view, 5> deviation_names{"whole packets", "headers", "switch time",
-                                                                 "contention", "another limit"};
+enum class Deviation { whole_packets, headers, switch_time, contention, shared_pool, other_limit };
+inline constexpr std::array<std::string_view, 6> deviation_names{
+    "whole packets", "headers", "switch time", "contention", "shared pool", "another limit"};
 
 struct BufferFigures {
   /// Of the series' channel; nothing if unbounded.

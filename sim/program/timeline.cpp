@@ -5,21 +5,22 @@
 #include <utility>
 
 namespace icsim {
-namespace {
 
-void merge_into(Span& earlier, const Span& later) {
-  if (later.split[Activity::stall] > earlier.split[Activity::stall] / earlier.merged) {
-    earlier.stall_root = later.stall_root;
-  }
-  if (later.task != earlier.task) earlier.task = no_index;
-  earlier.end = later.end;
-  earlier.split += later.split;
-  earlier.in_flight = std::max(earlier.in_flight, later.in_flight);
-  earlier.buffered = std::max(earlier.buffered, later.buffered);
-  earlier.merged += later.merged;
+void Span::absorb(const Span& later) {
+  if (later.split[Activity::stall] > split[Activity::stall] / merged) stall_root = later.stall_root;
+  if (later.task != task) task = no_index;
+  end = later.end;
+  split += later.split;
+  in_flight = std::max(in_flight, later.in_flight);
+  buffered = std::max(buffered, later.buffered);
+  merged += later.merged;
 }
 
-}  // namespace
+TimeSplit TimeSplit::operator*(std::size_t times) const {
+  TimeSplit product = *this;
+  for (Seconds& part : product.parts) part = part * times;
+  return product;
+}
 
 TimeSplit& TimeSplit::operator+=(const TimeSplit& other) {
   for (const Activity activity : activities) (*this)[activity] += other[activity];
@@ -54,7 +55,7 @@ void SpanTrack::append(const Span& span) {
   const bool merges = cell_ > Seconds() && !is_pinned(spans_.size()) && !is_pinned(spans_.size() - 1) &&
                       std::floor(spans_.back().start / cell_) == std::floor(span.end / cell_);
   if (merges) {
-    merge_into(spans_.back(), span);
+    spans_.back().absorb(span);
   } else {
     spans_.push_back(span);
   }

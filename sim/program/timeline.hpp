@@ -25,6 +25,7 @@ struct TimeSplit {
   Seconds& operator[](Activity activity) { return parts[static_cast<std::size_t>(activity)]; }
   Seconds operator[](Activity activity) const { return parts[static_cast<std::size_t>(activity)]; }
   TimeSplit& operator+=(const TimeSplit& other);
+  TimeSplit operator*(std::size_t times) const;
   Seconds total() const;
   Activity largest() const;
 };
@@ -44,6 +45,9 @@ struct Span {
   Bytes buffered;
   /// How many spans were merged into this one.
   std::int64_t merged = 1;
+
+  /// Grows to the end of a later span, and takes in its sums.
+  void absorb(const Span& later);
 };
 
 struct TrackBudget {

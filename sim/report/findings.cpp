@@ -14,7 +14,9 @@ namespace {
 constexpr double negligible = 1e-4;
 
 std::string buffer_against_bdp(const Channel& channel) {
-  return fmt::format("{} against a BDP of {}", channel.buffer ? to_text(*channel.buffer) : "unbounded",
+  const std::optional<Bytes> own = channel.own_buffer();
+  const std::string pool = channel.pool > Bytes() ? " and a share of a pool of " + to_text(channel.pool) : "";
+  return fmt::format("{}{} against a BDP of {}", own ? to_text(*own) : "unbounded", pool,
                      to_text(channel.bdp()));
 }
 
@@ -59,10 +61,15 @@ std::string describe_limit(const Platform& platform, const RunResult& run) {
     case Limit::Kind::bandwidth: {
       const Channel& channel = platform.channel(run.limit.channel);
       const ChannelUse* use = run.use_of(run.limit.channel);
-      return fmt::format("{} of {}: {} of payload one way, busy {} of the time.",
-                         channel.is_drain() ? "The rate" : "Bandwidth",
-                         platform.channel_name(run.limit.channel), to_text(channel.payload_rate()),
-                         percent(use != nullptr ? use->busy / run.time : 0));
+      const std::optional<Rate> duplex = channel.spec->duplex_bandwidth;
+      return fmt::format(
+          "{} of {}: {} of payload one way{}, busy {} of the time.",
+          channel.is_drain() ? "The rate" : "Bandwidth", platform.channel_name(run.limit.channel),
+          to_text(channel.payload_rate()),
+          duplex ? fmt::format(" and {} both ways together",
+                               to_text(channel.payload_rate() * (*duplex / channel.spec->bandwidth)))
+                 : "",
+          percent(use != nullptr ? use->busy / run.time : 0));
     }
     case Limit::Kind::buffer:
       return fmt::format("The receive buffer of {}: {}.", platform.channel_name(run.limit.channel),
@@ -85,7 +92,7 @@ std::string describe_buffers(const Platform& platform, const RunResult& run) {
     return "Buffers never limit: no link waits for credit." + assumption_note(platform, run);
 
   const ChannelUse& worst = **std::ranges::max_element(stalled, {}, &ChannelUse::stalled_by_buffer);
-  if (worst.stalled_by_buffer() > worst.busy * negligible) {
+  if (worst.stalled_by_buffer() > worst.busy * negligible && worst.stalled_by_buffer() > worst.stalled / 10) {
     return fmt::format("Too small: {} for credit. {} runs at {} efficiency, with {}.{}",
                        counted(stalled.size(), "link") + (stalled.size() == 1 ? " waits" : " wait"),
                        platform.channel_name(worst.channel),
@@ -114,7 +121,7 @@ std::vector<Finding> more_findings(const Platform& platform, const RunResult& ru
     phrases.push_back(fmt::format("{} at {}", part.name, to_text(part.finish)));
   if (!phrases.empty()) findings.push_back({"Ends", join_some(std::exchange(phrases, {}), 8, "; ") + '.'});
   for (const Victim& victim : run.victims) {
-    phrases.push_back(fmt::format("{} loses {} to congestion at {}, which it does not use", victim.task,
+    phrases.push_back(fmt::format("{} loses {} to congestion at {}, which is not on its route", victim.task,
                                   to_text(victim.lost), platform.channel_name(victim.root)));
   }
   if (!phrases.empty()) findings.push_back({"Victims", join_some(phrases, 3, "; ") + '.'});

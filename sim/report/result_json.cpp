@@ -99,7 +99,12 @@ Json run_json(const Platform& platform, const RunResult& run, bool lists_all_lin
   }
   json["engine"] = {{"packet_hops", run.engine.packet_hops},
                     {"events", run.engine.events},
-                    {"messages", run.engine.messages}};
+                    {"messages", run.engine.messages},
+                    {"shortcuts",
+                     {{"skips", run.engine.skips},
+                      {"rounds_reused", run.engine.rounds_reused},
+                      {"parts_folded", run.engine.parts_folded},
+                      {"parts_in_trains", run.engine.parts_in_trains}}}};
   json["warnings"] = run.warnings;
   return json;
 }

@@ -18,13 +18,13 @@ std::string describe_knee(const SweepResult& sweep, const BufferSeries& series) 
   const Channel& channel = series.best.platform->channel(series.channel);
   const Bytes knee = series.knee->buffer;
   const auto reaches_knee = [&](std::size_t i) {
-    const std::optional<Bytes> buffer = sweep.points[i].platform->channel(series.channel).buffer;
+    const std::optional<Bytes> buffer = sweep.points[i].platform->channel(series.channel).own_buffer();
     return buffer && *buffer >= knee;
   };
   return fmt::format(
       "{}{} ({:.2f} x the BDP of {}) is the smallest buffer within 1 % of the best time, {}.{}{}",
       prefix_for(series.label), decimal_text(knee), knee / channel.bdp(), decimal_text(channel.bdp()),
-      to_text(series.best.run.time), knee == channel.spec->format.full_packet() ? " That is one packet." : "",
+      to_text(series.best.run.time), knee == channel.credit_for_full_packet() ? " That is one packet." : "",
       std::ranges::any_of(series.points, reaches_knee) ? "" : " It lies above the sizes swept.");
 }
 
@@ -49,8 +49,11 @@ std::string explain(Deviation deviation, const BufferSeries& series, const Sweep
   const Platform& platform = *example.platform;
   switch (deviation) {
     case Deviation::whole_packets:
-      return fmt::format("only whole packets of {} B use a buffer.",
-                         platform.channel(series.channel).spec->format.full_packet().value());
+      return fmt::format("only whole packets use a buffer, and each takes {} B of credit.",
+                         platform.channel(series.channel).credit_for_full_packet().value());
+    case Deviation::shared_pool:
+      return fmt::format("the formula counts an input's own buffer, and it also has a share of a pool of {}.",
+                         to_text(platform.channel(series.channel).pool));
     case Deviation::headers:
       return "short packets spend more of the buffer on headers than full ones.";
     case Deviation::switch_time:

@@ -119,7 +119,7 @@ Scenario read_scenario(const Node& resolved) {
   if (const Node* events = resolved.find("events"))
     scenario.conditions.events = read_events(*events, *scenario.platform);
   scenario.programs = read_workload(*resolved.find("workload"), *scenario.platform);
-  for (Program& program : scenario.programs) check_program(*scenario.platform, program);
+  for (Program& program : scenario.programs) check_program(*scenario.platform, scenario.conditions, program);
   return scenario;
 }
 
@@ -129,8 +129,11 @@ std::vector<RunResult> run_scenario(const Scenario& scenario, const RunOptions& 
       results.size(), options.workers,
       [&](std::size_t i) {
         const bool timeline = options.timeline && i + 1 == results.size();
+        const auto on_progress = [&](double share) {
+          if (options.on_progress) options.on_progress(scenario.programs[i], share);
+        };
         return encode(run_program(*scenario.platform, scenario.programs[i], scenario.conditions,
-                                  {options.exact, timeline, options.focus}));
+                                  {options.exact, timeline, options.focus, on_progress, options.on_warning}));
       },
       [&](std::size_t i, const JobOutcome& outcome) {
         if (outcome.status != ExitStatus::done) throw Error(outcome.status, outcome.output);

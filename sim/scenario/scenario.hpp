@@ -56,6 +56,9 @@ struct RunOptions {
   bool timeline = false;
   std::size_t workers = 1;
   std::optional<Seconds> focus;
+  /// As in RunSettings; they are called in the workers.
+  std::function<void(const Program&, double)> on_progress;
+  std::function<void(const std::string&)> on_warning;
 };
 
 /// Runs each program in a process of its own, and throws the first failure.

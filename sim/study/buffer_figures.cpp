@@ -39,12 +39,16 @@ BufferFigures compare_with_formula(const Trial& trial, ChannelId id, Seconds bes
   const auto formula_for = [&](std::optional<Bytes> size) {
     return size ? std::min(1.0, *size / channel.bdp()) : 1;
   };
-  BufferFigures figures{.buffer = channel.buffer,
+  BufferFigures figures{.buffer = channel.own_buffer(),
                         .bdp = channel.bdp(),
                         .efficiency = trial.run.time > Seconds() ? best_time / trial.run.time : 1,
-                        .formula = formula_for(channel.buffer),
+                        .formula = formula_for(channel.own_buffer()),
                         .link_efficiency = use != nullptr ? sending_share(use->busy, use->stalled) : 1};
   if (std::abs(figures.efficiency - figures.formula) <= noticeable) return figures;
+  if (channel.pool > Bytes()) {
+    figures.deviations = {Deviation::shared_pool};
+    return figures;
+  }
   figures.deviations = figures.efficiency > figures.formula || use == nullptr
                            ? std::vector{Deviation::other_limit}
                            : why_slower(channel, *use, figures, formula_for(channel.window()));

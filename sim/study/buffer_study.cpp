@@ -89,7 +89,7 @@ class BufferStudy {
     const bool in_bdps = std::ranges::all_of(sweep_.axes[axis_].values, is_relative);
     return {.variants_at =
                 [this, &series, more, in_bdps, bdp = channel.bdp(),
-                 packet = channel.spec->format.full_packet()](std::int64_t packets) {
+                 packet = channel.credit_for_full_packet()](std::int64_t packets) {
                   const Bytes size = packet * packets;
                   Changes changes = changes_of(
                       series, in_bdps ? fmt::format("{}xBDP", size / bdp) : fmt::format("{}B", size.value()));
@@ -103,13 +103,13 @@ class BufferStudy {
 
   static std::int64_t packets_in(const Trial& trial, ChannelId id) {
     const Channel& channel = trial.platform->channel(id);
-    return whole_pieces(channel.window().value_or(Bytes()), channel.spec->format.full_packet());
+    return whole_pieces(channel.own_buffer().value_or(Bytes()), channel.credit_for_full_packet());
   }
 
   static std::optional<Knee> knee_of(const Search& search, ChannelId channel) {
     if (!search.answer) return std::nullopt;
     const Trial& trial = search.trials_at_answer.front();
-    return Knee{trial.platform->channel(channel).window().value_or(Bytes()), trial};
+    return Knee{trial.platform->channel(channel).credit_for_full_packet() * *search.answer, trial};
   }
 
   void find_knees() {
@@ -152,7 +152,7 @@ class BufferStudy {
       searches.push_back(knee_search(series, bests[i], {variants[i].back()}, 0.02));
       const Bytes likely =
           scaled(knee.buffer, bests[i].platform->channel(series.channel).bdp() / channel.bdp());
-      searches.back().guess = pieces_to_cover(likely, channel.spec->format.full_packet());
+      searches.back().guess = pieces_to_cover(likely, channel.credit_for_full_packet());
     }
     bisect(lab_, "knee at other latencies", searches);
     series.knees_by_latency = {knee};

@@ -28,6 +28,9 @@ Grid::Grid(const ScenarioFile& file, const Lab& lab, const Changes& varied) {
     if (std::ranges::find(varied.begin(), axis, axis->key, &Override::key) != axis) {
       reject(axis->value.at, fmt::format("'{}' is varied twice; put all its values in one list", axis->key));
     }
+    if (std::ranges::find(lab.common(), axis->key, &Override::key) != lab.common().end()) {
+      reject(axis->value.at, fmt::format("'{}' is both set and varied; remove one of them", axis->key));
+    }
     add(axis->key, axis->value);
   }
 

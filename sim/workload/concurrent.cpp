@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -34,6 +35,7 @@ std::vector<Program> read_concurrent(const Node& map, const Platform& platform) 
   if (list.items().empty())
     reject(list.at, "the list is empty; add a workload like {kind: collective, op: all_reduce, size: 1MiB}");
   Program whole{fmt::format("{} at once", counted(list.children.size(), "workload"))};
+  bool has_model = false;
   for (const Node& item : list.children) {
     Node keys = item;
     keys.erase("name");
@@ -44,6 +46,11 @@ std::vector<Program> read_concurrent(const Node& map, const Platform& platform) 
     const Node* name = item.find("name");
     const Node* start = item.find("at");
     const std::string shown = name != nullptr ? read_name(*name) : programs.front().description;
+    if (programs.front().memory && std::exchange(has_model, true)) {
+      reject(item.at,
+             "two llm workloads would compute on the same GPUs, which is not modelled; raise 'batch' in one "
+             "instead");
+    }
     append(std::move(programs.front()), shown, start != nullptr ? read_time(*start) : Seconds(), whole);
   }
   return {whole};

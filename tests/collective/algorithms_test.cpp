@@ -10,17 +10,6 @@ namespace {
 const std::string no_header =
     "platform.link_types={nvlink: {header: 0}, pcie: {header: 0}, network: {header: 0}}";
 
-std::string collective(const std::string& keys) {
-  return "stack: ideal\nworkload: {kind: collective, " + keys + "}\n";
-}
-
-std::int64_t sent_by_gpus(const Simulated& run) {
-  std::int64_t bytes = 0;
-  for (const ChannelUse& use : run.channels)
-    bytes += run.platform->channel_name(use.channel).starts_with("gpu") ? use.payload.value() : 0;
-  return bytes;
-}
-
 TEST_CASE("every algorithm runs 0 B, 1 B and 65,537 B at every fidelity") {
   for (const Algorithm& algorithm : all_algorithms()) {
     for (const Op op : algorithm.ops) {
@@ -116,6 +105,12 @@ TEST_CASE("channels fill every rail and every link of a mesh") {
   CHECK(simulate("platform: dgx1_v100\n" + ring, plain).collective.value().busbw.value() ==
         near(150e9, 1e-3));
   CHECK(simulate("platform: dgx1_p100\n" + ring, plain).collective.value().busbw.value() == near(80e9, 1e-3));
+}
+
+TEST_CASE("on one mesh, hierarchical is the ring") {
+  const std::string scenario = "platform: dgx1_v100\n" + collective("op: all_reduce, size: 2MiB");
+  CHECK(simulate(scenario, {"workload.algorithm=hierarchical"}).seconds() ==
+        near(simulate(scenario).seconds()));
 }
 
 TEST_CASE("a hierarchical all-reduce sends an eighth over each rail") {

@@ -7,9 +7,10 @@ namespace {
 
 const std::string wire = "gpu0 -> gpu1";
 
-Simulated credit_case(const std::string& keys, const std::string& fidelity = "fidelity=packet") {
+Simulated credit_case(const std::string& keys, const std::string& fidelity = "fidelity=packet",
+                      bool exact = false) {
   return simulate(project_file("scenarios/credit_stall.yaml"),
-                  {fidelity, "platform.link_types.wire={" + keys + "}"}, {.timeline = true});
+                  {fidelity, "platform.link_types.wire={" + keys + "}"}, {.exact = exact, .timeline = true});
 }
 
 TEST_CASE("CRED-1 to CRED-5: efficiency is min(1, buffer / BDP)") {
@@ -28,7 +29,7 @@ TEST_CASE("CRED-1 to CRED-5: efficiency is min(1, buffer / BDP)") {
 }
 
 TEST_CASE("CRED-2: the link sends for 300 ns and stalls for 200 ns in turn") {
-  const Simulated run = credit_case("buffer: 6KB");
+  const Simulated run = credit_case("buffer: 6KB", "fidelity=packet", true);
   const ChannelUse& use = run.link(wire);
   CHECK(run.platform->channel(use.channel).bdp().value() == 10'000);
   CHECK(use.peak_in_flight.value() == 6000);
@@ -64,7 +65,8 @@ TEST_CASE("a slow receiver fills its buffer, and the sender stalls on its drain"
 }
 
 TEST_CASE("time does not drift over packets that take no whole number of picoseconds") {
-  CHECK(credit_case("bandwidth: 7GB/s, latency: 0ns, buffer: unbounded").seconds() == near(6e6 / 7e9, 1e-8));
+  CHECK(credit_case("bandwidth: 7GB/s, latency: 0ns, buffer: unbounded", "fidelity=packet", true).seconds() ==
+        near(6e6 / 7e9, 1e-8));
 }
 
 }  // namespace

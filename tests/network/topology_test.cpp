@@ -15,10 +15,6 @@ std::string generated(const std::string& wire, std::size_t gpus, const std::stri
       wire, network, gpus);
 }
 
-std::string collective(const std::string& keys) {
-  return "stack: ideal\nworkload: {kind: collective, " + keys + "}\n";
-}
-
 TEST_CASE("TOP-1 to TOP-5 are bounds: analytic meets them, and simulation is never faster") {
   for (const std::size_t k : {4, 8}) {
     const std::size_t n = k * k * k;

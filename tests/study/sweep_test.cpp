@@ -43,6 +43,20 @@ TEST_CASE("an assumed latency gives the knee over a range of latencies") {
   CHECK(knee["switches"][0]["buffer_memory_bytes"] == 32 * knee["knee_bytes"].get<int>());
 }
 
+TEST_CASE("the knee counts whole credits, and not the pool") {
+  const Workspace space;
+  space.write("s.yaml", star(2, "bandwidth: 10GB/s, latency: 450ns, payload: 1000B") +
+                            "workload: {kind: transfers, transfers: [{from: gpu0, to: gpu1, size: 4MB}]}");
+  const auto knee_with = [&](const std::string& change) {
+    return space.json_of(
+        "icsim sweep s.yaml --json --vary platform.devices.sw.buffer=2KB,64KB --set platform.devices.sw." +
+        change)["knees"][0]["knee_bytes"];
+  };
+  // The round trip holds ten packets.
+  CHECK(knee_with("credit_unit=800B") == 16'000);
+  CHECK(knee_with("buffer_pool=4KB") == 6000);
+}
+
 TEST_CASE("a gap from the formula is explained") {
   const Workspace space;
   const auto reason = [&](const std::string& scenario) {

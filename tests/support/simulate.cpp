@@ -43,6 +43,17 @@ Simulated simulate(const std::string& yaml, const Overrides& overrides, const Ru
   return {run_scenario(scenario, options).back(), scenario.platform};
 }
 
+std::int64_t sent_by_gpus(const Simulated& run) {
+  std::int64_t bytes = 0;
+  for (const ChannelUse& use : run.channels)
+    bytes += run.platform->channel_name(use.channel).starts_with("gpu") ? use.payload.value() : 0;
+  return bytes;
+}
+
+std::string collective(const std::string& keys) {
+  return "stack: ideal\nworkload: {kind: collective, " + keys + "}\n";
+}
+
 std::string star(std::size_t gpus, const std::string& wire, const std::string& switch_keys) {
   return fmt::format(
       "platform:\n"

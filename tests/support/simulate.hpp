@@ -32,6 +32,10 @@ struct Simulated : RunResult {
 /// The last run of a scenario.
 Simulated simulate(const std::string& yaml, const Overrides& overrides = {}, const RunOptions& options = {});
 
+std::int64_t sent_by_gpus(const Simulated& run);
+
+/// The `stack` and `workload` keys of a scenario.
+std::string collective(const std::string& keys);
 /// The `platform` key of a scenario: GPUs around one switch called sw, on links of the type `wire`.
 std::string star(std::size_t gpus, const std::string& wire, const std::string& switch_keys = "");
 

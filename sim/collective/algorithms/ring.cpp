@@ -9,13 +9,30 @@ namespace {
 /// In its first round each member sends the part of the one `behind` places before it.
 Schedule around(const Ranks& members, const std::vector<Piece>& parts, std::size_t behind,
                 Message::Effect effect) {
-  return {members.size() - 1, [=](std::size_t round, Messages& messages) {
-            const std::size_t size = members.size();
-            for (std::size_t i = 0; i < size; ++i) {
-              messages.push_back(
-                  {members[i], members[(i + 1) % size], parts[(i + size - behind - round) % size], effect});
-            }
-          }};
+  const std::size_t size = members.size();
+  const auto first_part = [=](std::size_t member, std::size_t round) {
+    return (member + size - behind - round) % size;
+  };
+  Schedule schedule{
+      size - 1, [=](std::size_t round, Messages& messages) {
+        for (std::size_t i = 0; i < size; ++i)
+          messages.push_back({members[i], members[(i + 1) % size], parts[first_part(i, round)], effect});
+      }};
+  // A small ring's rounds are cheap to tell apart, so there even a byte counts.
+  constexpr std::size_t small_ring = 64;
+  const auto [least, most] = std::ranges::minmax(parts, {}, &Piece::size);
+  if (most.size - least.size > Bytes(size > small_ring ? 1 : 0)) return schedule;
+  // Twice around, so that no run of parts wraps.
+  std::vector<Bytes> before{Bytes()};
+  for (std::size_t i = 0; i < 2 * size; ++i) before.push_back(before.back() + parts[i % size].size);
+  schedule.alike = [size](std::size_t round) { return size - 1 - round; };
+  schedule.add_totals = [=](std::size_t round, std::size_t count, std::vector<Bytes>& totals) {
+    for (std::size_t i = 0; i < size; ++i) {
+      const std::size_t end = first_part(i, round) + size + 1;
+      totals.push_back(before[end] - before[end - count]);
+    }
+  };
+  return schedule;
 }
 
 /// The ring cut open at the root, with chunks following each other along it.

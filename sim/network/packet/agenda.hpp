@@ -1,8 +1,10 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
+#include <bit>
 #include <cstdint>
 #include <limits>
-#include <queue>
 #include <vector>
 
 #include "icsim/core/units.hpp"
@@ -15,8 +17,10 @@ inline constexpr Picoseconds never{std::numeric_limits<std::int64_t>::max()};
 /// they are sent, so whoever wakes sees all of its instant, and waking is the only kind of event.
 class Sleeper {
  public:
-  /// Sleepers that wake at one instant act in this order.
-  explicit Sleeper(std::size_t order) : order_(order) {}
+  /// Of those that wake at one instant, the early ones act first.
+  enum class Turn : std::uint8_t { early, late };
+
+  explicit Sleeper(Turn turn) : turn_(turn) {}
   Sleeper(const Sleeper&) = delete;
   Sleeper& operator=(const Sleeper&) = delete;
   virtual ~Sleeper() = default;
@@ -26,47 +30,53 @@ class Sleeper {
   virtual void wake(Picoseconds now) = 0;
 
   Picoseconds wakes_at_ = never;
-  std::size_t order_;
+  Turn turn_;
 };
 
+/// A radix heap: an alarm lies in the bucket of the highest bit in which it differs from the present. Alarms
+/// are near at hand and many share an instant, so most move once or twice, in sequential memory.
 class Agenda {
  public:
+  Agenda() { earliest_.fill(no_key); }
+
   /// Has no effect on a sleeper that wakes sooner anyway: it must then ask again.
   void wake(Sleeper& sleeper, Picoseconds time) {
     if (time >= sleeper.wakes_at_) return;
     sleeper.wakes_at_ = time;
-    alarms_.push({time, sleeper.order_, &sleeper});
+    const std::uint64_t key = std::max(
+        present_, 2 * static_cast<std::uint64_t>(time.value()) + static_cast<std::uint64_t>(sleeper.turn_));
+    place({key, &sleeper});
   }
 
-  Picoseconds next_time() const { return alarms_.empty() ? never : alarms_.top().time; }
+  /// Runs what is due at the next instant, if that is before `limit`. Says whether it was.
+  bool run_next_before(Picoseconds limit);
 
-  void run_next() {
-    const Alarm alarm = alarms_.top();
-    alarms_.pop();
-    if (alarm.sleeper->wakes_at_ != alarm.time) return;
-    alarm.sleeper->wakes_at_ = never;
-    now_ = alarm.time;
-    ++events_;
-    alarm.sleeper->wake(now_);
-  }
-
-  Picoseconds now() const { return now_; }
+  bool is_empty() const { return due_.empty() && filled_ == 0; }
+  Picoseconds now() const { return time_of(present_); }
   std::int64_t events() const { return events_; }
 
  private:
   struct Alarm {
-    Picoseconds time;
-    std::size_t order = 0;
+    std::uint64_t key = 0;
     Sleeper* sleeper = nullptr;
-
-    bool operator>(const Alarm& other) const {
-      return time != other.time ? time > other.time : order > other.order;
-    }
   };
+  static constexpr std::uint64_t no_key = std::numeric_limits<std::uint64_t>::max();
+  static Picoseconds time_of(std::uint64_t key) { return Picoseconds(static_cast<std::int64_t>(key / 2)); }
 
-  std::priority_queue<Alarm, std::vector<Alarm>, std::greater<>> alarms_;
-  Picoseconds now_;
+  void place(const Alarm& alarm) {
+    if (alarm.key == present_) return due_.push_back(alarm.sleeper);
+    const auto bucket = static_cast<std::size_t>(63 - std::countl_zero(alarm.key ^ present_));
+    buckets_[bucket].push_back(alarm);
+    earliest_[bucket] = std::min(earliest_[bucket], alarm.key);
+    filled_ |= std::uint64_t{1} << bucket;
+  }
+
+  std::uint64_t present_ = 0;
+  std::uint64_t filled_ = 0;
   std::int64_t events_ = 0;
+  std::vector<Sleeper*> due_;
+  std::array<std::uint64_t, 64> earliest_{};
+  std::array<std::vector<Alarm>, 64> buckets_;
 };
 
 }  // namespace icsim::packet

@@ -14,7 +14,7 @@ namespace icsim::packet {
 /// early packets would fill the buffers that another's late ones need.
 class Junction final : public Sleeper {
  public:
-  Junction() : Sleeper(0) {}
+  Junction() : Sleeper(Turn::early) {}
 
   void connect(Fabric& fabric, std::span<Leg* const> inputs, std::span<Leg* const> outputs);
 

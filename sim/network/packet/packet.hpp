@@ -107,8 +107,30 @@ struct Leg {
   TaskId task = 0;
   std::size_t flight = 0;
 
+  /// What the Skipper measures: weighted bytes in this window, bytes a picosecond in the last, and the part
+  /// of a packet that skips have rounded off.
+  struct Gauge {
+    double sent = 0;
+    double landed = 0;
+    double rate = 0;
+    double owed = 0;
+  };
+  Gauge gauge;
+
   Bytes next_payload() const { return std::min(plan->packet_payload, size - sent); }
   Port& port() const { return *plan->first().port; }
+};
+
+/// A stretch of time in which rates are measured. Its weight rises from zero and falls back smoothly, so that
+/// where it cuts a repeating pattern hardly matters: the error falls with the cube of its length.
+struct Window {
+  Picoseconds start;
+  double inverse_length = 0;
+
+  double weigh(Bytes size, Picoseconds now) const {
+    const double x = (now - start).real() * inverse_length;
+    return size.real() * 30 * x * x * (1 - x) * (1 - x);
+  }
 };
 
 /// What all parts of the packet model share.
@@ -116,6 +138,9 @@ struct Fabric {
   Agenda agenda;
   Pool<Packet> packets;
   std::int64_t packet_hops = 0;
+  Window window;
+  /// How far the clock is ahead of the agenda.
+  Picoseconds skipped;
   /// Called when a leg that ends in memory has its last byte on the last wire.
   std::function<void(const Leg&)> on_landing;
 };

@@ -2,18 +2,22 @@
 
 #include "icsim/core/text.hpp"
 #include "icsim/network/packet/deadlock.hpp"
+#include "icsim/network/packet/skipper.hpp"
 
 namespace icsim::packet {
 namespace {
 
 /// Often enough to end a run within a second of a deadlock that leaves other traffic moving.
-constexpr std::int64_t events_between_checks = 1 << 22;
+constexpr std::int64_t events_between_checks = 1 << 21;
 
 /// Runs the ports between the clock's instants.
 class PacketNetwork final : public Network {
  public:
   explicit PacketNetwork(const NetworkSetup& setup)
-      : setup_(setup), ports_(setup.platform, fabric_, setup.track_budget), flights_(fabric_) {
+      : setup_(setup),
+        ports_(setup.platform, fabric_, setup.track_budget),
+        flights_(fabric_),
+        skipper_(fabric_, ports_, flights_) {
     setup_.clock.host([this] { run_ahead(); });
     fabric_.on_landing = [this](const Leg& leg) { land(leg); };
   }
@@ -23,9 +27,13 @@ class PacketNetwork final : public Network {
     if (plan == plans_.end())
       plan = plans_.emplace(stream.route, plan_route(setup_.platform, *stream.route, ports_)).first;
     flights_.start(stream, plan->second, now());
+    note_change(now());
   }
 
-  std::vector<Unsent> recall() override { return flights_.recall(now()); }
+  std::vector<Unsent> recall() override {
+    note_change(now());
+    return flights_.recall(now());
+  }
 
   void link_changed(std::size_t link) override {
     for (const ChannelId id : {2 * link, 2 * link + 1}) {
@@ -40,42 +48,64 @@ class PacketNetwork final : public Network {
     std::ranges::sort(result.channels, {}, &ChannelUse::channel);
     result.engine.packet_hops = fabric_.packet_hops;
     result.engine.events = fabric_.agenda.events();
+    result.engine.skips = skipper_.skips();
   }
 
  private:
-  Picoseconds now() const { return std::max(to_picoseconds(setup_.clock.now()), fabric_.agenda.now()); }
+  Picoseconds to_agenda_time(Seconds time) const { return to_picoseconds(time) - fabric_.skipped; }
+  Seconds to_clock_time(Picoseconds time) const { return to_seconds(time + fabric_.skipped); }
+  Picoseconds now() const { return std::max(to_agenda_time(setup_.clock.now()), fabric_.agenda.now()); }
+
+  void note_change(Picoseconds time) {
+    if (!setup_.exact) skipper_.start_over(time);
+  }
 
   void land(const Leg& leg) {
+    note_change(now());
     const std::optional<Picoseconds> arrival = flights_.land(leg);
     if (!arrival) return;
     horizon_ = std::min(horizon_, *arrival);
-    setup_.clock.at(to_seconds(*arrival),
+    setup_.clock.at(to_clock_time(*arrival),
                     [this, flight = leg.flight] { setup_.on_delivery(flights_.finish(flight)); });
   }
 
   /// Ports act after the clock's calls of the same instant, so that new streams take part in arbitration.
   void run_ahead() {
     Agenda& agenda = fabric_.agenda;
-    horizon_ = to_picoseconds(setup_.clock.next_instant().value_or(max_simulated_time));
-    while (agenda.next_time() < horizon_) {
-      agenda.run_next();
-      if (agenda.events() >= next_check_) check_for_deadlock();
+    const Seconds until = setup_.clock.next_instant().value_or(max_simulated_time);
+    horizon_ = to_agenda_time(until);
+    while (true) {
+      while (agenda.run_next_before(std::min(horizon_, skipper_.window_end()))) {
+        if (agenda.events() >= next_check_) check_for_deadlock();
+      }
+      if (agenda.is_empty() || skipper_.window_end() > horizon_) break;
+      end_window();
     }
-    if (agenda.next_time() == never && flights_.in_the_air() > 0) check_for_deadlock();
-    if (!setup_.clock.next_instant() && agenda.next_time() != never) fail_time_limit();
+    if (agenda.is_empty() && flights_.in_the_air() > 0) check_for_deadlock();
+    if (!setup_.clock.next_instant() && !agenda.is_empty()) fail_time_limit();
+  }
+
+  /// A skip stops at the time that the user wants to look at, and the next is a window later.
+  void end_window() {
+    const Picoseconds now = skipper_.window_end();
+    const Picoseconds focus = to_agenda_time(setup_.track_budget.focus.value_or(Seconds()));
+    const Picoseconds before = fabric_.skipped;
+    skipper_.end_window((focus > now ? std::min(focus, horizon_) : horizon_) - now);
+    horizon_ -= fabric_.skipped - before;
   }
 
   void check_for_deadlock() {
     next_check_ = fabric_.agenda.events() + events_between_checks +
                   20 * static_cast<std::int64_t>(fabric_.packets.in_use());
-    const bool is_at_rest = fabric_.agenda.next_time() == never;
+    setup_.on_progress(to_clock_time(fabric_.agenda.now()));
+    const bool is_at_rest = fabric_.agenda.is_empty();
     const std::vector<ChannelId> cycle = find_deadlock(ports_, flights_, is_at_rest);
     if (cycle.empty())
       return ensure(!is_at_rest || flights_.in_the_air() == 0, "only a deadlock stops every packet");
     std::string message = fmt::format(
         "credit deadlock by {}: each of these links is out of credit, and the packets in its buffer wait for "
         "the next:\n",
-        to_text(to_seconds(fabric_.agenda.now())));
+        to_text(to_clock_time(fabric_.agenda.now())));
     for (const ChannelId id : cycle) message += fmt::format("  {}\n", setup_.platform.channel_name(id));
     throw Error(ExitStatus::cannot_finish,
                 message + "and the last waits for the first. Add virtual_channels, or change the routes.");
@@ -85,6 +115,7 @@ class PacketNetwork final : public Network {
   Fabric fabric_;
   Ports ports_;
   Flights flights_;
+  Skipper skipper_;
   std::unordered_map<const Route*, RoutePlan> plans_;
   Picoseconds horizon_;
   std::int64_t next_check_ = events_between_checks;

@@ -34,7 +34,7 @@ const Stage* choose_chain(Leg& leg) {
 
 Port::Port(const Platform& platform, ChannelId id, Fabric& fabric, Shared shared,
            const TrackBudget& track_budget)
-    : Sleeper(id + 1),
+    : Sleeper(Turn::late),
       fabric_(fabric),
       id_(id),
       format_(platform.channel(id).spec->format),
@@ -52,10 +52,9 @@ Port::Port(const Platform& platform, ChannelId id, Fabric& fabric, Shared shared
       virtual_channels_(platform.channel(id).spec->virtual_channels),
       sub_links_(platform.channel(id).count),
       arbiter_(virtual_channels_),
-      meter_(id, platform.channel(id), track_budget) {
+      meter_(id, platform.channel(id), track_budget, fabric.skipped) {
   const Channel& channel = platform.channel(id);
-  const Bytes own_buffer =
-      channel.buffer ? *channel.buffer - platform.device(channel.to).buffer_pool : unbounded;
+  const Bytes own_buffer = channel.own_buffer().value_or(unbounded);
   lanes_.reserve(sub_links_.size() * virtual_channels_);
   for (std::size_t i = 0; i < sub_links_.size() * virtual_channels_; ++i)
     lanes_.emplace_back(*this, i / virtual_channels_, own_buffer);
@@ -72,8 +71,7 @@ void Port::follow_health(const Channel& channel, Picoseconds now) {
 Queue* Port::queues_between(const Hop& before, std::size_t sub_links, const Hop& here) {
   const Queue empty{.virtual_channel = here.virtual_channel};
   return input_queues_
-      .try_emplace({before.channel, before.virtual_channel, here.channel, here.virtual_channel}, sub_links,
-                   empty)
+      .try_emplace({before.channel, before.virtual_channel, here.virtual_channel}, sub_links, empty)
       .first->second.data();
 }
 
@@ -173,6 +171,7 @@ void Port::send(Queue& queue, Lane& lane, Bytes payload, Bytes on_wire, Picoseco
 
 Packet& Port::take_from_source(Leg& leg, Bytes payload, Picoseconds now) {
   leg.sent += payload;
+  leg.gauge.sent += fabric_.window.weigh(payload, now);
   if (leg.from != nullptr) leg.from->make_room(now);
   leg.is_offered = has_packet(leg);
   if (leg.is_offered) arbiter_.join(leg.source);
@@ -218,6 +217,7 @@ void Port::pass_on(Packet& packet, Picoseconds head, Picoseconds tail) {
       return leg.into->receive(packet);
     }
     leg.landing += packet.payload;
+    leg.gauge.landed += fabric_.window.weigh(packet.payload, head - latency_);
     leg.lands_at = std::max(leg.lands_at, tail);
     fabric_.packets.give_back(packet);
     if (leg.landing == leg.size) fabric_.on_landing(leg);

@@ -41,6 +41,10 @@ class Port final : public Sleeper {
   ChannelId id() const { return id_; }
   Bytes bdp() const { return bdp_; }
   const PortMeter& meter() const { return meter_; }
+  PortMeter& meter() { return meter_; }
+  void skip(Picoseconds now, Picoseconds duration) {
+    meter_.skip(now, duration, live_, picoseconds_per_byte_ / format_.efficiency());
+  }
   std::size_t sub_link_count() const { return sub_links_.size(); }
   /// Checks that all credit has come back.
   ChannelUse finish();
@@ -108,8 +112,8 @@ class Port final : public Sleeper {
   std::size_t next_sub_link_ = 0;
   std::size_t next_virtual_channel_ = 0;
   Picoseconds first_free_;
-  /// By the channel and virtual channel of the hop before, and of the hop here.
-  std::map<std::tuple<ChannelId, std::size_t, ChannelId, std::size_t>, std::vector<Queue>> input_queues_;
+  /// By input channel, its virtual channel, and ours.
+  std::map<std::tuple<ChannelId, std::size_t, std::size_t>, std::vector<Queue>> input_queues_;
   PortMeter meter_;
 };
 

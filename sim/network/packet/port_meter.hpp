@@ -9,7 +9,8 @@ namespace icsim::packet {
 /// Watches a port and keeps its counters and timeline. It has no say in what the port does.
 class PortMeter {
  public:
-  PortMeter(ChannelId id, const Channel& channel, const TrackBudget& track_budget);
+  PortMeter(ChannelId id, const Channel& channel, const TrackBudget& track_budget,
+            const Picoseconds& skipped);
 
   /// After the port has acted at `now`: how many sub-links wait for credit, and how much sending lies ahead.
   void observe(Picoseconds now, std::size_t stalled_sub_links, Picoseconds busy_ahead,
@@ -35,6 +36,13 @@ class PortMeter {
   /// The root of most of its stalls so far.
   std::size_t main_root() const;
 
+  /// Starts the stretch that `skip` takes as its model.
+  void mark(Picoseconds now);
+  void count_skipped(Bytes payload) { skipped_payload_ += payload; }
+  /// Books `duration` in which the port sent what `count_skipped` was told, and otherwise did as it has since
+  /// `mark`. The nominal time for a byte of payload serves if it has sent nothing since.
+  void skip(Picoseconds now, Picoseconds duration, std::size_t live, double nominal_picoseconds_per_byte);
+
   ChannelUse finish();
 
  private:
@@ -45,6 +53,8 @@ class PortMeter {
     return stalled_ + (now - observed_at_) * stalled_sub_links_;
   }
   void blame(std::size_t root, Picoseconds duration);
+  std::size_t blame_like_since_mark(Picoseconds duration);
+  void draw_skip(Picoseconds now, Span span);
   void record(Picoseconds now, Picoseconds busy_done, Picoseconds busy_until);
   void change_state(State state, Picoseconds now, Picoseconds busy_done);
 
@@ -61,7 +71,12 @@ class PortMeter {
   Picoseconds last_stall_end_;
   std::size_t root_;
   std::size_t downstream_root_ = no_index;
-  std::vector<std::pair<std::size_t, Picoseconds>> stalls_by_root_;
+  struct Blame {
+    std::size_t root = 0;
+    Picoseconds total;
+    Picoseconds at_mark;
+  };
+  std::vector<Blame> stalls_by_root_;
 
   SpanTrack track_;
   State state_ = State::idle;
@@ -73,7 +88,22 @@ class PortMeter {
   Picoseconds busy_before_span_;
   Picoseconds stalled_before_span_;
   Picoseconds busy_until_;
+  Picoseconds busy_ahead_;
   Picoseconds busy_when_observed_;
+
+  const Picoseconds& skipped_;
+  Bytes skipped_payload_;
+  struct Mark {
+    Picoseconds time;
+    Bytes payload;
+    Picoseconds busy;
+    Picoseconds stalled;
+    std::int64_t spans = 0;
+    /// Peaks since.
+    Bytes in_flight;
+    Bytes buffered;
+  };
+  Mark mark_;
 };
 
 }  // namespace icsim::packet

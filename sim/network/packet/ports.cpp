@@ -6,10 +6,10 @@ Port& Ports::operator[](ChannelId id) {
   Port*& port = by_channel_[id];
   if (port != nullptr) return *port;
   const Channel& channel = platform_.channel(id);
+  longest_round_trip_ = std::max(longest_round_trip_, to_picoseconds(channel.round_trip));
   Port::Shared shared;
-  if (const Bytes pool = platform_.device(channel.to).buffer_pool; pool > Bytes() && channel.buffer) {
-    shared.pool = &pools_.try_emplace(channel.to, pool, fabric_.agenda).first->second;
-  }
+  if (channel.pool > Bytes())
+    shared.pool = &pools_.try_emplace(channel.to, channel.pool, fabric_.agenda).first->second;
   if (channel.spec->duplex_bandwidth)
     shared.duplex_free_at = duplex_free_at_.try_emplace(id / 2, channel.count).first->second.data();
   port = all_.emplace_back(std::make_unique<Port>(platform_, id, fabric_, shared, track_budget_)).get();

@@ -16,6 +16,7 @@ class Ports {
   Port& operator[](ChannelId id);
   /// Null if nothing has used it.
   Port* find(ChannelId id) const;
+  Picoseconds longest_round_trip() const { return longest_round_trip_; }
   /// In the order made.
   const std::vector<std::unique_ptr<Port>>& all() const { return all_; }
 
@@ -23,6 +24,7 @@ class Ports {
   const Platform& platform_;
   Fabric& fabric_;
   TrackBudget track_budget_;
+  Picoseconds longest_round_trip_{1};
   std::vector<std::unique_ptr<Port>> all_;
   std::unordered_map<ChannelId, Port*> by_channel_;
   std::unordered_map<DeviceId, SharedPool> pools_;

@@ -1,0 +1,30 @@
+#include "icsim/network/packet/agenda.hpp"
+
+namespace icsim::packet {
+
+bool Agenda::run_next_before(Picoseconds limit) {
+  if (due_.empty()) {
+    if (filled_ == 0) return false;
+    const auto lowest = static_cast<std::size_t>(std::countr_zero(filled_));
+    if (time_of(earliest_[lowest]) >= limit) return false;
+    present_ = earliest_[lowest];
+    earliest_[lowest] = no_key;
+    filled_ &= filled_ - 1;
+    for (const Alarm& alarm : buckets_[lowest]) place(alarm);
+    buckets_[lowest].clear();
+  }
+  const Picoseconds time = now();
+  if (time >= limit) return false;
+  // By index: a sleeper may add to the list.
+  for (std::size_t i = 0; i < due_.size(); ++i) {  // NOLINT(modernize-loop-convert)
+    Sleeper& sleeper = *due_[i];
+    if (sleeper.wakes_at_ > time) continue;
+    sleeper.wakes_at_ = never;
+    ++events_;
+    sleeper.wake(time);
+  }
+  due_.clear();
+  return true;
+}
+
+}  // namespace icsim::packet

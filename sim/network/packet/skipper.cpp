@@ -1,0 +1,121 @@
+#include "icsim/network/packet/skipper.hpp"
+
+namespace icsim::packet {
+namespace {
+
+/// Rates that agree this well are taken, if measuring on would cost a noticeable share of the skip.
+constexpr double tolerance = 0.004;
+constexpr double noticeable_share = 0.01;
+constexpr std::int64_t noticeable_events = 20'000;
+/// Rates that agree this well are taken at once.
+constexpr double certainty = 2e-6;
+constexpr double least_packets_in_window = 3;
+constexpr double growth = 1.4;
+
+bool has_landed(std::span<Leg* const> legs) {
+  return std::ranges::all_of(legs, [](const Leg* leg) { return leg->landing == leg->size; });
+}
+
+/// Credits a leg's ports with bytes that were never made into packets.
+std::int64_t credit_ports(const LegPlan& plan, Bytes bytes) {
+  Bytes before;
+  std::int64_t hops = 0;
+  for (const LegPlan::Chain& chain : plan.chains) {
+    const Bytes up_to =
+        &chain == &plan.chains.back() ? bytes : scaled(bytes, static_cast<double>(chain.up_to) * 0x1p-64);
+    for (const Stage& stage : chain.stages) stage.port->meter().count_skipped(up_to - before);
+    hops += (whole_pieces(up_to, plan.packet_payload) - whole_pieces(before, plan.packet_payload)) *
+            std::ssize(chain.stages);
+    before = up_to;
+  }
+  return hops;
+}
+
+}  // namespace
+
+void Skipper::start_over(Picoseconds now) {
+  length_ = {};
+  fabric_.window = {};
+  window_end_ = now + ports_.longest_round_trip() * 2;
+  steady_since_ = now;
+  events_when_steady_ = fabric_.agenda.events();
+}
+
+void Skipper::start_window(Picoseconds now, Picoseconds length) {
+  length_ = length;
+  window_end_ = now + length;
+  fabric_.window = {now, 1 / length.real()};
+  events_at_window_start_ = fabric_.agenda.events();
+  for (const auto& port : ports_.all()) port->meter().mark(now);
+}
+
+Skipper::Verdict Skipper::judge() {
+  Verdict verdict;
+  flights_.for_each_strand([&](std::span<Leg* const> legs) {
+    if (has_landed(legs)) return;
+    ++verdict.strands;
+    Leg& source = *legs.front();
+    const double packet = source.plan->packet_payload.real();
+    const double sent = std::exchange(source.gauge.sent, 0);
+    const double landed = std::exchange(legs.back()->gauge.landed, 0);
+    const double rate = length_ > Picoseconds() ? sent / length_.real() : 0;
+    const double earlier = std::exchange(source.gauge.rate, rate);
+    if (rate == 0 || sent < least_packets_in_window * packet) {
+      verdict.disagreement = 1;
+      return;
+    }
+    verdict.disagreement =
+        std::max({verdict.disagreement, std::abs(earlier / rate - 1), std::abs(landed / sent - 1)});
+    const Bytes furthest = std::ranges::max(legs, {}, &Leg::sent)->sent;
+    const double packets_left = std::floor((source.size - furthest).real() / packet) - 2;
+    verdict.time_left = std::min(verdict.time_left, packets_left * packet / rate);
+  });
+  return verdict;
+}
+
+bool Skipper::is_worth_skipping(const Verdict& verdict, double duration) const {
+  if (verdict.disagreement > tolerance || duration < length_.real() / 2) return false;
+  return verdict.disagreement <= certainty ||
+         (window_end_ - steady_since_).real() > duration * noticeable_share ||
+         fabric_.agenda.events() - events_when_steady_ > noticeable_events;
+}
+
+void Skipper::end_window(Picoseconds most) {
+  const Picoseconds now = window_end_;
+  const Verdict verdict = judge();
+  if (verdict.strands == 0) {
+    window_end_ = never;
+    return;
+  }
+  const double duration = std::min(verdict.time_left, most.real());
+  double length = std::max(length_.real() * growth, ports_.longest_round_trip().real() * 3);
+  if (is_worth_skipping(verdict, duration)) {
+    skip(Picoseconds(std::llround(duration)));
+    length = length_.real();
+  } else if (fabric_.agenda.events() - events_at_window_start_ <
+             static_cast<std::int64_t>(verdict.strands + ports_.all().size())) {
+    // Judging must stay cheap beside moving packets.
+    length = std::max(length, length_.real() * 3);
+  }
+  start_window(now, Picoseconds(std::llround(std::min(length, to_picoseconds(max_simulated_time).real()))));
+}
+
+void Skipper::skip(Picoseconds duration) {
+  flights_.for_each_strand([&](std::span<Leg* const> legs) {
+    if (has_landed(legs)) return;
+    Leg::Gauge& gauge = legs.front()->gauge;
+    const Bytes packet = legs.front()->plan->packet_payload;
+    const double due = gauge.rate * duration.real() + gauge.owed;
+    const Bytes bytes = packet * std::max<std::int64_t>(0, std::llround(due / packet.real()));
+    gauge.owed = due - bytes.real();
+    for (Leg* leg : legs) {
+      leg->size -= bytes;
+      fabric_.packet_hops += credit_ports(*leg->plan, bytes);
+    }
+  });
+  for (const auto& port : ports_.all()) port->skip(window_end_, duration);
+  fabric_.skipped += duration;
+  ++skips_;
+}
+
+}  // namespace icsim::packet
