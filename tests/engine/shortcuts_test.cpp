@@ -45,7 +45,7 @@ TEST_CASE("a long all-reduce costs its hops, not its bytes") {
     CHECK(run_of("4GiB").engine.events < 50'000);
     CHECK(run_of("64GiB").engine.events <= 2 * run_of("1GiB").engine.events);
     const Simulated fast =
-        check_against_exact("platform: hgx_h100\n" + collective("op: all_reduce, size: 32MiB"), {change});
+        check_against_exact("platform: hgx_h100\n" + collective("op: all_reduce, size: 80MiB"), {change});
     CHECK(fast.engine.skips == 1);
     CHECK(fast.engine.rounds_reused == 13);
     CHECK(fast.engine.parts_folded == 7);

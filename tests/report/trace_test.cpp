@@ -8,7 +8,8 @@ namespace icsim::test {
 namespace {
 
 TEST_CASE("the trace has a track for each GPU and link, with stalls and buffer levels") {
-  const Simulated run = simulate(project_file("scenarios/credit_stall.yaml"), {}, {.timeline = true});
+  const Simulated run =
+      simulate(project_file("scenarios/credit_stall.yaml"), {}, {.exact = true, .timeline = true});
   const auto trace = nlohmann::json::parse(chrome_trace(*run.platform, run));
   std::vector<std::string> tracks;
   double stalled_us = 0;

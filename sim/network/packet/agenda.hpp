@@ -28,10 +28,17 @@ class Sleeper {
  private:
   friend class Agenda;
   virtual void wake(Picoseconds now) = 0;
+  /// Asks the cache for what `wake` will read `depth` pointers away.
+  virtual void prefetch(int /*depth*/) const {}
 
   Picoseconds wakes_at_ = never;
   Turn turn_;
 };
+
+inline void prefetch_bytes(const void* start, std::size_t size) {
+  for (std::size_t offset = 0; offset < size; offset += 64)
+    __builtin_prefetch(static_cast<const char*>(start) + offset);
+}
 
 /// A radix heap: an alarm lies in the bucket of the highest bit in which it differs from the present. Alarms
 /// are near at hand and many share an instant, so most move once or twice, in sequential memory.
@@ -50,6 +57,9 @@ class Agenda {
 
   /// Runs what is due at the next instant, if that is before `limit`. Says whether it was.
   bool run_next_before(Picoseconds limit);
+
+  /// Pays once the sleepers no longer fit the processor's cache.
+  void start_prefetching() { prefetches_ = true; }
 
   bool is_empty() const { return due_.empty() && filled_ == 0; }
   Picoseconds now() const { return time_of(present_); }
@@ -71,6 +81,9 @@ class Agenda {
     filled_ |= std::uint64_t{1} << bucket;
   }
 
+  void prefetch_from(std::size_t first) const;
+
+  bool prefetches_ = false;
   std::uint64_t present_ = 0;
   std::uint64_t filled_ = 0;
   std::int64_t events_ = 0;

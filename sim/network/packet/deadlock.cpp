@@ -18,7 +18,7 @@ Waits who_waits_for_whom(const Ports& ports, const Flights& flights) {
       waits[{packet->lane->port().id(), packet->stage->virtual_channel}].insert(wanted);
     }
   };
-  for (const std::unique_ptr<Port>& port : ports.all()) {
+  for (Port* port : ports.all()) {
     port->for_each_input([&](const Queue& queue) {
       add(queue.packets, {port->id(), queue.virtual_channel});
     });

@@ -10,7 +10,7 @@ namespace icsim::packet {
 /// The streams on their way, laid out as legs and junctions.
 class Flights {
  public:
-  explicit Flights(Fabric& fabric) : fabric_(fabric) {}
+  explicit Flights(Fabric& fabric) : fabric_(fabric), legs_(fabric.memory), junctions_(fabric.memory) {}
 
   void start(const Stream& stream, const RoutePlan& plan, Picoseconds now);
   /// When the leg's flight arrives, if this was its last leg to land.

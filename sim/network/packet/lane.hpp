@@ -18,15 +18,17 @@ struct Holdup {
 class Lane {
  public:
   Lane(Port& port, std::size_t sub_link, Bytes buffer)
-      : port_(&port), sub_link_(sub_link), buffer_(buffer), credit_(buffer) {}
+      : port_(&port), sub_link_(static_cast<std::uint32_t>(sub_link)), credit_(buffer), buffer_(buffer) {}
 
   Port& port() const { return *port_; }
   std::size_t sub_link() const { return sub_link_; }
 
   bool has_credit(Bytes size, Picoseconds now) {
-    for (; !returns_.empty() && returns_.front().arrives <= now; returns_.pop_front()) {
+    while (next_credit_ <= now && !returns_.empty()) {
       credit_ += returns_.front().size;
       last_holdup_ = returns_.front().holdup;
+      returns_.pop_front();
+      next_credit_ = returns_.empty() ? never : returns_.front().arrives;
     }
     return credit_ >= size;
   }
@@ -35,14 +37,18 @@ class Lane {
     credit_ -= size;
     peak_in_flight_ = std::max(peak_in_flight_, in_flight());
   }
-  void send_credit_back(Bytes size, Picoseconds arrives, const Holdup& holdup) {
-    returns_.push_back({arrives, size, holdup});
+  void send_credit_back(Bytes size, Picoseconds arrives, const Holdup& holdup, Arena& memory) {
+    returns_.push_back({arrives, size, holdup}, memory);
+    next_credit_ = std::min(next_credit_, arrives);
     // Packets leave a switch at different rates, so one that started later can finish sooner.
-    for (std::size_t i = returns_.size() - 1; i > 0 && returns_[i - 1].arrives > arrives; --i) {
+    for (std::size_t i = returns_.size() - 1; i > 0 && returns_[i - 1].arrives > arrives; --i)
       std::swap(returns_[i - 1], returns_[i]);
-    }
   }
-  Picoseconds next_credit() const { return returns_.empty() ? never : returns_.front().arrives; }
+  void prefetch_rings() const {
+    returns_.prefetch_ends();
+    arrivals_.prefetch_ends();
+  }
+  Picoseconds next_credit() const { return next_credit_; }
   const Holdup& last_holdup() const { return last_holdup_; }
   void note_holdup(const Holdup& holdup) { last_holdup_ = holdup; }
   Bytes in_flight() const { return buffer_ - credit_ + loan_.size; }
@@ -54,7 +60,9 @@ class Lane {
   };
   Loan& loan() { return loan_; }
 
-  void expect_in_buffer(Bytes size, Picoseconds arrives) { arrivals_.push_back({arrives, size}); }
+  void expect_in_buffer(Bytes size, Picoseconds arrives, Arena& memory) {
+    arrivals_.push_back({arrives, size}, memory);
+  }
   /// Returns the buffer's level as the packet starts to leave.
   Bytes take_from_buffer(Bytes size, Picoseconds now) {
     for (; !arrivals_.empty() && arrivals_.front().time <= now; arrivals_.pop_front()) {
@@ -89,17 +97,18 @@ class Lane {
   };
 
   Port* port_;
-  std::size_t sub_link_;
-  Bytes buffer_;
+  std::uint32_t sub_link_;
   Bytes credit_;
+  Picoseconds next_credit_ = never;
   Ring<Credit> returns_;
-  Holdup last_holdup_;
   Ring<Arrival> arrivals_;
+  Holdup last_holdup_;
+  Bytes buffer_;
   Bytes buffered_;
   Bytes peak_in_flight_;
   Bytes peak_buffered_;
-  Line line_;
   Loan loan_;
+  Line line_;
 };
 
 }  // namespace icsim::packet

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "icsim/network/packet/agenda.hpp"
+#include "icsim/network/packet/arena.hpp"
 #include "icsim/network/packet/pool.hpp"
 #include "icsim/program/program.hpp"
 
@@ -17,7 +18,7 @@ struct Leg;
 struct Stage;
 
 /// A packet on a wire or in a buffer.
-struct Packet {
+struct alignas(64) Packet {
   /// When it may start to leave the device that it is going to.
   Picoseconds ready;
   Bytes payload;
@@ -53,18 +54,24 @@ class PacketList {
   Packet* last_ = nullptr;
 };
 
-/// One competitor for a port: the packets from one input lane, or a leg that starts there.
+/// One competitor for a port: the packets from one input, or a leg that starts there.
 struct Queue {
   PacketList packets;
   Leg* source = nullptr;
-  std::size_t virtual_channel = 0;
+  /// In the arbiter's round.
+  Queue* next = nullptr;
+  std::uint32_t virtual_channel = 0;
+  /// Packets in a turn: one for each ganged link. Queues for each link would let flows lock onto some of
+  /// them, and their shares would hang on nanoseconds in their start times.
+  std::uint16_t quantum = 1;
+  std::uint16_t served = 0;
 };
 
 /// One hop of a leg.
 struct Stage {
   Port* port = nullptr;
-  std::size_t virtual_channel = 0;
-  /// At the next stage's port, one for each sub-link of this one. Null on the last stage.
+  std::uint32_t virtual_channel = 0;
+  /// At the next stage's port: one, or at a `fifo` switch one for each sub-link. Null on the last stage.
   Queue* next_queues = nullptr;
 };
 
@@ -135,8 +142,9 @@ struct Window {
 
 /// What all parts of the packet model share.
 struct Fabric {
+  Arena memory;
   Agenda agenda;
-  Pool<Packet> packets;
+  Pool<Packet> packets{memory};
   std::int64_t packet_hops = 0;
   Window window;
   /// How far the clock is ahead of the agenda.

@@ -43,7 +43,7 @@ class PacketNetwork final : public Network {
 
   void report(RunResult& result) override {
     ensure(fabric_.packets.in_use() == 0, "every packet arrives");
-    for (const std::unique_ptr<Port>& port : ports_.all()) result.channels.push_back(port->finish());
+    for (Port* port : ports_.all()) result.channels.push_back(port->finish());
     std::erase_if(result.channels, [](const ChannelUse& use) { return use.payload == Bytes(); });
     std::ranges::sort(result.channels, {}, &ChannelUse::channel);
     result.engine.packet_hops = fabric_.packet_hops;

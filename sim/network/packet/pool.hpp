@@ -1,6 +1,7 @@
 #pragma once
 
-#include <deque>
+#include <memory>
+#include <memory_resource>
 #include <vector>
 
 namespace icsim::packet {
@@ -9,8 +10,15 @@ namespace icsim::packet {
 template <class T>
 class Pool {
  public:
+  explicit Pool(std::pmr::memory_resource& memory) : allocator_(&memory) {}
+  Pool(const Pool&) = delete;
+  Pool& operator=(const Pool&) = delete;
+  ~Pool() {
+    for (T* item : all_) std::destroy_at(item);
+  }
+
   T& take() {
-    if (free_.empty()) return all_.emplace_back();
+    if (free_.empty()) return *all_.emplace_back(allocator_.template new_object<T>());
     T* item = free_.back();
     free_.pop_back();
     return *item;
@@ -19,7 +27,8 @@ class Pool {
   std::size_t in_use() const { return all_.size() - free_.size(); }
 
  private:
-  std::deque<T> all_;
+  std::pmr::polymorphic_allocator<> allocator_;
+  std::vector<T*> all_;
   std::vector<T*> free_;
 };
 

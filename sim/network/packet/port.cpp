@@ -32,28 +32,27 @@ const Stage* choose_chain(Leg& leg) {
 
 }  // namespace
 
-Port::Port(const Platform& platform, ChannelId id, Fabric& fabric, Shared shared,
+Port::Port(const Platform& platform, ChannelId id, const Channel& channel, Fabric& fabric, Shared shared,
            const TrackBudget& track_budget)
     : Sleeper(Turn::late),
-      fabric_(fabric),
-      id_(id),
-      format_(platform.channel(id).spec->format),
-      full_packet_(format_.full_packet()),
-      credit_unit_(platform.channel(id).credit_unit),
-      full_credit_(platform.channel(id).credit_for_full_packet()),
-      bdp_(platform.channel(id).bdp()),
-      duplex_ratio_(platform.channel(id).spec->bandwidth /
-                    platform.channel(id).spec->duplex_bandwidth.value_or(Rate(1))),
-      latency_(to_picoseconds(platform.channel(id).spec->latency)),
-      credit_return_(to_picoseconds(platform.channel(id).credit_return)),
-      shared_(shared),
       crossing_time_(to_picoseconds(platform.crossing_time(id))),
-      receiver_is_fifo_(platform.device(platform.channel(id).to).queueing == Queueing::fifo),
-      virtual_channels_(platform.channel(id).spec->virtual_channels),
-      sub_links_(platform.channel(id).count),
-      arbiter_(virtual_channels_),
-      meter_(id, platform.channel(id), track_budget, fabric.skipped) {
-  const Channel& channel = platform.channel(id);
+      format_(channel.spec->format),
+      arbiter_(channel.spec->virtual_channels, fabric.memory),
+      fabric_(fabric),
+      sub_links_(channel.count, &fabric.memory),
+      credit_return_(to_picoseconds(channel.credit_return)),
+      full_packet_(format_.full_packet()),
+      full_credit_(channel.credit_for_full_packet()),
+      receiver_is_fifo_(platform.device(channel.to).queueing == Queueing::fifo),
+      meter_(id, channel, track_budget, fabric),
+      lanes_(&fabric.memory),
+      shared_(shared),
+      virtual_channels_(channel.spec->virtual_channels),
+      latency_(to_picoseconds(channel.spec->latency)),
+      id_(id),
+      credit_unit_(channel.credit_unit),
+      bdp_(channel.bdp()),
+      duplex_ratio_(channel.spec->bandwidth / channel.spec->duplex_bandwidth.value_or(Rate(1))) {
   const Bytes own_buffer = channel.own_buffer().value_or(unbounded);
   lanes_.reserve(sub_links_.size() * virtual_channels_);
   for (std::size_t i = 0; i < sub_links_.size() * virtual_channels_; ++i)
@@ -63,15 +62,20 @@ Port::Port(const Platform& platform, ChannelId id, Fabric& fabric, Shared shared
 
 void Port::follow_health(const Channel& channel, Picoseconds now) {
   picoseconds_per_byte_ = picoseconds_per_second / (channel.spec->bandwidth * channel.speed).value();
+  full_packet_time_ = time_for(full_packet_);
   live_ = std::max<std::size_t>(channel.live, 1);
   next_sub_link_ = 0;
   fabric_.agenda.wake(*this, now);
 }
 
-Queue* Port::queues_between(const Hop& before, std::size_t sub_links, const Hop& here) {
-  const Queue empty{.virtual_channel = here.virtual_channel};
+Queue* Port::queues_between(const Stage& before, const Hop& here) {
+  const std::size_t links = before.port->sub_link_count();
+  const std::size_t queues = before.port->receiver_is_fifo_ ? links : 1;
+  const Queue empty{.virtual_channel = here.virtual_channel,
+                    .quantum = static_cast<std::uint16_t>(links / queues)};
   return input_queues_
-      .try_emplace({before.channel, before.virtual_channel, here.virtual_channel}, sub_links, empty)
+      .try_emplace({before.port->id_, before.virtual_channel, here.virtual_channel}, queues, empty,
+                   &fabric_.memory)
       .first->second.data();
 }
 
@@ -105,6 +109,37 @@ void Port::offer(Leg& leg, Picoseconds now) {
 void Port::expect(Queue& queue, Picoseconds ready) {
   arbiter_.expect(queue, ready);
   fabric_.agenda.wake(*this, std::max(ready, first_free_));
+}
+
+void Port::prefetch(int depth) const {
+  constexpr std::size_t arbiter_array_bytes = 112;
+  // The arbiter's arrays, the sub-links and the lanes follow the port in the arena.
+  if (depth == 0)
+    return prefetch_bytes(this, sizeof(Port) + arbiter_array_bytes + sizeof(SubLink) + sizeof(Lane));
+  const Queue* queue = arbiter_.likely_next();
+  if (queue == nullptr) return;
+  if (depth == 1) {
+    lanes_.front().prefetch_rings();
+    return __builtin_prefetch(queue);
+  }
+  const Packet* packet = queue->packets.first();
+  if (packet == nullptr) return prefetch_bytes(queue->source, sizeof(Leg));
+  if (depth == 2) return __builtin_prefetch(packet);
+  if (depth == 3) {
+    prefetch_bytes(packet->lane, sizeof(Lane));
+    __builtin_prefetch(packet->next);
+    return prefetch_bytes(packet->stage + 1, 2 * sizeof(Stage));
+  }
+  packet->lane->prefetch_rings();
+  const Port& before = packet->lane->port();
+  prefetch_bytes(&before.fabric_, 192);
+  prefetch_bytes(reinterpret_cast<const char*>(&before + 1) + arbiter_array_bytes, sizeof(SubLink));
+  const Stage& here = packet->stage[1];
+  if (here.next_queues == nullptr) return prefetch_bytes(packet->leg, sizeof(Leg));
+  __builtin_prefetch(here.next_queues);
+  const Port& after = *std::next(&here)->port;
+  prefetch_bytes(&after, 192);
+  prefetch_bytes(&after + 1, arbiter_array_bytes);
 }
 
 void Port::wake(Picoseconds now) {
@@ -187,7 +222,7 @@ Packet& Port::take_from_input(Queue& queue, Picoseconds now, Picoseconds gone) {
   if (!queue.packets.empty()) {
     const Picoseconds ready = queue.packets.front().ready;
     if (ready <= now) {
-      arbiter_.join(queue);
+      arbiter_.rejoin(queue);
     } else {
       arbiter_.expect(queue, ready);
     }
@@ -205,7 +240,9 @@ void Port::pass_on(Packet& packet, Picoseconds head, Picoseconds tail) {
   if (stage.next_queues != nullptr) {
     // Cut-through, but no sooner than lets the tail arrive before it has to leave.
     const Port& next = *std::next(&stage)->port;
-    const Picoseconds leaving(std::llround(next.on_wire(packet.payload).real() * next.picoseconds_per_byte_));
+    const Picoseconds leaving = packet.payload == next.format_.payload
+                                    ? next.full_packet_time_
+                                    : next.time_for(next.on_wire(packet.payload));
     packet.ready = std::max(head, tail - leaving) + next.crossing_time_;
   } else if (leg.into != nullptr && !leg.into->is_memory()) {
     packet.ready = tail + leg.into->crossing_time();
@@ -224,19 +261,19 @@ void Port::pass_on(Packet& packet, Picoseconds head, Picoseconds tail) {
     return;
   }
 
-  lane.expect_in_buffer(packet.on_wire, head);
+  lane.expect_in_buffer(packet.on_wire, head, fabric_.memory);
   if (receiver_is_fifo_) {
     Lane::Line& line = lane.line();
     if (std::exchange(line.has_head, true)) return line.behind_head.push_back(packet);
-    return present(packet, line.head_left);
+    return present(packet, lane.sub_link(), line.head_left);
   }
-  present(packet, packet.ready);
+  present(packet, 0, packet.ready);
 }
 
-void Port::present(Packet& packet, Picoseconds not_before) {
+void Port::present(Packet& packet, std::size_t index, Picoseconds not_before) {
   const Stage& stage = *packet.stage;
   if (stage.next_queues == nullptr) return packet.leg->into->receive(packet);
-  Queue& queue = stage.next_queues[packet.lane->sub_link()];
+  Queue& queue = stage.next_queues[index];
   if (queue.packets.empty()) std::next(&stage)->port->expect(queue, std::max(packet.ready, not_before));
   queue.packets.push_back(packet);
 }
@@ -245,7 +282,7 @@ void Port::return_credit(const Packet& packet, Picoseconds gone, const Holdup& h
   const Picoseconds arrives = gone + credit_return_;
   if (packet.is_on_loan)
     return shared_.pool->send_back(*packet.lane, credit_for(packet.on_wire), arrives, holdup);
-  packet.lane->send_credit_back(credit_for(packet.on_wire), arrives, holdup);
+  packet.lane->send_credit_back(credit_for(packet.on_wire), arrives, holdup, fabric_.memory);
   if (sub_links_[packet.lane->sub_link()].stalled_since != never) fabric_.agenda.wake(*this, arrives);
 }
 
@@ -257,7 +294,7 @@ void Port::release(const Packet& packet, Picoseconds now, Picoseconds gone, cons
   Lane::Line& line = lane.line();
   line.head_left = gone;
   line.has_head = !line.behind_head.empty();
-  if (line.has_head) present(line.behind_head.pop_front(), gone);
+  if (line.has_head) present(line.behind_head.pop_front(), lane.sub_link(), gone);
 }
 
 void Port::end_stall(SubLink& sub_link, const Lane& lane, Picoseconds now) {
@@ -307,6 +344,12 @@ void Port::sleep(Picoseconds now) {
   meter_.observe(now, stalled, busy_ahead, busy_until);
   const Picoseconds next_arrival = std::max(arbiter_.next_expected(), first_free_);
   fabric_.agenda.wake(*this, arbiter_.has_ready() ? std::min(next_chance, next_arrival) : next_arrival);
+}
+
+void Port::skip(Picoseconds now, Picoseconds duration) {
+  Picoseconds busy_ahead;
+  for (const SubLink& sub_link : sub_links_) busy_ahead += std::max(Picoseconds(), sub_link.free_at - now);
+  meter_.skip(now, duration, {live_, busy_ahead, picoseconds_per_byte_ / format_.efficiency()});
 }
 
 ChannelUse Port::finish() {

@@ -11,7 +11,7 @@
 namespace icsim::packet {
 
 /// One channel: puts packets on whichever of its sub-links is free and holds credit for them.
-class Port final : public Sleeper {
+class alignas(64) Port final : public Sleeper {
  public:
   /// What it has in common with other ports; null where it has nothing.
   struct Shared {
@@ -19,11 +19,11 @@ class Port final : public Sleeper {
     /// By sub-link, until when the limit on both directions together is used up.
     Picoseconds* duplex_free_at = nullptr;
   };
-  Port(const Platform& platform, ChannelId id, Fabric& fabric, Shared shared,
+  Port(const Platform& platform, ChannelId id, const Channel& channel, Fabric& fabric, Shared shared,
        const TrackBudget& track_budget);
 
-  /// The queues here for the sub-links of the hop before.
-  Queue* queues_between(const Hop& before, std::size_t sub_links, const Hop& here);
+  /// The queues here for packets from the stage before, as Stage::next_queues.
+  Queue* queues_between(const Stage& before, const Hop& here);
   /// Lets a leg that starts here compete, if it has a packet to send and is not competing already.
   void offer(Leg& leg, Picoseconds now);
   /// A packet of this port starts to leave the receiver's buffer, and has left it at `gone`.
@@ -42,9 +42,7 @@ class Port final : public Sleeper {
   Bytes bdp() const { return bdp_; }
   const PortMeter& meter() const { return meter_; }
   PortMeter& meter() { return meter_; }
-  void skip(Picoseconds now, Picoseconds duration) {
-    meter_.skip(now, duration, live_, picoseconds_per_byte_ / format_.efficiency());
-  }
+  void skip(Picoseconds now, Picoseconds duration);
   std::size_t sub_link_count() const { return sub_links_.size(); }
   /// Checks that all credit has come back.
   ChannelUse finish();
@@ -58,6 +56,7 @@ class Port final : public Sleeper {
   };
 
   void wake(Picoseconds now) override;
+  void prefetch(int depth) const override;
   void expect(Queue& queue, Picoseconds ready);
   bool try_send(std::size_t sub_link, Picoseconds now);
   void send(Queue& queue, Lane& lane, Bytes payload, Bytes on_wire, Picoseconds now);
@@ -67,12 +66,15 @@ class Port final : public Sleeper {
   Packet& take_from_source(Leg& leg, Bytes payload, Picoseconds now);
   Packet& take_from_input(Queue& queue, Picoseconds now, Picoseconds gone);
   void pass_on(Packet& packet, Picoseconds head, Picoseconds tail);
-  static void present(Packet& packet, Picoseconds not_before);
+  static void present(Packet& packet, std::size_t index, Picoseconds not_before);
   void end_stall(SubLink& sub_link, const Lane& lane, Picoseconds now);
   void sleep(Picoseconds now);
 
   Bytes on_wire(Bytes payload) const {
     return payload == format_.payload ? full_packet_ : format_.packet_on_wire(payload);
+  }
+  Picoseconds time_for(Bytes on_wire) const {
+    return Picoseconds(std::llround(on_wire.real() * picoseconds_per_byte_));
   }
   Bytes credit_for(Bytes on_wire) const {
     return on_wire == full_packet_ ? full_credit_ : credit_unit_ * pieces_to_cover(on_wire, credit_unit_);
@@ -86,35 +88,40 @@ class Port final : public Sleeper {
     return lanes_[sub_link * virtual_channels_ + virtual_channel];
   }
 
-  Fabric& fabric_;
-  ChannelId id_;
-  PacketFormat format_;
-  Bytes full_packet_;
-  Bytes credit_unit_;
-  Bytes full_credit_;
-  Bytes bdp_;
-  double picoseconds_per_byte_ = 0;
-  /// A packet's time at the limit on both directions, over its time on the wire.
-  double duplex_ratio_;
-  Picoseconds latency_;
-  Picoseconds credit_return_;
-  Shared shared_;
+  // In order of use, so that a packet's passage reads few cache lines. First what the port before needs.
+  Picoseconds first_free_;
   /// The sending device's time to pass a packet to this port.
   Picoseconds crossing_time_;
-  bool receiver_is_fifo_;
-  std::size_t virtual_channels_;
-
-  /// The first `live_` work.
-  std::vector<SubLink> sub_links_;
-  std::size_t live_ = 0;
-  std::vector<Lane> lanes_;
+  Picoseconds full_packet_time_;
+  PacketFormat format_;
   Arbiter arbiter_;
+
+  // Then what the port after needs.
+  Fabric& fabric_;
+  /// The first `live_` work.
+  std::pmr::vector<SubLink> sub_links_;
+  Picoseconds credit_return_;
+  Bytes full_packet_;
+  Bytes full_credit_;
+  bool receiver_is_fifo_;
+  PortMeter meter_;
+
+  std::pmr::vector<Lane> lanes_;
+  Shared shared_;
+  std::size_t live_ = 0;
+  std::size_t virtual_channels_;
   std::size_t next_sub_link_ = 0;
   std::size_t next_virtual_channel_ = 0;
-  Picoseconds first_free_;
+  double picoseconds_per_byte_ = 0;
+  Picoseconds latency_;
+
+  ChannelId id_;
+  Bytes credit_unit_;
+  Bytes bdp_;
+  /// A packet's time at the limit on both directions, over its time on the wire.
+  double duplex_ratio_;
   /// By input channel, its virtual channel, and ours.
-  std::map<std::tuple<ChannelId, std::size_t, std::size_t>, std::vector<Queue>> input_queues_;
-  PortMeter meter_;
+  std::map<std::tuple<ChannelId, std::size_t, std::size_t>, std::pmr::vector<Queue>> input_queues_;
 };
 
 }  // namespace icsim::packet

@@ -2,17 +2,24 @@
 
 namespace icsim::packet {
 
+Ports::~Ports() {
+  for (Port* port : all_) std::destroy_at(port);
+}
+
 Port& Ports::operator[](ChannelId id) {
   Port*& port = by_channel_[id];
   if (port != nullptr) return *port;
   const Channel& channel = platform_.channel(id);
   longest_round_trip_ = std::max(longest_round_trip_, to_picoseconds(channel.round_trip));
+  constexpr std::size_t ports_that_fit_the_cache = 2000;
+  if (all_.size() == ports_that_fit_the_cache) fabric_.agenda.start_prefetching();
   Port::Shared shared;
   if (channel.pool > Bytes())
     shared.pool = &pools_.try_emplace(channel.to, channel.pool, fabric_.agenda).first->second;
   if (channel.spec->duplex_bandwidth)
     shared.duplex_free_at = duplex_free_at_.try_emplace(id / 2, channel.count).first->second.data();
-  port = all_.emplace_back(std::make_unique<Port>(platform_, id, fabric_, shared, track_budget_)).get();
+  port = all_.emplace_back(std::pmr::polymorphic_allocator<>(&fabric_.memory)
+                               .new_object<Port>(platform_, id, channel, fabric_, shared, track_budget_));
   return *port;
 }
 

@@ -13,19 +13,23 @@ class Ports {
   Ports(const Platform& platform, Fabric& fabric, const TrackBudget& track_budget)
       : platform_(platform), fabric_(fabric), track_budget_(track_budget) {}
 
+  Ports(const Ports&) = delete;
+  Ports& operator=(const Ports&) = delete;
+  ~Ports();
+
   Port& operator[](ChannelId id);
   /// Null if nothing has used it.
   Port* find(ChannelId id) const;
   Picoseconds longest_round_trip() const { return longest_round_trip_; }
   /// In the order made.
-  const std::vector<std::unique_ptr<Port>>& all() const { return all_; }
+  const std::vector<Port*>& all() const { return all_; }
 
  private:
   const Platform& platform_;
   Fabric& fabric_;
   TrackBudget track_budget_;
   Picoseconds longest_round_trip_{1};
-  std::vector<std::unique_ptr<Port>> all_;
+  std::vector<Port*> all_;
   std::unordered_map<ChannelId, Port*> by_channel_;
   std::unordered_map<DeviceId, SharedPool> pools_;
   /// By link and sub-link.

@@ -40,9 +40,7 @@ std::vector<Stage> lay_stages(HopSpan hops, Ports& ports) {
   stages.reserve(hops.size());
   for (const Hop& hop : hops) {
     Port& port = ports[hop.channel];
-    if (!stages.empty())
-      stages.back().next_queues =
-          port.queues_between(*std::prev(&hop), stages.back().port->sub_link_count(), hop);
+    if (!stages.empty()) stages.back().next_queues = port.queues_between(stages.back(), hop);
     stages.push_back({&port, hop.virtual_channel});
   }
   return stages;

@@ -3,8 +3,9 @@
 namespace icsim::packet {
 namespace {
 
-/// Rates that agree this well are taken, if measuring on would cost a noticeable share of the skip.
-constexpr double tolerance = 0.004;
+/// Rates that agree this well are taken, if measuring on would cost a noticeable share of the skip. A run
+/// that has not yet taken a noticeable number of events measures on.
+constexpr double tolerance = 0.008;
 constexpr double noticeable_share = 0.01;
 constexpr std::int64_t noticeable_events = 20'000;
 /// Rates that agree this well are taken at once.
@@ -46,7 +47,7 @@ void Skipper::start_window(Picoseconds now, Picoseconds length) {
   window_end_ = now + length;
   fabric_.window = {now, 1 / length.real()};
   events_at_window_start_ = fabric_.agenda.events();
-  for (const auto& port : ports_.all()) port->meter().mark(now);
+  for (Port* port : ports_.all()) port->meter().mark(now);
 }
 
 Skipper::Verdict Skipper::judge() {
@@ -75,8 +76,9 @@ Skipper::Verdict Skipper::judge() {
 
 bool Skipper::is_worth_skipping(const Verdict& verdict, double duration) const {
   if (verdict.disagreement > tolerance || duration < length_.real() / 2) return false;
-  return verdict.disagreement <= certainty ||
-         (window_end_ - steady_since_).real() > duration * noticeable_share ||
+  if (verdict.disagreement <= certainty) return true;
+  if (fabric_.agenda.events() < noticeable_events) return false;
+  return (window_end_ - steady_since_).real() > duration * noticeable_share ||
          fabric_.agenda.events() - events_when_steady_ > noticeable_events;
 }
 
@@ -113,7 +115,7 @@ void Skipper::skip(Picoseconds duration) {
       fabric_.packet_hops += credit_ports(*leg->plan, bytes);
     }
   });
-  for (const auto& port : ports_.all()) port->skip(window_end_, duration);
+  for (Port* port : ports_.all()) port->skip(window_end_, duration);
   fabric_.skipped += duration;
   ++skips_;
 }

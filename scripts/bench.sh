@@ -1,0 +1,74 @@
+#!/usr/bin/env bash
+# Times the workloads of docs/performance.md, or those whose names match the pattern given.
+set -euo pipefail
+# shellcheck source=scripts/setup.sh
+source "$(dirname "${BASH_SOURCE[0]}")/setup.sh"
+
+install_packages jq time
+build icsim engine_tests
+pattern=${1:-.}
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$repository/scripts/bench"
+
+# Sets seconds and mebibytes, and leaves the result in $scratch/$1.
+measure() {
+  local result=$scratch/$1 user system kibibytes
+  shift
+  /usr/bin/time -f '%U %S %M' -o "$scratch/usage" "$build_folder/icsim" "$@" --json >"$result"
+  read -r user system kibibytes <"$scratch/usage"
+  seconds=$(jq -n "($user + $system) * 100 | round / 100")
+  mebibytes=$((kibibytes / 1024))
+}
+
+row() { printf '%-26s %7s %5s %14s %10s %9s %8s\n' "$@"; }
+
+# NAME, "compare" to run --exact too or else "alone", then icsim's arguments.
+bench() {
+  local name=$1 mode=$2 exact_seconds=- error=- seconds mebibytes
+  shift 2
+  [[ $name =~ $pattern ]] || return 0
+  if [[ $mode == compare ]]; then
+    measure exact "$@" --exact
+    exact_seconds=$seconds
+  fi
+  measure result "$@"
+  if [[ $mode == compare ]]; then
+    error=$(jq -rs '(.[0].runs[0].time_s / .[1].runs[0].time_s - 1) * 1e5 | round / 1e3' "$scratch/result" "$scratch/exact")
+  fi
+  row "$name" "$seconds" "$mebibytes" "$(jq .runs[0].engine.packet_hops "$scratch/result")" \
+    "$(jq .runs[0].engine.events "$scratch/result")" "$exact_seconds" "$error"
+}
+
+# The pairs that htsim was timed on, if they are at hand; otherwise a permutation of our own.
+permutation() {
+  local hosts=$1 ports=$2 size=$3 pairs=$repository/../shared/benchmarks/permutation_$1.csv
+  local workload="{kind: traffic, pattern: permutation, size: $size}"
+  if [[ -f $pairs ]]; then
+    workload="{kind: transfers, transfers: [$(awk -F, -v size="$size" \
+      'NR > 1 {printf "{from: gpu%d, to: gpu%d, size: %s},", $1, $2, size}' "$pairs")]}"
+  fi
+  bench "permutation_${hosts}_exact" alone fat_tree.yaml --exact --set "nodes=$hosts" \
+    --set "platform.cluster.network.ports=$ports" --set "workload=$workload"
+}
+
+# Sizes from 0 to 2 MiB, by a generator that is the same in every awk.
+awk 'BEGIN { for (cell = 1; cell <= 4096; cell++) {
+  state = (state * 75 + 74) % 65537; printf "%d%s", state * 32, cell % 64 ? "," : "\n" } }' >"$scratch/matrix.csv"
+
+row workload 'CPU s' MiB 'packet hops' events 'exact s' 'error %'
+bench start_up alone fat_tree.yaml --set nodes=2 --set workload.size=1
+permutation 128 8 20MB
+permutation 1024 16 2MB
+bench ring_1024 alone one_switch.yaml
+bench all_to_all_1024 alone one_switch.yaml --set workload.op=all_to_all
+bench hgx_1GiB alone hgx.yaml --set workload.size=1GiB
+bench hgx_64GiB alone hgx.yaml --set workload.size=64GiB
+bench hgx_4GiB compare hgx.yaml
+bench hgx_4GiB_half_bdp compare hgx.yaml --set platform.link_types.nvlink.buffer=0.5xBDP
+bench uneven_skew compare hgx.yaml --set nodes=8 --set 'workload={kind: collective, op: all_to_all, size: 64MiB, skew: 1}'
+bench uneven_random compare hgx.yaml --set nodes=8 --set "workload={kind: collective, op: all_to_all, matrix: $scratch/matrix.csv}"
+bench ring_16384 alone hgx.yaml --set nodes=2048 --set workload.size=1GiB
+if [[ accuracy =~ $pattern ]]; then
+  ICSIM_SEEDS=480 "$build_folder/tests/engine_tests" --source-file='*accuracy*' --minimal
+fi

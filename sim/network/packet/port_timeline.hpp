@@ -1,0 +1,61 @@
+#pragma once
+
+#include "icsim/program/program.hpp"
+#include "icsim/program/timeline.hpp"
+
+namespace icsim::packet {
+
+/// Turns what a port's meter sees into spans.
+class PortTimeline {
+ public:
+  /// `skipped` is how far the clock is ahead of the times given here.
+  PortTimeline(const TrackBudget& budget, std::size_t sub_links, const Picoseconds& skipped)
+      : track_(budget), sub_links_(sub_links), skipped_(skipped) {}
+
+  /// The meter's counters, summed over the sub-links and without what was skipped.
+  struct Reading {
+    Picoseconds now;
+    Picoseconds busy;
+    Picoseconds stalled;
+    std::size_t stall_root = no_index;
+  };
+
+  void note_packet(TaskId task, Bytes in_flight) {
+    task_ = task;
+    fresh_in_flight_ = std::max(fresh_in_flight_, in_flight);
+  }
+  void note_level(Bytes buffered) { fresh_buffered_ = std::max(fresh_buffered_, buffered); }
+  /// After the port has acted: `busy_ahead` of its sending lies between now and `busy_until`.
+  void record(const Reading& reading, bool is_stalled, Picoseconds busy_ahead, Picoseconds busy_until);
+
+  /// Starts the stretch that a skip takes as its model.
+  void mark(Picoseconds now) { model_ = {.start = to_seconds(now), .merged = 0}; }
+  /// Ends the open span before the skip, and opens it again after.
+  void skip(const Reading& reading, Picoseconds busy_ahead, Picoseconds duration, const TimeSplit& split,
+            std::size_t stall_root);
+  std::vector<Span> finish(Reading reading);
+
+ private:
+  enum class State { idle, sending, stalling };
+
+  void notice_idleness(const Reading& reading);
+  void change_state(State state, const Reading& reading);
+
+  SpanTrack track_;
+  std::size_t sub_links_;
+  const Picoseconds& skipped_;
+  State state_ = State::idle;
+  Span span_;
+  Reading at_span_start_;
+  TaskId task_ = 0;
+  /// Peaks since the port last acted.
+  Bytes fresh_in_flight_;
+  Bytes fresh_buffered_;
+  /// As last recorded.
+  Picoseconds busy_;
+  Picoseconds busy_until_;
+  /// The spans since the mark: their number and their peaks.
+  Span model_;
+};
+
+}  // namespace icsim::packet
