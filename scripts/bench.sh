@@ -11,13 +11,17 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$repository/scripts/bench"
 
-# Sets seconds and mebibytes, and leaves the result in $scratch/$1.
+# Sets seconds and mebibytes, and leaves the result in $scratch/$1. A short run is the mean of twenty.
 measure() {
-  local result=$scratch/$1 user system kibibytes
+  local result=$scratch/$1 repeats user system kibibytes
   shift
-  /usr/bin/time -f '%U %S %M' -o "$scratch/usage" "$build_folder/icsim" "$@" --json >"$result"
-  read -r user system kibibytes <"$scratch/usage"
-  seconds=$(jq -n "($user + $system) * 100 | round / 100")
+  for repeats in 1 20; do
+    seq "$repeats" | /usr/bin/time -f '%U %S %M' -o "$scratch/usage" \
+      xargs -I @ "$build_folder/icsim" "$@" --json | jq -s '.[0]' >"$result"
+    read -r user system kibibytes <"$scratch/usage"
+    seconds=$(jq -n "($user + $system) / $repeats * 1000 | round / 1000")
+    [[ $(jq -n "$seconds < 0.3") == true ]] || break
+  done
   mebibytes=$((kibibytes / 1024))
 }
 

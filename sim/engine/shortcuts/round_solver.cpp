@@ -29,11 +29,6 @@ bool leaves_links_idle(const Platform& platform, const Solution& solution,
 
 }  // namespace
 
-void RoundSolver::forget() {
-  solutions_.clear();
-  bytes_kept_ = 0;
-}
-
 std::optional<std::vector<RoutedMessage>> RoundSolver::route(const Round& round, std::size_t count) {
   std::vector<RoutedMessage> messages;
   bool has_routes = true;
@@ -67,7 +62,10 @@ std::shared_ptr<const Solution> RoundSolver::solve_component(const Component& co
   if (solution && setup_.fidelity == Fidelity::packet &&
       !leaves_links_idle(setup_.platform, *solution, component.channels, overhead))
     solution.reset();
-  if (bytes_kept_ > most_bytes_kept) forget();
+  if (bytes_kept_ > most_bytes_kept) {
+    solutions_.clear();
+    bytes_kept_ = 0;
+  }
   bytes_kept_ += 2 * component.shape.size() +
                  component.channels.size() * setup_.track_budget.capacity * sizeof(Span) / 8;
   return solutions_[component.shape] = solution;

@@ -31,7 +31,6 @@ class RoundSolver {
   /// Nothing if the round must be run in the real network: it has no route, cannot finish, or would meet the
   /// credits of the round before it.
   std::optional<SolvedRound> solve(const Round& round);
-  void forget();
 
   /// The work done, and what was spared.
   const EngineCounts& counts() const { return counts_; }

@@ -25,7 +25,9 @@ void Junction::connect(Fabric& fabric, std::span<Leg* const> inputs, std::span<L
   const LegPlan& out = *outputs.front()->plan;
   const Port& last_port = *in.chains.front().stages.back().port;
   crossing_time_ = out.crossing_time;
-  room_ = out.packet_payload * out.first().port->sub_link_count() +
+  // Two for each link, so that one can be gathered while the other waits. With one, streams that take turns
+  // all fill up together, and the link idles while they all gather again.
+  room_ = out.packet_payload * (2 * out.first().port->sub_link_count()) +
           in.packet_payload * last_port.sub_link_count();
   if (inputs.size() > 1) room_ += last_port.bdp() * (2 * last_port.sub_link_count());
   if (out.starts_in_memory) room_ = max_size;
