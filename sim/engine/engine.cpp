@@ -115,9 +115,10 @@ RunResult run_on(Clock& clock, Fidelity fidelity, const Platform& platform, cons
 
 /// The flow fidelity takes no shortcuts, and SimGrid shares out the links anew whenever a message ends.
 void warn_if_long(Fidelity fidelity, const RunResult& textbook, const RunSettings& settings) {
-  constexpr double work_of_a_minute = 1e9;
-  const auto work =
-      static_cast<double>(textbook.engine.messages) * (100 + static_cast<double>(textbook.channels.size()));
+  constexpr double work_of_a_minute = 3e9;
+  const auto messages = static_cast<double>(textbook.engine.messages);
+  const double at_once = messages / static_cast<double>(textbook.engine.rounds_reused + 1);
+  const double work = messages * (500 + at_once);
   if (fidelity == Fidelity::flow && work > work_of_a_minute) {
     settings.on_warning(
         fmt::format("{} over {} may take many minutes at flow fidelity; packet is faster on large runs",

@@ -62,6 +62,15 @@ TEST_CASE("bad input exits 2 with one line, and an unwritable folder exits 1 aft
   check_contains(blocked.errors, "cannot write");
 }
 
+TEST_CASE("a long run warns at flow fidelity, and shows its progress on a terminal") {
+  const Workspace space;
+  const std::string ring = "icsim scenarios/link_failure.yaml --json --set nodes=128 --set events=[] ";
+  check_contains(space.run("timeout 4 " + ring + "--fidelity flow").errors, "may take many minutes");
+  check_contains(
+      space.run("script -qc 'timeout --foreground 5 " + ring + "--exact' /dev/null </dev/null").output,
+      "%: all_reduce of 64 MiB");
+}
+
 TEST_CASE("icsim platform labels each rate") {
   const Workspace space;
   const std::string text = space.output_of("icsim platform hgx_h100");
