@@ -113,6 +113,26 @@ RunResult run_on(Clock& clock, Fidelity fidelity, const Platform& platform, cons
   return result;
 }
 
+bool sends_between_all_pairs(const Collective& collective) {
+  const std::string_view name = choose_algorithm(collective).name;
+  return (name == "direct" || name.ends_with("_shot")) && collective.op != Op::broadcast &&
+         collective.op != Op::reduce && collective.op != Op::send_recv;
+}
+
+/// Across nodes such a round is rarely folded, and every pair needs a route.
+void warn_of_many_pairs(const Platform& platform, const Program& program, const RunSettings& settings) {
+  constexpr std::size_t many_ranks = 256;
+  for (const Task& task : program.tasks) {
+    const auto* collective = std::get_if<Collective>(&task.work);
+    if (collective == nullptr || platform.nodes() == 1 ||
+        program.groups[collective->group].size() <= many_ranks || !sends_between_all_pairs(*collective))
+      continue;
+    return settings.on_warning(
+        fmt::format("a message between every two of {} GPUs may take minutes and gigabytes to simulate",
+                    program.groups[collective->group].size()));
+  }
+}
+
 /// The flow fidelity takes no shortcuts, and SimGrid shares out the links anew whenever a message ends.
 void warn_if_long(Fidelity fidelity, const RunResult& textbook, const RunSettings& settings) {
   constexpr double work_of_a_minute = 3e9;
@@ -137,10 +157,7 @@ void check_collective(const Collective& collective, const Conditions& conditions
   if (algorithm.name == "nvls" && (conditions.path.threshold || !conditions.path.forced.empty())) {
     program.warnings.emplace_back("'path' has no effect on the streams that nvls sends through the switch");
   }
-  const bool pairs_all = (algorithm.name == "direct" || algorithm.name.ends_with("_shot")) &&
-                         collective.op != Op::broadcast && collective.op != Op::reduce &&
-                         collective.op != Op::send_recv;
-  if (pairs_all && program.groups[collective.group].size() > most_direct_ranks) {
+  if (sends_between_all_pairs(collective) && program.groups[collective.group].size() > most_direct_ranks) {
     reject(collective.algorithm.at,
            fmt::format(
                "'{}' sends a message between every two ranks at once, and is limited to {} ranks; use ring",
@@ -169,6 +186,7 @@ void check_program(const Platform& platform, const Conditions& conditions, Progr
 RunResult run_program(const Platform& platform, const Program& program, const Conditions& conditions,
                       const RunSettings& settings) {
   ensure(!program.tasks.empty(), "a program has a task");
+  if (settings.on_warning) warn_of_many_pairs(platform, program, settings);
   const bool is_textbook = conditions.fidelity == Fidelity::analytic;
   Clock plain;
   RunResult textbook = run_on(plain, Fidelity::analytic, platform, program, conditions,

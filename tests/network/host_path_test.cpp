@@ -55,6 +55,12 @@ TEST_CASE("without GPUDirect or peer access, data is staged through host memory"
   CHECK(inside.seconds() == near(5e-6 + 840e-9, 0.01));
 }
 
+TEST_CASE("staged traffic beside traffic between sockets does not deadlock") {
+  const Simulated run = simulate("platform: pcie_8gpu\nnodes: 2\n" + collective("op: all_to_all, size: 2MB"),
+                                 {"platform.devices.nic.gpudirect=false"});
+  CHECK(sent_by_gpus(run) == 15 * 2'000'000);
+}
+
 TEST_CASE("PATH-1 to PATH-6: the cheapest, a threshold, or a forced path") {
   const std::string two_paths = project_file("scenarios/nvlink_vs_pcie.yaml");
   CHECK(simulate(two_paths).path.value().crossover_bytes == near(333'333.3));

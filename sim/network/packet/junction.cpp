@@ -29,7 +29,9 @@ void Junction::connect(Fabric& fabric, std::span<Leg* const> inputs, std::span<L
   // all fill up together, and the link idles while they all gather again.
   room_ = out.packet_payload * (2 * out.first().port->sub_link_count()) +
           in.packet_payload * last_port.sub_link_count();
-  if (inputs.size() > 1) room_ += last_port.bdp() * (2 * last_port.sub_link_count());
+  pulls_ = inputs.size() > 1 || in.starts_in_memory;
+  for (const Stage& stage : in.chains.front().stages)
+    room_ += pulls_ ? stage.port->bdp() * (2 * stage.port->sub_link_count()) : Bytes();
   if (out.starts_in_memory) room_ = max_size;
   for (Leg* input : inputs) input->into = this;
   for (Leg* output : outputs) output->from = this;
@@ -42,7 +44,7 @@ void Junction::receive(Packet& packet) {
 
 void Junction::make_room(Picoseconds now) {
   if (!follow_slowest(outputs_, &Leg::sent, slowest_output_, taken_)) return;
-  if (inputs_.size() == 1) return gather(now);
+  if (!pulls_) return gather(now);
   for (Leg* input : inputs_) input->port().offer(*input, now);
 }
 

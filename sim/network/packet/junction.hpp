@@ -10,8 +10,10 @@ namespace icsim::packet {
 /// outside the credit pool, or parts of packets could fill a buffer for good, but unless it is a memory it
 /// holds only a few packets' worth, so backpressure passes.
 ///
-/// A merge pulls: its senders stay within a window of its output. If they could run ahead, one stream's
-/// early packets would fill the buffers that another's late ones need.
+/// A merge pulls its data: its senders stay within a window of its output. If they could run ahead, one
+/// stream's early packets would fill the buffers that another's late ones need. So does a junction that reads
+/// from a memory, like a NIC from its host's, or staged streams could close a cycle of buffers through the
+/// hosts.
 class Junction final : public Sleeper {
  public:
   Junction() : Sleeper(Turn::early) {}
@@ -23,7 +25,7 @@ class Junction final : public Sleeper {
   Picoseconds crossing_time() const { return crossing_time_; }
   /// From the start of the stream, and from every input.
   Bytes gathered() const { return gathered_; }
-  bool lets_send(const Leg& input) const { return inputs_.size() == 1 || input.sent - taken_ < room_; }
+  bool lets_send(const Leg& input) const { return !pulls_ || input.sent - taken_ < room_; }
   void receive(Packet& packet);
   /// An output has taken a packet.
   void make_room(Picoseconds now);
@@ -35,7 +37,7 @@ class Junction final : public Sleeper {
  private:
   void wake(Picoseconds now) override { gather(now); }
   void gather(Picoseconds now);
-  bool is_full() const { return inputs_.size() == 1 && gathered_ - taken_ >= room_; }
+  bool is_full() const { return !pulls_ && gathered_ - taken_ >= room_; }
 
   Fabric* fabric_ = nullptr;
   std::vector<Leg*> inputs_;
@@ -43,6 +45,7 @@ class Junction final : public Sleeper {
   const Leg* slowest_input_ = nullptr;
   const Leg* slowest_output_ = nullptr;
   Picoseconds crossing_time_;
+  bool pulls_ = false;
   Bytes room_;
   Bytes gathered_;
   Bytes taken_;
