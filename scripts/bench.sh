@@ -74,5 +74,6 @@ bench uneven_skew compare hgx.yaml --set nodes=8 --set 'workload={kind: collecti
 bench uneven_random compare hgx.yaml --set nodes=8 --set "workload={kind: collective, op: all_to_all, matrix: $scratch/matrix.csv}"
 bench ring_16384 alone hgx.yaml --set nodes=2048 --set workload.size=1GiB
 if [[ accuracy =~ $pattern ]]; then
-  ICSIM_SEEDS=480 "$build_folder/tests/engine_tests" --source-file='*accuracy*' --minimal
+  # The figures are wanted here, whether or not they meet the tests' bounds.
+  { ICSIM_SEEDS=480 "$build_folder/tests/engine_tests" --source-file='*accuracy*' || true; } | grep ' cases; '
 fi
