@@ -1,6 +1,7 @@
 #include "icsim/cli/cli.hpp"
 
 #include <CLI/CLI.hpp>
+#include <fmt/core.h>
 
 #include "icsim/cli/commands.hpp"
 #include "icsim/cli/console.hpp"
@@ -41,9 +42,9 @@ CLI::App& add_sweep_command(CLI::App& app, SweepArguments& arguments) {
       ->type_name("N")
       ->check(CLI::Range(1, 4096));
   CLI::Option* slurm = sweep.add_flag("--slurm", arguments.slurm, "Run the points as a Slurm job array");
-  for (const std::string name : {"--partition", "--account", "--time"}) {
+  for (const char* name : {"--partition", "--account", "--time"}) {
     const auto pass_on = [&arguments, name](const std::string& value) {
-      arguments.sbatch_arguments.push_back(name + '=' + value);
+      arguments.sbatch_arguments.push_back(fmt::format("{}={}", name, value));
     };
     sweep.add_option_function<std::string>(name, pass_on, "Passed to sbatch")->needs(slurm);
   }

@@ -53,9 +53,10 @@ Ranks ring_over_rails(const std::vector<Ranks>& islands, const std::vector<std::
     Ranks order = cycles[i].empty() ? islands[i] : cycles[i][channel % cycles[i].size()];
     const std::size_t entry = islands[i][(cycles[i].empty() ? rail_into(i) : channel) % order.size()];
     const std::size_t exit = islands[i][rail_into((i + 1) % islands.size()) % order.size()];
-    std::ranges::rotate(order, std::ranges::find(order, entry));
+    std::rotate(order.begin(), std::ranges::find(order, entry), order.end());
     if (cycles[i].empty()) {
-      std::ranges::stable_partition(order, [&](std::size_t rank) { return rank != exit || rank == entry; });
+      std::stable_partition(order.begin(), order.end(),
+                            [&](std::size_t rank) { return rank != exit || rank == entry; });
     } else if (i % 2 == 1) {
       std::ranges::reverse(order);
     }

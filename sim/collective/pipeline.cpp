@@ -9,8 +9,8 @@ Pipeline::Pipeline(Ranks parents) : parents_(std::move(parents)), depths_(parent
     Ranks unknown;
     for (std::size_t above = rank; depths_[above] == 0 && parents_[above] != above; above = parents_[above])
       unknown.push_back(above);
-    for (auto lower = unknown.rbegin(); lower != unknown.rend(); ++lower)
-      depths_[*lower] = depths_[parents_[*lower]] + 1;
+    for (; !unknown.empty(); unknown.pop_back())
+      depths_[unknown.back()] = depths_[parents_[unknown.back()]] + 1;
     height_ = std::max(height_, depths_[rank]);
   }
 }

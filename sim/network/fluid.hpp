@@ -41,7 +41,7 @@ class FluidNetwork : public Network {
   virtual void move(std::size_t part, std::span<const Load> loads) = 0;
   /// Forgets every part, and returns the share of each that is left to move.
   virtual std::map<std::size_t, double> stop_all() = 0;
-  void leave(std::size_t part, std::size_t load);
+  void leave(std::size_t index, std::size_t load);
   /// The share of the time that credit lets a channel send in the long run, at its nominal rate.
   double pace(const Channel& channel, const Channel* next) const;
   Resource duplex_resource(ChannelId id) const { return platform().channels().size() + id / 2; }

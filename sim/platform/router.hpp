@@ -33,7 +33,7 @@ class Router {
   std::vector<Hops> paths_through(const std::vector<Stop>& stops, std::string_view exit_type, bool relays);
   std::vector<Stop> staging_stops(DeviceId from, DeviceId to, const Hops& direct);
   std::optional<DeviceId> host_of(DeviceId id) const;
-  std::vector<Route> search(const std::vector<DeviceId>& stops);
+  std::vector<Route> search(const std::vector<DeviceId>& devices);
 
   const Platform& platform_;
   PathFinder finder_;

@@ -90,8 +90,8 @@ void ScenarioFile::resolve_platform_once() {
 
 Node ScenarioFile::resolved_with(std::vector<Override> changes) const {
   // A whole platform or workload goes in first, or it would undo the changes inside it.
-  std::ranges::stable_partition(
-      changes, [](const Override& change) { return change.key.find('.') == std::string::npos; });
+  std::stable_partition(changes.begin(), changes.end(),
+                        [](const Override& change) { return change.key.find('.') == std::string::npos; });
   ScenarioFile changed = *this;
   for (const Override& change : changes) changed.set(change);
   changed.resolve_platform_once();

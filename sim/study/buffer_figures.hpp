@@ -6,6 +6,6 @@
 namespace icsim {
 
 /// Sets a run's efficiency beside the formula for one channel, and says from its stalls why they differ.
-BufferFigures compare_with_formula(const Trial& trial, ChannelId channel, Seconds best_time);
+BufferFigures compare_with_formula(const Trial& trial, ChannelId id, Seconds best_time);
 
 }  // namespace icsim

@@ -37,7 +37,7 @@ Schedule around(const Ranks& members, const std::vector<Piece>& parts, std::size
 
 /// The ring cut open at the root, with chunks following each other along it.
 Schedule chain(const Request& request, Ranks ring, Piece piece) {
-  std::ranges::rotate(ring, std::ranges::find(ring, request.collective.root));
+  std::rotate(ring.begin(), std::ranges::find(ring, request.collective.root), ring.end());
   if (request.op() == Op::reduce) std::reverse(ring.begin() + 1, ring.end());
   Ranks parents(ring.size(), ring.front());
   for (std::size_t i = 1; i < ring.size(); ++i) parents[ring[i]] = ring[i - 1];

@@ -60,7 +60,7 @@ class alignas(64) Port final : public Sleeper {
   void expect(Queue& queue, Picoseconds ready);
   bool try_send(std::size_t sub_link, Picoseconds now);
   void send(Queue& queue, Lane& lane, Bytes payload, Bytes on_wire, Picoseconds now);
-  Picoseconds occupy(std::size_t sub_link, Bytes on_wire, Picoseconds now);
+  Picoseconds occupy(std::size_t index, Bytes on_wire, Picoseconds now);
   void return_credit(const Packet& packet, Picoseconds gone, const Holdup& holdup);
   Picoseconds next_chance_for(std::size_t sub_link, Picoseconds now);
   Packet& take_from_source(Leg& leg, Bytes payload, Picoseconds now);
