@@ -59,8 +59,8 @@ Override Lab::rescale(const Changes& variant, const std::vector<std::string>& pa
   // A map, not a dotted key: the name of a link type may hold a dot.
   Node value{.kind = Node::Kind::scalar,
              .text = fmt::format("{}", factor * (given != nullptr ? read_positive_number(*given) : 1))};
-  for (auto step = path.rbegin(); step != path.rend(); ++step) {
-    value.key = *step;
+  for (std::size_t depth = path.size(); depth > 0; --depth) {
+    value.key = path[depth - 1];
     value = {.kind = Node::Kind::map, .children = {value}};
   }
   return {"platform.scale", value};

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "support/program.hpp"
 #include "support/simulate.hpp"
 
@@ -25,7 +27,7 @@ TEST_CASE("the bundled buffer sweep follows the CRED cases and finds their knee"
 TEST_CASE("the knee is found outside the sizes swept, and in multiples of the BDP") {
   for (const char* values : {"1KB,2KB", "30KB,unbounded", "0.25xBDP..2xBDP*2"}) {
     const json sweep =
-        Workspace().json_of(buffers + "--fidelity analytic --vary '" + wire + "buffer=" + values + "'");
+        Workspace().json_of(fmt::format("{}--fidelity analytic --vary '{}buffer={}'", buffers, wire, values));
     CHECK(sweep["knees"][0]["knee_bytes"].get<double>() == near(10'000 / 1.01, 3e-3));
   }
 }
