@@ -8,10 +8,11 @@ build_packages=(cmake g++ ninja-build pkg-config libboost-graph-dev libcereal-de
   libjs-chart.js libsimgrid-dev libspdlog-dev libyaml-cpp-dev nlohmann-json3-dev doctest-dev)
 
 install_packages() {
-  local package missing=() as_root=()
+  local package installed missing=() as_root=()
   command -v dpkg-query >/dev/null && command -v apt-get >/dev/null || return 0
+  installed=$(dpkg-query -W -f ' ${Package}=${db:Status-Status} ' "$@" 2>/dev/null || true)
   for package in "$@"; do
-    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
+    [[ $installed == *" $package=installed "* ]] || missing+=("$package")
   done
   ((${#missing[@]} > 0)) || return 0
   if ((EUID != 0)); then
@@ -44,6 +45,5 @@ build() {
       return 1
     fi
   fi
-  if ninja -C "$build_folder" -n "$@" 2>&1 | grep 'no work to do' >/dev/null; then return 0; fi
   ninja -C "$build_folder" -j "$(build_jobs)" "$@" >&2
 }
