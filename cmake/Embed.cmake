@@ -20,5 +20,6 @@ function(icsim_embed target function)
     "}\n")
   file(COPY_FILE ${source}.new ${source} ONLY_IF_DIFFERENT)
   target_sources(${target} PRIVATE ${source})
-  set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS -Wno-overlength-strings)
+  set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS -Wno-overlength-strings
+                              SKIP_UNITY_BUILD_INCLUSION ON)
 endfunction()

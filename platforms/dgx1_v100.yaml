@@ -1,6 +1,7 @@
 # NVIDIA DGX-1 with 8 V100: the P100's cube mesh with faster links, eight of them doubled (published).
 version: 1
 base: dgx1_p100
+software: {generation: volta}
 link_types:
   nvlink: {lane_rate: 25Gb/s, assumed: [payload, header, flit, latency, buffer, software_overhead]}
 devices:

@@ -1,6 +1,7 @@
 # NVIDIA GB200 NVL72. A node is one tray of 4 GPUs and 2 Grace CPUs; 18 nodes share a rack's 18 NVSwitches.
 # Values are published unless listed under `assumed`.
 version: 1
+software: {generation: blackwell}
 link_types:
   nvlink: {lanes: 2, lane_rate: 200Gb/s, payload: 256B, header: 32B, flit: 16B, latency: 100ns, buffer: 32KiB,
            software_overhead: 522ns, assumed: [payload, header, flit, latency, buffer, software_overhead]}

@@ -1,5 +1,6 @@
 # NVIDIA HGX H100, 8 GPUs. Values are published unless listed under `assumed` or marked as fitted.
 version: 1
+software: {generation: hopper}
 link_types:
   nvlink:
     lanes: 2

@@ -1,6 +1,7 @@
 # A server with no NVLink: 8 A100 PCIe cards, four behind each socket's PCIe 4 switch, and two HDR NICs.
 # The layout is a typical one. Values are published unless listed under `assumed`.
 version: 1
+software: {generation: ampere}
 link_types:
   pcie: {lanes: 16, symbol_rate: 16GT/s, encoding: 128b/130b, payload: 256B, header: 24B,
          latency: 100ns, software_overhead: 522ns, assumed: [latency, software_overhead]}

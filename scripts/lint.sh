@@ -8,11 +8,13 @@ install_packages clang-format clang-tidy shellcheck
 build all
 cd "$repository"
 files=("$@")
-((${#files[@]} > 0)) || mapfile -t files < <(find sim tests -name '*.[ch]pp' -o -name '*.js' | sort)
+((${#files[@]} > 0)) || mapfile -t files < <(find sim tests tools -name '*.[ch]pp' -o -name '*.js' | sort)
 
 clang-format --dry-run --Werror "${files[@]}"
 find .ci/run scripts tests -type f \( -name '*.sh' -o -name run \) -exec shellcheck {} +
-printf '%s\n' "${files[@]}" | grep '\.cpp$' |
-  xargs -P "$(build_jobs)" -n 1 clang-tidy -p "$build_folder" --quiet --extra-arg=-Wno-unknown-warning-option 2>&1 |
+# The batches that the build compiles the files in.
+mapfile -t batches < <(sed -n 's|^ *"file": "\(.*/Unity/.*\)",\?$|\1|p' "$build_folder/compile_commands.json")
+grep -lFf <(printf '/%s"\n' "${files[@]}") "${batches[@]}" |
+  xargs -d '\n' -P "$(build_jobs)" -n 1 clang-tidy -p "$build_folder" --quiet --extra-arg=-Wno-unknown-warning-option 2>&1 |
   sed '/ warnings\? generated\.$/d'
 echo "Lint passed."

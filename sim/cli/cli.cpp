@@ -5,6 +5,7 @@
 
 #include "icsim/cli/commands.hpp"
 #include "icsim/cli/console.hpp"
+#include "icsim/cli/measurement_commands.hpp"
 #include "icsim/core/error.hpp"
 #include "icsim/core/text.hpp"
 #include "icsim/study/slurm.hpp"
@@ -60,6 +61,36 @@ CLI::App& add_sweep_command(CLI::App& app, SweepArguments& arguments) {
   return sweep;
 }
 
+void add_measurement_options(CLI::App& command, MeasurementArguments& arguments) {
+  command.add_option("--platform", arguments.platform, "A bundled name or a file")
+      ->type_name("PLATFORM")
+      ->required();
+  command.add_option("files", arguments.files, "Measurements")->type_name("FILE")->required();
+  add_overrides(command, arguments.overrides, "link_types.network.lane_rate=50Gb/s");
+  for (const auto& [flag, help] : {std::pair{"--op", "The operation, like all_reduce"},
+                                   {"--ranks", "How many GPUs took part"},
+                                   {"--nodes", "How many nodes they were in"},
+                                   {"--launch", "process, thread, one_thread or graph"},
+                                   {"--stack", "nccl, vllm or ideal"},
+                                   {"--algorithm", "What NCCL_ALGO forced: ring, tree, nvls or nvls_tree"},
+                                   {"--protocol", "What NCCL_PROTO forced: LL, LL128 or Simple"}}) {
+    const auto keep = [&arguments, name = flag](const std::string& value) { arguments.given[name] = value; };
+    command.add_option_function<std::string>(flag, keep, help)->group("What a file does not say");
+  }
+  command.add_flag("--json", arguments.json, "Print only the result, as JSON");
+}
+
+CLI::App& add_validate_command(CLI::App& app, ValidateArguments& arguments) {
+  CLI::App& validate =
+      *app.add_subcommand("validate", "Compare a platform's predictions with measured times");
+  validate.footer("Example: icsim validate --platform hgx_h100 all_reduce_perf.log");
+  add_measurement_options(validate, arguments);
+  validate.add_option("--fidelity", arguments.fidelity, "packet, flow or analytic")->type_name("F");
+  validate.add_option("--out", arguments.out, "Where to write files; icsim-out/validate unless given")
+      ->type_name("DIR");
+  return validate;
+}
+
 ExitStatus dispatch(int argument_count, const char* const* arguments) {
   CLI::App app("Simulates GPU interconnects: credit flow control, collectives and LLM steps.", "icsim");
   app.set_version_flag("--version", "icsim " ICSIM_VERSION);
@@ -89,6 +120,9 @@ ExitStatus dispatch(int argument_count, const char* const* arguments) {
   platform.add_option("--nodes", shown.nodes, "How many nodes to join")->type_name("N");
   platform.add_flag("--json", shown.json, "Print JSON");
 
+  ValidateArguments validated;
+  const CLI::App& validate = add_validate_command(app, validated);
+
   try {
     app.parse(argument_count, arguments);
     for (const CLI::Option* option : app.get_options()) {
@@ -103,6 +137,8 @@ ExitStatus dispatch(int argument_count, const char* const* arguments) {
   if (sweep.parsed()) return sweep_command(swept);
   if (slurm_task.parsed()) {
     run_slurm_task(batch_folder, task);
+  } else if (validate.parsed()) {
+    validate_command(validated);
   } else if (platform.parsed()) {
     platform_command(shown);
   } else {

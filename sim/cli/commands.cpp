@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "icsim/cli/arguments.hpp"
 #include "icsim/cli/console.hpp"
 #include "icsim/core/files.hpp"
 #include "icsim/core/text.hpp"
@@ -24,10 +25,6 @@
 
 namespace icsim {
 namespace {
-
-Node argument_value(const std::string& flag, const std::string& text) {
-  return {.kind = Node::Kind::scalar, .text = text, .key = flag.substr(2), .at = Location::of(flag)};
-}
 
 Changes parse_changes(const std::vector<std::string>& assignments, std::string_view flag) {
   Changes changes;
@@ -153,15 +150,7 @@ ExitStatus sweep_command(const SweepArguments& arguments) {
 }
 
 void platform_command(const PlatformArguments& arguments) {
-  Node resolved =
-      resolve_platform({.kind = Node::Kind::scalar, .text = arguments.platform, .key = "platform"}, {});
-  for (const std::string& assignment : arguments.overrides) {
-    const Override change = parse_override(assignment, "--set");
-    // The same argument works here and on a scenario.
-    const std::string_view prefix = "platform.";
-    set_at_path(resolved, change.key.starts_with(prefix) ? change.key.substr(prefix.size()) : change.key,
-                change.value);
-  }
+  const Node resolved = resolve_with(arguments.platform, arguments.overrides);
   const Node nodes = argument_value("--nodes", arguments.nodes.value_or(""));
   const Platform platform = read_platform(resolved, arguments.nodes ? &nodes : nullptr);
   print(arguments.json ? platform_json(platform) : platform_text(platform));

@@ -30,11 +30,14 @@ const std::vector<Algorithm>& all_algorithms() {
       {"ring", plan_pairwise, {all_to_all, send_recv}},
       {"hierarchical", plan_hierarchical, {all_reduce, all_gather, reduce_scatter}, island_size},
       {"torus", plan_by_dimension, {all_reduce, all_gather, reduce_scatter}},
-      {"nvls", plan_in_switch, {all_reduce, all_gather, reduce_scatter, broadcast, reduce}, island_size}};
+      {"nvls", plan_in_switch, {all_reduce, all_gather, reduce_scatter, broadcast, reduce}, island_size},
+      {"nvls_tree", plan_in_switch, {all_reduce}, island_size}};
   return algorithms;
 }
 
 bool Algorithm::runs(Op op) const { return std::ranges::find(ops, op) != ops.end(); }
+
+bool is_automatic(const Collective& collective) { return lower_case(collective.algorithm.name) == "auto"; }
 
 const Algorithm& choose_algorithm(const Collective& collective) {
   std::vector<std::string_view> names{"auto"};
@@ -59,7 +62,7 @@ std::vector<std::string> unread_options(const Collective& collective) {
   const bool is_chain =
       algorithm.option == channels && (collective.op == Op::broadcast || collective.op == Op::reduce);
   std::vector<std::string> keys;
-  if (collective.channels != 1 && algorithm.option != channels) keys.emplace_back("channels");
+  if (collective.channels.value_or(1) != 1 && algorithm.option != channels) keys.emplace_back("channels");
   if (collective.chunks > 0 && algorithm.option != chunks && !is_chain) keys.emplace_back("chunks");
   if (collective.island_size > 0 && algorithm.option != island_size && algorithm.option != channels)
     keys.emplace_back("island_size");

@@ -20,7 +20,10 @@ struct Algorithm {
 
 const std::vector<Algorithm>& all_algorithms();
 
-/// The algorithm that runs a collective; for `auto`, the first that can. A wrong choice is bad input.
+bool is_automatic(const Collective& collective);
+
+/// The algorithm that runs a collective under the ideal stack; for `auto`, the first that can. A wrong choice
+/// is bad input.
 const Algorithm& choose_algorithm(const Collective& collective);
 
 /// The keys that a collective sets and its algorithm has no use for.

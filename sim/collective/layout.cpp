@@ -78,15 +78,46 @@ std::vector<Ranks> find_rings(const Platform& platform, const std::vector<Device
   }
   if (layout.islands.size() == 1) return cycles.front().empty() ? layout.islands : cycles.front();
   std::vector<Ranks> rings;
-  const std::size_t rails = std::ranges::min(layout.islands, {}, &Ranks::size).size();
+  const std::size_t rails = layout.smallest_island();
   for (std::size_t channel = 0; channel < rails; ++channel)
     rings.push_back(ring_over_rails(layout.islands, cycles, channel));
   return rings;
 }
 
+/// The rings' hops that leave a rank of the first island, for another island or within it, at the rate that
+/// their busiest link allows.
+Reach measure_reach(const Platform& platform, Router& router, const std::vector<DeviceId>& gpus,
+                    const Layout& layout, bool leaves) {
+  Reach reach;
+  std::map<ChannelId, double> loads;
+  for (const Ranks& ring : layout.rings) {
+    for (std::size_t i = 0; i < ring.size(); ++i) {
+      const std::size_t next = ring[(i + 1) % ring.size()];
+      if (layout.island_of[ring[i]] != 0 || (layout.island_of[next] != 0) != leaves) continue;
+      const Route& route = PathPolicy().choose(platform, router.between(gpus[ring[i]], gpus[next]), max_size,
+                                               SoftwareCost::paid);
+      reach.alpha = std::max(reach.alpha, route.latency + route.software_overhead);
+      for (const Path& path : route.paths) {
+        for (const Hop& hop : path.hops)
+          loads[hop.channel] += path.share / static_cast<double>(layout.rings.size());
+      }
+    }
+  }
+  for (const auto& [channel, load] : loads) {
+    const Rate rate = platform.channel(channel).payload_rate() / load;
+    reach.rate = reach.rate > Rate() ? std::min(reach.rate, rate) : rate;
+  }
+  return reach;
+}
+
 }  // namespace
 
-Layout lay_out(const Platform& platform, const std::vector<DeviceId>& gpus, std::size_t island_size) {
+std::size_t Layout::smallest_island() const {
+  return std::ranges::min_element(islands, {}, &Ranks::size)->size();
+}
+
+Layout lay_out(const Platform& platform, Router& router, const std::vector<DeviceId>& gpus,
+               std::size_t island_size) {
   Layout layout{Ranks(gpus.size())};
   std::iota(layout.ranks.begin(), layout.ranks.end(), 0);
   const std::optional<Torus>& torus = platform.torus();
@@ -99,7 +130,11 @@ Layout lay_out(const Platform& platform, const std::vector<DeviceId>& gpus, std:
                             : platform.device(gpus[rank]).domain]
         .push_back(rank);
   }
-  for (auto& [domain, ranks] : islands) layout.islands.push_back(std::move(ranks));
+  layout.island_of.resize(gpus.size());
+  for (auto& [domain, ranks] : islands) {
+    for (const std::size_t rank : ranks) layout.island_of[rank] = layout.islands.size();
+    layout.islands.push_back(std::move(ranks));
+  }
   layout.islands_reduce = std::ranges::all_of(layout.islands, [&](const Ranks& island) {
     return island.size() == 1 ||
            !switch_trees(platform, Tree::merge_to_head, devices_of(island, gpus), gpus[island.front()])
@@ -108,11 +143,17 @@ Layout lay_out(const Platform& platform, const std::vector<DeviceId>& gpus, std:
   layout.rings = find_rings(platform, gpus, layout);
 
   if (gpus.size() > 1) {
-    Router router(platform);
     const Route& route = PathPolicy().choose(platform, router.between(gpus.front(), gpus.back()), max_size,
                                              SoftwareCost::paid);
     layout.alpha = route.latency + route.software_overhead;
     layout.rate = route.rate;
+    layout.local = measure_reach(platform, router, gpus, layout, false);
+    layout.network = measure_reach(platform, router, gpus, layout, true);
+    const Ranks& first = layout.islands.front();
+    layout.has_nvlink =
+        first.size() == 1 ||
+        std::ranges::any_of(router.between(gpus[first[0]], gpus[first[1]]),
+                            [&](const Route& way) { return exit_type(platform, way) != "pcie"; });
   }
   return layout;
 }

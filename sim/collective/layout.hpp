@@ -1,8 +1,16 @@
 #pragma once
 
 #include "icsim/collective/schedule.hpp"
+#include "icsim/platform/router.hpp"
 
 namespace icsim {
+
+/// One kind of hop of a ring.
+struct Reach {
+  Seconds alpha;
+  /// With all rings at once, into and out of each rank or island.
+  Rate rate;
+};
 
 /// How a group of GPUs lies on the hardware, which is all that an algorithm knows of it.
 struct Layout {
@@ -10,6 +18,8 @@ struct Layout {
   Ranks ranks;
   /// The ranks of each NVLink domain, in an order that follows its links.
   std::vector<Ranks> islands;
+  /// By rank.
+  std::vector<std::size_t> island_of;
   /// Whether every island has a switch that can merge and multicast for it.
   bool islands_reduce = false;
   /// Orders of all ranks that follow real links, and share as few as they can.
@@ -19,9 +29,16 @@ struct Layout {
   /// From the first rank to the last.
   Seconds alpha;
   Rate rate{1};
+  /// Inside the first island and from it to the next; zero where there is no such hop.
+  Reach local;
+  Reach network;
+  bool has_nvlink = false;
+
+  std::size_t smallest_island() const;
 };
 
-/// `island_size`, unless 0, makes islands of that many ranks in a row.
-Layout lay_out(const Platform& platform, const std::vector<DeviceId>& gpus, std::size_t island_size);
+/// `router` is the platform's. `island_size`, unless 0, makes islands of that many ranks in a row.
+Layout lay_out(const Platform& platform, Router& router, const std::vector<DeviceId>& gpus,
+               std::size_t island_size);
 
 }  // namespace icsim

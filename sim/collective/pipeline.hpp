@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "icsim/collective/schedule.hpp"
 
 namespace icsim {
@@ -11,6 +13,8 @@ class Pipeline {
   explicit Pipeline(Ranks parents);
 
   std::size_t height() const { return height_; }
+  std::size_t parent(std::size_t rank) const { return parents_[rank]; }
+  std::size_t depth(std::size_t rank) const { return depths_[rank]; }
   /// The root has the sum of chunk i after round height - 1 + i.
   Schedule up(Piece piece, std::size_t chunks) const { return flow(piece, chunks, true); }
   Schedule down(Piece piece, std::size_t chunks) const { return flow(piece, chunks, false); }
@@ -22,5 +26,8 @@ class Pipeline {
   Ranks depths_;
   std::size_t height_ = 0;
 };
+
+/// Two binary trees in which the leaves of one forward in the other.
+std::array<Pipeline, 2> double_tree(std::size_t ranks);
 
 }  // namespace icsim

@@ -14,7 +14,9 @@ struct Request {
   Piece whole() const { return {{}, collective.size}; }
   /// What one rank has for another in an all-to-all or a send.
   Piece block(std::size_t from, std::size_t to) const;
-  std::size_t channels() const { return collective.channels > 0 ? collective.channels : layout.rings.size(); }
+  std::size_t channels() const {
+    return collective.channels == 0 ? layout.rings.size() : collective.channels.value_or(1);
+  }
   /// The number that balances the rounds' latency against filling a pipeline of `depth` hops.
   std::size_t chunks(Bytes size, std::size_t depth) const;
 };

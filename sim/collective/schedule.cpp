@@ -22,6 +22,18 @@ Schedule one_round(std::function<void(Messages&)> add_messages) {
   return {1, [add = std::move(add_messages)](std::size_t /*round*/, Messages& messages) { add(messages); }};
 }
 
+Schedule repeated(Messages messages, std::size_t rounds) {
+  const auto each = std::make_shared<const Messages>(std::move(messages));
+  return {.rounds = rounds,
+          .add_messages = [each](std::size_t /*round*/,
+                                 Messages& into) { into.insert(into.end(), each->begin(), each->end()); },
+          .alike = [rounds](std::size_t round) { return rounds - round; },
+          .add_totals =
+              [each](std::size_t /*round*/, std::size_t count, std::vector<Bytes>& totals) {
+                for (const Message& message : *each) totals.push_back(message.piece.size * count);
+              }};
+}
+
 Schedule at_once(std::vector<Schedule> schedules) {
   Schedule whole{schedules.empty() ? 0 : std::ranges::max_element(schedules, {}, &Schedule::rounds)->rounds};
   const auto for_each_running = [all = std::make_shared<const std::vector<Schedule>>(std::move(schedules))](

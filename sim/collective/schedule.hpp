@@ -52,6 +52,8 @@ struct Schedule {
 };
 
 Schedule one_round(std::function<void(Messages&)> add_messages);
+/// The same messages in each round.
+Schedule repeated(Messages messages, std::size_t rounds);
 Schedule in_turn(std::vector<Schedule> schedules);
 Schedule at_once(std::vector<Schedule> schedules);
 Schedule delayed(Schedule schedule, std::size_t rounds);

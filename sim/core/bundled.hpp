@@ -13,7 +13,7 @@ struct EmbeddedFile {
   std::string_view content;
 };
 
-/// The files of platforms/ and models/, compiled in so that the program works from any folder.
+/// The files of platforms/, models/ and stacks/, compiled in so that the program works from any folder.
 std::span<const EmbeddedFile> bundled_files();
 
 /// The names of the bundled files of a kind: "platform" or "model".

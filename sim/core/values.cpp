@@ -179,6 +179,13 @@ double read_positive_number(const Node& node) {
   return parts.number;
 }
 
+double read_share(const Node& node) {
+  const NumberAndUnit parts = read_number(node, "0.9");
+  if (!parts.unit.empty() || parts.number < 0 || parts.number > 1)
+    reject_value(node, "must be a plain number from 0 to 1");
+  return parts.number;
+}
+
 std::size_t read_whole_number(const Node& node, std::size_t least, std::size_t most) {
   const NumberAndUnit parts = read_number(node, "8");
   if (!parts.unit.empty() || parts.number != std::floor(parts.number) ||

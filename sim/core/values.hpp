@@ -21,6 +21,8 @@ FlopRate read_flop_rate(const Node& node);
 double read_symbol_rate(const Node& node);
 /// A number with no unit, above zero.
 double read_positive_number(const Node& node);
+/// From 0 to 1.
+double read_share(const Node& node);
 std::size_t read_whole_number(const Node& node, std::size_t least, std::size_t most);
 bool read_flag(const Node& node);
 /// Text that is shown to people: one short line.

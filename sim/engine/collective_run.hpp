@@ -1,5 +1,6 @@
 #pragma once
 
+#include "icsim/collective/plan.hpp"
 #include "icsim/engine/round.hpp"
 
 namespace icsim {
@@ -14,9 +15,15 @@ struct Carriers {
   Replayer* replayer = nullptr;
 };
 
-/// The ideal stack: each round's messages start together, and a barrier follows the last of them.
-/// `gpus` must last until `on_end` is called.
-void run_rounds(Schedule schedule, const std::vector<DeviceId>& gpus, TaskId task, const Carriers& carriers,
-                OnTaskEnd on_end);
+/// Who runs a collective. All of it must last until the collective ends.
+struct Members {
+  const std::vector<DeviceId>& gpus;
+  const Layout& layout;
+  const Costs& costs;
+};
+
+/// Each round's messages start together, and the next round when the last has arrived and the software has
+/// done its part.
+void run_rounds(Plan plan, const Members& members, TaskId task, const Carriers& carriers, OnTaskEnd on_end);
 
 }  // namespace icsim

@@ -37,7 +37,12 @@ Limit find_limit(const RunResult& result, Seconds memory_bound) {
   }
   // While a window is too small, a faster wire would only wait longer.
   const bool stalls_matter = result.split[Activity::stall] > result.split[Activity::wire] / 50;
-  return stalls_matter ? root_of_stalls(result) : busiest_channel(result);
+  if (stalls_matter) return root_of_stalls(result);
+  const Limit busiest = busiest_channel(result);
+  const ChannelUse* use = result.use_of(busiest.channel);
+  const bool links_have_time =
+      result.stack != Stack::ideal && use != nullptr && use->busy < result.split[Activity::wire] * 0.6;
+  return links_have_time ? Limit{Limit::Kind::channels, busiest.channel} : busiest;
 }
 
 }  // namespace

@@ -71,17 +71,19 @@ void describe_work(const Platform& platform, const Program& program, TaskRunner&
   }
   const auto* collective = std::get_if<Collective>(&program.tasks.front().work);
   if (collective == nullptr || program.tasks.size() > 1) return;
-  const Request request = runner.request_for(*collective);
-  const Algorithm& algorithm = choose_algorithm(*collective);
+  const Plan plan = runner.plan_for(*collective);
+  const std::size_t ranks = program.groups[collective->group].size();
   const Seconds duration = result.time - program.tasks.front().not_before;
   const Rate algbw = duration > Seconds() ? collective->size / duration : Rate();
   result.collective = {collective->op,
-                       request.ranks(),
+                       ranks,
                        collective->size,
-                       std::string(algorithm.name),
+                       std::string(plan.algorithm),
                        algbw,
-                       algbw * bus_factor(collective->op, request.ranks()),
-                       algorithm.option == Algorithm::Option::channels ? request.channels() : 1};
+                       algbw * bus_factor(collective->op, ranks),
+                       plan.channels,
+                       plan.protocol};
+  if (plan.kernel) result.collective->bill = {*plan.kernel, records.front().bill};
 }
 
 RunResult run_on(Clock& clock, Fidelity fidelity, const Platform& platform, const Program& program,
@@ -94,12 +96,15 @@ RunResult run_on(Clock& clock, Fidelity fidelity, const Platform& platform, cons
                   {fidelity, budget, conditions.path, conditions.events.links, settings.exact, on_progress});
   Replayer replayer(courier, clock, fidelity, budget, on_progress);
   const bool replays = fidelity != Fidelity::flow && !settings.exact;
-  TaskRunner runner(platform, program, conditions.events.gpus,
-                    {clock, courier, replays ? &replayer : nullptr}, budget);
+  TaskRunner runner(platform, program, conditions, {clock, courier, replays ? &replayer : nullptr}, budget);
   runner.run();
   ensure(runner.is_finished(), "every task ends");
 
-  RunResult result{.description = program.description, .fidelity = fidelity, .warnings = program.warnings};
+  RunResult result{.description = program.description,
+                   .fidelity = fidelity,
+                   .stack = conditions.stack,
+                   .launch = conditions.launch,
+                   .warnings = program.warnings};
   courier.report(result);
   replayer.report(result);
   trace_critical_path(program, runner.records(), result);
@@ -150,9 +155,9 @@ void warn_if_long(Fidelity fidelity, const RunResult& textbook, const RunSetting
 void check_collective(const Collective& collective, const Conditions& conditions, Program& program) {
   constexpr std::size_t most_direct_ranks = 2048;
   const Algorithm& algorithm = choose_algorithm(collective);
-  for (const std::string& key : unread_options(collective)) {
-    program.warnings.push_back(
-        fmt::format("'{}' has no effect on {} by {}", key, name_of(collective.op), algorithm.name));
+  for (std::string& warning : check_choices(collective, conditions.stack)) {
+    if (std::ranges::find(program.warnings, warning) == program.warnings.end())
+      program.warnings.push_back(std::move(warning));
   }
   if (algorithm.name == "nvls" && (conditions.path.threshold || !conditions.path.forced.empty())) {
     program.warnings.emplace_back("'path' has no effect on the streams that nvls sends through the switch");
@@ -187,15 +192,24 @@ RunResult run_program(const Platform& platform, const Program& program, const Co
                       const RunSettings& settings) {
   ensure(!program.tasks.empty(), "a program has a task");
   if (settings.on_warning) warn_of_many_pairs(platform, program, settings);
-  const bool is_textbook = conditions.fidelity == Fidelity::analytic;
-  Clock plain;
-  RunResult textbook = run_on(plain, Fidelity::analytic, platform, program, conditions,
-                              is_textbook ? settings : RunSettings{.on_progress = settings.on_progress}, {});
-  textbook.textbook = textbook.time;
-  if (is_textbook) return textbook;
+  const auto run_analytic = [&](const Conditions& under, const RunSettings& with) {
+    Clock plain;
+    return run_on(plain, Fidelity::analytic, platform, program, under, with, {});
+  };
+  const bool is_analytic = conditions.fidelity == Fidelity::analytic;
+  const bool is_textbook = is_analytic && conditions.stack == Stack::ideal;
+  Conditions ideal = conditions;
+  ideal.stack = Stack::ideal;
+  const RunResult textbook = settings.textbook && !is_textbook
+                                 ? run_analytic(ideal, {.on_progress = settings.on_progress})
+                                 : RunResult();
+  if (is_analytic) {
+    RunResult result = run_analytic(conditions, settings);
+    result.textbook = is_textbook ? result.time : textbook.time;
+    return result;
+  }
 
   if (settings.on_warning) warn_if_long(conditions.fidelity, textbook, settings);
-
   // SimGrid's tear-down is slow and fails after an error, and the process is about to end.
   static Clock* const simgrid = start_simgrid_clock().release();
   ensure(simgrid->now() == Seconds() && !simgrid->next_instant(), "SimGrid runs once in a process");

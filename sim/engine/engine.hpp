@@ -2,17 +2,11 @@
 
 #include <functional>
 
+#include "icsim/engine/conditions.hpp"
 #include "icsim/platform/path_choice.hpp"
 #include "icsim/program/result.hpp"
 
 namespace icsim {
-
-/// What a scenario says about how its programs run.
-struct Conditions {
-  Fidelity fidelity = Fidelity::packet;
-  PathPolicy path;
-  Events events;
-};
 
 struct RunSettings {
   /// Move every packet, with no shortcut.
@@ -24,6 +18,8 @@ struct RunSettings {
   std::function<void(double)> on_progress;
   /// Called before a run that will take minutes.
   std::function<void(const std::string&)> on_warning;
+  /// Whether to work out the textbook's time too.
+  bool textbook = true;
 };
 
 /// Rejects a program that could not run, without running it, and adds any warnings to it.

@@ -31,7 +31,7 @@ void Round::for_each_parcel(std::size_t count,
   }
 }
 
-void RoundTally::count(const Message& message, const Arrival& arrival) {
+void RoundTally::count(const Round& round, const Message& message, const Arrival& arrival) {
   const Seconds time = arrival.split.total();
   const auto keep_later = [&](TimeSplit& kept) {
     if (time >= kept.total()) kept = arrival.split;
@@ -41,10 +41,20 @@ void RoundTally::count(const Message& message, const Arrival& arrival) {
     keep_later(by_rank_[rank]);
   };
   keep_later(critical_);
+  Seconds& moving = round.leaves_its_island(message) ? network_ : local_;
+  moving = std::max(moving, time - arrival.split[Activity::startup]);
   count_for(message.from);
   count_for(message.to);
   if (message.group != nullptr) std::ranges::for_each(*message.group, count_for);
   harm_.note(arrival.foreign_root, arrival.split, message.from, message.to);
+}
+
+TimeSplit RoundTally::surcharge(const Charge& charge) const {
+  const Seconds extra = std::max(Seconds(), charge.total - duration());
+  TimeSplit split;
+  split[Activity::startup] = std::clamp(charge.fixed - critical_[Activity::startup], Seconds(), extra);
+  split[Activity::wire] = extra - split[Activity::startup];
+  return split;
 }
 
 void RoundTally::add_to(TaskOutcome& outcome, std::size_t times) const {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "icsim/program/timeline.hpp"
+#include "icsim/software/bill.hpp"
 
 namespace icsim {
 
@@ -29,6 +30,14 @@ struct TaskOutcome {
   /// For each device that took part.
   std::vector<TimeSplit> by_device;
   Harm harm;
+  /// Of a collective under a real stack.
+  std::vector<Bill::Item> bill;
+
+  /// Time that all devices spend alike.
+  void add_for_all(const TimeSplit& split) {
+    critical += split;
+    for (TimeSplit& own : by_device) own += split;
+  }
 };
 
 using OnTaskEnd = std::function<void(const TaskOutcome&)>;

@@ -1,5 +1,7 @@
 #include "icsim/engine/task_runner.hpp"
 
+#include <algorithm>
+
 #include "icsim/collective/algorithms.hpp"
 #include "icsim/engine/roofline.hpp"
 
@@ -23,11 +25,12 @@ Seconds time_to_do(Seconds work, DeviceId gpu, Seconds start, const std::vector<
 
 }  // namespace
 
-TaskRunner::TaskRunner(const Platform& platform, const Program& program, const std::vector<GpuEvent>& events,
+TaskRunner::TaskRunner(const Platform& platform, const Program& program, const Conditions& conditions,
                        const Carriers& carriers, const TrackBudget& track_budget)
     : platform_(platform),
       program_(program),
-      events_(events),
+      conditions_(conditions),
+      router_(platform),
       clock_(carriers.clock),
       carriers_(carriers),
       track_budget_(track_budget),
@@ -60,7 +63,7 @@ void TaskRunner::start(TaskId id, const Compute& compute) {
   Seconds& longest = outcome.critical[Activity::compute];
   for (const DeviceId gpu : gpus) {
     const Roofline bounds = roofline(compute, platform_.device(gpu));
-    const Seconds time = time_to_do(bounds.time(), gpu, clock_.now(), events_);
+    const Seconds time = time_to_do(bounds.time(), gpu, clock_.now(), conditions_.events.gpus);
     outcome.by_device.emplace_back()[Activity::compute] = time;
     if (time > longest) records_[id].is_memory_bound = bounds.memory >= bounds.arithmetic;
     longest = std::max(longest, time);
@@ -69,15 +72,26 @@ void TaskRunner::start(TaskId id, const Compute& compute) {
   clock_.at(clock_.now() + longest, [this, id, &gpus, outcome] { end(id, gpus, outcome); });
 }
 
-Request TaskRunner::request_for(const Collective& collective) {
+const Layout& TaskRunner::layout_of(const Collective& collective) {
   const auto [layout, is_new] = layouts_.try_emplace({collective.group, collective.island_size});
-  if (is_new) layout->second = lay_out(platform_, program_.groups[collective.group], collective.island_size);
-  return {collective, layout->second};
+  if (is_new)
+    layout->second = lay_out(platform_, router_, program_.groups[collective.group], collective.island_size);
+  return layout->second;
+}
+
+Plan TaskRunner::plan_for(const Collective& collective) {
+  const std::vector<DeviceId>& gpus = program_.groups[collective.group];
+  std::size_t launches = conditions_.launch == Launch::graph ? 0 : 1;
+  if (conditions_.launch == Launch::one_thread)
+    launches = std::ranges::count(gpus, platform_.device(gpus.front()).node,
+                                  [&](DeviceId id) { return platform_.device(id).node; });
+  return plan_collective({collective, layout_of(collective)},
+                         {conditions_.stack, platform_.software().tuning, launches});
 }
 
 void TaskRunner::start(TaskId id, const Collective& collective) {
   const std::vector<DeviceId>& gpus = program_.groups[collective.group];
-  run_rounds(choose_algorithm(collective).plan(request_for(collective)), gpus, id, carriers_,
+  run_rounds(plan_for(collective), {gpus, layout_of(collective), platform_.software().costs}, id, carriers_,
              [this, id, &gpus](const TaskOutcome& outcome) { end(id, gpus, outcome); });
 }
 
@@ -105,6 +119,7 @@ void TaskRunner::end(TaskId id, const std::vector<DeviceId>& devices, const Task
   records_[id].end = now;
   records_[id].split += outcome.critical;
   records_[id].harm = outcome.harm;
+  if (records_.size() == 1) records_[id].bill = outcome.bill;
   --tasks_left_;
   for (std::size_t i = 0; i < devices.size() && track_budget_.capacity > 0; ++i) {
     if (platform_.device(devices[i]).kind != DeviceKind::gpu) continue;

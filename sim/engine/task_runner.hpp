@@ -2,8 +2,10 @@
 
 #include <map>
 
+#include "icsim/collective/plan.hpp"
 #include "icsim/collective/request.hpp"
 #include "icsim/engine/collective_run.hpp"
+#include "icsim/engine/conditions.hpp"
 
 namespace icsim {
 
@@ -16,12 +18,14 @@ struct TaskRecord {
   Harm harm;
   /// Of a transfer.
   const Route* route = nullptr;
+  /// As in TaskOutcome, if the task is its program's only one.
+  std::vector<Bill::Item> bill;
 };
 
 /// Starts each task of a program when those before it have ended. Ranks are state here, not SimGrid actors.
 class TaskRunner {
  public:
-  TaskRunner(const Platform& platform, const Program& program, const std::vector<GpuEvent>& events,
+  TaskRunner(const Platform& platform, const Program& program, const Conditions& conditions,
              const Carriers& carriers, const TrackBudget& track_budget);
 
   /// Runs the clock until nothing more can happen.
@@ -29,9 +33,10 @@ class TaskRunner {
   bool is_finished() const { return tasks_left_ == 0; }
   const std::vector<TaskRecord>& records() const { return records_; }
   std::vector<GpuTrack> take_tracks();
-  Request request_for(const Collective& collective);
+  Plan plan_for(const Collective& collective);
 
  private:
+  const Layout& layout_of(const Collective& collective);
   void start(TaskId id);
   void start(TaskId id, const Compute& compute);
   void start(TaskId id, const Collective& collective);
@@ -40,7 +45,9 @@ class TaskRunner {
 
   const Platform& platform_;
   const Program& program_;
-  const std::vector<GpuEvent>& events_;
+  const Conditions& conditions_;
+  /// Of the healthy platform, which is what software plans for.
+  Router router_;
   Clock& clock_;
   Carriers carriers_;
   /// By sender.

@@ -58,6 +58,7 @@ Platform::Platform(std::string name, Hardware hardware)
       links_(std::move(hardware.links)),
       nodes_(hardware.nodes),
       torus_(std::move(hardware.torus)),
+      software_(std::move(hardware.software)),
       channels_from_(devices_.all().size()),
       drains_(devices_.all().size()) {
   for (DeviceId id = 0; id < devices_.all().size(); ++id) {

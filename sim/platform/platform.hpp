@@ -7,6 +7,7 @@
 
 #include "icsim/platform/device_table.hpp"
 #include "icsim/platform/link_spec.hpp"
+#include "icsim/software/software.hpp"
 
 namespace icsim {
 
@@ -73,6 +74,7 @@ struct Hardware {
   std::vector<Link> links;
   std::size_t nodes = 1;
   std::optional<Torus> torus;
+  Software software;
 };
 
 /// The hardware, checked and fixed: a directed graph of devices and channels.
@@ -98,6 +100,7 @@ class Platform {
   const std::vector<Link>& links() const { return links_; }
   std::size_t nodes() const { return nodes_; }
   const std::optional<Torus>& torus() const { return torus_; }
+  const Software& software() const { return software_; }
   /// Of a GPU.
   std::size_t rank_of(DeviceId id) const;
 
@@ -125,6 +128,7 @@ class Platform {
   std::vector<Link> links_;
   std::size_t nodes_;
   std::optional<Torus> torus_;
+  Software software_;
   std::vector<DeviceId> gpus_;
   std::vector<Channel> channels_;
   std::vector<std::vector<ChannelId>> channels_from_;

@@ -22,6 +22,7 @@ const std::vector<KeyInfo>& platform_keys() {
                                          {"devices", "GPUs, switches, CPUs and NICs by name"},
                                          {"links", "which devices are joined"},
                                          {"cluster", "how nodes are joined"},
+                                         {"software", "the GPUs' generation, and figures of the real stacks"},
                                          {"scale", "factors on whole classes of figures"}};
   return keys;
 }
@@ -95,6 +96,8 @@ Platform read_platform(const Node& resolved, const Node* nodes) {
       link_list != nullptr ? read_links(*link_list, type_map, scale, devices) : std::vector<Link>();
   Hardware hardware{std::move(types), std::move(devices), std::move(links)};
   build_cluster(hardware, resolved, nodes, scale);
+  hardware.software = read_software(resolved.find("software"));
+  hardware.software.costs.scale_latencies(scale.alpha);
   const Node* name = resolved.find("name");
   Platform platform(name != nullptr ? read_name(*name) : "inline platform", std::move(hardware));
   check_wiring(platform);

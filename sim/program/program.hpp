@@ -8,6 +8,7 @@
 
 #include "icsim/core/error.hpp"
 #include "icsim/core/units.hpp"
+#include "icsim/software/choices.hpp"
 
 namespace icsim {
 
@@ -43,8 +44,9 @@ struct Collective {
   /// As nccl-tests means it.
   Bytes size;
   AlgorithmChoice algorithm;
-  /// Rings at once; 0 for as many as the links allow.
-  std::size_t channels = 1;
+  /// Rings at once, or NCCL's thread blocks; 0 for as many as the links allow. The stack's own choice unless
+  /// given.
+  std::optional<std::size_t> channels;
   /// Of a pipeline; 0 for the best number by latency and rate.
   std::size_t chunks = 0;
   /// Ranks in each island of a two-level algorithm; 0 for the NVLink domains.
@@ -52,6 +54,8 @@ struct Collective {
   std::size_t root = 0;
   /// Of an uneven all-to-all: the running total of what each rank sends to each, row by row.
   std::shared_ptr<const std::vector<Bytes>> matrix_totals;
+  /// NCCL's own choice unless given.
+  std::optional<Protocol> protocol;
 };
 
 /// Raw data on the wire, with no software around it.

@@ -6,6 +6,8 @@
 
 #include "icsim/program/program.hpp"
 #include "icsim/program/timeline.hpp"
+#include "icsim/software/bill.hpp"
+#include "icsim/software/choices.hpp"
 
 namespace icsim {
 
@@ -47,6 +49,9 @@ struct CollectiveResult {
   Rate algbw;
   Rate busbw;
   std::size_t channels = 1;
+  /// Under a real stack.
+  std::optional<Protocol> protocol;
+  std::optional<Bill> bill;
 };
 
 struct StepResult {
@@ -59,7 +64,7 @@ struct StepResult {
 
 /// The resource that most of the critical path waited for.
 struct Limit {
-  enum class Kind { none, memory_bandwidth, flops, latency, bandwidth, buffer, start_time };
+  enum class Kind { none, memory_bandwidth, flops, latency, bandwidth, buffer, start_time, channels };
   Kind kind = Kind::none;
   /// For `bandwidth` and `buffer`.
   std::size_t channel = no_index;
@@ -120,6 +125,8 @@ struct TransferResult {
 struct RunResult {
   std::string description;
   Fidelity fidelity = Fidelity::packet;
+  Stack stack = Stack::ideal;
+  Launch launch = Launch::process;
   Seconds time;
   Seconds textbook;
   /// Along the critical path; sums to `time`.

@@ -13,8 +13,9 @@ namespace icsim {
 template <class T, class... Choices>
 concept OneOf = (std::is_same_v<T, Choices> || ...);
 
-template <class Archive,
-          OneOf<Seconds, Bytes, Rate, TimeSplit, Span, StallCause, StepResult, Limit, EngineCounts> Plain>
+template <class Archive, OneOf<Seconds, Bytes, Rate, TimeSplit, Span, StallCause, StepResult, Limit,
+                               EngineCounts, Kernel, Bill::Item>
+                             Plain>
 void serialize(Archive& archive, Plain& plain) {
   static_assert(std::is_trivially_copyable_v<Plain>);
   archive(cereal::binary_data(&plain, sizeof plain));
@@ -36,8 +37,14 @@ void serialize(Archive& archive, GpuTrack& track) {
 
 template <class Archive>
 void serialize(Archive& archive, CollectiveResult& result) {
-  auto& [op, ranks, size, algorithm, algbw, busbw, channels] = result;
-  archive(op, ranks, size, algorithm, algbw, busbw, channels);
+  auto& [op, ranks, size, algorithm, algbw, busbw, channels, protocol, bill] = result;
+  archive(op, ranks, size, algorithm, algbw, busbw, channels, protocol, bill);
+}
+
+template <class Archive>
+void serialize(Archive& archive, Bill& bill) {
+  auto& [kernel, items] = bill;
+  archive(kernel, items);
 }
 
 template <class Archive>
@@ -66,11 +73,12 @@ void serialize(Archive& archive, TransferResult& result) {
 
 template <class Archive>
 void serialize(Archive& archive, RunResult& result) {
-  auto& [description, fidelity, time, textbook, split, limit, collective, step, transfers, parts, victims,
-         path, channels, engine, warnings, gpus, task_labels, tracks_left_out, excerpt_name, excerpt_end] =
-      result;
-  archive(description, fidelity, time, textbook, split, limit, collective, step, transfers, parts, victims,
-          path, channels, engine, warnings, gpus, task_labels, tracks_left_out, excerpt_name, excerpt_end);
+  auto& [description, fidelity, stack, launch, time, textbook, split, limit, collective, step, transfers,
+         parts, victims, path, channels, engine, warnings, gpus, task_labels, tracks_left_out, excerpt_name,
+         excerpt_end] = result;
+  archive(description, fidelity, stack, launch, time, textbook, split, limit, collective, step, transfers,
+          parts, victims, path, channels, engine, warnings, gpus, task_labels, tracks_left_out, excerpt_name,
+          excerpt_end);
 }
 
 std::string encode(const RunResult& result) {

@@ -36,8 +36,8 @@ std::string assumption_note(const Platform& platform, const RunResult& run) {
 }  // namespace
 
 std::string_view limit_name(Limit::Kind kind) {
-  static constexpr std::array<std::string_view, 7> names{
-      "none", "memory_bandwidth", "flops", "latency", "bandwidth", "buffer", "start_time"};
+  static constexpr std::array<std::string_view, 8> names{
+      "none", "memory_bandwidth", "flops", "latency", "bandwidth", "buffer", "start_time", "channels"};
   return names.at(static_cast<std::size_t>(kind));
 }
 
@@ -70,6 +70,12 @@ std::string describe_limit(const Platform& platform, const RunResult& run) {
                                to_text(channel.payload_rate() * (*duplex / channel.spec->bandwidth)))
                  : "",
           percent(use != nullptr ? use->busy / run.time : 0));
+    }
+    case Limit::Kind::channels: {
+      const ChannelUse* use = run.use_of(run.limit.channel);
+      return fmt::format(
+          "NCCL's channels: their thread blocks and slots keep even {} busy only {} of the time.",
+          platform.channel_name(run.limit.channel), percent(use != nullptr ? use->busy / run.time : 0));
     }
     case Limit::Kind::buffer:
       return fmt::format("The receive buffer of {}: {}.", platform.channel_name(run.limit.channel),

@@ -56,8 +56,10 @@ Json step_json(const StepResult& step) {
 Json run_json(const Platform& platform, const RunResult& run, bool lists_all_links) {
   Json json{{"description", run.description},
             {"fidelity", fidelity_names.at(static_cast<std::size_t>(run.fidelity))},
+            {"stack", name_of(run.stack)},
             {"time_s", run.time},
             {"textbook_s", run.textbook}};
+  if (run.stack != Stack::ideal) json["launch"] = name_of(run.launch);
   if (const std::optional<CollectiveResult>& collective = run.collective) {
     json.update({{"op", name_of(collective->op)},
                  {"ranks", collective->ranks},
@@ -66,6 +68,7 @@ Json run_json(const Platform& platform, const RunResult& run, bool lists_all_lin
                  {"channels", collective->channels},
                  {"algbw_bytes_per_s", collective->algbw},
                  {"busbw_bytes_per_s", collective->busbw}});
+    if (collective->protocol) json["protocol"] = name_of(*collective->protocol);
   }
   for (const TransferResult& transfer : run.transfers)
     json["transfers"].push_back({{"finish_s", transfer.finish}, {"path", transfer.path}});

@@ -20,8 +20,9 @@ std::string bar(double fraction) {
 }
 
 std::string time_table(const RunResult& run) {
-  const std::string note =
-      run.fidelity == Fidelity::analytic ? "" : fmt::format("(textbook: {})", to_text(run.textbook));
+  const std::string note = run.fidelity == Fidelity::analytic && run.stack == Stack::ideal
+                               ? ""
+                               : fmt::format("(textbook: {})", to_text(run.textbook));
   std::vector<Row> rows{{run.step ? "Step time" : "Time", to_text(run.time), "", note}};
   for (const Activity activity : activities) {
     const bool is_optional = activity == Activity::compute || activity == Activity::waiting;
@@ -33,16 +34,29 @@ std::string time_table(const RunResult& run) {
   return format_table(rows, "lrrl", "");
 }
 
+/// In the columns and units of nccl-tests.
 std::string size_table(std::span<const RunResult> runs) {
-  std::vector<Row> rows{{"size", "algorithm", "time", "algbw", "busbw", "stalled", "limit"}};
+  std::vector<Row> rows{
+      {"size", "time", "algbw", "busbw", "algorithm", "protocol", "channels", "stalled", "limit"},
+      {"(B)", "(us)", "(GB/s)", "(GB/s)"}};
   for (const RunResult& run : runs) {
     if (!run.collective) continue;
+    const CollectiveResult& collective = *run.collective;
     const double stalled = run.time > Seconds() ? run.split[Activity::stall] / run.time : 0;
-    rows.push_back({to_text(run.collective->size), run.collective->algorithm, to_text(run.time),
-                    to_text(run.collective->algbw), to_text(run.collective->busbw), percent(stalled),
+    rows.push_back({std::to_string(collective.size.value()), fmt::format("{:.2f}", run.time.value() * 1e6),
+                    fmt::format("{:.2f}", collective.algbw.value() / 1e9),
+                    fmt::format("{:.2f}", collective.busbw.value() / 1e9), collective.algorithm,
+                    std::string(collective.protocol ? name_of(*collective.protocol) : "-"),
+                    std::to_string(collective.channels), percent(stalled),
                     std::string(limit_name(run.limit.kind))});
   }
-  return format_table(rows, "rlrrrrl");
+  return format_table(rows, "rrrrllrrl");
+}
+
+std::string describe_method(const CollectiveResult& collective) {
+  std::string text = collective.algorithm;
+  if (collective.protocol) text += fmt::format(" with {}", name_of(*collective.protocol));
+  return collective.channels > 1 ? text + " on " + counted(collective.channels, "channel") : text;
 }
 
 std::string finish_times(const RunResult& run) {
@@ -69,14 +83,12 @@ std::string summary_text(const RunReport& report) {
   const std::vector<RunResult>& runs = report.runs;
   const RunResult& run = runs.back();
   std::string text = runs.size() > 1 ? size_table(runs) + '\n' : "";
-  text += fmt::format("{}; {}, {} fidelity\n\n{}\n", run.description, platform.name(),
-                      fidelity_names.at(static_cast<std::size_t>(run.fidelity)), time_table(run));
+  text += fmt::format("{}; {}, {} stack, {} fidelity\n\n{}\n", run.description, platform.name(),
+                      name_of(run.stack), fidelity_names.at(static_cast<std::size_t>(run.fidelity)),
+                      time_table(run));
   if (run.collective) {
-    text += labelled("Rate", fmt::format("algbw {}, busbw {}, by {}{}.", to_text(run.collective->algbw),
-                                         to_text(run.collective->busbw), run.collective->algorithm,
-                                         run.collective->channels > 1
-                                             ? " on " + counted(run.collective->channels, "channel")
-                                             : ""));
+    text += labelled("Rate", fmt::format("algbw {}, busbw {}, by {}.", to_text(run.collective->algbw),
+                                         to_text(run.collective->busbw), describe_method(*run.collective)));
   }
   if (run.transfers.size() > 1) text += labelled("Finish", finish_times(run));
   text += labelled("Limit", describe_limit(platform, run));

@@ -49,6 +49,7 @@ Cells cells_of(const SweepResult& sweep, const SweepPoint& point) {
   if (run.collective) {
     number("size_bytes", run.collective->size.value());
     text("algorithm", run.collective->algorithm);
+    if (run.collective->protocol) text("protocol", name_of(*run.collective->protocol));
     number("algbw_bytes_per_s", run.collective->algbw.value());
     number("busbw_bytes_per_s", run.collective->busbw.value());
   }

@@ -17,8 +17,6 @@
 namespace icsim {
 namespace {
 
-constexpr std::array<std::string_view, 1> stack_names{"ideal"};
-
 const Schema<Scenario>& scenario_schema() {
   using Keys = Schema<Scenario>;
   static const Keys schema(
@@ -33,7 +31,15 @@ const Schema<Scenario>& scenario_schema() {
         [](const Node& node, Scenario& scenario) {
           scenario.conditions.fidelity = one_of<Fidelity>(fidelity_names)(node);
         }},
-       {"stack", "the software: ideal", [](const Node& node, Scenario&) { read_choice(node, stack_names); }},
+       {"stack", "the software: nccl, vllm or ideal",
+        [](const Node& node, Scenario& scenario) {
+          scenario.conditions.stack = one_of<Stack>(stack_names)(node);
+          if (scenario.conditions.stack == Stack::vllm) scenario.conditions.launch = Launch::graph;
+        }},
+       {"launch", "who starts the kernels: process, thread, one_thread or graph",
+        [](const Node& node, Scenario& scenario) {
+          scenario.conditions.launch = one_of<Launch>(launch_names)(node);
+        }},
        Keys::required({"workload", "what to run, like {kind: collective, op: all_reduce, size: 1MiB}"})});
   return schema;
 }
@@ -119,7 +125,11 @@ Scenario read_scenario(const Node& resolved) {
   if (const Node* events = resolved.find("events"))
     scenario.conditions.events = read_events(*events, *scenario.platform);
   scenario.programs = read_workload(*resolved.find("workload"), *scenario.platform);
-  for (Program& program : scenario.programs) check_program(*scenario.platform, scenario.conditions, program);
+  for (Program& program : scenario.programs) {
+    check_program(*scenario.platform, scenario.conditions, program);
+    if (resolved.find("launch") != nullptr && scenario.conditions.stack == Stack::ideal)
+      program.warnings.emplace_back("'launch' has no effect under the ideal stack");
+  }
   return scenario;
 }
 
@@ -132,8 +142,9 @@ std::vector<RunResult> run_scenario(const Scenario& scenario, const RunOptions& 
         const auto on_progress = [&](double share) {
           if (options.on_progress) options.on_progress(scenario.programs[i], share);
         };
-        return encode(run_program(*scenario.platform, scenario.programs[i], scenario.conditions,
-                                  {options.exact, timeline, options.focus, on_progress, options.on_warning}));
+        return encode(run_program(
+            *scenario.platform, scenario.programs[i], scenario.conditions,
+            {options.exact, timeline, options.focus, on_progress, options.on_warning, options.textbook}));
       },
       [&](std::size_t i, const JobOutcome& outcome) {
         if (outcome.status != ExitStatus::done) throw Error(outcome.status, outcome.output);

@@ -59,6 +59,7 @@ struct RunOptions {
   /// As in RunSettings; they are called in the workers.
   std::function<void(const Program&, double)> on_progress;
   std::function<void(const std::string&)> on_warning;
+  bool textbook = true;
 };
 
 /// Runs each program in a process of its own, and throws the first failure.

@@ -16,6 +16,8 @@ std::vector<Program> read_concurrent(const Node& map, const Platform& platform);
 inline constexpr KeyInfo workload_kind_key{"kind", "transfers, traffic, collective, llm or concurrent"};
 
 AlgorithmChoice read_algorithm(const Node& node);
+/// Nothing for `auto`.
+std::optional<Protocol> read_protocol(const Node& node);
 
 /// `count` as a number of GPUs. More than the platform has is bad input.
 std::size_t read_gpu_count(const Node& count, const Platform& platform);

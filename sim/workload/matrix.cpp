@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include <boost/tokenizer.hpp>
 #include <fmt/core.h>
 
 #include "icsim/core/text.hpp"
@@ -15,18 +14,6 @@ constexpr std::size_t most_ranks = 2048;
 
 bool is_number(const Node& cell) { return split_number(cell.text).has_value(); }
 
-Node parse_row(const std::string& line, char separator, const Location& at) {
-  Node row{.kind = Node::Kind::list, .key = "matrix", .at = at};
-  for (const std::string& cell :
-       boost::tokenizer(line, boost::escaped_list_separator<char>("", std::string(1, separator), "\""))) {
-    const Location cell_at{at.source, at.line, static_cast<int>(row.children.size()) + 1};
-    row.children.push_back(
-        {.kind = Node::Kind::scalar, .text = std::string(trimmed(cell)), .key = "matrix", .at = cell_at});
-  }
-  while (!row.children.empty() && row.children.back().text.empty()) row.children.pop_back();
-  return row;
-}
-
 void check_ranks(std::size_t ranks, const Location& where) {
   if (ranks > most_ranks)
     reject(where, fmt::format("an uneven all-to-all is limited to {} ranks", most_ranks));
@@ -34,18 +21,13 @@ void check_ranks(std::size_t ranks, const Location& where) {
 
 }  // namespace
 
-Node parse_size_table(const std::string& text, const std::string& file_name) {
-  Location at = Location::of(file_name);
-  at.line = at.column = 1;
-  if (text.find('\0') != std::string::npos) reject(at, "this is not UTF-8 text; save it as CSV in UTF-8");
-  Node table{.kind = Node::Kind::list, .at = at};
-  const std::size_t other = text.find_first_of(";\t");
-  const char separator = other != std::string::npos ? text[other] : ',';
-  for (const std::string& line : split(text.starts_with("\xEF\xBB\xBF") ? text.substr(3) : text, '\n')) {
-    Node row = parse_row(line, separator, at);
-    if (table.children.empty() ? std::ranges::any_of(row.children, is_number) : !row.children.empty())
-      table.children.push_back(std::move(row));
-    ++at.line;
+Node parse_size_table(const TextFile& file) {
+  Node table = file.as_csv();
+  table.children.erase(table.children.begin(), std::ranges::find_if(table.children, [](const Node& row) {
+                         return std::ranges::any_of(row.children, is_number);
+                       }));
+  for (Node& row : table.children) {
+    for (Node& cell : row.children) cell.key = "matrix";
   }
   const auto starts_with_name = [](const Node& row) { return !is_number(row.children.front()); };
   if (std::ranges::all_of(table.children, starts_with_name)) {

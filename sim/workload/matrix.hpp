@@ -1,6 +1,7 @@
 #pragma once
 
 #include "icsim/core/node.hpp"
+#include "icsim/core/text_file.hpp"
 #include "icsim/program/program.hpp"
 
 // What each rank sends to each in an uneven all-to-all.
@@ -8,7 +9,7 @@ namespace icsim {
 
 /// A CSV file of sizes as a list of rows. Commas, semicolons or tabs part the cells. Empty lines, and a
 /// heading row or a first column of names, are left out.
-Node parse_size_table(const std::string& text, const std::string& file_name);
+Node parse_size_table(const TextFile& file);
 
 /// Sets the collective's matrix, and its size to the most that a rank sends.
 void read_matrix(const Node& rows, std::size_t ranks, Collective& collective);

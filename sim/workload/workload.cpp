@@ -40,7 +40,7 @@ void resolve_workload(Node& map, const std::filesystem::path& folder) {
     replace_value(*model, load_named(*model, "model", folder_of(*model, folder)).root);
   if (Node* matrix = map.find("matrix"); matrix != nullptr && matrix->is_scalar()) {
     const std::filesystem::path path = folder_of(*matrix, folder) / matrix->text;
-    replace_value(*matrix, parse_size_table(read_input_file(path, matrix->at), path.string()));
+    replace_value(*matrix, parse_size_table(TextFile::load(path, matrix->at)));
   }
   if (Node* parts = map.find("workloads")) {
     for (Node& part : parts->children) resolve_workload(part, folder);
@@ -56,6 +56,12 @@ std::vector<Program> read_workload(const Node& map, const Platform& platform) {
 }
 
 AlgorithmChoice read_algorithm(const Node& node) { return {node.scalar(), node.at}; }
+
+std::optional<Protocol> read_protocol(const Node& node) {
+  const std::array names{protocol_names[0], protocol_names[1], protocol_names[2], std::string_view("auto")};
+  const std::size_t index = read_choice(node, names);
+  return index < protocols.size() ? std::optional(protocols.at(index)) : std::nullopt;
+}
 
 std::size_t read_gpu_count(const Node& count, const Platform& platform) {
   const std::size_t gpus = all_gpus(platform, count.at).size();

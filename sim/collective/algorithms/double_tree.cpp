@@ -17,10 +17,7 @@ void grow(Ranks& parents, std::size_t parent, std::size_t before, std::size_t en
 
 }  // namespace
 
-/// Two binary trees carry half the data each, and the leaves of one forward in the other. A chunk starts
-/// down as soon as the root has its sum.
-Schedule plan_double_tree(const Request& request) {
-  const std::size_t ranks = request.ranks();
+std::array<Pipeline, 2> double_tree(std::size_t ranks) {
   Ranks first(ranks);
   grow(first, 0, 0, ranks);
   const auto counterpart = [ranks](std::size_t rank) {
@@ -29,9 +26,15 @@ Schedule plan_double_tree(const Request& request) {
   Ranks second(ranks);
   for (std::size_t rank = 0; rank < ranks; ++rank) second[counterpart(rank)] = counterpart(first[rank]);
 
+  return {Pipeline(first), Pipeline(second)};
+}
+
+/// Each tree carries half the data. A chunk starts down as soon as the root has its sum.
+Schedule plan_double_tree(const Request& request) {
+  const std::array<Pipeline, 2> trees = double_tree(request.ranks());
   std::vector<Schedule> flows;
   for (const std::size_t half : {0, 1}) {
-    const Pipeline tree(half == 0 ? first : second);
+    const Pipeline& tree = trees.at(half);
     const Piece piece = request.whole().part(half, 2);
     // A rank sends up to four chunks in a round: one in each tree upwards, and two down.
     const std::size_t chunks = request.chunks(piece.size * 4, 2 * tree.height());

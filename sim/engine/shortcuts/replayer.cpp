@@ -13,7 +13,7 @@ std::string key_of(const Round& round) {
   for (const DeviceId gpu : round.gpus()) add_to_key(key, static_cast<std::uint32_t>(gpu));
   for (const Message& message : round.messages()) {
     add_to_key(key, static_cast<std::uint32_t>(message.from), static_cast<std::uint32_t>(message.to),
-               message.piece.size);
+               message.piece.size, round.leaves_its_island(message));
     if (message.group == nullptr) continue;
     add_to_key(key, no_index, message.tree);
     for (const std::size_t rank : *message.group) add_to_key(key, rank);
@@ -49,7 +49,8 @@ const std::optional<SolvedRound>& Replayer::solution_of(const Round& round) {
   return rounds_[std::move(key)] = solver_.solve(round);
 }
 
-Replayer::Replayed Replayer::replay(const Round& round, const Schedule& schedule, std::size_t index) {
+Replayer::Replayed Replayer::replay(const Round& round, const Schedule& schedule, std::size_t index,
+                                    const std::function<Seconds(const RoundTally&)>& length_of) {
   const Seconds now = clock_.now();
   // The round that the user wants to look into is moved for real.
   const Seconds quiet =
@@ -57,7 +58,7 @@ Replayer::Replayed Replayer::replay(const Round& round, const Schedule& schedule
   if (!courier_.is_idle() || quiet <= Seconds()) return {};
   const std::optional<SolvedRound>& solved = solution_of(round);
   if (!solved) return {};
-  const Seconds each = solved->tally.duration();
+  const Seconds each = length_of(solved->tally);
   std::size_t rounds = solved->routes.empty() ? 1 : schedule.alike(index);
   if (each * rounds > quiet) rounds = static_cast<std::size_t>(quiet / each);
   if (rounds == 0) return {};

@@ -18,7 +18,9 @@ class Replayer {
   };
   /// Books `round`, which is number `index` of `schedule`, from now, and as many like ones after it as fit.
   /// None fits if other messages are under way, or if anything else is due before its end.
-  Replayed replay(const Round& round, const Schedule& schedule, std::size_t index);
+  /// `length_of` says how long the round lasts with the software's part.
+  Replayed replay(const Round& round, const Schedule& schedule, std::size_t index,
+                  const std::function<Seconds(const RoundTally&)>& length_of);
   void report(RunResult& result);
 
  private:

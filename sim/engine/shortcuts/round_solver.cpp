@@ -107,7 +107,7 @@ std::optional<SolvedRound> RoundSolver::solve_by_symmetry(const Round& round, co
     }
     for (std::size_t i = 0; i < in_copy; ++i) {
       const Message& message = round.messages()[copy * in_copy + i];
-      whole.tally.count(message, solved->arrivals[i]);
+      whole.tally.count(round, message, solved->arrivals[i]);
       const Bytes extra = message.piece.size - wrapped[i].size;
       if (extra == Bytes()) continue;
       for (const Hop& hop : (*models)[i].route->paths.front().hops)
@@ -130,7 +130,7 @@ std::optional<SolvedRound> RoundSolver::solve(const Round& round) {
   if (!routed || !solved) return std::nullopt;
   SolvedRound whole{std::move(solved->parts)};
   for (std::size_t i = 0; i < messages.size(); ++i) {
-    whole.tally.count(messages[i], solved->arrivals[i]);
+    whole.tally.count(round, messages[i], solved->arrivals[i]);
     whole.routes.push_back((*routed)[i].route);
   }
   return whole;

@@ -7,7 +7,8 @@ function addHeadline() {
     [run.breakdown_s ? 'step time' : 'time', asTime(run.time_s)], ['textbook', asTime(run.textbook_s)],
     ['in credit stalls', share('credit_stall')]
   ];
-  if (run.algorithm) shown.push([`busbw, by ${run.algorithm}`, asRate(run.busbw_bytes_per_s)]);
+  if (run.algorithm)
+    shown.push([`busbw, by ${run.algorithm} ${run.protocol ?? ''}`, asRate(run.busbw_bytes_per_s)]);
   const section = addSection('');
   section.append(figures(shown));
   addBreakdown(section, [''], [run], 110, {
@@ -84,7 +85,8 @@ function addWorstLinks() {
           'llrrrrrrl'));
 }
 
-addHeader(run.description, `${data.scenario}: ${data.platform}, ${run.fidelity} fidelity`);
+addHeader(
+    run.description, `${data.scenario}: ${data.platform}, ${run.stack} stack, ${run.fidelity} fidelity`);
 addHeadline();
 if (data.runs.length > 1) addSizes();
 if (data.what_if) addWhatIfs();

@@ -1,0 +1,117 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "icsim/core/text.hpp"
+#include "icsim/core/values.hpp"
+#include "icsim/import/nccl_test.hpp"
+#include "icsim/import/words.hpp"
+
+namespace icsim {
+namespace {
+
+/// Which cell of a row is what. With no heading, they are a size and a time.
+struct Columns {
+  std::size_t size = 0;
+  std::size_t time = 1;
+  std::string size_unit;
+  std::string time_unit;
+  std::map<std::string, std::size_t> others;
+};
+
+/// "time (ms)" is "time" and "ms".
+Words parts_of(std::string heading) {
+  std::ranges::replace_if(
+      heading,
+      [](char letter) {
+        return contains("_()[]#", {&letter, 1});
+      },
+      ' ');
+  return words_of(heading);
+}
+
+std::string unit_among(const Words& parts, std::initializer_list<std::string_view> units) {
+  const auto unit = std::ranges::find_first_of(parts, units);
+  return unit != parts.end() ? *unit : "";
+}
+
+std::optional<Columns> read_heading(const Node& row) {
+  Columns columns{no_index, no_index};
+  for (std::size_t i = 0; i < row.children.size(); ++i) {
+    const std::string name = lower_case(row.children[i].text);
+    const Words parts = parts_of(name);
+    if (columns.size == no_index && !unit_among(parts, {"size", "bytes"}).empty()) {
+      columns.size = i;
+      columns.size_unit = unit_among(parts_of(row.children[i].text), {"KB", "MB", "GB", "KiB", "MiB", "GiB"});
+    } else if (columns.time == no_index && !unit_among(parts, {"time", "latency", "us", "ms"}).empty()) {
+      columns.time = i;
+      columns.time_unit = unit_among(parts, {"ns", "us", "µs", "ms", "s"});
+    } else {
+      columns.others[name] = i;
+    }
+  }
+  if (columns.size == no_index || columns.time == no_index) return std::nullopt;
+  return columns;
+}
+
+Node cell_of(const Node& row, std::size_t column, const std::string& key, const std::string& unit = "") {
+  if (column >= row.children.size())
+    reject(row.at, fmt::format("this row has no {}; fill it in, or remove the row", key));
+  Node cell = row.children[column];
+  cell.key = key;
+  if (to_number(cell.text)) cell.text += unit;
+  return cell;
+}
+
+Curve curve_of(const Node& row, const Columns& columns) {
+  Curve curve{.at = row.at};
+  for (const auto& [name, column] : columns.others) {
+    if (column >= row.children.size() || row.children[column].text.empty()) continue;
+    const Node cell = cell_of(row, column, name);
+    if (name == "curve" || name == "curve_id") curve.name = read_name(cell);
+    if (name == "op") curve.op = one_of<Op>(op_names)(cell);
+    if (name == "ranks") curve.ranks = read_whole_number(cell, 1, 1'000'000);
+    if (name == "nodes") curve.nodes = read_whole_number(cell, 1, 1'000'000);
+    if (name == "launch") curve.launch = one_of<Launch>(launch_names)(cell);
+    if (name == "stack") curve.stack = one_of<Stack>(stack_names)(cell);
+  }
+  return curve;
+}
+
+}  // namespace
+
+std::vector<Curve> read_curve_table(const TextFile& file) {
+  std::optional<Columns> columns;
+  std::vector<Curve> curves;
+  const auto key_of = [](const Curve& curve) {
+    return std::tie(curve.name, curve.op, curve.ranks, curve.nodes, curve.launch, curve.stack);
+  };
+  for (const Node& row : file.as_csv().children) {
+    if (const std::optional<Columns> heading = read_heading(row)) {
+      columns = heading;
+      continue;
+    }
+    const bool is_pair =
+        row.children.size() == 2 && split_number(row.children[0].text) && split_number(row.children[1].text);
+    if (row.children.front().text.starts_with('#') || (!columns && !is_pair)) continue;
+    if (!columns) columns.emplace();
+
+    const Node time =
+        cell_of(row, columns->time, "time", columns->time_unit.empty() ? "us" : columns->time_unit);
+    const Curve::Point point{read_size(cell_of(row, columns->size, "size", columns->size_unit)),
+                             read_time(time)};
+    if (point.time == Seconds()) reject(time.at, "time: give a time above 0");
+    const Curve member = curve_of(row, *columns);
+    auto curve = std::ranges::find(curves, key_of(member), key_of);
+    if (curve == curves.end()) {
+      curve = curves.insert(curve, member);
+      if (columns->time_unit.empty() && to_number(row.children[columns->time].text))
+        curve->notes.emplace_back("times are taken as microseconds; a heading like time_ms says otherwise");
+    }
+    if (point.size > Bytes()) curve->points.push_back(point);
+  }
+  std::erase_if(curves, [](const Curve& curve) { return curve.points.empty(); });
+  return curves;
+}
+
+}  // namespace icsim

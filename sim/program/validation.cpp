@@ -1,0 +1,32 @@
+#include "icsim/program/validation.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace icsim {
+
+double quantile(std::vector<double> values, double share) {
+  if (values.empty()) return 0;
+  std::ranges::sort(values);
+  const double place = share * static_cast<double>(values.size() - 1);
+  return std::lerp(values[static_cast<std::size_t>(place)],
+                   values[static_cast<std::size_t>(std::ceil(place))], place - std::floor(place));
+}
+
+ErrorSummary ErrorSummary::of(std::vector<double> errors) {
+  const double bias = quantile(errors, 0.5);
+  for (double& error : errors) error = std::abs(error);
+  return {errors.size(), quantile(errors, 0.5), quantile(errors, 0.9), quantile(errors, 1), bias};
+}
+
+ErrorSummary errors_in(std::span<const Comparison> comparisons, const SizeBand& band) {
+  std::vector<double> errors;
+  for (const Comparison& comparison : comparisons) {
+    for (std::size_t i = 0; i < comparison.predictions.size(); ++i) {
+      if (band.holds(comparison.curve.points[i].size)) errors.push_back(comparison.error(i));
+    }
+  }
+  return ErrorSummary::of(std::move(errors));
+}
+
+}  // namespace icsim

@@ -1,0 +1,85 @@
+#include "icsim/software/costs.hpp"
+
+#include <fmt/format.h>
+
+#include "icsim/core/values.hpp"
+
+namespace icsim {
+namespace {
+
+void add_step_figures(const std::string& name, StepCosts& step, bool has_slices,
+                      std::vector<Figure>& figures) {
+  figures.push_back({name + ".latency", "of a hop inside a domain, beyond the path's α", &step.latency});
+  figures.push_back(
+      {name + ".network_latency", "of a hop between domains, beyond the path's α", &step.network_latency});
+  if (has_slices)
+    figures.push_back(
+        {name + ".slice_cost", "a thread block's fence and signal for each slice", &step.slice_cost});
+  figures.push_back({name + ".channel_rate", "of one thread block", &step.channel_rate});
+  figures.push_back(
+      {name + ".exposure", "share of a step's latency that its transfer does not hide", &step.exposure});
+}
+
+}  // namespace
+
+std::vector<Figure> figures_of(Costs& costs) {
+  std::vector<Figure> figures{
+      {"nccl.kernel", "start and end of a kernel on the GPU", &costs.kernel},
+      {"nccl.launch", "host time to launch on one GPU", &costs.launch},
+      {"nccl.copy_rate", "of one thread block in its own GPU's memory", &costs.copy_rate},
+      {"nccl.link_efficiency", "share of a link's payload rate that stores reach", &costs.link_efficiency},
+      {"nccl.network_efficiency", "the same for a NIC", &costs.network_efficiency},
+      {"nccl.contention", "share of a block's own work that its wait for the link does not hide",
+       &costs.contention},
+      {"nccl.jitter", "spread of a slice's time, by which channels drift apart", &costs.jitter}};
+  add_step_figures("ll", costs.ll, false, figures);
+  add_step_figures("ll128", costs.ll128, false, figures);
+  add_step_figures("simple", costs.simple, true, figures);
+  add_step_figures("nvls", costs.nvls, true, figures);
+  figures.push_back({"nvls.efficiency", "share of a link's payload rate that the switch reduces at",
+                     &costs.nvls_efficiency});
+  add_step_figures("send", costs.send, true, figures);
+  figures.insert(
+      figures.end(),
+      {{"send.setup", "what sends add to a kernel", &costs.send_setup},
+       {"send.proxy_share", "share of a network hop's latency that each further peer adds",
+        &costs.send_proxy_share},
+       {"send.efficiency", "share of NCCL's network rate that sends reach", &costs.send_efficiency},
+       {"send.network_rate", "to one peer over the network", &costs.send_network_rate},
+       {"direct.latency", "of a shot of the peer all-reduce, beyond the path's α", &costs.direct_latency},
+       {"direct.peer_latency", "what each peer adds to a shot", &costs.direct_peer_latency},
+       {"direct.copy_rate", "into and out of its shared buffer", &costs.direct_copy_rate}});
+  return figures;
+}
+
+void Costs::scale_latencies(double factor) {
+  for (const Figure& figure : figures_of(*this)) {
+    if (std::holds_alternative<Seconds*>(figure.place)) figure.set(figure.value() * factor);
+  }
+}
+
+double Figure::value() const {
+  if (const auto* time = std::get_if<Seconds*>(&place)) return (*time)->value();
+  if (const auto* rate = std::get_if<Rate*>(&place)) return (*rate)->value();
+  return *std::get<double*>(place);
+}
+
+void Figure::set(double value) const {
+  std::visit([value]<class Value>(Value* into) { *into = Value(value); }, place);
+}
+
+void Figure::read(const Node& node) const {
+  if (std::holds_alternative<Seconds*>(place)) return set(read_time(node).value());
+  if (std::holds_alternative<Rate*>(place)) return set(read_rate(node).value());
+  set(read_share(node));
+  if (key.ends_with("efficiency") && value() < 0.001)
+    reject(node.at, node.key + ": give a share above 0.001");
+}
+
+std::string Figure::text() const {
+  if (std::holds_alternative<Seconds*>(place)) return fmt::format("{:.3f}us", value() * 1e6);
+  if (std::holds_alternative<Rate*>(place)) return fmt::format("{:.4g}GB/s", value() / 1e9);
+  return fmt::format("{:.4f}", value());
+}
+
+}  // namespace icsim

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "icsim/core/node.hpp"
+#include "icsim/core/units.hpp"
+
+namespace icsim {
+
+/// What one way of passing data between thread blocks costs.
+struct StepCosts {
+  /// Of a hop, beyond the path's α.
+  Seconds latency;
+  Seconds network_latency;
+  Seconds slice_cost;
+  Rate channel_rate;
+  double exposure = 0;
+};
+
+/// The fitted figures of a GPU generation's software. `figures_of` says what each is.
+struct Costs {
+  Seconds kernel;
+  Seconds launch;
+  Rate copy_rate;
+  double link_efficiency = 1;
+  double network_efficiency = 1;
+  double contention = 0;
+  double jitter = 0;
+  StepCosts ll;
+  StepCosts ll128;
+  StepCosts simple;
+  StepCosts nvls;
+  double nvls_efficiency = 1;
+  StepCosts send;
+  Seconds send_setup;
+  double send_proxy_share = 0;
+  double send_efficiency = 1;
+  Rate send_network_rate;
+  Seconds direct_latency;
+  Seconds direct_peer_latency;
+  Rate direct_copy_rate;
+
+  void scale_latencies(double factor);
+};
+
+/// One of the Costs by name, for reading, fitting and writing.
+struct Figure {
+  /// A dotted path under a platform's `software` key.
+  std::string key;
+  std::string_view help;
+  /// A plain number is a share, from 0 to 1.
+  std::variant<Seconds*, Rate*, double*> place;
+
+  /// In seconds or bytes a second.
+  double value() const;
+  void set(double value) const;
+  void read(const Node& node) const;
+  /// As YAML, to four digits.
+  std::string text() const;
+};
+
+/// They point into `costs`.
+std::vector<Figure> figures_of(Costs& costs);
+
+}  // namespace icsim

@@ -1,0 +1,92 @@
+#include "icsim/software/software.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "icsim/core/bundled.hpp"
+#include "icsim/core/schema.hpp"
+#include "icsim/core/values.hpp"
+#include "icsim/core/yaml.hpp"
+
+namespace icsim {
+namespace {
+
+Node bundled_figures(std::string_view path) {
+  const auto file = std::ranges::find(bundled_files(), path, &EmbeddedFile::path);
+  ensure(file != bundled_files().end(), "the stacks' figures are built in");
+  return parse_yaml(std::string(file->content), std::string(path));
+}
+
+/// Each file has figures for all generations, and some for each.
+Node defaults_for(Generation generation) {
+  static const std::array files{bundled_figures("stacks/published.yaml"),
+                                bundled_figures("stacks/fitted.yaml")};
+  Node map{.kind = Node::Kind::map};
+  for (const Node& file : files) {
+    for (const std::string_view section : {std::string_view("all"), name_of(generation)}) {
+      if (const Node* part = file.find(section)) overlay(map, *part);
+    }
+  }
+  return map;
+}
+
+Costs read_costs(const Node& map) {
+  Costs costs;
+  const std::vector<Figure> figures = figures_of(costs);
+  std::vector<KeyInfo> top{{"generation", "of the GPUs"},
+                           {"tuning", "the figures by which the libraries choose"}};
+  std::vector<std::pair<std::string_view, std::vector<KeyInfo>>> groups;
+  for (const Figure& figure : figures) {
+    const std::string_view key = figure.key;
+    const std::string_view group = key.substr(0, key.find('.'));
+    if (groups.empty() || groups.back().first != group) {
+      groups.emplace_back(group, std::vector<KeyInfo>());
+      top.push_back({group, "fitted figures", true});
+    }
+    groups.back().second.push_back({key.substr(group.size() + 1), figure.help, true});
+  }
+  check_keys(map, "software", top);
+  auto figure = figures.begin();
+  for (const auto& [group, keys] : groups) {
+    const Node& values = *map.find(group);
+    check_keys(values, group, keys);
+    for (const KeyInfo& key : keys) figure++->read(*values.find(key.name));
+  }
+  return costs;
+}
+
+}  // namespace
+
+std::optional<Generation> generation_of(std::string_view gpu) {
+  using enum Generation;
+  static constexpr std::array<std::pair<std::string_view, Generation>, 10> products{{{"P100", pascal},
+                                                                                     {"V100", volta},
+                                                                                     {"A100", ampere},
+                                                                                     {"A800", ampere},
+                                                                                     {"H100", hopper},
+                                                                                     {"H20", hopper},
+                                                                                     {"H800", hopper},
+                                                                                     {"B100", blackwell},
+                                                                                     {"B200", blackwell},
+                                                                                     {"B300", blackwell}}};
+  for (const auto& [name, generation] : products) {
+    if (gpu.find(name) != std::string_view::npos) return generation;
+  }
+  return std::nullopt;
+}
+
+Software read_software(const Node* map) {
+  Software software;
+  if (map != nullptr) {
+    map->entries();
+    if (const Node* name = map->find("generation"))
+      software.generation = one_of<Generation>(generation_names)(*name);
+  }
+  Node figures = defaults_for(software.generation);
+  if (map != nullptr) overlay(figures, *map);
+  software.costs = read_costs(figures);
+  software.tuning = read_tuning(*figures.find("tuning"));
+  return software;
+}
+
+}  // namespace icsim

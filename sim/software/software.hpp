@@ -1,0 +1,33 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string_view>
+
+#include "icsim/core/node.hpp"
+#include "icsim/software/costs.hpp"
+#include "icsim/software/tuning.hpp"
+
+namespace icsim {
+
+enum class Generation { pascal, volta, ampere, hopper, blackwell };
+inline constexpr std::array<std::string_view, 5> generation_names{"pascal", "volta", "ampere", "hopper",
+                                                                  "blackwell"};
+inline std::string_view name_of(Generation generation) {
+  return generation_names.at(static_cast<std::size_t>(generation));
+}
+
+/// Of a product name like "NVIDIA H100 80GB HBM3", if it is a data-centre GPU that is known here.
+std::optional<Generation> generation_of(std::string_view gpu);
+
+/// How the real stacks behave on a platform.
+struct Software {
+  Generation generation = Generation::hopper;
+  Costs costs;
+  Tuning tuning;
+};
+
+/// Reads a platform's `software` map, which may be null, over the bundled figures of its generation.
+Software read_software(const Node* map);
+
+}  // namespace icsim

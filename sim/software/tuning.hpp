@@ -1,0 +1,51 @@
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "icsim/core/node.hpp"
+#include "icsim/core/units.hpp"
+#include "icsim/software/choices.hpp"
+
+namespace icsim {
+
+/// The figures by which the libraries choose. They decide what runs, never how long it takes.
+struct Tuning {
+  struct Latencies {
+    ByProtocol<Seconds> base;
+    ByProtocol<Seconds> nvlink;
+    ByProtocol<Seconds> pcie;
+    ByProtocol<Seconds> network;
+  };
+  /// For one domain, two, and more.
+  using ByDomains = std::array<Rate, 3>;
+
+  Latencies ring;
+  Latencies tree;
+  Seconds nvls_latency;
+  Seconds nvls_tree_latency;
+  Seconds post_overhead;
+  double ring_plateau = 1;
+  ByProtocol<std::vector<double>> tree_correction;
+  bool corrects_nvls_tree = false;
+
+  double nvlink_share = 1;
+  std::vector<Rate> local_speeds;
+  std::vector<Rate> network_speeds;
+  bool splits_every_path = true;
+
+  ByDomains ll_cap;
+  ByDomains ring_ll128_cap;
+  ByDomains tree_ll128_cap;
+  ByDomains tree_cap;
+  ByDomains nvls_tree_cap;
+  bool has_ll128 = true;
+  double nvls_share = 0;
+  std::array<std::size_t, 2> nvls_channels{};
+
+  Bytes direct_limit;
+};
+
+Tuning read_tuning(const Node& map);
+
+}  // namespace icsim

@@ -1,0 +1,93 @@
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "icsim/core/text.hpp"
+#include "icsim/study/validate.hpp"
+
+namespace icsim {
+namespace {
+
+using Verdict = Comparison::Verdict;
+using Point = Curve::Point;
+
+Rate algbw(const Point& point) { return point.size / point.time; }
+
+void conclude(Comparison& comparison, Verdict verdict, std::string finding) {
+  comparison.verdict = std::max(comparison.verdict, verdict);
+  comparison.findings.push_back(std::move(finding));
+}
+
+/// No healthy machine moves more data in less time.
+void find_spikes(Comparison& comparison) {
+  std::vector<Point> points = comparison.curve.points;
+  std::ranges::sort(points, std::greater(), &Point::size);
+  std::vector<std::string> spikes;
+  Seconds least = max_simulated_time;
+  for (const Point& point : points) {
+    if (point.time > least * 1.3 && point.size >= size_bands.front().below)
+      spikes.insert(spikes.begin(), to_text(point.size));
+    least = std::min(least, point.time);
+  }
+  if (spikes.empty()) return;
+  comparison.findings.push_back(
+      fmt::format("The machine was slower at {} than at a larger size: noise or a poor choice by the "
+                  "library, which the model leaves out.",
+                  join_some(spikes, 6)));
+}
+
+void judge_large_sizes(Comparison& comparison) {
+  const std::vector<Point>& points = comparison.curve.points;
+  const Point& largest = *std::ranges::max_element(points, {}, &Point::size);
+  const Point& fastest = *std::ranges::max_element(points, {}, algbw);
+  const ErrorSummary errors = errors_in({&comparison, 1}, size_bands.back());
+  if (errors.points == 0) return;
+  if (algbw(largest) < algbw(fastest) * 0.7) {
+    conclude(comparison, Verdict::sick,
+             fmt::format("The machine looks sick: algbw falls from {} at {} to {} at {}, and on healthy "
+                         "links it does not fall. Look for link errors, retransmission or other traffic.",
+                         to_text(algbw(fastest)), to_text(fastest.size), to_text(algbw(largest)),
+                         to_text(largest.size)));
+  } else if (errors.bias < -0.75) {
+    conclude(comparison, Verdict::sick,
+             fmt::format("The machine looks sick: large messages reach {} of the predicted rate, far beyond "
+                         "the model's error. Look for a fallback to TCP, no peer access or GPUDirect, or "
+                         "links that are down; or else this is not its platform.",
+                         percent(1 + errors.bias)));
+  } else if (std::abs(errors.bias) > 0.2) {
+    conclude(comparison, Verdict::differs,
+             fmt::format("Large messages reach {} of the predicted rate, so the machine's links are {} than "
+                         "the platform's. Check their number and rate{}.",
+                         percent(1 + errors.bias), errors.bias < 0 ? "fewer or slower" : "more or faster",
+                         errors.bias < 0 ? ", and that all are up" : ""));
+  }
+}
+
+void judge_small_sizes(Comparison& comparison) {
+  const ErrorSummary errors = errors_in({&comparison, 1}, {"", Bytes(), size_bands.back().from});
+  if (std::abs(errors.bias) <= 0.2 || comparison.verdict == Verdict::sick) return;
+  conclude(comparison, Verdict::differs,
+           fmt::format("Small messages take {:.2g} times the predicted time, so the fixed costs differ: the "
+                       "launch mode, the host, the library's version or the kind of network.",
+                       1 / (1 + errors.bias)));
+}
+
+}  // namespace
+
+void diagnose(Comparison& comparison) {
+  const Curve& curve = comparison.curve;
+  if (curve.ranks == 1)
+    return conclude(
+        comparison, Verdict::differs,
+        "With one rank nothing crosses a link: the times are of a local copy, which is not modelled.");
+  for (const std::string& symptom : curve.symptoms) {
+    if (curve.nodes > 1 || symptom.find("TCP") == std::string::npos)
+      conclude(comparison, Verdict::sick, fmt::format("The machine looks sick: {}.", symptom));
+  }
+  judge_large_sizes(comparison);
+  judge_small_sizes(comparison);
+  find_spikes(comparison);
+}
+
+}  // namespace icsim

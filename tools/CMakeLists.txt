@@ -1,0 +1,6 @@
+file(GLOB sources CONFIGURE_DEPENDS fit/*.cpp)
+add_executable(icsim-fit ${sources})
+target_include_directories(icsim-fit PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(icsim-fit PRIVATE icsim_cli)
+set_target_properties(icsim-fit PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+icsim_strict(icsim-fit)

@@ -1,0 +1,67 @@
+#include "fit/collection.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "icsim/cli/arguments.hpp"
+#include "icsim/core/values.hpp"
+#include "icsim/core/workers.hpp"
+#include "icsim/import/curves.hpp"
+#include "icsim/import/words.hpp"
+#include "icsim/platform/platform_file.hpp"
+#include "icsim/study/validate.hpp"
+
+namespace icsim::fit {
+namespace {
+
+using Record = std::map<std::string, Node>;
+
+std::map<std::string, Record> read_index(const TextFile& file) {
+  const Node table = file.as_csv();
+  std::map<std::string, Record> records;
+  for (const Node& row : std::span(table.children).subspan(1)) {
+    Record& record = records[row.children.front().text];
+    for (std::size_t i = 0; i < row.children.size(); ++i)
+      record[table.children.front().children.at(i).text] = row.children[i];
+  }
+  return records;
+}
+
+Launch launch_of(Record& record) {
+  const std::string& launch = record["launch"].text;
+  if (launch == "CUDA graph" || contains(record["env"].text, "graph on")) return Launch::graph;
+  if (launch.starts_with("one thread")) return Launch::one_thread;
+  return launch.starts_with("thread") ? Launch::thread : Launch::process;
+}
+
+std::optional<Sample::Role> role_of(Record& record, const Curve& curve) {
+  if (record["scored"].text == "yes") return Sample::Role::scored;
+  if (record["platform"].text.empty() || record["stack"].text.empty() || record["healthy"].text != "yes")
+    return std::nullopt;
+  // Other kinds of network have latencies of their own.
+  if (curve.nodes > 1 && curve.op != Op::send_recv) return std::nullopt;
+  return record["env"].text.starts_with("NCCL_") ? Sample::Role::forced : Sample::Role::supporting;
+}
+
+}  // namespace
+
+std::vector<Sample> simulate_collection(const std::filesystem::path& folder, Fidelity fidelity,
+                                        bool supporting_too) {
+  std::map<std::string, Record> index = read_index(TextFile::load(folder / "index.csv"));
+  std::vector<Sample> samples;
+  for (Curve& curve : read_curves(TextFile::load(folder / "curves.csv"))) {
+    Record& record = index[curve.name];
+    const std::optional<Sample::Role> role = role_of(record, curve);
+    if (!role || (role == Sample::Role::supporting && !supporting_too)) continue;
+    std::erase_if(curve.points, [](const Curve::Point& point) { return point.size < Bytes(1024); });
+    read_forced_choices(record["env"].text, curve);
+    curve.launch = launch_of(record);
+    curve.stack = one_of<Stack>(stack_names)(record["stack"]);
+    const Predictor predictor{resolve_with(record["platform"].text, {}), fidelity, available_cores()};
+    samples.push_back({predictor.compare(curve), record["platform"].text,
+                       read_platform(predictor.platform).software().generation, *role});
+  }
+  return samples;
+}
+
+}  // namespace icsim::fit

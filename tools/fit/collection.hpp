@@ -1,0 +1,29 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "icsim/program/validation.hpp"
+#include "icsim/software/software.hpp"
+
+namespace icsim::fit {
+
+/// A measured curve of the collection, simulated on its platform with the bundled figures.
+struct Sample {
+  enum class Role { scored, forced, supporting };
+
+  Comparison comparison;
+  std::string platform;
+  Generation generation = Generation::hopper;
+  Role role = Role::scored;
+
+  const Curve& curve() const { return comparison.curve; }
+};
+
+/// Reads index.csv and curves.csv. It keeps sizes from 1 KiB up, of the curves that are scored, or are of a
+/// healthy machine that a bundled platform describes.
+std::vector<Sample> simulate_collection(const std::filesystem::path& folder, Fidelity fidelity,
+                                        bool supporting_too);
+
+}  // namespace icsim::fit
