@@ -5,7 +5,7 @@ repository=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build_folder=$repository/build
 
 build_packages=(cmake g++ ninja-build pkg-config libboost-graph-dev libcereal-dev libcli11-dev libcminpack-dev
-  libfmt-dev libjs-chart.js libsimgrid-dev libspdlog-dev libyaml-cpp-dev nlohmann-json3-dev doctest-dev)
+  libfmt-dev libjs-chart.js libpugixml-dev libsimgrid-dev libspdlog-dev libyaml-cpp-dev nlohmann-json3-dev doctest-dev)
 
 install_packages() {
   local package installed missing=() as_root=()

@@ -29,3 +29,5 @@ add_executable(icsim main.cpp)
 target_link_libraries(icsim PRIVATE icsim_cli)
 set_target_properties(icsim PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 icsim_strict(icsim)
+
+add_subdirectory(probe)

@@ -7,6 +7,7 @@ target_link_libraries(test_support PUBLIC icsim_cli doctest::doctest nlohmann_js
 target_compile_definitions(test_support PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS
                            PRIVATE ICSIM_PROGRAM="$<TARGET_FILE:icsim>" ICSIM_SOURCE="${PROJECT_SOURCE_DIR}")
 icsim_strict(test_support)
+set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # One program for each folder. The tests check results, not speed, so they are built to compile quickly.
 function(icsim_test_program folder)
@@ -19,11 +20,13 @@ function(icsim_test_program folder)
 endfunction()
 target_compile_options(test_support PRIVATE -O0)
 
-foreach(folder core platform program collective network engine workload scenario study report cli page)
+foreach(folder core platform program import collective network engine workload scenario study report cli page accuracy)
   icsim_test_program(${folder})
   add_test(NAME ${folder} COMMAND ${folder}_tests)
   set_tests_properties(${folder} PROPERTIES TIMEOUT 600)
 endforeach()
+
+add_dependencies(accuracy_tests icsim-fit)
 
 # Needs a cluster, so tests/slurm/with_cluster.sh runs it, not ctest.
 icsim_test_program(slurm)

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include <fmt/format.h>
@@ -71,6 +72,8 @@ class LogReader {
   std::vector<NcclTest> read() {
     for (const std::string& line : file_.lines()) {
       ++line_;
+      if (const std::size_t chosen = line.find(" Bytes -> Algo "); chosen != std::string::npos)
+        algorithms_run_.emplace(word_after(words_of(line.substr(chosen)), "Algo"));
       Words words = without_message(line);
       if (std::optional<Row> row = read_row_start(words)) {
         give_up_row();
@@ -106,6 +109,9 @@ class LogReader {
     if (test_.rows.empty()) return;
     test_.known.algorithm = forced_.algorithm;
     test_.known.protocol = forced_.protocol;
+    if (forced_.algorithm.empty() && algorithms_run_.size() == 1)
+      read_forced_choices("ALGO=" + *algorithms_run_.begin(), test_.known);
+    algorithms_run_.clear();
     tests_.push_back(std::exchange(test_, {}));
   }
 
@@ -151,6 +157,8 @@ class LogReader {
   NcclTest test_;
   /// Holds from one test to the next.
   Curve forced_;
+  /// As NCCL's tuning messages name them.
+  std::set<std::string> algorithms_run_;
   /// Waits for its times.
   std::optional<Row> row_;
   std::size_t row_line_ = 0;

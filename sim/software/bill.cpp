@@ -18,7 +18,7 @@ Seconds overlapped(Seconds one, Seconds other, double exposed) {
 
 Charge charge_shot(const Costs& costs, const Effort& effort, const WireTimes& wire) {
   const Seconds fixed =
-      wire.elapsed - wire.local + costs.direct_latency + costs.direct_peer_latency * effort.more_peers;
+      wire.elapsed - wire.local + costs.direct_latency + costs.peer_latency * effort.more_peers;
   return {fixed + wire.local / costs.link_efficiency, fixed};
 }
 
@@ -39,22 +39,28 @@ Charge charge(const Costs& costs, const Kernel& kernel, const Effort& effort, co
 
   // Channels wander apart like random walks, and the last to end has the link to itself.
   const double drift = 1 + costs.jitter / std::sqrt(kernel.slices);
+  const Seconds local = overlapped(fences + copying, on_links * drift, costs.contention);
+  // A NIC works by itself, but an NVLS head has to pass on all that crosses it.
   const Seconds transfer =
-      std::max(overlapped(fences + copying, on_links * drift, costs.contention), on_network);
-  const Seconds proxy = step.network_latency * (costs.send_proxy_share * effort.more_peers);
+      overlapped(local, on_network, kernel.transport == Transport::nvls ? costs.contention : 0);
+  const Seconds peers = costs.peer_latency * effort.more_peers +
+                        step.network_latency * (costs.send_proxy_share * effort.more_remote_peers);
   const Seconds waits = latency * effort.passes;
   const Seconds total =
-      std::max(wire.elapsed, std::max(waits, transfer) + std::min(latency, transfer) * step.exposure + proxy);
+      std::max(wire.elapsed, std::max(waits, transfer) + std::min(latency, transfer) * step.exposure + peers);
 
   const Seconds data = std::max({copying, on_links, on_network});
-  const Seconds fixed = latency + fences + proxy;
+  const Seconds fixed = latency + fences + peers;
   return {total, fixed > Seconds() ? total * (fixed / (fixed + data)) : Seconds()};
 }
 
 Charge opening(const Costs& costs, const Kernel& kernel) {
   if (kernel.transport == Transport::direct) return {kernel.staged / costs.direct_copy_rate};
   const Seconds fixed = costs.kernel + (kernel.sends ? costs.send_setup : Seconds());
-  return {fixed + kernel.staged / costs.copy_rate, fixed};
+  return {fixed + kernel.staged / (kernel.transport == Transport::simple
+                                       ? costs.copy_rate
+                                       : step_costs(costs, kernel.transport).channel_rate),
+          fixed};
 }
 
 Seconds launch_interval(const Costs& costs, const Kernel& kernel) { return costs.launch * kernel.launches; }

@@ -38,6 +38,7 @@ struct Effort {
   Bytes copied;
   /// Beyond the first.
   double more_peers = 0;
+  double more_remote_peers = 0;
   /// By sends, to one peer.
   Bytes moved_over_network;
 };

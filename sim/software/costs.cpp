@@ -26,6 +26,7 @@ std::vector<Figure> figures_of(Costs& costs) {
   std::vector<Figure> figures{
       {"nccl.kernel", "start and end of a kernel on the GPU", &costs.kernel},
       {"nccl.launch", "host time to launch on one GPU", &costs.launch},
+      {"nccl.peer_latency", "what each further peer in the domain adds to a step", &costs.peer_latency},
       {"nccl.copy_rate", "of one thread block in its own GPU's memory", &costs.copy_rate},
       {"nccl.link_efficiency", "share of a link's payload rate that stores reach", &costs.link_efficiency},
       {"nccl.network_efficiency", "the same for a NIC", &costs.network_efficiency},
@@ -47,7 +48,7 @@ std::vector<Figure> figures_of(Costs& costs) {
        {"send.efficiency", "share of NCCL's network rate that sends reach", &costs.send_efficiency},
        {"send.network_rate", "to one peer over the network", &costs.send_network_rate},
        {"direct.latency", "of a shot of the peer all-reduce, beyond the path's α", &costs.direct_latency},
-       {"direct.peer_latency", "what each peer adds to a shot", &costs.direct_peer_latency},
+
        {"direct.copy_rate", "into and out of its shared buffer", &costs.direct_copy_rate}});
   return figures;
 }

@@ -24,6 +24,7 @@ struct StepCosts {
 struct Costs {
   Seconds kernel;
   Seconds launch;
+  Seconds peer_latency;
   Rate copy_rate;
   double link_efficiency = 1;
   double network_efficiency = 1;
@@ -40,7 +41,7 @@ struct Costs {
   double send_efficiency = 1;
   Rate send_network_rate;
   Seconds direct_latency;
-  Seconds direct_peer_latency;
+
   Rate direct_copy_rate;
 
   void scale_latencies(double factor);

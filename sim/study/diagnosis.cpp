@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "icsim/core/text.hpp"
+#include "icsim/software/software.hpp"
 #include "icsim/study/validate.hpp"
 
 namespace icsim {
@@ -49,7 +50,7 @@ void judge_large_sizes(Comparison& comparison) {
                          "links it does not fall. Look for link errors, retransmission or other traffic.",
                          to_text(algbw(fastest)), to_text(fastest.size), to_text(algbw(largest)),
                          to_text(largest.size)));
-  } else if (errors.bias < -0.75) {
+  } else if (errors.bias < -0.8 && (comparison.curve.gpu.empty() || generation_of(comparison.curve.gpu))) {
     conclude(comparison, Verdict::sick,
              fmt::format("The machine looks sick: large messages reach {} of the predicted rate, far beyond "
                          "the model's error. Look for a fallback to TCP, no peer access or GPUDirect, or "
@@ -60,7 +61,7 @@ void judge_large_sizes(Comparison& comparison) {
              fmt::format("Large messages reach {} of the predicted rate, so the machine's links are {} than "
                          "the platform's. Check their number and rate{}.",
                          percent(1 + errors.bias), errors.bias < 0 ? "fewer or slower" : "more or faster",
-                         errors.bias < 0 ? ", and that all are up" : ""));
+                         errors.bias < 0 ? ", and whether one is down or unhealthy" : ""));
   }
 }
 
@@ -88,6 +89,10 @@ void diagnose(Comparison& comparison) {
   judge_large_sizes(comparison);
   judge_small_sizes(comparison);
   find_spikes(comparison);
+  if (curve.op == Op::broadcast || curve.op == Op::reduce)
+    comparison.findings.emplace_back(
+        "nccl-tests overlaps each run of this operation with the next, so from 1 to 256 MiB it shows less "
+        "than one alone takes.");
 }
 
 }  // namespace icsim

@@ -162,13 +162,15 @@ TEST_CASE("every algorithm leaves each rank with exactly the right contributions
         ranks);
     const Platform star = platform_from(start + "links: [{between: [gpu, sw], type: wire}]");
     const Platform torus = platform_from(start + "cluster: {network: {topology: torus, type: wire}}");
+    Router star_router(star);
+    Router torus_router(torus);
     for (const Algorithm& algorithm : all_algorithms()) {
       if (algorithm.name == "torus" || algorithm.name == "ring")
-        check_algorithm(algorithm, lay_out(torus, torus.gpus(), 0));
+        check_algorithm(algorithm, lay_out(torus, torus_router, torus.gpus(), 0));
       if (algorithm.name == "torus") continue;
-      check_algorithm(algorithm, lay_out(star, star.gpus(), 0));
+      check_algorithm(algorithm, lay_out(star, star_router, star.gpus(), 0));
       if (algorithm.option != Algorithm::Option::none)
-        check_algorithm(algorithm, lay_out(star, star.gpus(), ranks == 72 ? 8 : 3));
+        check_algorithm(algorithm, lay_out(star, star_router, star.gpus(), ranks == 72 ? 8 : 3));
     }
   }
 }

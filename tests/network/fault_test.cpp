@@ -6,14 +6,14 @@
 namespace icsim::test {
 namespace {
 
-const std::string wire = "bandwidth: 10GB/s, latency: 10ns, payload: 1KB";
+const std::string fault_wire = "bandwidth: 10GB/s, latency: 10ns, payload: 1KB";
 const std::string one_transfer = transfers_yaml({{0, 1, 10'000'000}});
 
 TEST_CASE("a link slows, fails and returns") {
   for (const std::string& fidelity : all_fidelities) {
     CAPTURE(fidelity);
     const auto run_with = [&](const std::string& events) {
-      return simulate(star(2, wire) + one_transfer, {fidelity, "events=[" + events + "]"});
+      return simulate(star(2, fault_wire) + one_transfer, {fidelity, "events=[" + events + "]"});
     };
     CHECK(run_with("{at: 400us, link: [gpu1, sw], speed: 0.5}").seconds() == near(1600e-6, 1e-3));
     const Simulated outage =
@@ -49,7 +49,8 @@ TEST_CASE("a torus goes the long way round a broken link") {
 TEST_CASE("a partition exits 3 and names the pair") {
   for (const std::string& fidelity : all_fidelities) {
     const auto run = [&] {
-      simulate(star(2, wire) + one_transfer, {fidelity, "events=[{at: 5us, device: gpu1, state: down}]"});
+      simulate(star(2, fault_wire) + one_transfer,
+               {fidelity, "events=[{at: 5us, device: gpu1, state: down}]"});
     };
     check_contains(error_of(run, ExitStatus::cannot_finish), "partition at 5 µs: gpu0 cannot reach gpu1");
   }

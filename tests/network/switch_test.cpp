@@ -6,10 +6,10 @@
 namespace icsim::test {
 namespace {
 
-const std::string wire = "bandwidth: 10GB/s, latency: 100ns, payload: 1000B, buffer: 8KB";
+const std::string switch_wire = "bandwidth: 10GB/s, latency: 100ns, payload: 1000B, buffer: 8KB";
 
 TEST_CASE("a switch cuts through, but a tail never leaves before it has arrived") {
-  const std::string scenario = star(2, wire, "latency: 50ns") + transfers_yaml({{0, 1, 1000}});
+  const std::string scenario = star(2, switch_wire, "latency: 50ns") + transfers_yaml({{0, 1, 1000}});
   CHECK(simulate(scenario).seconds() == near((100 + 50 + 100 + 100) * 1e-9));
   for (const char* slow : {"gpu0", "gpu1"}) {
     const std::string links = fmt::format(
@@ -21,7 +21,8 @@ TEST_CASE("a switch cuts through, but a tail never leaves before it has arrived"
 }
 
 TEST_CASE("two senders share an output evenly, and their stalls trace to it") {
-  const Simulated run = simulate(star(3, wire) + transfers_yaml({{0, 2, 5'000'000}, {1, 2, 5'000'000}}));
+  const Simulated run =
+      simulate(star(3, switch_wire) + transfers_yaml({{0, 2, 5'000'000}, {1, 2, 5'000'000}}));
   for (const std::size_t transfer : {0, 1}) CHECK(run.finish(transfer) == near(1e-3, 1e-3));
   for (const char* name : {"gpu0 -> sw", "gpu1 -> sw"}) {
     CHECK(run.efficiency(name) == near(0.5, 5e-3));
@@ -77,7 +78,7 @@ TEST_CASE("coarse credits, late credits and a device's own buffer each shrink th
 TEST_CASE("a source takes turns among its streams") {
   for (const std::string& fidelity : all_fidelities) {
     const Simulated run =
-        simulate(star(3, wire) + transfers_yaml({{0, 1, 1'000'000}, {0, 2, 3'000'000}}), {fidelity});
+        simulate(star(3, switch_wire) + transfers_yaml({{0, 1, 1'000'000}, {0, 2, 3'000'000}}), {fidelity});
     CHECK(run.finish(0) == near(200e-6, 2e-3));
     CHECK(run.finish(1) == near(400e-6, 2e-3));
   }

@@ -8,11 +8,11 @@ namespace {
 
 const std::string port = "bandwidth: 50GB/s, payload: 4KiB";
 
-std::string generated(const std::string& wire, std::size_t gpus, const std::string& network) {
+std::string generated(const std::string& link, std::size_t gpus, const std::string& network) {
   return fmt::format(
       "platform:\n  link_types: {{wire: {{{}}}}}\n  devices: {{gpu0: {{kind: gpu}}}}\n  cluster: {{network: "
       "{{type: wire, {}}}}}\nnodes: {}\n",
-      wire, network, gpus);
+      link, network, gpus);
 }
 
 TEST_CASE("TOP-1 to TOP-5 are bounds: analytic meets them, and simulation is never faster") {

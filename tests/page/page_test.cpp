@@ -74,6 +74,16 @@ TEST_CASE("two keys give a heat map, and a crossover is marked" * doctest::skip(
   CHECK(page.seen["charts"]["time"]["markers"][0]["value"] == page.result["crossovers"][0]["size_bytes"]);
 }
 
+TEST_CASE("a validation plots the measured and the predicted times" * doctest::skip(lacks_browser())) {
+  const Workspace space;
+  space.write("times.csv", "size,time_us\n1024,17\n1048576,33\n");
+  const Opened page =
+      open_report(space, "icsim validate --platform hgx_h100 times.csv --op all_reduce --ranks 8");
+  const json& curves = page.seen["charts"]["time-0"]["curves"];
+  CHECK(curves["measured"][1]["y"].get<double>() == near(33e-6));
+  CHECK(curves["predicted"][1]["y"] == page.result["points"][1]["predicted_s"]);
+}
+
 TEST_CASE("names stay text in a page" * doctest::skip(lacks_browser())) {
   const Workspace space;
   const std::string name = "</script><img src=x><!--";

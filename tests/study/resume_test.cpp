@@ -3,11 +3,11 @@
 namespace icsim::test {
 namespace {
 
-const std::string sweep = "icsim sweep scenarios/buffer_vs_bdp.yaml ";
+const std::string sweep_command = "icsim sweep scenarios/buffer_vs_bdp.yaml ";
 
 TEST_CASE("one worker, two, and a resume after kill -9 give the same files") {
   const Workspace space;
-  const std::string slow = sweep + "--exact --set workload.transfers.0.size=12MB ";
+  const std::string slow = sweep_command + "--exact --set workload.transfers.0.size=12MB ";
   space.output_of(slow + "--jobs 1 --out one");
   space.output_of(slow + "--jobs 2 --out two");
   space.output_of(
@@ -42,7 +42,7 @@ TEST_CASE("a changed platform or model, or a damaged file, is never reused") {
 
 TEST_CASE("a failed point is reported and loses nothing else") {
   const Workspace space;
-  const Ended ended = space.run(sweep + "--vary platform.link_types.wire.buffer=8B,6KB --out out");
+  const Ended ended = space.run(sweep_command + "--vary platform.link_types.wire.buffer=8B,6KB --out out");
   CHECK(ended.status == 2);
   check_contains(ended.errors, "smaller than one packet");
   check_contains(ended.output, "60.0 %");
@@ -53,7 +53,8 @@ TEST_CASE("a failed point is reported and loses nothing else") {
 }
 
 TEST_CASE("an interrupt leaves no worker behind") {
-  const std::string script = "set -m; " + sweep + R"sh(--exact --jobs 2 --set workload.transfers.0.size=9GB &
+  const std::string script =
+      "set -m; " + sweep_command + R"sh(--exact --jobs 2 --set workload.transfers.0.size=9GB &
     workers() { grep -ls "^PPid:.$1$" /proc/[0-9]*/status; }
     until [ "$(workers $! | wc -l)" = 2 ]; do sleep 0.01; done
     started=$(workers $!); kill -INT $!; wait; sleep 0.5
@@ -63,7 +64,8 @@ TEST_CASE("an interrupt leaves no worker behind") {
 
 TEST_CASE("names stay text in CSV cells") {
   const Workspace space;
-  space.output_of(sweep + R"x(--fidelity analytic --out out --vary 'platform.name=["=1+1", "a,\"b"]')x");
+  space.output_of(sweep_command +
+                  R"x(--fidelity analytic --out out --vary 'platform.name=["=1+1", "a,\"b"]')x");
   const std::string csv = space.read("out/results.csv");
   check_contains(csv, ",'=1+1,");
   check_contains(csv, R"(,"a,""b",)");

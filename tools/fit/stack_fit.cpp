@@ -13,14 +13,15 @@ namespace icsim::fit {
 namespace {
 
 constexpr std::string_view first_guesses = R"(
-nccl: {kernel: 5us, launch: 5us, copy_rate: 35GB/s, link_efficiency: 0.9, network_efficiency: 0.95, contention: 0.1, jitter: 0.2}
+nccl: {kernel: 5us, launch: 5us, peer_latency: 0.1us, copy_rate: 35GB/s, link_efficiency: 0.9, network_efficiency: 0.95,
+       contention: 0.1, jitter: 0.2}
 ll: {latency: 0.2us, network_latency: 3us, channel_rate: 6GB/s, exposure: 0.3}
 ll128: {latency: 1us, network_latency: 6us, channel_rate: 25GB/s, exposure: 0.5}
 simple: {latency: 2us, network_latency: 10us, slice_cost: 3us, channel_rate: 25GB/s, exposure: 0.3}
-nvls: {latency: 12us, network_latency: 15us, slice_cost: 5us, channel_rate: 40GB/s, exposure: 0.7, efficiency: 0.75}
+nvls: {latency: 12us, network_latency: 15us, slice_cost: 0.7us, channel_rate: 30GB/s, exposure: 0.7, efficiency: 0.75}
 send: {latency: 3us, network_latency: 15us, slice_cost: 2us, channel_rate: 18GB/s, exposure: 0.7, setup: 1us,
        proxy_share: 0.5, efficiency: 0.9, network_rate: 25GB/s}
-direct: {latency: 4us, peer_latency: 0.1us, copy_rate: 1500GB/s}
+direct: {latency: 4us,   copy_rate: 1500GB/s}
 )";
 
 /// The figures that follow a GPU's clock, memory and links. The rest are the same for all generations.
@@ -36,8 +37,8 @@ constexpr std::array fitted_generations{Generation::volta, Generation::ampere, G
 /// Errors count in proportion from here on, which aims at their median.
 constexpr double noise = 0.03;
 /// What a factor of e costs, between a figure and its first guess, and between a generation and the others.
-constexpr double pull_to_guess = 0.02;
-constexpr double pull_to_common = 0.05;
+constexpr double pull_to_guess = 0.05;
+constexpr double pull_to_common = 0.08;
 
 bool is_generational(const Figure& figure) {
   return std::ranges::find(generational, figure.key) != generational.end();
@@ -45,6 +46,7 @@ bool is_generational(const Figure& figure) {
 
 double weight_of(const Sample& sample) {
   if (sample.role == Sample::Role::supporting) return 0.35;
+  if (sample.role == Sample::Role::forced) return 1.5;
   // There are few curves across nodes.
   return sample.curve().nodes > 1 ? 1.3 : 1;
 }

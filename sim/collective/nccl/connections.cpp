@@ -8,7 +8,7 @@ Messages Connections::messages() const {
   Messages messages;
   messages.reserve(bytes_.size());
   for (const auto& [ends, bytes] : bytes_)
-    messages.push_back({ends.first, ends.second, {{}, at_least(bytes * flag_factor.of(protocol_))}});
+    messages.push_back({ends[0], ends[1], {{}, at_least(bytes * flag_factor.of(protocol_))}});
   // Each sender starts at the rank after it.
   std::ranges::stable_sort(messages, {}, [](const Message& message) {
     return std::pair(message.from, message.to < message.from);

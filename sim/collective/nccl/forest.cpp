@@ -6,9 +6,10 @@
 
 namespace icsim::nccl {
 
-void Forest::add_edge(std::size_t level, std::size_t child, std::size_t parent, double share) {
+void Forest::add_edge(std::size_t level, std::size_t child, std::size_t parent, double share,
+                      std::size_t tree) {
   if (level >= levels_.size()) levels_.resize(level + 1);
-  levels_[level].push_back({child, parent, share});
+  levels_[level].push_back({child, parent, share, tree});
 }
 
 void Forest::add_island_trees(std::size_t channels, std::size_t rails) {
@@ -21,7 +22,7 @@ void Forest::add_island_trees(std::size_t channels, std::size_t rails) {
     for (std::size_t island = 0; island < islands.size(); ++island) {
       if (tree.depth(island) > 0)
         add_edge(tree.depth(island) - 1, islands[island][rail], islands[tree.parent(island)][rail],
-                 1 / as_real(distinct));
+                 1 / as_real(distinct), 1 + channel / rails);
     }
   }
 }
@@ -30,7 +31,8 @@ void Forest::add_edges(const std::vector<Edge>& edges, Direction direction, doub
                        Connections& connections) {
   const bool rises = direction == Direction::up;
   for (const Edge& edge : edges)
-    connections.add(rises ? edge.child : edge.parent, rises ? edge.parent : edge.child, bytes * edge.share);
+    connections.add(rises ? edge.child : edge.parent, rises ? edge.parent : edge.child, bytes * edge.share,
+                    edge.tree);
 }
 
 void Forest::add_first_chunk(Direction direction, double bytes, const Effort& each_level, Plan& plan) const {

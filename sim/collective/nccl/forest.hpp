@@ -15,7 +15,7 @@ class Forest {
   Forest(const Layout& layout, Protocol protocol) : layout_(layout), protocol_(protocol) {}
 
   /// `level` counts from the roots. `share` is of the data.
-  void add_edge(std::size_t level, std::size_t child, std::size_t parent, double share);
+  void add_edge(std::size_t level, std::size_t child, std::size_t parent, double share, std::size_t tree = 0);
   /// The edges between islands of each channel's tree, on the rail of that channel.
   void add_island_trees(std::size_t channels, std::size_t rails);
   std::size_t height() const { return levels_.size(); }
@@ -31,6 +31,8 @@ class Forest {
     std::size_t child = 0;
     std::size_t parent = 0;
     double share = 0;
+    /// Which of the two trees between islands; 0 for a chain.
+    std::size_t tree = 0;
   };
 
   static void add_edges(const std::vector<Edge>& edges, Direction direction, double bytes,

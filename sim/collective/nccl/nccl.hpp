@@ -47,15 +47,16 @@ class Connections {
  public:
   explicit Connections(Protocol protocol) : protocol_(protocol) {}
 
-  void add(std::size_t from, std::size_t to, double payload_bytes) {
-    if (from != to) bytes_[{from, to}] += payload_bytes;
+  /// Each `lane` of a pair is a stream of its own, and so gets its own share of a busy link.
+  void add(std::size_t from, std::size_t to, double payload_bytes, std::size_t lane = 0) {
+    if (from != to) bytes_[{from, to, lane}] += payload_bytes;
   }
   /// With the protocol's flags.
   Messages messages() const;
 
  private:
   Protocol protocol_;
-  std::map<std::pair<std::size_t, std::size_t>, double> bytes_;
+  std::map<std::array<std::size_t, 3>, double> bytes_;
 };
 
 /// A plan with no phases yet.

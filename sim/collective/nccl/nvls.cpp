@@ -63,7 +63,7 @@ Plan plan_nvls(const Request& request, const Choice& choice) {
          }
          messages.insert(messages.end(), between.begin(), between.end());
        }),
-       {.local_hops = 1, .slices = chunks, .moved = at_least(each * as_real(heads))}});
+       {.local_hops = 1, .slices = chunks * as_real(heads), .moved = at_least(each * as_real(heads))}});
   forest.add_first_chunk(Forest::Direction::down, chunk * streams, each_level, plan);
   return plan;
 }

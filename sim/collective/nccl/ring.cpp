@@ -34,7 +34,7 @@ Plan plan_ring(const Request& request, const Choice& choice) {
   Plan plan = start_plan("ring", choice);
   // The last hop of each pass ends in a copy out of the connection's buffer.
   plan.kernel->slices = slices * as_real(steps);
-  plan.kernel->staged = is_simple ? at_least(part / slices) : Bytes();
+  plan.kernel->staged = choice.protocol == Protocol::ll128 ? Bytes() : at_least(part / slices);
   plan.phases.push_back({repeated(connections.messages(), rounds),
                          {.local_hops = spans ? hops - 1 : 1,
                           .network_hops = spans ? 1.0 : 0.0,

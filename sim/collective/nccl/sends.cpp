@@ -129,7 +129,8 @@ Plan plan_sends(const Request& request) {
                             .network_hops = spans ? 1.0 : 0.0,
                             .slices = slices,
                             .moved = moved,
-                            .more_peers = spans ? as_real(demand.remote_peers - 1) : 0,
+                            .more_peers = spans ? 0 : as_real(peers - 1),
+                            .more_remote_peers = spans ? as_real(demand.remote_peers - 1) : 0,
                             .moved_over_network = demand.of_remote_pair}});
   }
   return plan;

@@ -1,0 +1,79 @@
+#include <fmt/format.h>
+
+#include "icsim/core/text.hpp"
+#include "support/check.hpp"
+#include "support/collection.hpp"
+#include "support/program.hpp"
+#include "support/simulate.hpp"
+
+namespace icsim::test {
+namespace {
+
+/// The percentages of each row of some Markdown tables, by the row's first cell.
+std::map<std::string, std::vector<double>> percentages(const std::string& markdown) {
+  std::map<std::string, std::vector<double>> rows;
+  for (const std::string& line : split(markdown, '\n')) {
+    const std::vector<std::string> cells = split(line, '|');
+    for (const std::string& cell : cells) {
+      if (line.starts_with('|') && cell.ends_with(" % "))
+        rows[std::string(trimmed(cells[1]))].push_back(std::stod(cell));
+    }
+  }
+  return rows;
+}
+
+TEST_CASE("the collectives' errors meet their targets, and are no worse than docs/accuracy.md says") {
+  if (skips_without_collection()) return;
+  const auto found = percentages(
+      Workspace().output_of(fmt::format("icsim-fit accuracy '{}'", collected("measurements").string())));
+  const auto stated = percentages(project_file("docs/accuracy.md"));
+  for (const auto& [name, errors] : found) {
+    INFO(std::string(name));
+    REQUIRE(stated.contains(name));
+    for (std::size_t i = 0; i < errors.size(); ++i) CHECK(errors[i] <= stated.at(name).at(i) + 0.15);
+    if (name.ends_with("H100s")) CHECK(errors.at(0) <= 10);
+  }
+  const std::vector<double>& one = found.at("all, one node");
+  const std::vector<double>& several = found.at("all, several nodes");
+  CHECK((one.at(0) <= 5 && one.at(1) <= 15 && one.back() <= 4));
+  CHECK((several.at(0) <= 6 && several.at(1) <= 25));
+}
+
+TEST_CASE("single measured times hold, also where the collection is missing") {
+  struct Measured {
+    const char* platform;
+    int nodes;
+    const char* stack;
+    const char* workload;
+    double microseconds;
+  };
+  const std::vector<Measured> figures{
+      // NVIDIA/dgxc-benchmarking, nccl/README.md.
+      {"hgx_h100", 1, "nccl", "op: all_reduce, size: 8KiB", 17.4},
+      {"hgx_h100", 1, "nccl", "op: all_reduce, size: 16MiB", 123.8},
+      {"hgx_h100", 1, "nccl", "op: all_reduce, size: 1GiB", 4029},
+      // ai-dynamo/aiconfigurator's tables.
+      {"hgx_h100", 1, "nccl", "op: all_to_all, size: 32MiB", 124.9},
+      {"hgx_h100", 1, "vllm", "op: all_reduce, size: 16KiB", 5.3},
+      {"hgx_b200", 1, "nccl", "op: all_gather, size: 32MiB", 113.8},
+      {"hgx_b200", 1, "nccl", "op: all_reduce, ranks: 2, size: 64KiB", 11.3},
+      {"dgx_a100", 1, "nccl", "op: reduce_scatter, size: 32MiB", 210},
+      {"dgx_a100", 1, "vllm", "op: all_reduce, size: 4MiB", 45.4},
+      // xxrjun/nccl-tests-cluster.
+      {"hgx_h100", 10, "nccl", "op: all_reduce, ranks: 40, size: 128MiB", 1752},
+      {"hgx_h100", 10, "nccl", "op: all_to_all, ranks: 10, size: 32MiB", 792.6},
+      // dstackai/dstack, on Nebius.
+      {"hgx_h100", 2, "nccl", "op: all_reduce, size: 16KiB", 37.2},
+      {"hgx_h100", 2, "nccl", "op: all_reduce, size: 32MiB", 274.2}};
+  for (const Measured& each : figures) {
+    const std::string yaml =
+        fmt::format("platform: {}\nnodes: {}\nstack: {}\nworkload: {{kind: collective, {}}}", each.platform,
+                    each.nodes, each.stack, each.workload);
+    CAPTURE(yaml);
+    CHECK(simulate(yaml).seconds() == near(each.microseconds * 1e-6, 0.08));
+  }
+}
+
+}  // namespace
+
+}  // namespace icsim::test
