@@ -28,6 +28,7 @@ find_package(cereal REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(pugixml REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(yaml-cpp REQUIRED)
 find_file(ICSIM_CHART_JS NAMES chart.umd.min.js chart.umd.js chart.min.js REQUIRED

@@ -7,13 +7,13 @@ icsim_component(workload USES platform program)
 icsim_component(network USES platform program LIBRARIES Boost::headers PkgConfig::SimGrid)
 icsim_component(engine USES collective network LIBRARIES Boost::headers PkgConfig::SimGrid)
 icsim_component(scenario USES workload engine)
-icsim_component(import USES platform program)
+icsim_component(import USES platform program LIBRARIES Boost::headers pugixml)
 icsim_component(study USES scenario import LIBRARIES cereal::cereal PkgConfig::CMinpack)
 icsim_component(report USES platform program LIBRARIES nlohmann_json::nlohmann_json)
 icsim_component(cli USES scenario study report LIBRARIES CLI11::CLI11 spdlog::spdlog)
 
 file(GLOB bundled CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/platforms/*.yaml ${PROJECT_SOURCE_DIR}/models/*.yaml
-                                    ${PROJECT_SOURCE_DIR}/stacks/*.yaml)
+                                    ${PROJECT_SOURCE_DIR}/presets/*.yaml ${PROJECT_SOURCE_DIR}/stacks/*.yaml)
 icsim_embed(icsim_core bundled_files ROOT ${PROJECT_SOURCE_DIR} FILES ${bundled})
 
 file(GLOB page CONFIGURE_DEPENDS report/page/*)

@@ -20,13 +20,14 @@ function(icsim_test_program folder)
 endfunction()
 target_compile_options(test_support PRIVATE -O0)
 
-foreach(folder core platform program import collective network engine workload scenario study report cli page accuracy)
+foreach(folder core platform program import collective network engine workload scenario study report cli page accuracy probe)
   icsim_test_program(${folder})
   add_test(NAME ${folder} COMMAND ${folder}_tests)
   set_tests_properties(${folder} PROPERTIES TIMEOUT 600)
 endforeach()
 
 add_dependencies(accuracy_tests icsim-fit)
+target_link_libraries(probe_tests PRIVATE icsim_probe_survey)
 
 # Needs a cluster, so tests/slurm/with_cluster.sh runs it, not ctest.
 icsim_test_program(slurm)

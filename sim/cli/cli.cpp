@@ -66,7 +66,6 @@ void add_measurement_options(CLI::App& command, MeasurementArguments& arguments)
       ->type_name("PLATFORM")
       ->required();
   command.add_option("files", arguments.files, "Measurements")->type_name("FILE")->required();
-  add_overrides(command, arguments.overrides, "link_types.network.lane_rate=50Gb/s");
   for (const auto& [flag, help] : {std::pair{"--op", "The operation, like all_reduce"},
                                    {"--ranks", "How many GPUs took part"},
                                    {"--nodes", "How many nodes they were in"},
@@ -85,10 +84,41 @@ CLI::App& add_validate_command(CLI::App& app, ValidateArguments& arguments) {
       *app.add_subcommand("validate", "Compare a platform's predictions with measured times");
   validate.footer("Example: icsim validate --platform hgx_h100 all_reduce_perf.log");
   add_measurement_options(validate, arguments);
+  add_overrides(validate, arguments.overrides, "link_types.network.lane_rate=50Gb/s");
   validate.add_option("--fidelity", arguments.fidelity, "packet, flow or analytic")->type_name("F");
   validate.add_option("--out", arguments.out, "Where to write files; icsim-out/validate unless given")
       ->type_name("DIR");
   return validate;
+}
+
+CLI::App& add_calibrate_command(CLI::App& app, CalibrateArguments& arguments) {
+  CLI::App& calibrate = *app.add_subcommand("calibrate", "Fit a platform to measured times");
+  calibrate.footer(
+      "Example: icsim calibrate --platform node.yaml probe.json all_reduce_perf.log -o calibrated.yaml");
+  add_measurement_options(calibrate, arguments);
+  calibrate.add_option("-o,--output", arguments.output, "The platform to write")
+      ->type_name("FILE")
+      ->required();
+  return calibrate;
+}
+
+CLI::App& add_import_command(CLI::App& app, ImportArguments& arguments) {
+  CLI::App& command = *app.add_subcommand("import", "Make a platform from a node's topology");
+  command.footer("Example: nvidia-smi topo -m > topo.txt; icsim import topo.txt --gpu h100 -o node.yaml");
+  command
+      .add_option("files", arguments.files, "Of nvidia-smi topo -m or nvlink -s, NCCL's XML, or icsim-probe")
+      ->type_name("FILE")
+      ->required();
+  command.add_option("-o,--output", arguments.output, "The platform to write")->type_name("FILE")->required();
+  for (const auto& [flag, help] :
+       {std::pair{"--gpu", "A preset like a100, h100, gh200 or b200, or a platform"},
+        {"--fabric", "switch or direct"},
+        {"--nics", "How many NICs to add"},
+        {"--nic-rate", "Of each NIC, like 200Gb/s"}}) {
+    const auto keep = [&arguments, name = flag](const std::string& value) { arguments.given[name] = value; };
+    command.add_option_function<std::string>(flag, keep, help)->group("What the files do not say");
+  }
+  return command;
 }
 
 ExitStatus dispatch(int argument_count, const char* const* arguments) {
@@ -122,6 +152,10 @@ ExitStatus dispatch(int argument_count, const char* const* arguments) {
 
   ValidateArguments validated;
   const CLI::App& validate = add_validate_command(app, validated);
+  CalibrateArguments calibrated;
+  const CLI::App& calibrate = add_calibrate_command(app, calibrated);
+  ImportArguments imported;
+  const CLI::App& import_files = add_import_command(app, imported);
 
   try {
     app.parse(argument_count, arguments);
@@ -139,6 +173,10 @@ ExitStatus dispatch(int argument_count, const char* const* arguments) {
     run_slurm_task(batch_folder, task);
   } else if (validate.parsed()) {
     validate_command(validated);
+  } else if (calibrate.parsed()) {
+    calibrate_command(calibrated);
+  } else if (import_files.parsed()) {
+    import_command(imported);
   } else if (platform.parsed()) {
     platform_command(shown);
   } else {

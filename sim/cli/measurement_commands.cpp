@@ -1,18 +1,25 @@
 #include "icsim/cli/measurement_commands.hpp"
 
+#include <algorithm>
 #include <filesystem>
 
 #include <fmt/format.h>
 
 #include "icsim/cli/arguments.hpp"
 #include "icsim/cli/console.hpp"
+#include "icsim/core/bundled.hpp"
 #include "icsim/core/files.hpp"
 #include "icsim/core/text.hpp"
 #include "icsim/core/values.hpp"
 #include "icsim/core/workers.hpp"
+#include "icsim/core/yaml.hpp"
 #include "icsim/import/curves.hpp"
+#include "icsim/import/node_import.hpp"
 #include "icsim/platform/platform_file.hpp"
+#include "icsim/report/calibration_report.hpp"
+#include "icsim/report/table.hpp"
 #include "icsim/report/validation_report.hpp"
+#include "icsim/study/calibrate.hpp"
 #include "icsim/study/validate.hpp"
 
 namespace icsim {
@@ -33,19 +40,93 @@ Curve read_given(const MeasurementArguments& arguments) {
   return given;
 }
 
+std::vector<Curve> read_measurements(const MeasurementArguments& arguments, const Node& platform) {
+  const Curve given = read_given(arguments);
+  std::vector<Curve> curves;
+  for (const std::string& path : arguments.files) {
+    for (Curve& curve : read_curves(TextFile::load(path)))
+      complete(curves.emplace_back(std::move(curve)), given, platform);
+  }
+  return curves;
+}
+
+void protect_input(const std::string& input, const std::string& output) {
+  std::error_code ignored;
+  if (std::filesystem::equivalent(input, output, ignored))
+    reject(Location::of("-o"), fmt::format("'{}' is an input; choose another name", printable(output)));
+}
+
+bool is_bundled_platform(const std::string& name) {
+  const std::vector<std::string> names = bundled_names("platform");
+  return std::ranges::find(names, lower_case(name)) != names.end();
+}
+
+/// Its bases are inputs too.
+void protect_platform(const std::string& name, const std::filesystem::path& folder,
+                      const std::string& output) {
+  if (is_bundled_platform(name)) return;
+  protect_input((folder / name).string(), output);
+  const Document document = load_document(folder / name, {});
+  if (const Node* base = document.root.find("base"); base != nullptr && base->is_scalar())
+    protect_platform(base->text, document.folder, output);
+}
+
 }  // namespace
+
+void calibrate_command(const CalibrateArguments& arguments) {
+  const Node platform = resolve_with(arguments.platform, {});
+  const std::vector<Curve> curves = read_measurements(arguments, platform);
+  for (const std::string& path : arguments.files) protect_input(path, arguments.output);
+  protect_platform(arguments.platform, {}, arguments.output);
+  ProgressBar progress;
+  CalibrationSetup setup{
+      arguments.platform,
+      std::filesystem::weakly_canonical(std::filesystem::absolute(arguments.output)).parent_path(),
+      available_cores(), std::ref(progress)};
+  if (!is_bundled_platform(setup.base)) {
+    setup.base = std::filesystem::proximate(setup.base, setup.folder).string();
+    if (is_bundled_platform(setup.base)) setup.base.insert(0, "./");
+  }
+  const Calibration calibration = calibrate(curves, setup);
+  progress.clear();
+  print(arguments.json ? calibration_json(calibration) : calibration_text(calibration));
+  write_file(arguments.output, calibration.yaml);
+  if (!arguments.json) print(fmt::format("\nWrote {}\n", printable(arguments.output)));
+}
+
+void import_command(const ImportArguments& arguments) {
+  ImportOptions options;
+  for (const auto& [flag, text] : arguments.given) {
+    const Node value = argument_value(flag, text);
+    if (flag == "--gpu") options.gpu = value;
+    if (flag == "--fabric")
+      options.fabric = one_of<ImportOptions::Fabric>(ImportOptions::fabric_names)(value);
+    if (flag == "--nics") options.nics = read_whole_number(value, 1, 256);
+    if (flag == "--nic-rate") options.nic_rate = read_rate(value);
+  }
+  if (options.gpu) protect_input(options.gpu->text, arguments.output);
+  std::vector<TextFile> files;
+  for (const std::string& path : arguments.files) {
+    protect_input(path, arguments.output);
+    files.push_back(TextFile::load(path));
+  }
+  const ImportedNode node = import_node(files, options);
+  const Platform platform = read_platform(parse_yaml(node.yaml, arguments.files.front() + " as a platform"));
+  write_file(arguments.output, node.yaml);
+  std::string text = fmt::format("Wrote {}: {} with {} each, and {}.\n\n", printable(arguments.output),
+                                 counted(platform.gpus().size(), "GPU"),
+                                 counted(platform.links_at(platform.gpus().front(), "nvlink"), "NVLink"),
+                                 counted(platform.count_of(DeviceKind::nic), "NIC"));
+  for (const std::string& guess : node.guesses) text += labelled("Guess", printable(guess));
+  print(text);
+}
 
 void validate_command(const ValidateArguments& arguments) {
   const Predictor predictor{
       resolve_with(arguments.platform, arguments.overrides),
       one_of<Fidelity>(fidelity_names)(argument_value("--fidelity", arguments.fidelity)), available_cores()};
   Validation validation{read_platform(predictor.platform).name(), predictor.fidelity};
-  const Curve given = read_given(arguments);
-  std::vector<Curve> curves;
-  for (const std::string& path : arguments.files) {
-    for (Curve& curve : read_curves(TextFile::load(path)))
-      complete(curves.emplace_back(std::move(curve)), given, predictor.platform);
-  }
+  const std::vector<Curve> curves = read_measurements(arguments, predictor.platform);
   ProgressBar progress;
   for (const Curve& curve : curves) {
     progress(printable(curve.name), validation.comparisons.size(), curves.size());

@@ -11,17 +11,30 @@ namespace icsim {
 struct MeasurementArguments {
   std::string platform;
   std::vector<std::string> files;
-  std::vector<std::string> overrides;
   /// What the files do not say, or say wrongly, by flag.
   std::map<std::string, std::string> given;
   bool json = false;
 };
 
 struct ValidateArguments : MeasurementArguments {
+  std::vector<std::string> overrides;
   std::string fidelity = "packet";
   std::optional<std::string> out;
 };
 
+struct CalibrateArguments : MeasurementArguments {
+  std::string output;
+};
+
+struct ImportArguments {
+  std::vector<std::string> files;
+  std::string output;
+  /// By flag.
+  std::map<std::string, std::string> given;
+};
+
 void validate_command(const ValidateArguments& arguments);
+void calibrate_command(const CalibrateArguments& arguments);
+void import_command(const ImportArguments& arguments);
 
 }  // namespace icsim

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
+#include <set>
 
 #include "icsim/collective/mesh_rings.hpp"
 #include "icsim/platform/path_choice.hpp"
@@ -38,6 +39,20 @@ std::vector<Ranks> island_rings(const Platform& platform, const std::vector<Devi
     for (std::size_t& rank : ring) rank = island[rank];
   }
   return rings;
+}
+
+/// A cycle for each rank of a mesh to enter by, such that no two leave by the same rank and share its NIC.
+std::vector<Ranks> cycles_by_entry(const Ranks& island, const std::vector<Ranks>& cycles) {
+  std::vector<Ranks> chosen;
+  std::set<std::size_t> exits;
+  for (std::size_t entry = 0; entry < island.size(); ++entry) {
+    for (std::size_t i = 0; i < cycles.size() && chosen.size() == entry; ++i) {
+      Ranks cycle = cycles[(entry + i) % cycles.size()];
+      std::rotate(cycle.begin(), std::ranges::find(cycle, island[entry]), cycle.end());
+      if (exits.insert(cycle.back()).second) chosen.push_back(std::move(cycle));
+    }
+  }
+  return chosen.size() == island.size() || cycles.empty() ? chosen : std::vector(1, cycles.front());
 }
 
 /// Ring `channel` crosses between islands on rails, alternating between two; an odd number of islands
@@ -77,6 +92,7 @@ std::vector<Ranks> find_rings(const Platform& platform, const std::vector<Device
     if (!cycles.emplace_back(island_rings(platform, gpus, island)).empty()) island = cycles.back().front();
   }
   if (layout.islands.size() == 1) return cycles.front().empty() ? layout.islands : cycles.front();
+  for (std::size_t i = 0; i < cycles.size(); ++i) cycles[i] = cycles_by_entry(layout.islands[i], cycles[i]);
   std::vector<Ranks> rings;
   const std::size_t rails = layout.smallest_island();
   for (std::size_t channel = 0; channel < rails; ++channel)

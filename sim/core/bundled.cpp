@@ -1,5 +1,7 @@
 #include "icsim/core/bundled.hpp"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "icsim/core/files.hpp"
@@ -7,6 +9,12 @@
 #include "icsim/core/yaml.hpp"
 
 namespace icsim {
+
+Node parse_bundled(std::string_view path) {
+  const auto file = std::ranges::find(bundled_files(), path, &EmbeddedFile::path);
+  ensure(file != bundled_files().end(), "the file is built in");
+  return parse_yaml(std::string(file->content), std::string(path));
+}
 
 std::vector<std::string> bundled_names(std::string_view kind) {
   std::vector<std::string> names;

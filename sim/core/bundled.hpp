@@ -13,8 +13,11 @@ struct EmbeddedFile {
   std::string_view content;
 };
 
-/// The files of platforms/, models/ and stacks/, compiled in so that the program works from any folder.
+/// The files of platforms/, models/, presets/ and stacks/, compiled in so that the program works from any
+/// folder.
 std::span<const EmbeddedFile> bundled_files();
+
+Node parse_bundled(std::string_view path);
 
 /// The names of the bundled files of a kind: "platform" or "model".
 std::vector<std::string> bundled_names(std::string_view kind);

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "icsim/core/text.hpp"
+#include "icsim/import/copy_tests.hpp"
 #include "icsim/import/json_fields.hpp"
 #include "icsim/import/nccl_test.hpp"
 #include "icsim/import/words.hpp"
@@ -73,15 +74,22 @@ void read_forced_choices(std::string_view line, Curve& curve) {
 }
 
 std::vector<Curve> read_curves(const TextFile& file) {
+  const std::string name = std::filesystem::path(file.name).filename().string();
+  for (const auto reader : {read_probe_curves, read_p2p_test, read_nvbandwidth}) {
+    std::vector<Curve> copies = reader(file);
+    for (Curve& curve : copies) curve.name = fmt::format("{}: {}", name, curve.name);
+    if (!copies.empty()) return copies;
+  }
   const bool is_json = looks_like_json(file);
   std::vector<Curve> curves =
       curves_of(is_json ? std::vector{read_nccl_json(file)} : read_nccl_log(file), file);
   if (curves.empty() && !is_json) curves = read_curve_table(file);
+  if (curves.empty() && (file.has("Link 0:") || file.has("NVLink information") || file.has(" X ")))
+    reject(file.at(), "this looks like a topology, which holds no times; give it to icsim import");
   if (curves.empty())
     reject(file.at(),
-           "found no measured times; expected the output of nccl-tests, as text or JSON, or a CSV file with "
-           "columns size and time");
-  const std::string name = std::filesystem::path(file.name).filename().string();
+           "found no measured times; expected the output of icsim-probe, nccl-tests, p2pBandwidthLatencyTest "
+           "or nvbandwidth, or a CSV file with columns size and time");
   for (Curve& curve : curves) {
     if (curve.name.empty()) curve.name = curves.size() > 1 ? fmt::format("{}:{}", name, curve.at.line) : name;
   }

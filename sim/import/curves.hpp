@@ -8,7 +8,8 @@
 
 namespace icsim {
 
-/// Reads nccl-tests' text or JSON, or a CSV file of sizes and times. A file with no curve is bad input.
+/// Reads the output of any tool that it knows, or a CSV file of sizes and times. A file with no curve is bad
+/// input.
 std::vector<Curve> read_curves(const TextFile& file);
 
 /// Takes what a line like "NCCL_ALGO=Ring" or "NCCL_PROTO set by environment to LL" forces.

@@ -59,6 +59,7 @@ Platform::Platform(std::string name, Hardware hardware)
       nodes_(hardware.nodes),
       torus_(std::move(hardware.torus)),
       software_(std::move(hardware.software)),
+      is_calibrated_(hardware.is_calibrated),
       channels_from_(devices_.all().size()),
       drains_(devices_.all().size()) {
   for (DeviceId id = 0; id < devices_.all().size(); ++id) {

@@ -75,6 +75,7 @@ struct Hardware {
   std::size_t nodes = 1;
   std::optional<Torus> torus;
   Software software;
+  bool is_calibrated = false;
 };
 
 /// The hardware, checked and fixed: a directed graph of devices and channels.
@@ -101,6 +102,7 @@ class Platform {
   std::size_t nodes() const { return nodes_; }
   const std::optional<Torus>& torus() const { return torus_; }
   const Software& software() const { return software_; }
+  bool is_calibrated() const { return is_calibrated_; }
   /// Of a GPU.
   std::size_t rank_of(DeviceId id) const;
 
@@ -129,6 +131,7 @@ class Platform {
   std::size_t nodes_;
   std::optional<Torus> torus_;
   Software software_;
+  bool is_calibrated_;
   std::vector<DeviceId> gpus_;
   std::vector<Channel> channels_;
   std::vector<std::vector<ChannelId>> channels_from_;

@@ -23,7 +23,8 @@ const std::vector<KeyInfo>& platform_keys() {
                                          {"links", "which devices are joined"},
                                          {"cluster", "how nodes are joined"},
                                          {"software", "the GPUs' generation, and figures of the real stacks"},
-                                         {"scale", "factors on whole classes of figures"}};
+                                         {"scale", "factors on whole classes of figures"},
+                                         {"calibrated", "whether it was fitted to its own machine"}};
   return keys;
 }
 
@@ -98,6 +99,7 @@ Platform read_platform(const Node& resolved, const Node* nodes) {
   build_cluster(hardware, resolved, nodes, scale);
   hardware.software = read_software(resolved.find("software"));
   hardware.software.costs.scale_latencies(scale.alpha);
+  if (const Node* flag = resolved.find("calibrated")) hardware.is_calibrated = read_flag(*flag);
   const Node* name = resolved.find("name");
   Platform platform(name != nullptr ? read_name(*name) : "inline platform", std::move(hardware));
   check_wiring(platform);

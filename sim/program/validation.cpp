@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include <fmt/format.h>
+
 namespace icsim {
 
 double quantile(std::vector<double> values, double share) {
@@ -17,6 +19,11 @@ ErrorSummary ErrorSummary::of(std::vector<double> errors) {
   const double bias = quantile(errors, 0.5);
   for (double& error : errors) error = std::abs(error);
   return {errors.size(), quantile(errors, 0.5), quantile(errors, 0.9), quantile(errors, 1), bias};
+}
+
+std::string SlowPair::text() const {
+  return fmt::format("GPU {} {} takes {:.2f} times as long", gpu,
+                     peer ? fmt::format("to GPU {}", *peer) : "with the host", factor);
 }
 
 ErrorSummary errors_in(std::span<const Comparison> comparisons, const SizeBand& band) {

@@ -10,11 +10,53 @@
 
 namespace icsim {
 
+/// What a curve timed.
+enum class Test {
+  collective,
+  host_to_device,
+  device_to_host,
+  host_duplex,
+  peer_write,
+  peer_read,
+  peer_duplex,
+  staged,
+  host_latency,
+  peer_latency,
+  launch,
+  memory_read,
+  cache_read,
+  gemm
+};
+inline constexpr std::array<std::string_view, 14> test_names{
+    "collective", "host_to_device", "device_to_host", "host_duplex",  "peer_write",
+    "peer_read",  "peer_duplex",    "staged",         "host_latency", "peer_latency",
+    "launch",     "memory_read",    "cache_read",     "gemm"};
+inline std::string_view name_of(Test test) { return test_names.at(static_cast<std::size_t>(test)); }
+inline bool is_latency(Test test) { return test == Test::host_latency || test == Test::peer_latency; }
+inline bool is_kernel(Test test) { return test >= Test::launch; }
+inline bool is_between_gpus(Test test) {
+  return (test >= Test::peer_write && test <= Test::staged) || test == Test::peer_latency;
+}
+
+/// Of the cells of a tool's matrix, in its own unit.
+struct CellRange {
+  double least = 0;
+  double median = 0;
+  double most = 0;
+  std::string unit;
+};
+
 /// One test's measured times by size. What its file does not say is left empty or 0.
 struct Curve {
   struct Point {
     Bytes size;
     Seconds time;
+    /// Ranks, unless it is of a collective. Only a test between GPUs has a peer.
+    std::size_t gpu = 0;
+    std::size_t peer = 0;
+    /// The pair lacks peer access.
+    bool is_staged = false;
+    Flops flops;
   };
 
   std::string name;
@@ -34,6 +76,14 @@ struct Curve {
   std::vector<std::string> notes;
   /// Signs of trouble in the log itself.
   std::vector<std::string> symptoms;
+  Test test = Test::collective;
+  std::optional<CellRange> cells;
+  /// Why it must not be fitted to, if so.
+  std::string flaw;
+
+  std::string_view subject() const {
+    return test == Test::collective ? name_of(op.value_or(Op::all_reduce)) : name_of(test);
+  }
 };
 
 /// Of relative errors, whatever their signs.
@@ -68,9 +118,23 @@ inline constexpr SizeBand all_sizes{"all", Bytes(0), max_size};
 struct Comparison {
   enum class Verdict { agrees, differs, sick };
   static constexpr std::array<std::string_view, 3> verdict_names{"agrees", "differs", "sick"};
+  /// Those that set a path's rate and its software overhead.
+  struct LinkTypes {
+    std::string of_rate;
+    std::string of_overhead;
+  };
   struct Prediction {
     Seconds time;
     CollectiveResult how;
+    /// Unless it has a bill: the path's part of the time, or a kernel's times at peak rates.
+    Seconds latency;
+    Seconds moving;
+    Seconds arithmetic;
+    /// How many times `latency` holds its path's α.
+    double rounds = 1;
+    /// Of a copy's path, or of a collective's inside a domain and between domains.
+    LinkTypes local;
+    LinkTypes network;
   };
 
   Curve curve;
@@ -83,6 +147,17 @@ struct Comparison {
 };
 
 ErrorSummary errors_in(std::span<const Comparison> comparisons, const SizeBand& band = all_sizes);
+
+struct SlowPair {
+  Test test = Test::peer_write;
+  std::size_t gpu = 0;
+  /// Nothing for the host.
+  std::optional<std::size_t> peer;
+  /// Its time over that of like pairs.
+  double factor = 1;
+
+  std::string text() const;
+};
 
 struct Validation {
   std::string platform;

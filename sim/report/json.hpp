@@ -26,6 +26,8 @@ inline std::string dump(const Json& json, int indent = -1) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace);
 }
 
+struct ErrorSummary;
+Json errors_json(const ErrorSummary& errors);
 Json ends_of(const Platform& platform, ChannelId id);
 Json run_json(const Platform& platform, const RunResult& run, bool lists_all_links = false);
 Json report_json(const RunReport& report);

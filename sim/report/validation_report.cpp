@@ -13,6 +13,10 @@ namespace {
 std::string signed_percent(double fraction) { return fmt::format("{:+.1f} %", fraction * 100); }
 
 std::string describe(const Curve& curve) {
+  if (const std::optional<CellRange>& cells = curve.cells)
+    return fmt::format("{}; least {:.2f}, median {:.2f} and most {:.2f} {}", curve.subject(), cells->least,
+                       cells->median, cells->most, cells->unit);
+  if (curve.test != Test::collective) return std::string(curve.subject());
   std::string text = fmt::format("{} on {} in {}, {} stack, launch: {}",
                                  name_of(curve.op.value_or(Op::all_reduce)), counted(curve.ranks, "rank"),
                                  counted(curve.nodes, "node"), name_of(curve.stack.value_or(Stack::nccl)),
@@ -30,16 +34,25 @@ std::string_view protocol_of(const CollectiveResult& how) {
 }
 
 std::string point_table(const Comparison& comparison) {
-  std::vector<Row> rows{{"size", "measured", "predicted", "error", "algorithm", "protocol", "channels"},
-                        {"(B)", "(us)", "(us)"}};
+  const Curve& curve = comparison.curve;
+  const bool is_collective = curve.test == Test::collective;
+  std::vector<Row> rows{{"size", "measured", "predicted", "error"}, {"(B)", "(us)", "(us)"}};
+  std::ranges::copy(is_collective ? Row{"algorithm", "protocol", "channels"} : Row{"GPU"},
+                    std::back_inserter(rows.front()));
   for (std::size_t i = 0; i < comparison.predictions.size(); ++i) {
-    const auto& [time, how] = comparison.predictions[i];
-    const Curve::Point& point = comparison.curve.points[i];
-    rows.push_back({std::to_string(point.size.value()), fmt::format("{:.2f}", point.time.value() * 1e6),
-                    fmt::format("{:.2f}", time.value() * 1e6), signed_percent(comparison.error(i)),
-                    how.algorithm, std::string(protocol_of(how)), std::to_string(how.channels)});
+    const CollectiveResult& how = comparison.predictions[i].how;
+    const Curve::Point& point = curve.points[i];
+    Row& row = rows.emplace_back(Row{std::to_string(point.size.value()),
+                                     fmt::format("{:.2f}", point.time.value() * 1e6),
+                                     fmt::format("{:.2f}", comparison.predictions[i].time.value() * 1e6),
+                                     signed_percent(comparison.error(i))});
+    if (is_collective)
+      row.insert(row.end(), {how.algorithm, std::string(protocol_of(how)), std::to_string(how.channels)});
+    else
+      row.push_back(is_between_gpus(curve.test) ? fmt::format("{} to {}", point.gpu, point.peer)
+                                                : std::to_string(point.gpu));
   }
-  return format_table(rows, "rrrrllr");
+  return format_table(rows, is_collective ? "rrrrllr" : "rrrrl");
 }
 
 std::vector<Row> band_rows(std::span<const Comparison> comparisons) {
@@ -55,23 +68,27 @@ std::vector<Row> band_rows(std::span<const Comparison> comparisons) {
   return rows;
 }
 
-Json errors_json(const ErrorSummary& errors) {
-  return {{"median_error", errors.median}, {"p90_error", errors.p90}, {"bias", errors.bias}};
-}
-
 Json point_json(const Comparison& comparison, std::size_t index) {
   const Curve& curve = comparison.curve;
-  const auto& [time, how] = comparison.predictions[index];
-  return {{"op", name_of(how.op)},
-          {"ranks", curve.ranks},
-          {"nodes", curve.nodes},
-          {"size_bytes", curve.points[index].size},
-          {"measured_s", curve.points[index].time},
-          {"predicted_s", time},
-          {"error", comparison.error(index)},
-          {"algorithm", how.algorithm},
-          {"protocol", how.protocol ? Json(name_of(*how.protocol)) : Json()},
-          {"channels", how.channels}};
+  const Curve::Point& point = curve.points[index];
+  const CollectiveResult& how = comparison.predictions[index].how;
+  Json json{{"op", curve.subject()},
+            {"ranks", curve.test == Test::collective ? curve.ranks
+                      : is_between_gpus(curve.test)  ? 2
+                                                     : 1},
+            {"nodes", std::max<std::size_t>(1, curve.nodes)},
+            {"size_bytes", point.size},
+            {"measured_s", point.time},
+            {"predicted_s", comparison.predictions[index].time},
+            {"error", comparison.error(index)}};
+  if (curve.test == Test::collective)
+    json.update({{"algorithm", how.algorithm},
+                 {"protocol", how.protocol ? Json(name_of(*how.protocol)) : Json()},
+                 {"channels", how.channels}});
+  else
+    json["gpu"] = point.gpu;
+  if (is_between_gpus(curve.test)) json["peer"] = point.peer;
+  return json;
 }
 
 Json report_json(const Validation& validation) {
@@ -90,14 +107,21 @@ Json report_json(const Validation& validation) {
     const Curve& curve = comparison.curve;
     json["curves"].push_back({{"name", curve.name},
                               {"description", describe(curve)},
-                              {"op", name_of(curve.op.value_or(Op::all_reduce))},
-                              {"ranks", curve.ranks},
-                              {"nodes", curve.nodes},
-                              {"launch", name_of(curve.launch.value_or(Launch::process))},
+                              {"op", curve.subject()},
                               {"verdict", verdict_of(comparison)},
                               {"findings", comparison.findings},
                               {"notes", curve.notes}});
-    json["curves"].back().update(errors_json(errors_in({&comparison, 1})));
+    Json& entry = json["curves"].back();
+    entry.update(errors_json(errors_in({&comparison, 1})));
+    if (curve.test == Test::collective)
+      entry.update({{"ranks", curve.ranks},
+                    {"nodes", curve.nodes},
+                    {"launch", name_of(curve.launch.value_or(Launch::process))}});
+    if (curve.cells)
+      entry["cells"] = {{"min", curve.cells->least},
+                        {"median", curve.cells->median},
+                        {"max", curve.cells->most},
+                        {"unit", curve.cells->unit}};
     for (std::size_t i = 0; i < curve.points.size(); ++i)
       points.emplace_back(point_json(comparison, i))["curve"] = json["curves"].size() - 1;
   }
@@ -106,6 +130,10 @@ Json report_json(const Validation& validation) {
 }
 
 }  // namespace
+
+Json errors_json(const ErrorSummary& errors) {
+  return {{"median_error", errors.median}, {"p90_error", errors.p90}, {"bias", errors.bias}};
+}
 
 std::string validation_text(const Validation& validation) {
   std::string text;

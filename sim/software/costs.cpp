@@ -22,7 +22,7 @@ void add_step_figures(const std::string& name, StepCosts& step, bool has_slices,
 
 }  // namespace
 
-std::vector<Figure> figures_of(Costs& costs) {
+std::vector<Figure> collective_figures(Costs& costs) {
   std::vector<Figure> figures{
       {"nccl.kernel", "start and end of a kernel on the GPU", &costs.kernel},
       {"nccl.launch", "host time to launch on one GPU", &costs.launch},
@@ -48,13 +48,45 @@ std::vector<Figure> figures_of(Costs& costs) {
        {"send.efficiency", "share of NCCL's network rate that sends reach", &costs.send_efficiency},
        {"send.network_rate", "to one peer over the network", &costs.send_network_rate},
        {"direct.latency", "of a shot of the peer all-reduce, beyond the path's α", &costs.direct_latency},
-
        {"direct.copy_rate", "into and out of its shared buffer", &costs.direct_copy_rate}});
   return figures;
 }
 
+std::vector<Figure> compute_figures(Costs& costs) {
+  return {
+      {"gemm.kernel", "start and end of a matrix product", &costs.gemm.kernel},
+      {"gemm.memory_efficiency", "share of the memory bandwidth that it reaches", &costs.gemm.memory_share},
+      {"gemm.flops_efficiency", "share of the peak FLOP/s that it reaches", &costs.gemm.flops_share},
+      {"attention.kernel", "start and end of a layer's attention", &costs.attention.kernel},
+      {"attention.memory_efficiency", "share of the memory bandwidth that it reaches",
+       &costs.attention.memory_share},
+      {"attention.flops_efficiency", "share of the peak FLOP/s that it reaches",
+       &costs.attention.flops_share},
+      {"elementwise.kernel", "start and end of a norm, an activation or the like", &costs.elementwise.kernel},
+      {"elementwise.memory_efficiency", "share of the memory bandwidth that it reaches",
+       &costs.elementwise.memory_share},
+      {"host.launch", "host time to launch a kernel outside a graph", &costs.kernel_launch}};
+}
+
+std::vector<Figure> figures_of(Costs& costs) {
+  std::vector<Figure> figures = collective_figures(costs);
+  for (Figure& figure : compute_figures(costs)) figures.push_back(std::move(figure));
+  CopyCosts& copy = costs.copy;
+  figures.insert(
+      figures.end(),
+      {{"copy.to_device", "what CUDA adds to a copy from the host", &copy.to_device},
+       {"copy.to_host", "to a copy to the host", &copy.to_host},
+       {"copy.both_ways", "to one each way at once", &copy.both_ways},
+       {"copy.peer", "to a copy between GPUs", &copy.peer},
+       {"copy.staged", "to one through host memory", &copy.staged},
+       {"copy.read_efficiency", "share of a write's rate that a read reaches", &copy.read_efficiency},
+       {"copy.staged_efficiency", "share of PCIe's rate that a staged copy reaches",
+        &copy.staged_efficiency}});
+  return figures;
+}
+
 void Costs::scale_latencies(double factor) {
-  for (const Figure& figure : figures_of(*this)) {
+  for (const Figure& figure : collective_figures(*this)) {
     if (std::holds_alternative<Seconds*>(figure.place)) figure.set(figure.value() * factor);
   }
 }

@@ -20,6 +20,31 @@ struct StepCosts {
   double exposure = 0;
 };
 
+/// What one kind of kernel costs beyond the roofline.
+struct KernelCosts {
+  Seconds kernel;
+  double memory_share = 1;
+  double flops_share = 1;
+
+  /// `memory` and `arithmetic` are the times at peak rates. Where they are alike, neither hides the other
+  /// whole.
+  Seconds time(double kernels, Seconds memory, Seconds arithmetic) const {
+    return kernel * kernels +
+           Seconds(std::hypot(memory.value() / memory_share, arithmetic.value() / flops_share));
+  }
+};
+
+/// What a CUDA copy adds to its transfer.
+struct CopyCosts {
+  Seconds to_device;
+  Seconds to_host;
+  Seconds both_ways;
+  Seconds peer;
+  Seconds staged;
+  double read_efficiency = 1;
+  double staged_efficiency = 1;
+};
+
 /// The fitted figures of a GPU generation's software. `figures_of` says what each is.
 struct Costs {
   Seconds kernel;
@@ -41,8 +66,13 @@ struct Costs {
   double send_efficiency = 1;
   Rate send_network_rate;
   Seconds direct_latency;
-
   Rate direct_copy_rate;
+
+  KernelCosts gemm;
+  KernelCosts attention;
+  KernelCosts elementwise;
+  Seconds kernel_launch;
+  CopyCosts copy;
 
   void scale_latencies(double factor);
 };
@@ -64,6 +94,9 @@ struct Figure {
 };
 
 /// They point into `costs`.
+std::vector<Figure> collective_figures(Costs& costs);
+std::vector<Figure> compute_figures(Costs& costs);
+/// Those, and the copies'.
 std::vector<Figure> figures_of(Costs& costs);
 
 }  // namespace icsim

@@ -6,21 +6,14 @@
 #include "icsim/core/bundled.hpp"
 #include "icsim/core/schema.hpp"
 #include "icsim/core/values.hpp"
-#include "icsim/core/yaml.hpp"
 
 namespace icsim {
 namespace {
 
-Node bundled_figures(std::string_view path) {
-  const auto file = std::ranges::find(bundled_files(), path, &EmbeddedFile::path);
-  ensure(file != bundled_files().end(), "the stacks' figures are built in");
-  return parse_yaml(std::string(file->content), std::string(path));
-}
-
 /// Each file has figures for all generations, and some for each.
 Node defaults_for(Generation generation) {
-  static const std::array files{bundled_figures("stacks/published.yaml"),
-                                bundled_figures("stacks/fitted.yaml")};
+  static const std::array files{parse_bundled("stacks/published.yaml"), parse_bundled("stacks/fitted.yaml"),
+                                parse_bundled("stacks/compute.yaml"), parse_bundled("stacks/copies.yaml")};
   Node map{.kind = Node::Kind::map};
   for (const Node& file : files) {
     for (const std::string_view section : {std::string_view("all"), name_of(generation)}) {

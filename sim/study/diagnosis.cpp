@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include <fmt/format.h>
 
@@ -74,10 +75,55 @@ void judge_small_sizes(Comparison& comparison) {
                        1 / (1 + errors.bias)));
 }
 
+void judge_device_test(Comparison& comparison) {
+  if (!comparison.curve.flaw.empty())
+    conclude(comparison, Verdict::differs,
+             fmt::format("This is not one machine's output: {}.", comparison.curve.flaw));
+  std::vector<std::string> slow;
+  for (const SlowPair& pair : slow_pairs(comparison)) slow.push_back(pair.text());
+  if (!slow.empty())
+    conclude(comparison, Verdict::differs,
+             fmt::format("Slower than their like: {}. Look for a link that is down or narrow, or a path that "
+                         "the platform lacks.",
+                         join_some(slow, 8, "; ")));
+  const double bias = errors_in({&comparison, 1}).bias;
+  if (std::abs(bias) > 0.2)
+    conclude(
+        comparison, Verdict::differs,
+        fmt::format("It takes {:.2g} times the predicted time; icsim calibrate fits that.", 1 / (1 + bias)));
+}
+
 }  // namespace
+
+std::vector<SlowPair> slow_pairs(const Comparison& comparison) {
+  const Curve& curve = comparison.curve;
+  std::vector<SlowPair> slow;
+  if (curve.test == Test::collective || is_kernel(curve.test)) return slow;
+  std::map<std::tuple<Bytes, bool, std::string>, std::vector<std::size_t>> classes;
+  for (std::size_t i = 0; i < curve.points.size(); ++i)
+    classes[{curve.points[i].size, curve.points[i].is_staged, comparison.predictions[i].local.of_rate}]
+        .push_back(i);
+  for (const auto& [traits, points] : classes) {
+    // Small copies are timed with their launch, which scatters.
+    if (!is_latency(curve.test) && std::get<Bytes>(traits) < size_bands.back().from) continue;
+    std::vector<double> slowness;
+    for (const std::size_t i : points) slowness.push_back(1 / (1 + comparison.error(i)));
+    const double usual = quantile(slowness, 0.5);
+    for (std::size_t i = 0; i < points.size(); ++i) {
+      const Point& point = curve.points[points[i]];
+      if (slowness[i] > usual * 1.1)
+        slow.push_back({curve.test, point.gpu,
+                        is_between_gpus(curve.test) ? std::optional(point.peer) : std::nullopt,
+                        slowness[i] / usual});
+    }
+  }
+  std::ranges::stable_sort(slow, std::greater(), &SlowPair::factor);
+  return slow;
+}
 
 void diagnose(Comparison& comparison) {
   const Curve& curve = comparison.curve;
+  if (curve.test != Test::collective) return judge_device_test(comparison);
   if (curve.ranks == 1)
     return conclude(
         comparison, Verdict::differs,

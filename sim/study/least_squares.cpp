@@ -48,7 +48,8 @@ double softened(double residual, double scale) {
   return std::copysign(scale * std::sqrt(2 * (std::hypot(1, residual / scale) - 1)), residual);
 }
 
-std::vector<Estimate> least_squares(const std::vector<Unknown>& unknowns, const Residuals& residuals) {
+std::vector<Estimate> least_squares(const std::vector<Unknown>& unknowns, const Residuals& residuals,
+                                    double least_noise) {
   const std::size_t count = unknowns.size();
   if (count == 0) return {};
   Problem problem{unknowns, residuals, std::vector<double>(count)};
@@ -70,8 +71,9 @@ std::vector<Estimate> least_squares(const std::vector<Unknown>& unknowns, const 
   covar(n, jacobian.data(), m, pivots.data(), 1e-7, work.data());
   problem.evaluate(positions.data());
 
-  const double variance = std::inner_product(last.begin(), last.end(), last.begin(), 0.0) /
-                          static_cast<double>(std::max<std::size_t>(1, rows - count));
+  const double variance =
+      std::max(least_noise * least_noise, std::inner_product(last.begin(), last.end(), last.begin(), 0.0) /
+                                              static_cast<double>(std::max<std::size_t>(1, rows - count)));
   std::vector<Estimate> estimates;
   for (std::size_t i = 0; i < count; ++i) {
     const double share = problem.share(i, positions[i]);

@@ -22,8 +22,9 @@ struct Estimate {
 using Residuals = std::function<void(std::span<const double> values, std::vector<double>& residuals)>;
 
 /// The values within their bounds that make the sum of squared residuals least, by MINPACK's
-/// Levenberg-Marquardt method.
-std::vector<Estimate> least_squares(const std::vector<Unknown>& unknowns, const Residuals& residuals);
+/// Levenberg-Marquardt method. Deviations take the residuals to scatter by `least_noise` at least.
+std::vector<Estimate> least_squares(const std::vector<Unknown>& unknowns, const Residuals& residuals,
+                                    double least_noise = 0);
 
 /// A residual whose square grows only in proportion beyond `scale`, so that outliers count for little.
 double softened(double residual, double scale);

@@ -8,6 +8,7 @@
 #include "icsim/core/yaml.hpp"
 #include "icsim/platform/platform_file.hpp"
 #include "icsim/scenario/scenario.hpp"
+#include "icsim/study/device_tests.hpp"
 
 namespace icsim {
 namespace {
@@ -63,9 +64,33 @@ Node scenario_for(const Curve& curve, const Predictor& predictor) {
   return scenario;
 }
 
+/// Notes which link types a group's times depend on, and returns the α of its slowest kind of path.
+Seconds find_paths(const Platform& platform, const std::vector<DeviceId>& gpus, const Location& where,
+                   Comparison::Prediction& paths) {
+  Router router(platform);
+  const auto is_local = [&](DeviceId id) {
+    return platform.device(id).domain == platform.device(gpus.front()).domain;
+  };
+  const auto remote = std::ranges::find_if_not(gpus, is_local);
+  const Route* route = nullptr;
+  if (remote - gpus.begin() > 1) {
+    route = &main_route(platform, router, {gpus[0], gpus[1]}, where);
+    // Over PCIe a ring is as slow as its longest hop.
+    if (exit_type(platform, *route) == "pcie")
+      route = &main_route(platform, router, {gpus[0], *(remote - 1)}, where);
+    paths.local = governing_types(platform, *route);
+  }
+  if (remote != gpus.end()) {
+    route = &main_route(platform, router, {gpus[0], *remote}, where);
+    paths.network = governing_types(platform, *route);
+  }
+  return route != nullptr ? route->latency + route->software_overhead : Seconds();
+}
+
 }  // namespace
 
 void complete(Curve& curve, const Curve& given, const Node& platform) {
+  if (curve.test != Test::collective) return;
   if (given.op) curve.op = given.op;
   if (given.ranks > 0) curve.ranks = given.ranks;
   if (given.nodes > 0) curve.nodes = given.nodes;
@@ -88,10 +113,22 @@ void complete(Curve& curve, const Curve& given, const Node& platform) {
 }
 
 Comparison Predictor::compare(const Curve& curve) const {
+  if (curve.test != Test::collective) return compare_device_test(curve, *this);
+  const Scenario scenario = read_scenario(scenario_for(curve, *this));
+  Comparison::Prediction paths;
+  const Seconds alpha =
+      find_paths(*scenario.platform, scenario.programs.front().groups.front(), curve.at, paths);
   Comparison comparison{curve};
-  for (RunResult& run :
-       run_scenario(read_scenario(scenario_for(curve, *this)), {.workers = workers, .textbook = false}))
-    comparison.predictions.push_back({run.time, std::move(run.collective).value_or(CollectiveResult())});
+  for (RunResult& run : run_scenario(scenario, {.workers = workers, .textbook = false})) {
+    Comparison::Prediction& prediction = comparison.predictions.emplace_back(paths);
+    prediction.time = run.time;
+    prediction.how = std::move(run.collective).value_or(CollectiveResult());
+    prediction.latency = run.split[Activity::startup];
+    prediction.moving = run.time - prediction.latency;
+    // With no α to count them by, the rounds of a ring.
+    prediction.rounds =
+        alpha > Seconds() ? prediction.latency / alpha : 2 * static_cast<double>(curve.ranks - 1);
+  }
   return comparison;
 }
 

@@ -23,6 +23,9 @@ struct Predictor {
   Comparison compare(const Curve& curve) const;
 };
 
+/// Of copies and latencies: those that the platform's layout does not explain, the slowest first.
+std::vector<SlowPair> slow_pairs(const Comparison& comparison);
+
 /// Says whether a difference lies with the machine or with its description.
 void diagnose(Comparison& comparison);
 

@@ -15,7 +15,7 @@ std::map<std::string, std::vector<double>> percentages(const std::string& markdo
   for (const std::string& line : split(markdown, '\n')) {
     const std::vector<std::string> cells = split(line, '|');
     for (const std::string& cell : cells) {
-      if (line.starts_with('|') && cell.ends_with(" % "))
+      if (line.starts_with('|') && trimmed(cell).ends_with(" %"))
         rows[std::string(trimmed(cells[1]))].push_back(std::stod(cell));
     }
   }

@@ -65,7 +65,8 @@ std::string worst_table(const std::vector<Sample>& samples) {
   for (const Sample& sample : samples) {
     for (std::size_t i = 0; i < sample.curve().points.size() && sample.role == Sample::Role::scored; ++i) {
       const Curve::Point& point = sample.curve().points[i];
-      const auto& [time, how] = sample.comparison.predictions[i];
+      const Seconds time = sample.comparison.predictions[i].time;
+      const CollectiveResult& how = sample.comparison.predictions[i].how;
       points.emplace_back(
           std::abs(sample.comparison.error(i)),
           fmt::format("| {} | {} by {} | {} | {} | {} |\n", machine_of(sample), name_of(how.op),

@@ -21,7 +21,7 @@ simple: {latency: 2us, network_latency: 10us, slice_cost: 3us, channel_rate: 25G
 nvls: {latency: 12us, network_latency: 15us, slice_cost: 0.7us, channel_rate: 30GB/s, exposure: 0.7, efficiency: 0.75}
 send: {latency: 3us, network_latency: 15us, slice_cost: 2us, channel_rate: 18GB/s, exposure: 0.7, setup: 1us,
        proxy_share: 0.5, efficiency: 0.9, network_rate: 25GB/s}
-direct: {latency: 4us,   copy_rate: 1500GB/s}
+direct: {latency: 4us, copy_rate: 1500GB/s}
 )";
 
 /// The figures that follow a GPU's clock, memory and links. The rest are the same for all generations.
@@ -54,7 +54,7 @@ double weight_of(const Sample& sample) {
 std::string section(std::string_view name, Costs costs, bool is_common) {
   std::string text = fmt::format("{}:\n", name);
   std::string group;
-  for (const Figure& figure : figures_of(costs)) {
+  for (const Figure& figure : collective_figures(costs)) {
     if (is_generational(figure) == is_common) continue;
     const std::size_t dot = figure.key.find('.');
     if (std::exchange(group, figure.key.substr(0, dot)) != figure.key.substr(0, dot))
@@ -85,12 +85,12 @@ std::string FittedCosts::to_yaml() const {
 FittedCosts fit_costs(const std::vector<Sample>& samples) {
   const Node guesses = parse_yaml(std::string(first_guesses), "first guesses");
   FittedCosts fitted{read_software(&guesses).costs};
-  const std::vector<Figure> common = figures_of(fitted.common);
+  const std::vector<Figure> common = collective_figures(fitted.common);
   std::vector<Figure> varied = common;
   // For each figure of a generation, the common one.
   std::vector<std::size_t> anchors;
   for (const Generation generation : fitted_generations) {
-    const std::vector<Figure> own = figures_of(fitted.by_generation[generation] = fitted.common);
+    const std::vector<Figure> own = collective_figures(fitted.by_generation[generation] = fitted.common);
     for (std::size_t i = 0; i < own.size(); ++i) {
       if (!is_generational(own[i])) continue;
       varied.push_back(own[i]);

@@ -17,6 +17,7 @@ function addComparison(measured, index) {
                 ...measured.findings.map(finding => ['Finding', finding]),
                 ...measured.notes.map(text => ['Note', `${text}.`]),
               ]));
+  if (new Set(points.map(point => point.size_bytes)).size < 2) return;
   addCurves(
       addSection('Time', 'half'), `time-${index}`, pair((point, time) => time), sizes(),
       numberAxis('time', asTime, points.flatMap(point => [point.measured_s, point.predicted_s])));

@@ -1,0 +1,226 @@
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "icsim/core/bundled.hpp"
+#include "icsim/core/text.hpp"
+#include "icsim/core/yaml.hpp"
+#include "icsim/import/json_fields.hpp"
+#include "icsim/import/node_import.hpp"
+#include "icsim/platform/platform_file.hpp"
+
+namespace icsim {
+namespace {
+
+constexpr std::array<std::string_view, 4> group_names{"cpu", "pcie_switch", "gpu", "nic"};
+
+/// "gpu0..3", or a list of such runs.
+std::string members_of(std::string_view group, const std::vector<std::size_t>& numbers, std::size_t all) {
+  if (numbers.size() == all) return std::string(group);
+  std::vector<std::string> runs;
+  for (std::size_t first = 0, last = 0; first < numbers.size(); first = ++last) {
+    while (last + 1 < numbers.size() && numbers[last + 1] == numbers[last] + 1) ++last;
+    runs.push_back(
+        fmt::format("{}{}{}", group, numbers[first], last > first ? fmt::format("..{}", numbers[last]) : ""));
+  }
+  return runs.size() == 1 ? runs.front() : fmt::format("[{}]", fmt::join(runs, ", "));
+}
+
+void put(Node& map, std::string_view path, const std::string& yaml) {
+  set_at_path(map, path, parse_yaml_argument(yaml, {}));
+}
+
+class PlatformWriter {
+ public:
+  PlatformWriter(const NodeSurvey& survey, const GpuPreset& preset)
+      : survey_(survey),
+        preset_(preset),
+        fallback_(resolve_platform(parse_yaml_argument("dgx_a100", {}), {})) {
+    std::map<PartKind, std::size_t> counts;
+    for (const NodeSurvey::Part& part : survey.parts) {
+      numbers_.push_back(counts[part.kind]++);
+      fastest_nic_ = std::max(fastest_nic_, part.speed);
+      if (part.kind == PartKind::gpu && usual_link_.gigatransfers == 0) usual_link_ = part.link;
+    }
+  }
+
+  std::string text() {
+    const std::string links = nvlinks() + pcie_links();
+    return fmt::format(
+        "version: 1\nsoftware: {{generation: {}}}\nlink_types:\n{}devices:\n{}links:\n{}cluster:\n{}",
+        name_of(preset_.node.software().generation), link_types(), devices(), links, cluster());
+  }
+
+ private:
+  std::size_t switches() const { return survey_.switch_links.front().size(); }
+  static std::string_view group_of(PartKind kind) { return group_names.at(static_cast<std::size_t>(kind)); }
+
+  Node from_preset(std::string_view section, std::string_view name) const {
+    const Node& own = field(field(preset_.resolved, section), name);
+    Node entry = own.is_map() ? own : field(field(fallback_, section), name);
+    entry.erase("ports");
+    // A base's keys for the rate would clash with a later layer's, now that they stand together.
+    if (const Node* rate = entry.find("bandwidth");
+        rate != nullptr && rate->layer >= field(entry, "lanes").layer)
+      set_rate(entry, rate->text);
+    return entry;
+  }
+
+  static void set_rate(Node& type, std::string rate) {
+    for (const char* key : {"bandwidth", "lanes", "lane_rate", "symbol_rate", "bits_per_symbol", "encoding"})
+      type.erase(key);
+    type.children.insert(type.children.begin(),
+                         Node{.kind = Node::Kind::scalar, .text = std::move(rate), .key = "bandwidth"});
+  }
+
+  static std::string rate_text(Rate rate) { return fmt::format("{:g}GB/s", rate.value() / 1e9); }
+  static std::string pcie_keys(const NodeSurvey::Pcie& link) {
+    return fmt::format("lanes: {}, symbol_rate: {:g}GT/s", link.lanes, link.gigatransfers);
+  }
+
+  std::string link(const std::string& ends, const std::string& type, const std::string& more = "") {
+    used_types_.insert(type);
+    return fmt::format("  - {{between: [{}], type: {}{}}}\n", ends, type, more);
+  }
+
+  std::string nvlinks() {
+    std::string text;
+    std::map<std::vector<std::size_t>, std::vector<std::size_t>> alike;
+    for (std::size_t gpu = 0; gpu < survey_.gpus; ++gpu) alike[survey_.switch_links[gpu]].push_back(gpu);
+    for (const auto& [counts, gpus] : alike) {
+      if (counts.empty() || std::ranges::max(counts) == 0) continue;
+      const bool is_even = std::ranges::min(counts) == std::ranges::max(counts);
+      text += link(members_of("gpu", gpus, survey_.gpus) + ", nvswitch", "nvlink",
+                   is_even ? fmt::format(", count: {}", counts.front())
+                           : fmt::format(", count: [{}]", fmt::join(counts, ", ")));
+    }
+    for (std::size_t gpu = 0; gpu < survey_.gpus; ++gpu) {
+      std::map<std::size_t, std::vector<std::size_t>> by_count;
+      for (std::size_t peer = gpu + 1; peer < survey_.gpus; ++peer)
+        by_count[survey_.direct_links[gpu][peer]].push_back(peer);
+      by_count.erase(0);
+      for (const auto& [count, peers] : by_count)
+        text += link(fmt::format("gpu{}, {}", gpu, members_of("gpu", peers, survey_.gpus)), "nvlink",
+                     fmt::format(", count: {}", count));
+    }
+    return text;
+  }
+
+  /// The keys by which a part's link differs from its type.
+  std::string own_keys(const NodeSurvey::Part& part) const {
+    if (part.speed > Rate() && part.speed < fastest_nic_) return ", bandwidth: " + rate_text(part.speed);
+    const bool differs = part.link.gigatransfers > 0 && part.link != usual_link_;
+    return differs ? ", " + pcie_keys(part.link) : "";
+  }
+
+  /// Of like parts to like parents, by their numbers.
+  std::string links_up(PartKind kind, PartKind above, const std::string& keys,
+                       const std::map<std::size_t, std::vector<std::size_t>>& children) {
+    const bool is_c2c = kind == PartKind::gpu && above == PartKind::cpu &&
+                        field(field(preset_.resolved, "link_types"), "c2c").is_map();
+    const std::string type = is_c2c ? "c2c" : "pcie";
+    const std::string more = is_c2c ? "" : keys;
+    std::vector<std::size_t> all;
+    std::vector<std::size_t> parents;
+    std::string one_by_one;
+    bool is_even = children.size() > 1;
+    for (const auto& [parent, numbers] : children) {
+      is_even = is_even && numbers.size() == children.begin()->second.size() &&
+                (all.empty() || numbers.front() > all.back());
+      std::ranges::copy(numbers, std::back_inserter(all));
+      parents.push_back(parent);
+      one_by_one += link(fmt::format("{}, {}{}", members_of(group_of(kind), numbers, survey_.count_of(kind)),
+                                     group_of(above), parent),
+                         type, more);
+    }
+    if (!is_even) return one_by_one;
+    return link(fmt::format("{}, {}", members_of(group_of(kind), all, survey_.count_of(kind)),
+                            members_of(group_of(above), parents, survey_.count_of(above))),
+                type, ", wiring: in_order" + more);
+  }
+
+  std::string pcie_links() {
+    std::map<std::tuple<PartKind, PartKind, std::string>, std::map<std::size_t, std::vector<std::size_t>>>
+        classes;
+    for (std::size_t i = 0; i < survey_.parts.size(); ++i) {
+      const NodeSurvey::Part& part = survey_.parts[i];
+      if (part.kind != PartKind::cpu)
+        classes[{part.kind, survey_.parts[part.parent].kind, own_keys(part)}][numbers_[part.parent]]
+            .push_back(numbers_[i]);
+    }
+    std::string text;
+    for (const auto& [traits, children] : classes)
+      text += links_up(std::get<0>(traits), std::get<1>(traits), std::get<2>(traits), children);
+    return survey_.count_of(PartKind::cpu) > 1 ? text + link("cpu, cpu", "socket") : text;
+  }
+
+  std::string link_types() const {
+    std::string text;
+    for (const std::string name : {"nvlink", "c2c", "pcie", "socket", "network"}) {
+      if (!used_types_.contains(name)) continue;
+      Node type = from_preset("link_types", name);
+      if (name == "nvlink" && survey_.link_rate > Rate()) set_rate(type, rate_text(survey_.link_rate));
+      if (name == "network" && fastest_nic_ > Rate())
+        set_rate(type, fmt::format("{:g}Gb/s", fastest_nic_.value() * 8e-9));
+      if (name == "pcie" && usual_link_.gigatransfers > 0) {
+        type.erase("bandwidth");
+        overlay(type, parse_yaml_argument(fmt::format("{{{}}}", pcie_keys(usual_link_)), {}));
+      }
+      text += fmt::format("  {}: {}\n", name, to_yaml(type, true));
+    }
+    return text;
+  }
+
+  std::string devices() const {
+    std::string text;
+    for (const auto& [name, count] : {std::pair{"gpu", survey_.gpus},
+                                      {"nvswitch", switches()},
+                                      {"pcie_switch", survey_.count_of(PartKind::pcie_switch)},
+                                      {"cpu", survey_.count_of(PartKind::cpu)},
+                                      {"nic", survey_.count_of(PartKind::nic)}}) {
+      if (count == 0) continue;
+      Node device = from_preset("devices", name);
+      put(device, "count", std::to_string(count));
+      if (device.key == "gpu" && survey_.memory > Bytes())
+        put(device, "memory", fmt::format("{:.4g}GB", survey_.memory.real() / 1e9));
+      if (device.key == "gpu" && !survey_.has_peer_access) put(device, "peer_access", "false");
+      if (device.key == "gpu" && !preset_.is_certain && device.find("flops_16bit") != nullptr)
+        put(device, "assumed", "[memory, workspace, memory_bandwidth, flops_16bit]");
+      text += fmt::format("  {}: {}\n", name, to_yaml(device, true));
+    }
+    return text;
+  }
+
+  std::string cluster() const {
+    const Node& domain = field(field(preset_.resolved, "cluster"), "domain");
+    const std::string text = switches() > 0 ? fmt::format("  domain: {{switches: nvswitch, nodes: {}}}\n",
+                                                          std::max<std::size_t>(1, count_at(domain, "nodes")))
+                                            : "";
+    return text +
+           "  network: {topology: rail, type: network, ports: 64, switch: {latency: 250ns, assumed: "
+           "[latency]}}\n";
+  }
+
+  const NodeSurvey& survey_;
+  const GpuPreset& preset_;
+  /// For the kinds of part that the preset lacks.
+  Node fallback_;
+  /// Of each part, within its kind.
+  std::vector<std::size_t> numbers_;
+  NodeSurvey::Pcie usual_link_;
+  Rate fastest_nic_;
+  std::set<std::string> used_types_{"pcie", "network"};
+};
+
+}  // namespace
+
+std::string platform_yaml(const NodeSurvey& survey, const GpuPreset& preset, const std::string& sources) {
+  std::string text = fmt::format("# Imported from {}. What they do not say is from the preset {}.\n", sources,
+                                 printable(preset.name));
+  for (const std::string& guess : survey.guesses) text += fmt::format("# Guess: {}\n", printable(guess));
+  return text + PlatformWriter(survey, preset).text();
+}
+
+}  // namespace icsim

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "icsim/platform/router.hpp"
+#include "icsim/study/validate.hpp"
+
+namespace icsim {
+
+/// Simulates a curve of copies, latencies or kernels.
+Comparison compare_device_test(const Curve& curve, const Predictor& predictor);
+
+/// The route that a large message takes. A pair with none is bad input, blamed on `where`.
+const Route& main_route(const Platform& platform, Router& router, const std::vector<DeviceId>& stops,
+                        const Location& where);
+Comparison::LinkTypes governing_types(const Platform& platform, const Route& route);
+/// The nearest CPU. A platform with none is bad input.
+DeviceId host_of(const Platform& platform, DeviceId gpu, const Location& where);
+
+}  // namespace icsim

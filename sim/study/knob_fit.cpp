@@ -1,0 +1,147 @@
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "icsim/study/knobs.hpp"
+
+namespace icsim {
+namespace {
+
+/// Errors count in proportion from here on, so that an outlier pulls no harder than any other point.
+constexpr double usual_noise = 0.03;
+constexpr double least_noise = 0.005;
+constexpr std::size_t most_collective_figures = 8;
+
+double squared_loss(double error) { return std::pow(softened(error, usual_noise), 2); }
+
+/// Fits the knobs of `start` that `is_free` picks, and keeps the others.
+Estimates refit(const Evidence& evidence, Estimates start, const std::function<bool(std::size_t)>& is_free) {
+  std::vector<Estimate*> free;
+  std::vector<Unknown> unknowns;
+  for (auto& [index, estimate] : start) {
+    const Knob& knob = evidence.knobs[index];
+    if (!is_free(index)) continue;
+    free.push_back(&estimate);
+    // At a bound the solver would see no slope.
+    const double span = knob.most - knob.least;
+    unknowns.push_back({std::clamp(estimate.value, knob.least + span * 1e-3, knob.most - span * 0.02),
+                        knob.least, knob.most});
+  }
+  const auto residuals = [&](std::span<const double> values, std::vector<double>& into) {
+    for (std::size_t i = 0; i < free.size(); ++i) free[i]->value = values[i];
+    for (const double error : evidence.errors(start)) into.push_back(softened(error, usual_noise));
+  };
+  const std::vector<Estimate> found = least_squares(unknowns, residuals, least_noise);
+  for (std::size_t i = 0; i < free.size(); ++i) *free[i] = found[i];
+  return start;
+}
+
+Estimates refit_all(const Evidence& evidence, const Estimates& start) {
+  return refit(evidence, start, [](std::size_t) { return true; });
+}
+
+Estimates with_knob(const Evidence& evidence, Estimates estimates, std::size_t knob) {
+  estimates[knob] = {evidence.knobs[knob].value.before};
+  return estimates;
+}
+
+bool are_determined(const Evidence& evidence, const Estimates& estimates) {
+  return std::ranges::all_of(estimates, [&](const auto& entry) {
+    // A time may well be near 0.
+    const double scale = entry.second.value + (evidence.knobs[entry.first].value.unit == "s" ? 0.3e-6 : 0);
+    return entry.second.deviation < 0.2 * scale;
+  });
+}
+
+/// Twice the gain in log-likelihood, or 0 if so few points gain that they may be outliers.
+double significance(const std::vector<double>& before, const std::vector<double>& after) {
+  double points = 0;
+  double old_loss = 0;
+  double new_loss = 0;
+  int gainers = 0;
+  for (std::size_t i = 0; i < before.size(); ++i) {
+    if (std::abs(before[i] - after[i]) < 1e-4) continue;
+    ++points;
+    old_loss += squared_loss(before[i]) + least_noise * least_noise;
+    new_loss += squared_loss(after[i]) + least_noise * least_noise;
+    gainers += std::abs(before[i]) - std::abs(after[i]) > usual_noise ? 1 : 0;
+  }
+  return gainers < 3 ? 0 : points * std::log(old_loss / new_loss);
+}
+
+void add_determined(const Evidence& evidence, const std::vector<std::size_t>& candidates, Estimates& chosen) {
+  // All at once first: one that is left at a wrong value makes the others look uncertain.
+  Estimates all = chosen;
+  for (const std::size_t knob : candidates) {
+    if (!all.contains(knob)) all = with_knob(evidence, all, knob);
+  }
+  all = refit_all(evidence, all);
+  if (are_determined(evidence, all)) {
+    chosen = all;
+    return;
+  }
+  for (const std::size_t knob : candidates) {
+    if (chosen.contains(knob)) continue;
+    const Estimates trial = refit_all(evidence, with_knob(evidence, chosen, knob));
+    if (are_determined(evidence, trial)) chosen = trial;
+  }
+}
+
+bool add_most_significant(const Evidence& evidence, const std::vector<std::size_t>& candidates,
+                          Estimates& chosen) {
+  // With some forty candidates, chance alone reaches about 6.
+  constexpr double threshold = 8;
+  // Where a link's α explains about as much as a protocol's latency, it is the simpler cause.
+  constexpr double preference_for_links = 1.5;
+  const std::vector<double> before = evidence.errors(chosen);
+  std::multimap<double, Estimates, std::greater<>> trials;
+  for (const std::size_t knob : candidates) {
+    if (chosen.contains(knob)) continue;
+    const Estimates trial = refit(evidence, with_knob(evidence, chosen, knob), [&](std::size_t other) {
+      return other == knob || evidence.knobs[other].is_of_a_link();
+    });
+    const double gain = significance(before, evidence.errors(trial));
+    if (gain > threshold)
+      trials.emplace(gain * (evidence.knobs[knob].is_of_a_link() ? preference_for_links : 1), trial);
+  }
+  for (const auto& [gain, trial] : trials) {
+    const Estimates whole = refit_all(evidence, trial);
+    if (!are_determined(evidence, whole)) continue;
+    chosen = whole;
+    return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+double Evidence::cost(const Estimates& estimates) const {
+  const std::vector<double> found = errors(estimates);
+  return std::transform_reduce(found.begin(), found.end(), 0.0, std::plus(), squared_loss);
+}
+
+Estimates fit_knobs(const Evidence& evidence, Knob::Kind last_kind) {
+  const auto has_latency_test = [](const Comparison& each) { return is_latency(each.curve.test); };
+  const bool measures_overheads = std::ranges::any_of(evidence.comparisons, has_latency_test);
+  std::vector<std::size_t> basic;
+  std::vector<std::size_t> first;
+  std::vector<std::size_t> rivals;
+  for (std::size_t i = 0; i < evidence.knobs.size(); ++i) {
+    const Knob::Kind kind = evidence.knobs[i].kind;
+    if (kind > last_kind || evidence.sources_of(i, evidence.simulated).empty()) continue;
+    if (kind != Knob::Kind::collective_figure) basic.push_back(i);
+    // Taken first, α would soak up every other fixed cost.
+    const bool competes =
+        kind == Knob::Kind::collective_figure || (kind == Knob::Kind::overhead && !measures_overheads);
+    (competes ? rivals : first).push_back(i);
+  }
+  Estimates chosen;
+  add_determined(evidence, first, chosen);
+  std::ranges::copy(first, std::back_inserter(rivals));
+  std::size_t added = 0;
+  while (added < most_collective_figures && add_most_significant(evidence, rivals, chosen)) ++added;
+  add_determined(evidence, basic, chosen);
+  return chosen;
+}
+
+}  // namespace icsim
