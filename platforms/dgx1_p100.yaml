@@ -10,7 +10,7 @@ link_types:
   network: {lanes: 4, lane_rate: 25Gb/s, payload: 4096B, header: 26B, credit_unit: 64B, latency: 100ns,
             software_overhead: 2670ns, assumed: [latency, software_overhead]}
 devices:
-  gpu: {kind: gpu, count: 8, ports: {nvlink: 4, pcie: 1}, memory: 16GB, workspace: 2GiB,
+  gpu: {kind: gpu, count: 8, ports: {nvlink: 4, pcie: 1}, memory: 16GB, workspace: 2GiB, multiprocessors: 56,
         memory_bandwidth: 732GB/s, flops_16bit: 21.2TFLOP/s, assumed: [workspace]}
   pcie_switch: {kind: switch, count: 4, latency: 120ns, reduces: false, assumed: [latency]}
   cpu: {kind: cpu, count: 2, latency: 200ns, staging_latency: 5us, assumed: [latency, staging_latency]}

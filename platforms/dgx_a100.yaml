@@ -10,7 +10,7 @@ link_types:
   network: {lanes: 4, lane_rate: 50Gb/s, payload: 4096B, header: 26B, credit_unit: 64B, latency: 100ns,
             software_overhead: 2670ns, assumed: [latency, software_overhead]}
 devices:
-  gpu: {kind: gpu, count: 8, ports: {nvlink: 12, pcie: 1}, memory: 80GB, workspace: 2GiB,
+  gpu: {kind: gpu, count: 8, ports: {nvlink: 12, pcie: 1}, memory: 80GB, workspace: 2GiB, multiprocessors: 108,
         memory_bandwidth: 2039GB/s, flops_16bit: 312TFLOP/s, assumed: [workspace]}
   nvswitch: {kind: switch, count: 6, ports: 36, latency: 100ns, reduces: false, assumed: [latency]}
   pcie_switch: {kind: switch, count: 4, latency: 120ns, reduces: false, assumed: [latency]}

@@ -14,8 +14,9 @@ link_types:
   network: {lanes: 4, lane_rate: 100Gb/s, payload: 4096B, header: 26B, credit_unit: 64B, latency: 100ns,
             software_overhead: 2670ns, assumed: [latency, software_overhead]}
 devices:
-  gpu: {kind: gpu, count: 4, ports: {nvlink: 18, c2c: 1}, memory: 186GB, workspace: 2GiB,
-        memory_bandwidth: 8000GB/s, flops_16bit: 2500TFLOP/s, flops_8bit: 5000TFLOP/s, assumed: [workspace]}
+  gpu: {kind: gpu, count: 4, ports: {nvlink: 18, c2c: 1}, memory: 186GB, workspace: 2GiB, multiprocessors: 152,
+        memory_bandwidth: 8000GB/s, flops_16bit: 2500TFLOP/s, flops_8bit: 5000TFLOP/s, flops_4bit: 10000TFLOP/s,
+        assumed: [workspace]}
   nvswitch: {kind: switch, count: 18, ports: 72, latency: 100ns, assumed: [latency]}
   cpu: {kind: cpu, count: 2, latency: 200ns, staging_latency: 5us, assumed: [latency, staging_latency]}
   nic: {kind: nic, count: 4, ports: {pcie: 1, network: 1}}

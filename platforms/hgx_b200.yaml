@@ -10,8 +10,9 @@ link_types:
   network: {lanes: 4, lane_rate: 100Gb/s, payload: 4096B, header: 26B, credit_unit: 64B, latency: 100ns,
             software_overhead: 2670ns, assumed: [latency, software_overhead]}
 devices:
-  gpu: {kind: gpu, count: 8, ports: {nvlink: 18, pcie: 1}, memory: 180GB, workspace: 2GiB,
-        memory_bandwidth: 7700GB/s, flops_16bit: 2250TFLOP/s, flops_8bit: 4500TFLOP/s, assumed: [workspace]}
+  gpu: {kind: gpu, count: 8, ports: {nvlink: 18, pcie: 1}, memory: 180GB, workspace: 2GiB, multiprocessors: 148,
+        memory_bandwidth: 7700GB/s, flops_16bit: 2250TFLOP/s, flops_8bit: 4500TFLOP/s, flops_4bit: 9000TFLOP/s,
+        assumed: [workspace]}
   nvswitch: {kind: switch, count: 2, ports: 72, latency: 100ns, assumed: [latency]}
   pcie_switch: {kind: switch, count: 8, latency: 120ns, reduces: false, assumed: [latency]}
   cpu: {kind: cpu, count: 2, latency: 200ns, staging_latency: 5us, assumed: [latency, staging_latency]}

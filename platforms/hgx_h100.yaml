@@ -18,7 +18,7 @@ link_types:
   network: {lanes: 4, lane_rate: 100Gb/s, payload: 4096B, header: 26B, credit_unit: 64B, latency: 100ns,
             software_overhead: 2670ns, assumed: [latency]}   # fitted: along one rail, the measured 3.76 us
 devices:
-  gpu: {kind: gpu, count: 8, ports: {nvlink: 18, pcie: 1}, memory: 80GB, workspace: 2GiB,
+  gpu: {kind: gpu, count: 8, ports: {nvlink: 18, pcie: 1}, memory: 80GB, workspace: 2GiB, multiprocessors: 132,
         memory_bandwidth: 3350GB/s, flops_16bit: 989.4TFLOP/s, flops_8bit: 1979TFLOP/s, assumed: [workspace]}
   nvswitch: {kind: switch, count: 4, ports: 64, latency: 100ns, assumed: [latency]}
   pcie_switch: {kind: switch, count: 8, latency: 120ns, reduces: false, assumed: [latency]}

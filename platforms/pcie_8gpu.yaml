@@ -9,7 +9,7 @@ link_types:
   network: {lanes: 4, lane_rate: 50Gb/s, payload: 4096B, header: 26B, credit_unit: 64B, latency: 100ns,
             software_overhead: 2670ns, assumed: [latency, software_overhead]}
 devices:
-  gpu: {kind: gpu, count: 8, ports: {pcie: 1}, memory: 80GB, workspace: 2GiB,
+  gpu: {kind: gpu, count: 8, ports: {pcie: 1}, memory: 80GB, workspace: 2GiB, multiprocessors: 108,
         memory_bandwidth: 1935GB/s, flops_16bit: 312TFLOP/s, assumed: [workspace]}
   pcie_switch: {kind: switch, count: 2, latency: 120ns, reduces: false, assumed: [latency]}
   cpu: {kind: cpu, count: 2, latency: 200ns, staging_latency: 5us, assumed: [latency, staging_latency]}

@@ -73,6 +73,9 @@ bench hgx_4GiB_half_bdp compare hgx.yaml --set platform.link_types.nvlink.buffer
 bench uneven_skew compare hgx.yaml --set nodes=8 --set 'workload={kind: collective, op: all_to_all, size: 64MiB, skew: 1}'
 bench uneven_random compare hgx.yaml --set nodes=8 --set "workload={kind: collective, op: all_to_all, matrix: $scratch/matrix.csv}"
 bench ring_16384 alone hgx.yaml --set nodes=2048 --set workload.size=1GiB
+bench decode_tp8 alone "$repository/scenarios/hgx_h100_tp8.yaml"
+bench deepseek_ep64 alone "$repository/scenarios/deepseek_v3_ep64.yaml"
+bench training_16384 alone llama_405b_training.yaml
 if [[ accuracy =~ $pattern ]]; then
   # The figures are wanted here, whether or not they meet the tests' bounds.
   { ICSIM_SEEDS=480 "$build_folder/tests/engine_tests" --source-file='*accuracy*' || true; } | grep ' cases; '

@@ -1,14 +1,26 @@
 #!/usr/bin/env bash
-# Fits stacks/fitted.yaml to a folder of measurements, and prints the tables of docs/accuracy.md.
+# Fits the figures in stacks/ to a folder of measurements, and prints the tables of docs/accuracy.md.
 set -euo pipefail
 # shellcheck source=scripts/setup.sh
 source "$(dirname "${BASH_SOURCE[0]}")/setup.sh"
 
 measurements=${1:?usage: scripts/fit.sh MEASUREMENTS_FOLDER}
+
+refit() {
+  local figures
+  build icsim-fit
+  figures=$("$build_folder/icsim-fit" "$1" figures "$measurements")
+  echo "$figures" >"$repository/stacks/$2"
+}
+
+refit collectives fitted.yaml
+# What compute hides of the communication depends on the figures, so the steps are fitted twice.
+refit steps compute.yaml
+refit steps compute.yaml
 build icsim-fit
-figures=$("$build_folder/icsim-fit" figures "$measurements")
-echo "$figures" >"$repository/stacks/fitted.yaml"
-build icsim-fit
-"$build_folder/icsim-fit" accuracy "$measurements"
-echo
-"$build_folder/icsim-fit" held-out "$measurements"
+for subject in collectives steps; do
+  for table in accuracy held-out; do
+    "$build_folder/icsim-fit" "$subject" "$table" "$measurements"
+    echo
+  done
+done

@@ -57,6 +57,13 @@ Plan plan_peer_all_reduce(const Request& request) {
   return plan;
 }
 
+/// As DeepEP's: the GPUs write to all their peers at once, with no proxy.
+Plan plan_token_exchange(const Request& request) {
+  Plan plan = plan_textbook(request, choose_algorithm(request.collective));
+  plan.kernel = {.transport = Transport::tokens};
+  return plan;
+}
+
 bool suits_peer_all_reduce(const Request& request, const Tuning& tuning) {
   constexpr std::size_t most_ranks = 8;
   const Collective& collective = request.collective;
@@ -90,7 +97,7 @@ Plan plan_real(const Request& request, const Library& library) {
       return plan_by_nccl(request, library.tuning,
                           spans ? nccl::Algorithm::nvls_tree : nccl::Algorithm::nvls);
     case Family::sends:
-      return nccl::plan_sends(request);
+      return request.collective.exchanges_tokens ? plan_token_exchange(request) : nccl::plan_sends(request);
     case Family::peer:
       return plan_peer_all_reduce(request);
     case Family::textbook:

@@ -1,6 +1,8 @@
 #include "icsim/collective/schedule.hpp"
 
 #include <algorithm>
+#include <map>
+#include <memory>
 #include <span>
 
 namespace icsim {
@@ -55,6 +57,33 @@ Schedule at_once(std::vector<Schedule> schedules) {
     for_each_running(round, [&](const Schedule& schedule) { schedule.add_totals(round, count, totals); });
   };
   return whole;
+}
+
+Schedule side_by_side(Schedule schedule, std::size_t ranks, std::size_t copies) {
+  const auto groups = std::make_shared<std::map<std::pair<const Ranks*, std::size_t>, Ranks>>();
+  schedule.add_messages = [add = schedule.add_messages, groups, ranks, copies](std::size_t round,
+                                                                               Messages& messages) {
+    Messages first;
+    add(round, first);
+    for (std::size_t shift = 0; shift < ranks * copies; shift += ranks) {
+      for (Message message : first) {
+        message.from += shift;
+        message.to += shift;
+        if (message.group != nullptr) {
+          Ranks& shifted = (*groups)[{message.group, shift}];
+          for (std::size_t i = shifted.size(); i < message.group->size(); ++i)
+            shifted.push_back((*message.group)[i] + shift);
+          message.group = &shifted;
+        }
+        messages.push_back(message);
+      }
+    }
+  };
+  schedule.add_totals = [add = schedule.add_totals, copies](std::size_t round, std::size_t count,
+                                                            std::vector<Bytes>& totals) {
+    for (std::size_t copy = 0; copy < copies; ++copy) add(round, count, totals);
+  };
+  return schedule;
 }
 
 Schedule delayed(Schedule schedule, std::size_t rounds) {

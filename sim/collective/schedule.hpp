@@ -56,6 +56,8 @@ Schedule one_round(std::function<void(Messages&)> add_messages);
 Schedule repeated(Messages messages, std::size_t rounds);
 Schedule in_turn(std::vector<Schedule> schedules);
 Schedule at_once(std::vector<Schedule> schedules);
+/// On `copies` groups of `ranks` each, which follow each other in rank order.
+Schedule side_by_side(Schedule schedule, std::size_t ranks, std::size_t copies);
 Schedule delayed(Schedule schedule, std::size_t rounds);
 /// Backwards in time and direction, which turns a reduction into a distribution and back.
 Schedule mirrored(Schedule schedule, Message::Effect effect);

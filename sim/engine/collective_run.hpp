@@ -5,6 +5,7 @@
 
 namespace icsim {
 
+class OperationBook;
 class Replayer;
 
 /// What moves a run's messages.
@@ -13,6 +14,8 @@ struct Carriers {
   Courier& courier;
   /// Null if every round is to be moved.
   Replayer* replayer = nullptr;
+  /// Null unless whole collectives are reused.
+  OperationBook* book = nullptr;
 };
 
 /// Who runs a collective. All of it must last until the collective ends.

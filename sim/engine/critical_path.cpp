@@ -1,6 +1,7 @@
 #include "icsim/engine/critical_path.hpp"
 
 #include <algorithm>
+#include <map>
 
 namespace icsim {
 namespace {
@@ -21,12 +22,11 @@ Limit root_of_stalls(const RunResult& result) {
   return {lacks_buffer ? Limit::Kind::buffer : Limit::Kind::bandwidth, root};
 }
 
-Limit find_limit(const RunResult& result, Seconds memory_bound) {
+Limit find_limit(const RunResult& result, Limit::Kind of_compute) {
   if (result.time == Seconds()) return {};
   switch (result.split.largest()) {
     case Activity::compute:
-      return {memory_bound * 2 >= result.split[Activity::compute] ? Limit::Kind::memory_bandwidth
-                                                                  : Limit::Kind::flops};
+      return {of_compute};
     case Activity::startup:
       return {Limit::Kind::latency};
     case Activity::waiting:
@@ -45,26 +45,82 @@ Limit find_limit(const RunResult& result, Seconds memory_bound) {
   return links_have_time ? Limit{Limit::Kind::channels, busiest.channel} : busiest;
 }
 
+std::optional<ComputeKind> compute_kind(const Task& task) {
+  if (const auto* compute = std::get_if<Compute>(&task.work)) return compute->kind;
+  const auto* pause = std::get_if<Pause>(&task.work);
+  return pause != nullptr && !pause->is_communication ? std::optional(ComputeKind::other) : std::nullopt;
+}
+
+/// The busiest stage computes, communicates, or waits for the other stages. Communication beside compute is
+/// exposed as far as it lies on the critical path.
+void break_down(const Program& program, const std::vector<TaskRecord>& records,
+                const std::vector<TaskId>& path, Seconds time, StepResult& step) {
+  struct Stage : Breakdown {
+    Seconds beside;
+    Seconds busy;
+  };
+  std::vector<Stage> stages(std::max<std::size_t>(1, program.stage_memory.size()));
+  for (TaskId id = 0; id < records.size(); ++id) {
+    const Task& task = program.tasks[id];
+    Stage& stage = stages[task.stage];
+    const std::optional<ComputeKind> kind = compute_kind(task);
+    const Seconds spent = records[id].split.total();
+    (kind            ? stage.compute.at(static_cast<std::size_t>(*kind))
+     : task.overlaps ? stage.beside
+                     : stage.communication) += spent;
+    if (!task.overlaps) stage.busy += spent;
+  }
+  const Stage& busiest = *std::ranges::max_element(stages, {}, &Stage::busy);
+  Seconds exposed;
+  for (const TaskId id : path) exposed += program.tasks[id].overlaps ? records[id].split.total() : Seconds();
+  const Seconds rest =
+      std::max(Seconds(), time - busiest.compute[0] - busiest.compute[1] - busiest.compute[2]);
+  step.compute = busiest.compute;
+  step.communication = stages.size() == 1 ? rest : std::min(rest, busiest.communication + exposed);
+  step.bubble = rest - step.communication;
+  if (busiest.beside > Seconds())
+    step.hidden_communication =
+        std::max(Seconds(), busiest.communication + busiest.beside - step.communication);
+}
+
+std::vector<CriticalOperation> operations_on(const Program& program, const std::vector<TaskRecord>& records,
+                                             const std::vector<TaskId>& path) {
+  std::vector<CriticalOperation> operations;
+  for (const TaskId id : path) {
+    const Task& task = program.tasks[id];
+    auto known = std::ranges::find(operations, task.operation, &CriticalOperation::name);
+    if (known == operations.end()) known = operations.insert(known, {std::string(task.operation)});
+    const auto* collective = std::get_if<Collective>(&task.work);
+    known->count += collective != nullptr ? collective->repeats : 1;
+    known->time += records[id].split.total();
+  }
+  std::erase_if(operations, [](const CriticalOperation& operation) { return operation.time == Seconds(); });
+  std::ranges::stable_sort(operations, std::greater(), &CriticalOperation::time);
+  return operations;
+}
+
 }  // namespace
 
 void trace_critical_path(const Program& program, const std::vector<TaskRecord>& records, RunResult& result) {
   const auto last = std::ranges::max_element(records, {}, &TaskRecord::end);
   result.time = last->end;
-  StepResult step;
-  Seconds memory_bound;
+  std::vector<TaskId> path;
+  std::map<Limit::Kind, Seconds> by_limit{{Limit::Kind::memory_bandwidth, {}}};
   for (auto id = static_cast<TaskId>(last - records.begin()); id != no_index; id = records[id].started_by) {
-    const TimeSplit& split = records[id].split;
-    result.split += split;
-    const auto* compute = std::get_if<Compute>(&program.tasks[id].work);
-    (compute != nullptr ? step.compute[static_cast<std::size_t>(compute->kind)] : step.communication) +=
-        split.total();
-    if (records[id].is_memory_bound) memory_bound += split.total();
+    path.push_back(id);
+    result.split += records[id].split;
+    if (records[id].limit != Limit::Kind::none) by_limit[records[id].limit] += records[id].split.total();
   }
   if (program.memory) {
+    StepResult& step = result.step.emplace();
+    break_down(program, records, path, result.time, step);
     step.memory = *program.memory;
-    result.step = step;
+    step.stage_memory = program.stage_memory;
+    step.facts = program.facts;
+    step.critical = operations_on(program, records, path);
   }
-  result.limit = find_limit(result, memory_bound);
+  result.limit = find_limit(
+      result, std::ranges::max_element(by_limit, {}, [](const auto& entry) { return entry.second; })->first);
 }
 
 }  // namespace icsim

@@ -1,6 +1,7 @@
 #include "icsim/engine/engine.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include <fmt/core.h>
 
@@ -8,6 +9,7 @@
 #include "icsim/core/text.hpp"
 #include "icsim/engine/critical_path.hpp"
 #include "icsim/engine/roofline.hpp"
+#include "icsim/engine/shortcuts/operation_book.hpp"
 #include "icsim/engine/shortcuts/replayer.hpp"
 #include "icsim/engine/simgrid_clock.hpp"
 
@@ -96,7 +98,12 @@ RunResult run_on(Clock& clock, Fidelity fidelity, const Platform& platform, cons
                   {fidelity, budget, conditions.path, conditions.events.links, settings.exact, on_progress});
   Replayer replayer(courier, clock, fidelity, budget, on_progress);
   const bool replays = fidelity != Fidelity::flow && !settings.exact;
-  TaskRunner runner(platform, program, conditions, {clock, courier, replays ? &replayer : nullptr}, budget);
+  const bool links_stay = conditions.events.links.empty() || conditions.events.links.back().at == Seconds();
+  std::optional<OperationBook> book;
+  if (replays && program.memory && links_stay && !settings.focus)
+    book.emplace(platform, conditions, fidelity, budget.capacity);
+  TaskRunner runner(platform, program, conditions,
+                    {clock, courier, replays ? &replayer : nullptr, book ? &*book : nullptr}, budget);
   runner.run();
   ensure(runner.is_finished(), "every task ends");
 
@@ -107,6 +114,7 @@ RunResult run_on(Clock& clock, Fidelity fidelity, const Platform& platform, cons
                    .warnings = program.warnings};
   courier.report(result);
   replayer.report(result);
+  if (book) book->report(result);
   trace_critical_path(program, runner.records(), result);
   describe_work(platform, program, runner, result);
   name_victims(program, runner.records(), result);
@@ -130,7 +138,8 @@ void warn_of_many_pairs(const Platform& platform, const Program& program, const 
   for (const Task& task : program.tasks) {
     const auto* collective = std::get_if<Collective>(&task.work);
     if (collective == nullptr || platform.nodes() == 1 ||
-        program.groups[collective->group].size() <= many_ranks || !sends_between_all_pairs(*collective))
+        program.groups[collective->group].size() / collective->copies <= many_ranks ||
+        !sends_between_all_pairs(*collective))
       continue;
     return settings.on_warning(
         fmt::format("a message between every two of {} GPUs may take minutes and gigabytes to simulate",
@@ -162,7 +171,8 @@ void check_collective(const Collective& collective, const Conditions& conditions
   if (algorithm.name == "nvls" && (conditions.path.threshold || !conditions.path.forced.empty())) {
     program.warnings.emplace_back("'path' has no effect on the streams that nvls sends through the switch");
   }
-  if (sends_between_all_pairs(collective) && program.groups[collective.group].size() > most_direct_ranks) {
+  if (sends_between_all_pairs(collective) &&
+      program.groups[collective.group].size() / collective.copies > most_direct_ranks) {
     reject(collective.algorithm.at,
            fmt::format(
                "'{}' sends a message between every two ranks at once, and is limited to {} ranks; use ring",
@@ -179,12 +189,15 @@ void check_program(const Platform& platform, const Conditions& conditions, Progr
         "a GPU's speed has no effect on a workload with no compute; to slow its links, name it under "
         "'device'");
   }
+  // A step repeats a few kinds of task.
+  std::set<std::pair<GroupId, std::string_view>> checked;
   for (const Task& task : program.tasks) {
-    if (const auto* collective = std::get_if<Collective>(&task.work))
+    const auto* collective = std::get_if<Collective>(&task.work);
+    if (collective != nullptr && checked.emplace(collective->group, task.operation).second)
       check_collective(*collective, conditions, program);
-    if (const auto* compute = std::get_if<Compute>(&task.work)) {
-      for (const DeviceId gpu : program.groups[compute->group]) roofline(*compute, platform.device(gpu));
-    }
+    const auto* compute = std::get_if<Compute>(&task.work);
+    if (compute == nullptr || !checked.emplace(compute->group, "").second) continue;
+    for (const DeviceId gpu : program.groups[compute->group]) roofline({}, platform.device(gpu));
   }
 }
 
@@ -203,20 +216,20 @@ RunResult run_program(const Platform& platform, const Program& program, const Co
   const RunResult textbook = settings.textbook && !is_textbook
                                  ? run_analytic(ideal, {.on_progress = settings.on_progress})
                                  : RunResult();
-  if (is_analytic) {
-    RunResult result = run_analytic(conditions, settings);
-    result.textbook = is_textbook ? result.time : textbook.time;
+  const auto with_textbook = [&](RunResult result) {
+    const RunResult& book = is_textbook ? result : textbook;
+    result.textbook = book.time;
+    if (result.step && book.step) result.step->textbook = static_cast<const Breakdown&>(*book.step);
     return result;
-  }
+  };
+  if (is_analytic) return with_textbook(run_analytic(conditions, settings));
 
   if (settings.on_warning) warn_if_long(conditions.fidelity, textbook, settings);
   // SimGrid's tear-down is slow and fails after an error, and the process is about to end.
   static Clock* const simgrid = start_simgrid_clock().release();
   ensure(simgrid->now() == Seconds() && !simgrid->next_instant(), "SimGrid runs once in a process");
-  RunResult result =
-      run_on(*simgrid, conditions.fidelity, platform, program, conditions, settings, textbook.time);
-  result.textbook = textbook.time;
-  return result;
+  return with_textbook(
+      run_on(*simgrid, conditions.fidelity, platform, program, conditions, settings, textbook.time));
 }
 
 }  // namespace icsim

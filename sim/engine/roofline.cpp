@@ -1,18 +1,55 @@
 #include "icsim/engine/roofline.hpp"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 namespace icsim {
 
 Roofline roofline(const Compute& compute, const Device& gpu) {
-  const bool is_narrow = compute.precision == Precision::bits8 && gpu.flops_8bit;
-  const std::optional<FlopRate> peak = is_narrow ? gpu.flops_8bit : gpu.flops_16bit;
+  const std::optional<FlopRate> peak = gpu.peak_flops(bits_of(compute.precision));
   if (!peak || !gpu.memory_bandwidth) {
     reject(gpu.at,
            fmt::format("'{}' needs {} to run a model", gpu.name,
                        peak ? "'memory_bandwidth', like 3350GB/s," : "'flops_16bit', like 989TFLOP/s,"));
   }
-  return {compute.bytes / *gpu.memory_bandwidth, compute.flops / *peak};
+  const Seconds memory = gpu.kv_memory_bandwidth
+                             ? std::max((compute.bytes - compute.kv_bytes) / *gpu.memory_bandwidth,
+                                        compute.kv_bytes / *gpu.kv_memory_bandwidth)
+                             : compute.bytes / *gpu.memory_bandwidth;
+  return {memory, compute.flops / *peak};
+}
+
+Seconds OperatorTime::time(double memory_share, double processor_share) const {
+  const Roofline shared{bounds.memory / memory_share, bounds.arithmetic / processor_share};
+  return is_real ? std::max(least, KernelCosts{fixed}.time(1, shared.memory, shared.arithmetic))
+                 : shared.time();
+}
+
+OperatorTime operator_time(Compute compute, std::size_t place, const Device& gpu, const Costs* costs,
+                           Launch launch) {
+  if (compute.uneven) {
+    const Compute::Load& own = (*compute.uneven)[place];
+    compute.flops += own.flops;
+    compute.bytes += own.bytes;
+    compute.extra_bytes += own.extra_bytes;
+  }
+  if (costs == nullptr) return {roofline(compute, gpu)};
+  compute.flops += compute.extra_flops;
+  compute.bytes += compute.extra_bytes;
+  const Roofline peak = roofline(compute, gpu);
+  const KernelCosts& kind = compute.kind == ComputeKind::gemm        ? costs->gemm
+                            : compute.kind == ComputeKind::attention ? costs->attention
+                                                                     : costs->elementwise;
+  const bool is_narrow = gpu.peak_flops(bits_of(compute.precision)) != gpu.flops_16bit;
+  const Seconds host = compute.host_sequences > 0
+                           ? costs->host_step + costs->host_sequence * compute.host_sequences
+                           : Seconds();
+  return {{peak.memory / kind.memory_share,
+           peak.arithmetic / (kind.flops_share * (is_narrow ? costs->narrow_flops_share : 1))},
+          kind.kernel * compute.kernels + host,
+          launch == Launch::graph ? Seconds() : costs->kernel_launch * compute.kernels,
+          true};
 }
 
 }  // namespace icsim

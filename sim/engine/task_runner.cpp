@@ -1,6 +1,8 @@
 #include "icsim/engine/task_runner.hpp"
 
 #include <algorithm>
+#include <set>
+#include <utility>
 
 #include "icsim/collective/algorithms.hpp"
 #include "icsim/engine/roofline.hpp"
@@ -36,7 +38,9 @@ TaskRunner::TaskRunner(const Platform& platform, const Program& program, const C
       track_budget_(track_budget),
       records_(program.tasks.size()),
       followers_(program.tasks.size()),
-      tasks_left_(program.tasks.size()) {
+      tasks_left_(program.tasks.size()),
+      overlap_(program, clock_, carriers.book) {
+  choose_samples();
   for (TaskId id = 0; id < program.tasks.size(); ++id) {
     waits_for_.push_back(program.tasks[id].after.size());
     for (const TaskId earlier : program.tasks[id].after) followers_[earlier].push_back(id);
@@ -57,26 +61,93 @@ void TaskRunner::start(TaskId id) {
             [this, id] { std::visit([&](const auto& work) { start(id, work); }, program_.tasks[id].work); });
 }
 
-void TaskRunner::start(TaskId id, const Compute& compute) {
-  const std::vector<DeviceId>& gpus = program_.groups[compute.group];
-  TaskOutcome outcome;
-  Seconds& longest = outcome.critical[Activity::compute];
-  for (const DeviceId gpu : gpus) {
-    const Roofline bounds = roofline(compute, platform_.device(gpu));
-    const Seconds time = time_to_do(bounds.time(), gpu, clock_.now(), conditions_.events.gpus);
-    outcome.by_device.emplace_back()[Activity::compute] = time;
-    if (time > longest) records_[id].is_memory_bound = bounds.memory >= bounds.arithmetic;
-    longest = std::max(longest, time);
+void TaskRunner::choose_samples() {
+  // A large step draws the first GPUs of each stage, since the others do the same.
+  constexpr std::size_t most_drawn = 64;
+  constexpr std::size_t drawn_of_many = 8;
+  std::set<DeviceId> hidden;
+  std::set<GroupId> computing;
+  for (const Task& task : program_.tasks) {
+    if (const auto* compute = std::get_if<Compute>(&task.work)) computing.insert(compute->group);
   }
-  for (TimeSplit& split : outcome.by_device) split[Activity::waiting] = longest - split[Activity::compute];
-  clock_.at(clock_.now() + longest, [this, id, &gpus, outcome] { end(id, gpus, outcome); });
+  for (const GroupId group : computing) {
+    const std::vector<DeviceId>& gpus = program_.groups[group];
+    if (gpus.size() > most_drawn) hidden.insert(gpus.begin() + drawn_of_many, gpus.end());
+  }
+  for (const std::vector<DeviceId>& gpus : program_.groups) {
+    Sample& sample = samples_.emplace_back();
+    std::set<std::tuple<std::optional<Rate>, std::optional<Rate>, std::optional<FlopRate>,
+                        std::optional<FlopRate>, std::optional<FlopRate>>>
+        kinds;
+    for (std::size_t place = 0; place < gpus.size(); ++place) {
+      const Device& gpu = platform_.device(gpus[place]);
+      const bool changes = std::ranges::count(conditions_.events.gpus, gpus[place], &GpuEvent::device) > 0;
+      if (changes || kinds
+                         .emplace(gpu.memory_bandwidth, gpu.kv_memory_bandwidth, gpu.flops_16bit,
+                                  gpu.flops_8bit, gpu.flops_4bit)
+                         .second)
+        sample.unlike.push_back(place);
+      if (track_budget_.capacity > 0 && (changes || !hidden.contains(gpus[place])))
+        sample.drawn.push_back(place);
+    }
+  }
 }
 
-const Layout& TaskRunner::layout_of(const Collective& collective) {
-  const auto [layout, is_new] = layouts_.try_emplace({collective.group, collective.island_size});
-  if (is_new)
-    layout->second = lay_out(platform_, router_, program_.groups[collective.group], collective.island_size);
-  return layout->second;
+void TaskRunner::start(TaskId id, const Compute& compute) {
+  const std::vector<DeviceId>& gpus = program_.groups[compute.group];
+  const Costs* costs = conditions_.stack == Stack::ideal ? nullptr : &platform_.software().costs;
+  const Seconds begun = clock_.now();
+  const auto time_at = [this, &compute, &gpus, costs, begun](std::size_t place) {
+    const OperatorTime own =
+        operator_time(compute, place, platform_.device(gpus[place]), costs, conditions_.launch);
+    return std::pair(time_to_do(own.time(), gpus[place], begun, conditions_.events.gpus), own);
+  };
+  std::pair<Seconds, OperatorTime> slowest;
+  const std::vector<std::size_t>& unlike = samples_[compute.group].unlike;
+  for (std::size_t i = 0; i < (compute.uneven ? gpus.size() : unlike.size()); ++i) {
+    const std::pair<Seconds, OperatorTime> own = time_at(compute.uneven ? i : unlike[i]);
+    if (own.first > slowest.first) slowest = own;
+  }
+  const OperatorTime& bounds = slowest.second;
+  records_[id].limit = bounds.fixed * 2 > bounds.time()                   ? Limit::Kind::kernels
+                       : bounds.bounds.memory >= bounds.bounds.arithmetic ? Limit::Kind::memory_bandwidth
+                                                                          : Limit::Kind::flops;
+  overlap_.run({compute.group, bounds}, slowest.first,
+               [this, id, &compute, &gpus, time_at, begun, longest = slowest.first] {
+                 const Seconds elapsed = clock_.now() - begun;
+                 records_[id].split[Activity::compute] += elapsed;
+                 for (const std::size_t place : samples_[compute.group].drawn) {
+                   TimeSplit split;
+                   split[Activity::compute] =
+                       longest > Seconds() ? elapsed * (time_at(place).first / longest) : Seconds();
+                   split[Activity::waiting] = elapsed - split[Activity::compute];
+                   draw(id, gpus[place], split);
+                 }
+                 end(id);
+               });
+}
+
+void TaskRunner::start(TaskId id, const Pause& pause) {
+  clock_.at(clock_.now() + pause.time, [this, id, &pause] {
+    TaskOutcome outcome;
+    outcome.critical[pause.is_communication ? Activity::startup : Activity::compute] = pause.time;
+    record(id, outcome);
+    draw_group(id, pause.group, outcome);
+    end(id);
+  });
+}
+
+const TaskRunner::Layouts& TaskRunner::layouts_of(const Collective& collective) {
+  const auto [entry, is_new] = layouts_.try_emplace({collective.group, collective.island_size});
+  if (!is_new) return entry->second;
+  auto& [one, all] = entry->second;
+  const std::vector<DeviceId>& gpus = program_.groups[collective.group];
+  one = lay_out(platform_, router_,
+                {gpus.begin(), gpus.begin() + static_cast<std::ptrdiff_t>(gpus.size() / collective.copies)},
+                collective.island_size);
+  for (std::size_t copy = 0; copy < collective.copies; ++copy)
+    std::ranges::copy(one.island_of, std::back_inserter(all.island_of));
+  return entry->second;
 }
 
 Plan TaskRunner::plan_for(const Collective& collective) {
@@ -85,14 +156,76 @@ Plan TaskRunner::plan_for(const Collective& collective) {
   if (conditions_.launch == Launch::one_thread)
     launches = std::ranges::count(gpus, platform_.device(gpus.front()).node,
                                   [&](DeviceId id) { return platform_.device(id).node; });
-  return plan_collective({collective, layout_of(collective)},
+  return plan_collective({collective, layouts_of(collective).one},
                          {conditions_.stack, platform_.software().tuning, launches});
 }
 
-void TaskRunner::start(TaskId id, const Collective& collective) {
+/// While it runs, a collective reads what it sends and writes what it receives, and has a multiprocessor for
+/// each channel.
+Overlap::Work TaskRunner::work_of(const Collective& collective, std::size_t channels) {
+  const Layout& layout = layouts_of(collective).one;
+  const Device& gpu = platform_.device(program_.groups[collective.group].front());
+  const Rate rate = layout.local.rate > Rate() ? layout.local.rate : layout.network.rate;
+  const bool takes_processors = conditions_.stack != Stack::ideal && gpu.multiprocessors > 0;
+  return {.group = collective.group,
+          .memory_share = gpu.memory_bandwidth ? 2 * (rate / *gpu.memory_bandwidth) : 0,
+          .processor_share = takes_processors
+                                 ? static_cast<double>(channels) / static_cast<double>(gpu.multiprocessors)
+                                 : 0};
+}
+
+void TaskRunner::run_plan(TaskId id, Plan plan, const Carriers& carriers, OnTaskEnd on_end) {
+  const auto& collective = std::get<Collective>(program_.tasks[id].work);
   const std::vector<DeviceId>& gpus = program_.groups[collective.group];
-  run_rounds(plan_for(collective), {gpus, layout_of(collective), platform_.software().costs}, id, carriers_,
-             [this, id, &gpus](const TaskOutcome& outcome) { end(id, gpus, outcome); });
+  for (Phase& phase : plan.phases) {
+    if (collective.copies > 1)
+      phase.schedule =
+          side_by_side(std::move(phase.schedule), gpus.size() / collective.copies, collective.copies);
+  }
+  run_rounds(std::move(plan), {gpus, layouts_of(collective).all, platform_.software().costs}, id, carriers,
+             std::move(on_end));
+}
+
+void TaskRunner::start(TaskId id, const Collective& collective) {
+  if (carriers_.book != nullptr) return start_booked(id, collective);
+  start_moved(id, collective, collective.repeats);
+}
+
+void TaskRunner::start_moved(TaskId id, const Collective& collective, std::size_t repeats) {
+  Plan plan = plan_for(collective);
+  const auto running = overlap_.begin(work_of(collective, plan.channels));
+  run_plan(id, std::move(plan), carriers_,
+           [this, id, &collective, repeats, running](const TaskOutcome& outcome) {
+             overlap_.end(running);
+             record(id, outcome);
+             draw_group(id, collective.group, outcome);
+             repeats > 1 ? start_moved(id, collective, repeats - 1) : end(id);
+           });
+}
+
+void TaskRunner::start_booked(TaskId id, const Collective& collective) {
+  OperationBook::Operation& operation =
+      carriers_.book->find(collective, [&](const Carriers& bench, OnTaskEnd on_end) {
+        Plan plan = plan_for(collective);
+        booked_work_.push_back(work_of(collective, plan.channels));
+        run_plan(id, std::move(plan), bench, std::move(on_end));
+      });
+  Overlap::Work work = booked_work_[operation.index];
+  work.operation = &operation;
+  const Seconds alone = operation.outcome.critical.total() * collective.repeats;
+  overlap_.run(work, alone, [this, id, &collective, &operation, alone, begun = clock_.now()] {
+    const Seconds elapsed = clock_.now() - begun;
+    const auto stretched = [&](const TimeSplit& once) {
+      TimeSplit split = once * collective.repeats;
+      split[Activity::wire] += std::max(Seconds(), elapsed - alone);
+      return split;
+    };
+    record(id, {.critical = stretched(operation.outcome.critical), .harm = operation.outcome.harm});
+    for (const std::size_t place : samples_[collective.group].drawn)
+      draw(id, program_.groups[collective.group][place], stretched(operation.outcome.by_device[place]));
+    carriers_.book->book(operation, {begun, elapsed / collective.repeats, collective.repeats, id});
+    end(id);
+  });
 }
 
 void TaskRunner::start(TaskId id, const Transfer& transfer) {
@@ -107,26 +240,40 @@ void TaskRunner::start(TaskId id, const Transfer& transfer) {
                       &transfer.at};
   carriers_.courier.send(parcel, [this, id](const Arrival& arrival) {
     const std::vector<DeviceId>& stops = std::get<Transfer>(program_.tasks[id].work).stops;
-    TaskOutcome outcome{arrival.split, {arrival.split, arrival.split}};
+    TaskOutcome outcome{arrival.split};
     outcome.harm.note(arrival.foreign_root, arrival.split);
     records_[id].route = arrival.route;
-    end(id, {stops.front(), stops.back()}, outcome);
+    record(id, outcome);
+    for (const DeviceId device : {stops.front(), stops.back()}) {
+      if (track_budget_.capacity > 0 && platform_.device(device).kind == DeviceKind::gpu)
+        draw(id, device, arrival.split);
+    }
+    end(id);
   });
 }
 
-void TaskRunner::end(TaskId id, const std::vector<DeviceId>& devices, const TaskOutcome& outcome) {
+void TaskRunner::draw(TaskId id, DeviceId gpu, const TimeSplit& split) {
   const Seconds now = clock_.now();
-  records_[id].end = now;
+  if (split.total() > Seconds() || !program_.memory)
+    tracks_.try_emplace(gpu, track_budget_)
+        .first->second.add({std::max(Seconds(), now - split.total()), now, split, id});
+}
+
+void TaskRunner::draw_group(TaskId id, GroupId group, const TaskOutcome& outcome) {
+  for (const std::size_t place : samples_[group].drawn)
+    draw(id, program_.groups[group][place],
+         outcome.by_device.empty() ? outcome.critical : outcome.by_device[place]);
+}
+
+void TaskRunner::record(TaskId id, const TaskOutcome& outcome) {
   records_[id].split += outcome.critical;
   records_[id].harm = outcome.harm;
   if (records_.size() == 1) records_[id].bill = outcome.bill;
+}
+
+void TaskRunner::end(TaskId id) {
+  records_[id].end = clock_.now();
   --tasks_left_;
-  for (std::size_t i = 0; i < devices.size() && track_budget_.capacity > 0; ++i) {
-    if (platform_.device(devices[i]).kind != DeviceKind::gpu) continue;
-    const TimeSplit& split = outcome.by_device[i];
-    tracks_.try_emplace(devices[i], track_budget_)
-        .first->second.add({std::max(Seconds(), now - split.total()), now, split, id});
-  }
   for (const TaskId follower : followers_[id]) {
     if (--waits_for_[follower] > 0) continue;
     records_[follower].started_by = id;

@@ -6,6 +6,7 @@
 #include "icsim/collective/request.hpp"
 #include "icsim/engine/collective_run.hpp"
 #include "icsim/engine/conditions.hpp"
+#include "icsim/engine/overlap.hpp"
 
 namespace icsim {
 
@@ -14,7 +15,8 @@ struct TaskRecord {
   TimeSplit split;
   /// The task whose end let this one start.
   std::size_t started_by = no_index;
-  bool is_memory_bound = false;
+  /// Of an operator.
+  Limit::Kind limit = Limit::Kind::none;
   Harm harm;
   /// Of a transfer.
   const Route* route = nullptr;
@@ -36,12 +38,35 @@ class TaskRunner {
   Plan plan_for(const Collective& collective);
 
  private:
-  const Layout& layout_of(const Collective& collective);
+  struct Layouts {
+    /// Of one copy of the group, and the islands of all.
+    Layout one;
+    Layout all;
+  };
+  /// Places in a group.
+  struct Sample {
+    /// A GPU of each kind, and any whose speed changes.
+    std::vector<std::size_t> unlike;
+    /// Those that have a track.
+    std::vector<std::size_t> drawn;
+  };
+
+  const Layouts& layouts_of(const Collective& collective);
+  void choose_samples();
+  Overlap::Work work_of(const Collective& collective, std::size_t channels);
+  void run_plan(TaskId id, Plan plan, const Carriers& carriers, OnTaskEnd on_end);
   void start(TaskId id);
   void start(TaskId id, const Compute& compute);
   void start(TaskId id, const Collective& collective);
   void start(TaskId id, const Transfer& transfer);
-  void end(TaskId id, const std::vector<DeviceId>& devices, const TaskOutcome& outcome);
+  void start(TaskId id, const Pause& pause);
+  void start_booked(TaskId id, const Collective& collective);
+  void start_moved(TaskId id, const Collective& collective, std::size_t repeats);
+  void draw(TaskId id, DeviceId gpu, const TimeSplit& split);
+  /// Draws a task on the GPUs of a group; those that `by_device` lacks spend the time like `critical`.
+  void draw_group(TaskId id, GroupId group, const TaskOutcome& outcome);
+  void record(TaskId id, const TaskOutcome& outcome);
+  void end(TaskId id);
 
   const Platform& platform_;
   const Program& program_;
@@ -59,7 +84,12 @@ class TaskRunner {
   std::size_t tasks_left_;
   std::map<DeviceId, SpanTrack> tracks_;
   /// By group and island size.
-  std::map<std::pair<GroupId, std::size_t>, Layout> layouts_;
+  std::map<std::pair<GroupId, std::size_t>, Layouts> layouts_;
+  /// By group.
+  std::vector<Sample> samples_;
+  /// By booked operation.
+  std::vector<Overlap::Work> booked_work_;
+  Overlap overlap_;
 };
 
 }  // namespace icsim

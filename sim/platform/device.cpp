@@ -59,7 +59,12 @@ const Schema<Device>& schema_for(DeviceKind kind) {
        {"workspace", "memory that the model cannot use", &Device::workspace, read_size},
        {"memory_bandwidth", "peak rate of its memory", &Device::memory_bandwidth, read_rate},
        {"flops_16bit", "dense peak for bf16 and fp16", &Device::flops_16bit, read_flop_rate},
-       {"flops_8bit", "dense peak for fp8", &Device::flops_8bit, read_flop_rate}});
+       {"flops_8bit", "dense peak for fp8", &Device::flops_8bit, read_flop_rate},
+       {"flops_4bit", "dense peak for fp4", &Device::flops_4bit, read_flop_rate},
+       {"multiprocessors", "which NCCL's channels share with compute", &Device::multiprocessors,
+        whole_number(1, 1'000'000)},
+       {"kv_memory", "capacity of a second memory, for the KV cache", &Device::kv_memory, read_size},
+       {"kv_memory_bandwidth", "its peak rate", &Device::kv_memory_bandwidth, read_rate}});
   static const std::array by_kind{&gpu, &packet_switch, &cpu, &nic};
   return *by_kind.at(static_cast<std::size_t>(kind));
 }

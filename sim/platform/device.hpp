@@ -59,6 +59,18 @@ struct Device {
   std::size_t domain = 0;
   std::vector<std::string> assumed;
   Location at;
+
+  std::optional<FlopRate> flops_4bit;
+  /// 0 if unknown; collectives then take none from compute.
+  std::size_t multiprocessors = 0;
+  /// A second memory, for the KV cache alone.
+  std::optional<Bytes> kv_memory;
+  std::optional<Rate> kv_memory_bandwidth;
+
+  /// Numbers that it has no rate for are widened to 16 bits.
+  std::optional<FlopRate> peak_flops(unsigned bits) const {
+    return bits == 4 && flops_4bit ? flops_4bit : bits == 8 && flops_8bit ? flops_8bit : flops_16bit;
+  }
 };
 
 /// Reads the keys of one device, or of every member of a group.

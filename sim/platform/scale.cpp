@@ -34,6 +34,8 @@ void Scale::apply(Device& device) const {
   multiply(device.memory_bandwidth, memory_bandwidth);
   multiply(device.flops_16bit, flops);
   multiply(device.flops_8bit, flops);
+  multiply(device.flops_4bit, flops);
+  multiply(device.kv_memory_bandwidth, memory_bandwidth);
 }
 
 Scale read_scale(const Node& map, const Node& link_types) {

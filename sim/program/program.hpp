@@ -17,7 +17,8 @@ using TaskId = std::size_t;
 using GroupId = std::size_t;
 
 enum class ComputeKind { gemm, attention, other };
-enum class Precision { bits16, bits8 };
+enum class Precision { bits16, bits8, bits4 };
+inline unsigned bits_of(Precision precision) { return 16U >> static_cast<unsigned>(precision); }
 
 /// An operator that every GPU of a group runs. The figures are for one GPU.
 struct Compute {
@@ -26,6 +27,29 @@ struct Compute {
   Flops flops;
   Bytes bytes;
   Precision precision = Precision::bits16;
+  /// The part of `bytes` that is KV cache.
+  Bytes kv_bytes;
+
+  /// What the textbook leaves out: kernels, activations, idle tiles, and the host's work for each sequence.
+  double kernels = 1;
+  Bytes extra_bytes;
+  Flops extra_flops;
+  std::size_t host_sequences = 0;
+
+  struct Load {
+    Flops flops;
+    Bytes bytes;
+    Bytes extra_bytes;
+  };
+  /// If the GPUs differ: what each of the group has to do besides.
+  std::shared_ptr<const std::vector<Load>> uneven;
+};
+
+/// A time that the user has measured.
+struct Pause {
+  GroupId group = 0;
+  Seconds time;
+  bool is_communication = true;
 };
 
 enum class Op { all_reduce, all_gather, reduce_scatter, all_to_all, broadcast, reduce, send_recv };
@@ -56,6 +80,12 @@ struct Collective {
   std::shared_ptr<const std::vector<Bytes>> matrix_totals;
   /// NCCL's own choice unless given.
   std::optional<Protocol> protocol;
+  /// The group is this many like groups in a row, which all run it at once.
+  std::size_t copies = 1;
+  /// One after another.
+  std::size_t repeats = 1;
+  /// An all-to-all of tokens, which the real stacks run by kernels of their own.
+  bool exchanges_tokens = false;
 };
 
 /// Raw data on the wire, with no software around it.
@@ -70,10 +100,15 @@ struct Transfer {
 
 struct Task {
   std::string label;
-  std::variant<Compute, Collective, Transfer> work;
+  std::variant<Compute, Collective, Transfer, Pause> work;
   /// Earlier tasks that must end first.
   std::vector<TaskId> after;
   Seconds not_before;
+  /// In a step: the label without its layer or micro-batch, its pipeline stage, and whether compute goes on
+  /// beside it.
+  std::string_view operation;
+  std::size_t stage = 0;
+  bool overlaps = false;
 };
 
 struct MemoryUse {
@@ -82,8 +117,39 @@ struct MemoryUse {
   Bytes workspace;
   Bytes capacity;
 
-  Bytes total() const { return weights + kv_cache + workspace; }
-  bool fits() const { return total() <= capacity; }
+  Bytes activations;
+  /// With the gradients.
+  Bytes optimizer;
+  /// If the KV cache has a memory of its own.
+  std::optional<Bytes> kv_capacity;
+
+  Bytes total() const { return weights + kv_cache + workspace + activations + optimizer; }
+  std::array<std::pair<std::string_view, Bytes>, 5> parts() const {
+    return {{{"weights", weights},
+             {"KV cache", kv_cache},
+             {"activations", activations},
+             {"optimiser", optimizer},
+             {"workspace", workspace}}};
+  }
+  bool fits() const {
+    return kv_capacity ? total() - kv_cache <= capacity && kv_cache <= *kv_capacity : total() <= capacity;
+  }
+};
+
+/// What is known of a model's step before it runs.
+struct StepFacts {
+  std::size_t gpus = 0;
+  double tokens = 0;
+  /// Without recomputation.
+  Flops model_flops;
+  /// Of all the GPUs.
+  FlopRate peak;
+  double parameters = 0;
+  double active_parameters = 0;
+  /// That fits in memory; for training, the largest micro-batch.
+  std::size_t largest_batch = 0;
+  bool trains = false;
+  bool has_measured_times = false;
 };
 
 /// The first tasks of a program that repeats them, which show more than the whole would.
@@ -130,6 +196,9 @@ struct Program {
   std::optional<Excerpt> excerpt;
   std::vector<std::string> warnings;
   std::vector<ProgramPart> parts;
+  StepFacts facts;
+  /// Of a GPU of each pipeline stage.
+  std::vector<MemoryUse> stage_memory;
 };
 
 }  // namespace icsim

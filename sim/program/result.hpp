@@ -54,17 +54,52 @@ struct CollectiveResult {
   std::optional<Bill> bill;
 };
 
-struct StepResult {
+/// Of the busiest pipeline stage.
+struct Breakdown {
   /// By ComputeKind.
   std::array<Seconds, 3> compute{};
+  /// That no compute hides.
   Seconds communication;
   Seconds bubble;
+
+  static constexpr std::array<std::string_view, 5> names{"gemm", "attention", "other_compute",
+                                                         "communication", "bubble"};
+  std::array<Seconds, names.size()> parts() const {
+    return {compute[0], compute[1], compute[2], communication, bubble};
+  }
+};
+
+/// Like tasks on the critical path.
+struct CriticalOperation {
+  std::string name;
+  std::size_t count = 0;
+  Seconds time;
+};
+
+struct StepResult : Breakdown {
   MemoryUse memory;
+  std::vector<MemoryUse> stage_memory;
+  StepFacts facts;
+  Breakdown textbook;
+  /// Of the same stage, behind compute.
+  Seconds hidden_communication;
+  /// The longest first.
+  std::vector<CriticalOperation> critical;
 };
 
 /// The resource that most of the critical path waited for.
 struct Limit {
-  enum class Kind { none, memory_bandwidth, flops, latency, bandwidth, buffer, start_time, channels };
+  enum class Kind {
+    none,
+    memory_bandwidth,
+    flops,
+    latency,
+    bandwidth,
+    buffer,
+    start_time,
+    channels,
+    kernels
+  };
   Kind kind = Kind::none;
   /// For `bandwidth` and `buffer`.
   std::size_t channel = no_index;
@@ -81,6 +116,7 @@ struct EngineCounts {
   std::int64_t rounds_reused = 0;
   std::int64_t parts_folded = 0;
   std::int64_t parts_in_trains = 0;
+  std::int64_t parts_as_fluid = 0;
 
   /// Adds all but what is represented.
   void add_work(const EngineCounts& more) {
@@ -89,6 +125,7 @@ struct EngineCounts {
     rounds_reused += more.rounds_reused;
     parts_folded += more.parts_folded;
     parts_in_trains += more.parts_in_trains;
+    parts_as_fluid += more.parts_as_fluid;
   }
 };
 

@@ -13,8 +13,8 @@ namespace icsim {
 template <class T, class... Choices>
 concept OneOf = (std::is_same_v<T, Choices> || ...);
 
-template <class Archive, OneOf<Seconds, Bytes, Rate, TimeSplit, Span, StallCause, StepResult, Limit,
-                               EngineCounts, Kernel, Bill::Item>
+template <class Archive, OneOf<Seconds, Bytes, Rate, TimeSplit, Span, StallCause, Breakdown, MemoryUse,
+                               StepFacts, Limit, EngineCounts, Kernel, Bill::Item>
                              Plain>
 void serialize(Archive& archive, Plain& plain) {
   static_assert(std::is_trivially_copyable_v<Plain>);
@@ -39,6 +39,18 @@ template <class Archive>
 void serialize(Archive& archive, CollectiveResult& result) {
   auto& [op, ranks, size, algorithm, algbw, busbw, channels, protocol, bill] = result;
   archive(op, ranks, size, algorithm, algbw, busbw, channels, protocol, bill);
+}
+
+template <class Archive>
+void serialize(Archive& archive, CriticalOperation& operation) {
+  auto& [name, count, time] = operation;
+  archive(name, count, time);
+}
+
+template <class Archive>
+void serialize(Archive& archive, StepResult& step) {
+  archive(static_cast<Breakdown&>(step), step.memory, step.stage_memory, step.facts, step.textbook,
+          step.hidden_communication, step.critical);
 }
 
 template <class Archive>

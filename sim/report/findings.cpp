@@ -36,8 +36,9 @@ std::string assumption_note(const Platform& platform, const RunResult& run) {
 }  // namespace
 
 std::string_view limit_name(Limit::Kind kind) {
-  static constexpr std::array<std::string_view, 8> names{
-      "none", "memory_bandwidth", "flops", "latency", "bandwidth", "buffer", "start_time", "channels"};
+  static constexpr std::array<std::string_view, 9> names{"none",       "memory_bandwidth", "flops",
+                                                         "latency",    "bandwidth",        "buffer",
+                                                         "start_time", "channels",         "kernels"};
   return names.at(static_cast<std::size_t>(kind));
 }
 
@@ -52,6 +53,10 @@ std::string describe_limit(const Platform& platform, const RunResult& run) {
     case Limit::Kind::flops:
       return fmt::format("GPU arithmetic: compute is {} of the time, and bound by FLOP/s.",
                          share(Activity::compute));
+    case Limit::Kind::kernels:
+      return fmt::format(
+          "The fixed cost of kernels: compute is {} of the time, and most of it in small ones.",
+          share(Activity::compute));
     case Limit::Kind::latency:
       return fmt::format("Start-up latency: the fixed cost of messages is {} of the time.",
                          share(Activity::startup));
@@ -142,10 +147,16 @@ std::vector<Finding> more_findings(const Platform& platform, const RunResult& ru
 }
 
 std::string describe_memory(const MemoryUse& memory) {
-  const std::string room = memory.capacity == max_size ? "" : " of " + to_text(memory.capacity);
-  return fmt::format("{}{} a GPU{}: weights {}, KV cache {}, workspace {}.", to_text(memory.total()), room,
-                     memory.fits() ? "" : ", which does not fit", to_text(memory.weights),
-                     to_text(memory.kv_cache), to_text(memory.workspace));
+  const std::string room =
+      memory.capacity == max_size
+          ? ""
+          : " of " + decimal_text(memory.capacity + memory.kv_capacity.value_or(Bytes()));
+  std::vector<std::string> parts;
+  for (const auto& [name, size] : memory.parts()) {
+    if (size > Bytes()) parts.push_back(fmt::format("{} {}", name, decimal_text(size)));
+  }
+  return fmt::format("{}{} a GPU{}: {}.", decimal_text(memory.total()), room,
+                     memory.fits() ? "" : ", which does not fit", join_some(parts, parts.size()));
 }
 
 std::string describe_summarising(const RunResult& run) {

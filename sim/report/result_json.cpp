@@ -39,18 +39,6 @@ Json link_json(const Platform& platform, const ChannelUse& use, Seconds time) {
   return link;
 }
 
-Json step_json(const StepResult& step) {
-  const auto compute = [&](ComputeKind kind) { return step.compute.at(static_cast<std::size_t>(kind)); };
-  return {{"breakdown_s",
-           {{"gemm", compute(ComputeKind::gemm)},
-            {"attention", compute(ComputeKind::attention)},
-            {"other_compute", compute(ComputeKind::other)},
-            {"communication", step.communication},
-            {"bubble", step.bubble}}},
-          {"memory_bytes", step.memory.total()},
-          {"fits", step.memory.fits()}};
-}
-
 }  // namespace
 
 Json run_json(const Platform& platform, const RunResult& run, bool lists_all_links) {
@@ -74,7 +62,7 @@ Json run_json(const Platform& platform, const RunResult& run, bool lists_all_lin
     json["transfers"].push_back({{"finish_s", transfer.finish}, {"path", transfer.path}});
   for (const PartResult& part : run.parts)
     json["workloads"].push_back({{"name", part.name}, {"finish_s", part.finish}});
-  if (run.step) json.update(step_json(*run.step));
+  if (run.step) json.update(step_json(run, *run.step));
   json["critical_path_s"] = {{"compute", run.split[Activity::compute]},
                              {"startup", run.split[Activity::startup]},
                              {"wire", run.split[Activity::wire]},
@@ -107,7 +95,8 @@ Json run_json(const Platform& platform, const RunResult& run, bool lists_all_lin
                      {{"skips", run.engine.skips},
                       {"rounds_reused", run.engine.rounds_reused},
                       {"parts_folded", run.engine.parts_folded},
-                      {"parts_in_trains", run.engine.parts_in_trains}}}};
+                      {"parts_in_trains", run.engine.parts_in_trains},
+                      {"parts_as_fluid", run.engine.parts_as_fluid}}}};
   json["warnings"] = run.warnings;
   return json;
 }

@@ -26,6 +26,7 @@ Charge charge_shot(const Costs& costs, const Effort& effort, const WireTimes& wi
 
 Charge charge(const Costs& costs, const Kernel& kernel, const Effort& effort, const WireTimes& wire) {
   if (kernel.transport == Transport::direct) return charge_shot(costs, effort, wire);
+  if (kernel.transport == Transport::tokens) return {wire.elapsed};
   const StepCosts& step = step_costs(costs, kernel.transport);
   const Seconds latency = (kernel.local_alpha + step.latency) * effort.local_hops +
                           (kernel.network_alpha + step.network_latency) * effort.network_hops;
@@ -56,6 +57,7 @@ Charge charge(const Costs& costs, const Kernel& kernel, const Effort& effort, co
 
 Charge opening(const Costs& costs, const Kernel& kernel) {
   if (kernel.transport == Transport::direct) return {kernel.staged / costs.direct_copy_rate};
+  if (kernel.transport == Transport::tokens) return {costs.token_exchange, costs.token_exchange};
   const Seconds fixed = costs.kernel + (kernel.sends ? costs.send_setup : Seconds());
   return {fixed + kernel.staged / (kernel.transport == Transport::simple
                                        ? costs.copy_rate

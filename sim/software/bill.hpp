@@ -9,7 +9,7 @@
 namespace icsim {
 
 /// Which of the Costs a collective's steps pay.
-enum class Transport { ll, ll128, simple, nvls, send, direct };
+enum class Transport { ll, ll128, simple, nvls, send, direct, tokens };
 
 /// What a collective's kernel does once.
 struct Kernel {

@@ -57,6 +57,8 @@ std::vector<Figure> compute_figures(Costs& costs) {
       {"gemm.kernel", "start and end of a matrix product", &costs.gemm.kernel},
       {"gemm.memory_efficiency", "share of the memory bandwidth that it reaches", &costs.gemm.memory_share},
       {"gemm.flops_efficiency", "share of the peak FLOP/s that it reaches", &costs.gemm.flops_share},
+      {"gemm.narrow_efficiency", "the further share that it reaches on 8 or 4 bits",
+       &costs.narrow_flops_share},
       {"attention.kernel", "start and end of a layer's attention", &costs.attention.kernel},
       {"attention.memory_efficiency", "share of the memory bandwidth that it reaches",
        &costs.attention.memory_share},
@@ -65,7 +67,11 @@ std::vector<Figure> compute_figures(Costs& costs) {
       {"elementwise.kernel", "start and end of a norm, an activation or the like", &costs.elementwise.kernel},
       {"elementwise.memory_efficiency", "share of the memory bandwidth that it reaches",
        &costs.elementwise.memory_share},
-      {"host.launch", "host time to launch a kernel outside a graph", &costs.kernel_launch}};
+      {"host.launch", "host time to launch a kernel outside a graph", &costs.kernel_launch},
+      {"host.step", "scheduling and sampling in a step of inference", &costs.host_step},
+      {"host.sequence", "the same for each sequence", &costs.host_sequence},
+      {"experts.kernel", "what packing and signalling add to a dispatch or a combine",
+       &costs.token_exchange}};
 }
 
 std::vector<Figure> figures_of(Costs& costs) {

@@ -71,7 +71,11 @@ struct Costs {
   KernelCosts gemm;
   KernelCosts attention;
   KernelCosts elementwise;
+  double narrow_flops_share = 1;
   Seconds kernel_launch;
+  Seconds host_step;
+  Seconds host_sequence;
+  Seconds token_exchange;
   CopyCosts copy;
 
   void scale_latencies(double factor);

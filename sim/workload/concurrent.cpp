@@ -15,6 +15,7 @@ void append(Program part, const std::string& name, Seconds start, Program& whole
   for (Task& task : part.tasks) {
     if (auto* compute = std::get_if<Compute>(&task.work)) compute->group += whole.groups.size();
     if (auto* collective = std::get_if<Collective>(&task.work)) collective->group += whole.groups.size();
+    if (auto* pause = std::get_if<Pause>(&task.work)) pause->group += whole.groups.size();
     for (TaskId& earlier : task.after) earlier += first_task;
     task.not_before += start;
     if (name != part.description) task.label = fmt::format("{}: {}", name, task.label);

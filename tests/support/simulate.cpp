@@ -33,6 +33,13 @@ const ChannelUse& Simulated::link(const std::string& name) const {
   throw std::runtime_error(name + " carried no data");
 }
 
+double Simulated::each(const std::string& operation) const {
+  for (const CriticalOperation& like : step.value().critical) {
+    if (like.name == operation) return like.time.value() / static_cast<double>(like.count);
+  }
+  return 0;
+}
+
 double Simulated::efficiency(const std::string& name) const {
   const ChannelUse& use = link(name);
   return use.busy / (use.busy + use.stalled);

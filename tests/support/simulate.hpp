@@ -26,6 +26,8 @@ struct Simulated : RunResult {
   double finish(std::size_t transfer) const { return transfers.at(transfer).finish.value(); }
   /// By a name like "gpu0 -> sw". It must have carried data.
   const ChannelUse& link(const std::string& name) const;
+  /// Of one of a step's operations on the critical path.
+  double each(const std::string& operation) const;
   double efficiency(const std::string& name) const;
 };
 

@@ -39,6 +39,21 @@ TEST_CASE("STEP-5: TP8 with the tree") {
         near(4.31761e-3, 0.01));
 }
 
+TEST_CASE("STEP-6 to STEP-8 and STEP-10: TP16 with a measured all-reduce, in one domain, and over NICs") {
+  const auto tp16 = [](Overrides more) {
+    more.insert(more.begin(), {"nodes=2", "workload.parallel.tp=16"});
+    return textbook_step(more);
+  };
+  const Simulated measured = tp16({"workload.measured.all_reduce=32.74us"});
+  CHECK(measured.seconds() == near(6.66615e-3));
+  CHECK(measured.step.value().communication.value() == near(4.19072e-3));
+  CHECK(measured.step.value().facts.has_measured_times);
+  CHECK(tp16({"platform.cluster.domain.nodes=2", "platform.devices.nvswitch.ports=128"}).seconds() ==
+        near(5.63737e-3));
+  CHECK(tp16({"platform.link_types.network.header=0"}).seconds() == near(16.9630e-3));
+  CHECK(tp16({"workload.measured.all_reduce=20.8714us"}).seconds() == near(textbook_step({}).seconds()));
+}
+
 TEST_CASE("STEP-9: doubling bandwidth saves microseconds, halving alpha most of a millisecond") {
   const double base = textbook_step({}).seconds();
   CHECK(base - textbook_step({"platform.link_types.nvlink.lanes=4"}).seconds() == near(2.54862e-6));
@@ -51,13 +66,37 @@ TEST_CASE("DEP-8: memory of a GPU") {
     const char* tp;
     const char* batch;
     double gigabytes;
+    std::size_t most;
   };
-  for (const Case& row :
-       {Case{"1", "1", 102.031}, Case{"2", "1", 52.0902}, Case{"4", "2", 35.7094}, Case{"8", "4", 27.5191}}) {
+  for (const Case& row : {Case{"1", "1", 102.031, 0}, Case{"2", "1", 52.0902, 2}, Case{"4", "2", 35.7094, 7},
+                          Case{"8", "4", 27.5191, 16}}) {
     const Simulated run =
         textbook_step({"workload.context=131072", std::string("workload.parallel.tp=") + row.tp,
                        std::string("workload.batch=") + row.batch});
     CHECK(run.step.value().memory.total().real() == near(row.gigabytes * 1e9));
+    CHECK(run.step.value().facts.largest_batch == row.most);
+  }
+}
+
+TEST_CASE(
+    "a TP step's communication is its all-reduces run alone, and responds to α, bandwidth and buffers") {
+  const auto communication = [](const std::string& stack, const std::string& change) {
+    const Overrides changes{"stack=" + stack, change};
+    const Simulated run = simulate(
+        "platform: hgx_h100\nworkload: {kind: llm, model: qwen3-32b, batch: 256, context: 9, parallel: {tp: "
+        "8}}",
+        changes);
+    const Simulated alone =
+        simulate("platform: hgx_h100\nworkload: {kind: collective, op: all_reduce, size: 2560KiB}", changes);
+    CHECK(run.step.value().communication.value() == near(128 * alone.seconds(), 1e-3));
+    CHECK(run.link("gpu3 -> nvswitch1").payload == alone.link("gpu3 -> nvswitch1").payload * 128);
+    return run.step.value().communication;
+  };
+  for (const char* stack : {"ideal", "nccl", "vllm"}) {
+    const Seconds usual = communication(stack, "nodes=1");
+    for (const char* worse : {"platform.scale.alpha=2", "platform.scale.bandwidth.nvlink=0.25",
+                              "platform.link_types.nvlink.buffer=1KB"})
+      CHECK(communication(stack, worse) > usual * 1.2);
   }
 }
 

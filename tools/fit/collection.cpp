@@ -14,19 +14,6 @@
 namespace icsim::fit {
 namespace {
 
-using Record = std::map<std::string, Node>;
-
-std::map<std::string, Record> read_index(const TextFile& file) {
-  const Node table = file.as_csv();
-  std::map<std::string, Record> records;
-  for (const Node& row : std::span(table.children).subspan(1)) {
-    Record& record = records[row.children.front().text];
-    for (std::size_t i = 0; i < row.children.size(); ++i)
-      record[table.children.front().children.at(i).text] = row.children[i];
-  }
-  return records;
-}
-
 Launch launch_of(Record& record) {
   const std::string& launch = record["launch"].text;
   if (launch == "CUDA graph" || contains(record["env"].text, "graph on")) return Launch::graph;
@@ -45,9 +32,22 @@ std::optional<Sample::Role> role_of(Record& record, const Curve& curve) {
 
 }  // namespace
 
+std::vector<Record> records_of(const TextFile& file) {
+  const Node table = file.as_csv();
+  std::vector<Record> records;
+  for (const Node& row : std::span(table.children).subspan(1)) {
+    Record& record = records.emplace_back();
+    for (std::size_t i = 0; i < row.children.size(); ++i)
+      record[table.children.front().children.at(i).text] = row.children[i];
+  }
+  return records;
+}
+
 std::vector<Sample> simulate_collection(const std::filesystem::path& folder, Fidelity fidelity,
                                         bool supporting_too) {
-  std::map<std::string, Record> index = read_index(TextFile::load(folder / "index.csv"));
+  std::map<std::string, Record> index;
+  for (const Record& record : records_of(TextFile::load(folder / "index.csv")))
+    index[record.at("curve_id").text] = record;
   std::vector<Sample> samples;
   for (Curve& curve : read_curves(TextFile::load(folder / "curves.csv"))) {
     Record& record = index[curve.name];

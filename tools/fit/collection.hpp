@@ -1,9 +1,11 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <string>
 #include <vector>
 
+#include "icsim/core/text_file.hpp"
 #include "icsim/program/validation.hpp"
 #include "icsim/software/software.hpp"
 
@@ -20,6 +22,10 @@ struct Sample {
 
   const Curve& curve() const { return comparison.curve; }
 };
+
+using Record = std::map<std::string, Node>;
+/// The rows of a CSV file, by its heading.
+std::vector<Record> records_of(const TextFile& file);
 
 /// Reads index.csv and curves.csv. It keeps sizes from 1 KiB up, of the curves that are scored, or are of a
 /// healthy machine that a bundled platform describes.

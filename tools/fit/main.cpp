@@ -4,17 +4,24 @@
 
 #include "fit/accuracy.hpp"
 #include "fit/stack_fit.hpp"
+#include "fit/steps.hpp"
 #include "icsim/cli/console.hpp"
 
 namespace icsim::fit {
 namespace {
 
-std::string answer(const std::string& task, const std::filesystem::path& folder) {
-  std::vector<Sample> samples = simulate_collection(folder, Fidelity::packet, task != "accuracy");
+std::string answer_on_collectives(const std::string& task, const std::filesystem::path& folder) {
+  const std::vector<Sample> samples = simulate_collection(folder, Fidelity::packet, task != "accuracy");
   if (task == "accuracy") return accuracy_tables(samples);
   if (task == "held-out") return held_out_table(samples);
-  if (task == "points") return point_errors(samples);
-  return fit_costs(samples).to_yaml();
+  return task == "points" ? point_errors(samples) : fit_costs(samples).to_yaml();
+}
+
+std::string answer_on_steps(const std::string& task, const std::filesystem::path& folder) {
+  const std::vector<StepSample> samples = simulate_steps(folder);
+  if (task == "accuracy") return step_accuracy_table(samples);
+  if (task == "held-out") return step_held_out_table(samples);
+  return task == "points" ? step_errors(samples) : compute_yaml(fit_compute(samples));
 }
 
 }  // namespace
@@ -22,10 +29,14 @@ std::string answer(const std::string& task, const std::filesystem::path& folder)
 
 int main(int argument_count, char** arguments) {
   try {
-    const std::string task = argument_count == 3 ? arguments[1] : "";
-    if (task != "figures" && task != "accuracy" && task != "held-out" && task != "points")
-      icsim::reject({}, "usage: icsim-fit figures|accuracy|held-out|points MEASUREMENTS_FOLDER");
-    icsim::print(icsim::fit::answer(task, arguments[2]));
+    const std::string subject = argument_count == 4 ? arguments[1] : "";
+    const std::string task = argument_count == 4 ? arguments[2] : "";
+    if ((subject != "collectives" && subject != "steps") ||
+        (task != "figures" && task != "accuracy" && task != "held-out" && task != "points"))
+      icsim::reject(
+          {}, "usage: icsim-fit collectives|steps figures|accuracy|held-out|points MEASUREMENTS_FOLDER");
+    icsim::print(subject == "steps" ? icsim::fit::answer_on_steps(task, arguments[3])
+                                    : icsim::fit::answer_on_collectives(task, arguments[3]));
     return 0;
   } catch (const std::exception& error) {
     icsim::log_error(error.what());

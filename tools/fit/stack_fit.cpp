@@ -52,10 +52,17 @@ double weight_of(const Sample& sample) {
 }
 
 std::string section(std::string_view name, Costs costs, bool is_common) {
+  std::vector<Figure> figures = collective_figures(costs);
+  std::erase_if(figures, [&](const Figure& figure) { return is_generational(figure) == is_common; });
+  return yaml_section(name, figures);
+}
+
+}  // namespace
+
+std::string yaml_section(std::string_view name, const std::vector<Figure>& figures) {
   std::string text = fmt::format("{}:\n", name);
   std::string group;
-  for (const Figure& figure : collective_figures(costs)) {
-    if (is_generational(figure) == is_common) continue;
+  for (const Figure& figure : figures) {
     const std::size_t dot = figure.key.find('.');
     if (std::exchange(group, figure.key.substr(0, dot)) != figure.key.substr(0, dot))
       text += fmt::format("  {}:\n", group);
@@ -63,8 +70,6 @@ std::string section(std::string_view name, Costs costs, bool is_common) {
   }
   return text;
 }
-
-}  // namespace
 
 Sample FittedCosts::reprice(Sample sample) const {
   for (Comparison::Prediction& prediction : sample.comparison.predictions)

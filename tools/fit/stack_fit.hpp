@@ -19,6 +19,8 @@ struct FittedCosts {
   std::string to_yaml() const;
 };
 
+std::string yaml_section(std::string_view name, const std::vector<Figure>& figures);
+
 /// Starts from round guesses, so that the result does not depend on the bundled figures.
 FittedCosts fit_costs(const std::vector<Sample>& samples);
 

@@ -25,6 +25,7 @@ struct SolverSetup {
   Fidelity fidelity = Fidelity::packet;
   TrackBudget track_budget;
   std::function<void(Seconds)> on_progress;
+  bool allows_fluid = false;
 };
 
 /// Runs messages of a collective on a network of their own. `channels` are all that they use, in the order

@@ -95,6 +95,8 @@ void Ledger::report(RunResult& result) {
     result.channels.push_back(std::move(total.use));
   }
   std::ranges::sort(result.channels, {}, &ChannelUse::channel);
+  entries_.clear();
+  tracks_ = 0;
 }
 
 }  // namespace icsim

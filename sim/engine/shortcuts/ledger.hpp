@@ -19,7 +19,7 @@ class Ledger {
   /// `channels` says which of the platform's each of the solution's stands for.
   void add(const Solution& solution, const std::vector<ChannelId>& channels, const Repeats& repeats);
   void correct(ChannelId channel, Bytes payload) { entry(channel).use.payload += payload; }
-  /// Adds it all to a result that has the network's own figures.
+  /// Adds it all to a result that has the network's own figures, and starts afresh.
   void report(RunResult& result);
 
  private:

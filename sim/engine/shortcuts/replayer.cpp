@@ -24,14 +24,15 @@ std::string key_of(const Round& round) {
 }  // namespace
 
 Replayer::Replayer(Courier& courier, const Clock& clock, Fidelity fidelity, const TrackBudget& track_budget,
-                   const std::function<void(Seconds)>& on_progress)
+                   const std::function<void(Seconds)>& on_progress, bool allows_fluid)
     : courier_(courier),
       clock_(clock),
       focus_(track_budget.focus),
       solver_(courier, {courier.platform(),
                         fidelity,
                         {track_budget.capacity},
-                        [&clock, on_progress](Seconds time) { on_progress(clock.now() + time); }}),
+                        [&clock, on_progress](Seconds time) { on_progress(clock.now() + time); },
+                        allows_fluid}),
       ledger_(track_budget) {}
 
 const std::optional<SolvedRound>& Replayer::solution_of(const Round& round) {
@@ -93,10 +94,10 @@ void Replayer::correct_sizes(const Round& round, const SolvedRound& solved, cons
 
 void Replayer::report(RunResult& result) {
   ledger_.report(result);
-  result.engine.add_work(solver_.counts());
+  result.engine.add_work(solver_.take_counts());
   result.engine.packet_hops += counts_.packet_hops;
   result.engine.messages += counts_.messages;
-  result.engine.rounds_reused = counts_.rounds_reused;
+  result.engine.rounds_reused = std::exchange(counts_, {}).rounds_reused;
 }
 
 }  // namespace icsim

@@ -10,7 +10,7 @@ namespace icsim {
 class Replayer {
  public:
   Replayer(Courier& courier, const Clock& clock, Fidelity fidelity, const TrackBudget& track_budget,
-           const std::function<void(Seconds)>& on_progress);
+           const std::function<void(Seconds)>& on_progress, bool allows_fluid = false);
 
   struct Replayed {
     const RoundTally* tally = nullptr;

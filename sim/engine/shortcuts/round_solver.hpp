@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 #include "icsim/collective/schedule.hpp"
 #include "icsim/engine/round.hpp"
 #include "icsim/engine/shortcuts/components.hpp"
@@ -33,7 +35,7 @@ class RoundSolver {
   std::optional<SolvedRound> solve(const Round& round);
 
   /// The work done, and what was spared.
-  const EngineCounts& counts() const { return counts_; }
+  EngineCounts take_counts() { return std::exchange(counts_, {}); }
 
  private:
   struct Solved {

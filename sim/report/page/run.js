@@ -22,9 +22,19 @@ function addHeadline() {
     ['Limit', run.limit.text],
     ['Buffers', run.buffers],
     ...(run.findings ?? []).map(finding => [finding.topic, finding.text]),
-    ['Memory', data.memory],
+    ...(data.step_findings ?? []),
     ...run.warnings.map(warning => ['Warning', warning]),
   ]));
+}
+
+function addStep() {
+  addSection('Against the textbook', 'half').append(table(data.breakdown_table, 'lrrr'));
+  const rows =
+      (run.critical_operations ?? [])
+          .slice(0, 10)
+          .map(each => [each.name, each.count, asTime(each.time_s), asPercent(each.time_s / run.time_s)]);
+  addSection('Critical path', 'half')
+      .append(table([['operation', 'count', 'time', 'share'], ...rows], 'lrrr'));
 }
 
 function addSizes() {
@@ -88,6 +98,7 @@ function addWorstLinks() {
 addHeader(
     run.description, `${data.scenario}: ${data.platform}, ${run.stack} stack, ${run.fidelity} fidelity`);
 addHeadline();
+if (run.breakdown_s) addStep();
 if (data.runs.length > 1) addSizes();
 if (data.what_if) addWhatIfs();
 if (run.time_s > 0) new Timeline(run.time_s);

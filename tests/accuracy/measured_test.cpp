@@ -22,17 +22,35 @@ std::map<std::string, std::vector<double>> percentages(const std::string& markdo
   return rows;
 }
 
-TEST_CASE("the collectives' errors meet their targets, and are no worse than docs/accuracy.md says") {
-  if (skips_without_collection()) return;
-  const auto found = percentages(
-      Workspace().output_of(fmt::format("icsim-fit accuracy '{}'", collected("measurements").string())));
+/// The errors that the fitting tool finds, which must be no worse than docs/accuracy.md says.
+std::map<std::string, std::vector<double>> checked_errors(const std::string& subject) {
+  auto found = percentages(Workspace().output_of(
+      fmt::format("icsim-fit {} accuracy '{}'", subject, collected("measurements").string())));
   const auto stated = percentages(project_file("docs/accuracy.md"));
   for (const auto& [name, errors] : found) {
     INFO(std::string(name));
     REQUIRE(stated.contains(name));
     for (std::size_t i = 0; i < errors.size(); ++i) CHECK(errors[i] <= stated.at(name).at(i) + 0.15);
-    if (name.ends_with("H100s")) CHECK(errors.at(0) <= 10);
   }
+  return found;
+}
+
+TEST_CASE("the steps' errors meet their targets") {
+  if (skips_without_collection()) return;
+  const auto found = checked_errors("steps");
+  for (const auto& [name, median] : {std::pair{"vLLM decode", 7},
+                                     {"NeMo training", 7},
+                                     {"a layer's products", 4},
+                                     {"a layer's attention", 15},
+                                     {"DeepEP", 15}})
+    CHECK(found.at(name).at(0) <= median);
+  CHECK(found.at("GPT training").at(1) <= 3.6);
+}
+
+TEST_CASE("the collectives' errors meet their targets") {
+  if (skips_without_collection()) return;
+  const auto found = checked_errors("collectives");
+  for (const auto& [name, errors] : found) CHECK((!name.ends_with("H100s") || errors.at(0) <= 10));
   const std::vector<double>& one = found.at("all, one node");
   const std::vector<double>& several = found.at("all, several nodes");
   CHECK((one.at(0) <= 5 && one.at(1) <= 15 && one.back() <= 4));

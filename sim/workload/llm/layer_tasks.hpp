@@ -1,0 +1,13 @@
+#pragma once
+
+#include "icsim/workload/llm/operators.hpp"
+#include "icsim/workload/llm/task_writer.hpp"
+
+namespace icsim {
+
+/// Writes a pass through some layers. Like layers are taken together: each task does its part of all of them.
+void write_layers(const Step& step, const Operators& operators, LayerRange layers, bool is_backward,
+                  TaskWriter& writer);
+void write_head(const Step& step, const Operators& operators, bool is_backward, TaskWriter& writer);
+
+}  // namespace icsim

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "icsim/workload/model.hpp"
+
+namespace icsim {
+
+/// How tokens pick their experts, and how they get there.
+struct Routing {
+  enum class Kind { uniform, even, zipf, hot, counts };
+  enum class Dispatch { direct, forwarded };
+
+  Kind kind = Kind::uniform;
+  double exponent = 1;
+  std::size_t hot_expert = 0;
+  /// Of the tokens, that pass it.
+  double hot_share = 1;
+  /// By expert.
+  std::vector<double> counts;
+  std::uint64_t seed = 0;
+  Dispatch dispatch = Dispatch::direct;
+};
+
+Routing read_routing(const Node& node, const Model& model);
+
+/// What one layer's routing asks of the ranks of an EP group.
+struct ExpertLoad {
+  /// By rank: the tokens that its experts work on, and how many of them have any.
+  std::vector<double> tokens;
+  std::vector<double> active_experts;
+  /// Copies of tokens that each rank sends to each, row by row.
+  std::vector<double> copies;
+};
+
+/// `tokens` and `domains` are by rank.
+ExpertLoad route_tokens(const Routing& routing, const Model::Experts& experts,
+                        const std::vector<double>& tokens, const std::vector<std::size_t>& domains);
+
+}  // namespace icsim

@@ -1,0 +1,125 @@
+#include <algorithm>
+#include <deque>
+
+#include <fmt/format.h>
+
+#include "icsim/core/text.hpp"
+#include "icsim/workload/llm/stage_tasks.hpp"
+
+namespace icsim {
+namespace {
+
+/// Writes each stage's passes as their inputs become known, so that every task follows those that it waits
+/// for.
+void write_tasks(const Step& step, const Platform& platform, const Operators& operators, Program& program) {
+  const Parallel& parallel = step.parallel;
+  std::deque<StageTasks> stages;
+  std::vector<std::deque<Pass>> passes;
+  std::vector<std::size_t> ready;
+  for (std::size_t stage = 0; stage < parallel.pp; ++stage) {
+    stages.emplace_back(step, platform, operators, stage, program);
+    const std::vector<Pass> order = passes_of_stage(parallel, step.micro_batches(), stage, step.trains());
+    passes.emplace_back(order.begin(), order.end());
+  }
+  std::map<std::tuple<std::size_t, std::size_t, bool>, TaskIds> sent;
+  for (ready = {0}; !ready.empty();) {
+    const std::size_t stage = ready.back();
+    if (passes[stage].empty()) {
+      ready.pop_back();
+      continue;
+    }
+    const Pass pass = passes[stage].front();
+    auto input = sent.extract({pass.micro_batch, pass.chunk, pass.is_backward});
+    if (input.empty() && pass.chunk != (pass.is_backward ? parallel.chunks() - 1 : 0)) {
+      ready.pop_back();
+      continue;
+    }
+    passes[stage].pop_front();
+    TaskIds output = stages[stage].write(pass, input.empty() ? TaskIds() : input.mapped());
+    if (output.empty()) continue;
+    const std::size_t next = pass.is_backward ? pass.chunk - 1 : pass.chunk + 1;
+    sent[{pass.micro_batch, next, pass.is_backward}] = std::move(output);
+    ready.push_back(next % parallel.pp);
+  }
+  ensure(std::ranges::all_of(passes, &std::deque<Pass>::empty), "a pipeline's order has no cycle");
+  for (StageTasks& stage : stages) stage.finish();
+}
+
+StepFacts facts_of(const Step& step, const Platform& platform, const Operators& operators) {
+  const Model& model = step.model;
+  const double sequences = real(step.batch * (step.trains() ? 1 : step.parallel.dp));
+  FlopRate peak;
+  for (const DeviceId gpu : step.gpus)
+    peak += platform.device(gpu).peak_flops(bits_of(step.precision)).value_or(FlopRate());
+  return {step.gpus.size(),
+          sequences * (step.phase == StepPhase::decode ? 1 : real(step.context)),
+          Flops(operators.sequence_flops() * sequences * (step.trains() ? 3 : 1)),
+          peak,
+          model.parameters(model.experts.count),
+          model.parameters(model.experts.per_token),
+          largest_batch(step, platform),
+          step.trains(),
+          !step.measured.empty() || step.measured_overhead > Seconds()};
+}
+
+std::string advice_on_memory(const Step& step, const Platform& platform, std::size_t largest) {
+  constexpr std::size_t most_named = 4;
+  std::vector<std::string> advice;
+  if (largest > 0)
+    advice.push_back(fmt::format("lower {} to {}", step.trains() ? "micro_batch" : "batch", largest));
+  if (step.trains() && step.recompute != Recompute::full) advice.emplace_back("recompute more");
+  std::vector<std::string> fitting;
+  Step other = step;
+  other.gpus = platform.gpus();
+  for (const Parallel& layout : instance_layouts(step.model, platform.gpus().size())) {
+    other.parallel = layout;
+    other.parallel.sequence = step.parallel.sequence;
+    if (step.trains()) other.parallel.dp = platform.gpus().size() / layout.gpus();
+    if (fitting.size() < most_named && other.micro_batches() > 0 && fits_in_memory(other, platform))
+      fitting.push_back(other.parallel.text());
+  }
+  advice.push_back(fitting.empty() ? "add nodes or lower the context"
+                                   : fmt::format("use a layout that fits: {}", fmt::join(fitting, ", ")));
+  return fmt::format("{}", fmt::join(advice, ", or "));
+}
+
+void warn_of_idle_keys(const Step& step, Program& program) {
+  const Parallel& parallel = step.parallel;
+  for (const auto& [op, time] : step.measured) {
+    const bool is_used = op == Op::all_to_all
+                             ? parallel.ep > 1
+                             : parallel.tp > 1 && parallel.sequence == (op != Op::all_reduce);
+    if (!is_used)
+      program.warnings.push_back(
+          fmt::format("the measured {} has no effect: {} has none", name_of(op), parallel.text()));
+  }
+}
+
+}  // namespace
+
+Program step_program(const Step& step, const Platform& platform) {
+  const Operators operators(step, platform);
+  Program program{.description = fmt::format(
+                      "{} {}, batch {}, context {}, {}", step.model.name,
+                      step.trains() ? "training" : phase_names.at(static_cast<std::size_t>(step.phase)),
+                      with_commas(static_cast<std::int64_t>(step.batch)),
+                      with_commas(static_cast<std::int64_t>(step.context)), step.parallel.text()),
+                  .facts = facts_of(step, platform, operators)};
+  for (std::size_t stage = 0; stage < step.parallel.pp; ++stage)
+    program.stage_memory.push_back(stage_memory(step, platform, stage));
+  const MemoryUse fullest = std::ranges::max(
+      program.stage_memory, {}, [](const MemoryUse& use) { return std::pair(!use.fits(), use.total()); });
+  step.to_bytes(fullest.total().real());
+  program.memory = fullest;
+  write_tasks(step, platform, operators, program);
+  warn_of_idle_keys(step, program);
+  if (!fullest.fits()) {
+    program.warnings.push_back(
+        fmt::format("the model does not fit: a GPU needs {} and has {}; {}", decimal_text(fullest.total()),
+                    decimal_text(fullest.capacity + fullest.kv_capacity.value_or(Bytes())),
+                    advice_on_memory(step, platform, program.facts.largest_batch)));
+  }
+  return program;
+}
+
+}  // namespace icsim

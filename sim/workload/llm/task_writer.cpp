@@ -1,0 +1,132 @@
+#include "icsim/workload/llm/task_writer.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include <fmt/format.h>
+
+namespace icsim {
+namespace {
+
+/// Which ranks share a domain, and in a mesh, where each lies in its node.
+std::vector<std::size_t> shape_of(const Platform& platform, const std::vector<DeviceId>& gpus) {
+  const auto leads_to_gpu = [&](ChannelId id) {
+    return platform.device(platform.channel(id).to).kind == DeviceKind::gpu;
+  };
+  const bool is_mesh =
+      !platform.torus() && std::ranges::any_of(platform.channels_from(gpus.front()), leads_to_gpu);
+  std::map<std::size_t, std::size_t> domains;
+  std::vector<std::size_t> shape;
+  for (const DeviceId gpu : gpus) {
+    shape.push_back(domains.try_emplace(platform.device(gpu).domain, domains.size()).first->second);
+    if (is_mesh) shape.push_back(platform.rank_of(gpu) % (platform.gpus().size() / platform.nodes()));
+  }
+  return shape;
+}
+
+}  // namespace
+
+TaskWriter::TaskWriter(const Step& step, const Platform& platform, std::size_t stage, Program& program)
+    : step_(step), platform_(platform), stage_(stage), program_(program), all_(program.groups.size()) {
+  const std::span<const DeviceId> gpus =
+      std::span(step.gpus).subspan(stage * step.parallel.stage_gpus(), step.parallel.stage_gpus());
+  program.groups.emplace_back(gpus.begin(), gpus.end());
+}
+
+std::vector<std::vector<DeviceId>> TaskWriter::groups_along(Axis axis) const {
+  const Parallel& parallel = step_.parallel;
+  std::map<std::array<std::size_t, 4>, std::vector<DeviceId>> groups;
+  for (std::size_t rank = 0; rank < parallel.stage_gpus(); ++rank) {
+    const bool is_of_gradients = axis == Axis::gradients || axis == Axis::expert_gradients;
+    std::vector<DeviceId>& group = groups[{
+        is_of_gradients ? 0 : rank / (parallel.tp * parallel.cp * parallel.ep),
+        axis == Axis::expert || axis == Axis::gradients ? 0
+                                                        : rank / (parallel.tp * parallel.cp) % parallel.ep,
+        axis == Axis::context || is_of_gradients ? 0 : rank / parallel.tp % parallel.cp,
+        axis == Axis::tensor ? 0 : rank % parallel.tp}];
+    group.push_back(program_.groups[all_][rank]);
+    if (axis < Axis::next_stage) continue;
+    const std::size_t other = (stage_ + (axis == Axis::next_stage ? 1 : parallel.pp - 1)) % parallel.pp;
+    group.push_back(step_.gpus[other * parallel.stage_gpus() + rank]);
+  }
+  std::vector<std::vector<DeviceId>> list;
+  list.reserve(groups.size());
+  for (auto& [coordinates, gpus] : groups) list.push_back(std::move(gpus));
+  return list;
+}
+
+const std::vector<TaskWriter::GroupClass>& TaskWriter::classes_of(Axis axis) {
+  std::vector<GroupClass>& classes = classes_[axis];
+  if (!classes.empty()) return classes;
+  std::map<std::vector<std::size_t>, std::size_t> by_shape;
+  for (const std::vector<DeviceId>& gpus : groups_along(axis)) {
+    const auto [entry, is_new] = by_shape.try_emplace(shape_of(platform_, gpus), classes.size());
+    if (is_new) {
+      classes.push_back({program_.groups.size(), gpus.size()});
+      program_.groups.emplace_back();
+    }
+    GroupClass& like = classes[entry->second];
+    ++like.copies;
+    std::ranges::copy(gpus, std::back_inserter(program_.groups[like.group]));
+  }
+  return classes;
+}
+
+TaskId TaskWriter::add(std::string_view operation, decltype(Task::work) work, const TaskIds& after,
+                       bool overlaps) {
+  constexpr std::size_t most_tasks = 3'000'000;
+  if (program_.tasks.size() == most_tasks)
+    reject(step_.at, "this step has over the limit of 3 million operations; raise micro_batch");
+  program_.tasks.push_back({place_.empty() ? std::string(operation) : fmt::format("{} {}", place_, operation),
+                            std::move(work),
+                            after,
+                            {},
+                            operation,
+                            stage_,
+                            overlaps});
+  return program_.tasks.size() - 1;
+}
+
+TaskIds TaskWriter::add(std::string_view operation, Axis axis, Collective collective, const TaskIds& after,
+                        bool overlaps) {
+  if (const auto measured = step_.measured.find(collective.op);
+      measured != step_.measured.end() && (axis == Axis::tensor || axis == Axis::expert))
+    return {add(operation, Pause{all_, measured->second * collective.repeats}, after, overlaps)};
+  if (collective.algorithm.at.source == nullptr) collective.algorithm.at = step_.at;
+  TaskIds added;
+  for (const GroupClass& like : classes_of(axis)) {
+    collective.group = like.group;
+    collective.copies = like.copies;
+    // Only the first class counts as the stage's own time.
+    added.push_back(add(operation, collective, after, overlaps || !added.empty()));
+  }
+  return added;
+}
+
+void TaskWriter::then(std::string_view operation, Compute compute) {
+  compute.group = all_;
+  last_ = {add(operation, std::move(compute), last_, false)};
+}
+
+void TaskWriter::then(std::string_view operation, Pause pause) {
+  pause.group = all_;
+  last_ = {add(operation, pause, last_, false)};
+}
+
+void TaskWriter::then(std::string_view operation, Axis axis, const Collective& collective) {
+  if (size_of(axis) > 1) last_ = add(operation, axis, collective, last_, false);
+}
+
+TaskIds TaskWriter::beside(std::string_view operation, Axis axis, const Collective& collective,
+                           const TaskIds& earlier) {
+  if (size_of(axis) == 1) return earlier;
+  TaskIds after = last_;
+  std::ranges::copy(earlier, std::back_inserter(after));
+  TaskIds added = add(operation, axis, collective, after, step_.overlaps);
+  if (!step_.overlaps) last_ = added;
+  return added;
+}
+
+void TaskWriter::wait_for(const TaskIds& tasks) { std::ranges::copy(tasks, std::back_inserter(last_)); }
+
+}  // namespace icsim

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "icsim/workload/llm/step.hpp"
+
+namespace icsim {
+
+using TaskIds = std::vector<TaskId>;
+
+/// The GPUs of a stage that communicate: those that differ only in these coordinates. `gradients` are CP, EP
+/// and DP, and `expert_gradients` CP and DP. The last two pair each GPU with its like in another stage.
+enum class Axis { tensor, context, expert, gradients, expert_gradients, next_stage, previous_stage };
+
+/// Writes one pipeline stage's tasks into a program. Each stands for all of the stage's GPUs, which keep in
+/// step.
+class TaskWriter {
+ public:
+  TaskWriter(const Step& step, const Platform& platform, std::size_t stage, Program& program);
+
+  /// Goes before the next labels, like "layer 3".
+  void set_place(std::string place) { place_ = std::move(place); }
+  /// Each follows what the stage last did.
+  void then(std::string_view operation, Compute compute);
+  void then(std::string_view operation, Pause pause);
+  void then(std::string_view operation, Axis axis, const Collective& collective);
+  /// Starts now, and after `earlier`, while the stage goes on; unless the step has no overlap.
+  TaskIds beside(std::string_view operation, Axis axis, const Collective& collective,
+                 const TaskIds& earlier = {});
+  void wait_for(const TaskIds& tasks);
+
+  std::size_t size_of(Axis axis) { return classes_of(axis).front().size; }
+
+ private:
+  /// Groups that lie alike on the hardware, and so can follow one plan.
+  struct GroupClass {
+    GroupId group = 0;
+    std::size_t size = 0;
+    std::size_t copies = 0;
+  };
+
+  std::vector<std::vector<DeviceId>> groups_along(Axis axis) const;
+  const std::vector<GroupClass>& classes_of(Axis axis);
+  TaskId add(std::string_view operation, decltype(Task::work) work, const TaskIds& after, bool overlaps);
+  TaskIds add(std::string_view operation, Axis axis, Collective collective, const TaskIds& after,
+              bool overlaps);
+
+  const Step& step_;
+  const Platform& platform_;
+  std::size_t stage_;
+  Program& program_;
+  GroupId all_;
+  std::map<Axis, std::vector<GroupClass>> classes_;
+  std::string place_;
+  TaskIds last_;
+};
+
+}  // namespace icsim

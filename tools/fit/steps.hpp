@@ -1,0 +1,50 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "icsim/engine/roofline.hpp"
+#include "icsim/software/software.hpp"
+
+namespace icsim::fit {
+
+/// A measured time of a model's step or of a part of one, simulated with the bundled figures.
+struct StepSample {
+  struct Operator {
+    Compute compute;
+    std::size_t count = 0;
+  };
+
+  /// The row of the table that it counts in, and the machine or model that it can be left out with.
+  std::string set;
+  std::string family;
+  std::string name;
+  Seconds measured;
+  Seconds predicted;
+  Generation generation = Generation::hopper;
+  Costs costs;
+  Device gpu;
+  Launch launch = Launch::graph;
+  /// Of the last pipeline stage, and the part of the time that grows with them.
+  std::vector<Operator> operators;
+  Seconds computing;
+  double exchanges = 0;
+
+  Seconds priced(const Costs& other) const;
+};
+
+/// Reads llm_steps.csv, h100_layers.csv, and the tables of GPT runs and expert exchanges in README.md.
+std::vector<StepSample> simulate_steps(const std::filesystem::path& folder);
+
+using CostsByGeneration = std::map<Generation, Costs>;
+CostsByGeneration fit_compute(const std::vector<StepSample>& samples);
+/// The text of stacks/compute.yaml.
+std::string compute_yaml(CostsByGeneration fitted);
+
+std::string step_accuracy_table(const std::vector<StepSample>& samples);
+std::string step_held_out_table(const std::vector<StepSample>& samples);
+std::string step_errors(const std::vector<StepSample>& samples);
+
+}  // namespace icsim::fit
