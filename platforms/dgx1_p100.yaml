@@ -1,6 +1,7 @@
 # NVIDIA DGX-1 with 8 P100: a cube mesh with no switch. Values are published unless listed under `assumed`.
 version: 1
 software: {generation: pascal}
+power: {node: 3.2kW}
 link_types:
   nvlink: {lanes: 8, lane_rate: 20Gb/s, payload: 256B, header: 32B, flit: 16B, latency: 100ns, buffer: 16KiB,
            software_overhead: 722ns, assumed: [latency, buffer, software_overhead]}

@@ -2,6 +2,7 @@
 version: 1
 base: dgx1_p100
 software: {generation: volta}
+power: {node: 3.5kW}
 link_types:
   nvlink: {lane_rate: 25Gb/s, assumed: [payload, header, flit, latency, buffer, software_overhead]}
 devices:

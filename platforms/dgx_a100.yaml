@@ -1,6 +1,7 @@
 # NVIDIA DGX A100, 8 GPUs of 80 GB and 8 HDR InfiniBand NICs. Values are published unless listed under `assumed`.
 version: 1
 software: {generation: ampere}
+power: {node: 6.5kW}
 link_types:
   nvlink: {lanes: 4, lane_rate: 50Gb/s, payload: 256B, header: 32B, flit: 16B, latency: 100ns, buffer: 16KiB,
            software_overhead: 522ns, assumed: [payload, header, flit, latency, buffer, software_overhead]}

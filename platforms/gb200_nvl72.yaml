@@ -2,6 +2,7 @@
 # Values are published unless listed under `assumed`.
 version: 1
 software: {generation: blackwell}
+power: {node: 6.67kW}   # an eighteenth of a rack of 120 kW
 link_types:
   nvlink: {lanes: 2, lane_rate: 200Gb/s, payload: 256B, header: 32B, flit: 16B, latency: 100ns, buffer: 32KiB,
            software_overhead: 522ns, assumed: [payload, header, flit, latency, buffer, software_overhead]}

@@ -1,6 +1,7 @@
 # NVIDIA HGX H100, 8 GPUs. Values are published unless listed under `assumed` or marked as fitted.
 version: 1
 software: {generation: hopper}
+power: {node: 10.2kW}   # of a DGX H100
 link_types:
   nvlink:
     lanes: 2

@@ -20,7 +20,7 @@ function(icsim_test_program folder)
 endfunction()
 target_compile_options(test_support PRIVATE -O0)
 
-foreach(folder core platform program import collective network engine workload scenario study report cli page accuracy probe)
+foreach(folder core platform program import collective network engine workload serving scenario study report cli page accuracy probe)
   icsim_test_program(${folder})
   add_test(NAME ${folder} COMMAND ${folder}_tests)
   set_tests_properties(${folder} PROPERTIES TIMEOUT 600)

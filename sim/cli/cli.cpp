@@ -29,6 +29,21 @@ void add_scenario_options(CLI::App& command, ScenarioArguments& arguments) {
       ->type_name("DIR");
 }
 
+void add_jobs(CLI::App& command, std::optional<std::size_t>& jobs) {
+  command.add_option("--jobs", jobs, "Most runs at once; one for each core unless given")
+      ->type_name("N")
+      ->check(CLI::Range(1, 4096));
+}
+
+CLI::App& add_plan_command(CLI::App& app, PlanArguments& arguments) {
+  CLI::App& plan = *app.add_subcommand("plan", "Rank layouts and instance counts for a model and a deadline");
+  plan.footer("Example: icsim plan scenarios/instances_deadline.yaml");
+  add_scenario_options(plan, arguments);
+  plan.get_option("scenario")->required();
+  add_jobs(plan, arguments.jobs);
+  return plan;
+}
+
 CLI::App& add_sweep_command(CLI::App& app, SweepArguments& arguments) {
   CLI::App& sweep = *app.add_subcommand("sweep", "Run a scenario over a grid of values");
   sweep.footer("Example: icsim sweep scenarios/hgx_h100_tp8.yaml --vary workload.parallel.tp=2,4,8");
@@ -39,9 +54,7 @@ CLI::App& add_sweep_command(CLI::App& app, SweepArguments& arguments) {
                   "A key and its values: 2KB,6KB or 2KB..20KB+2KB or 1KiB..1GiB*2")
       ->type_name("KEY=VALUES")
       ->allow_extra_args(false);
-  sweep.add_option("--jobs", arguments.jobs, "Most runs at once; one for each core unless given")
-      ->type_name("N")
-      ->check(CLI::Range(1, 4096));
+  add_jobs(sweep, arguments.jobs);
   CLI::Option* slurm = sweep.add_flag("--slurm", arguments.slurm, "Run the points as a Slurm job array");
   for (const char* name : {"--partition", "--account", "--time"}) {
     const auto pass_on = [&arguments, name](const std::string& value) {
@@ -134,6 +147,8 @@ ExitStatus dispatch(int argument_count, const char* const* arguments) {
 
   SweepArguments swept;
   const CLI::App& sweep = add_sweep_command(app, swept);
+  PlanArguments planned;
+  const CLI::App& plan = add_plan_command(app, planned);
   std::string batch_folder;
   std::size_t task = 0;
   CLI::App& slurm_task = *app.add_subcommand(slurm_task_command)->group("");
@@ -173,6 +188,8 @@ ExitStatus dispatch(int argument_count, const char* const* arguments) {
     run_slurm_task(batch_folder, task);
   } else if (validate.parsed()) {
     validate_command(validated);
+  } else if (plan.parsed()) {
+    plan_command(planned);
   } else if (calibrate.parsed()) {
     calibrate_command(calibrated);
   } else if (import_files.parsed()) {

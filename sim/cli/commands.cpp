@@ -13,12 +13,14 @@
 #include "icsim/core/workers.hpp"
 #include "icsim/platform/platform_file.hpp"
 #include "icsim/report/pages.hpp"
+#include "icsim/report/plan_report.hpp"
 #include "icsim/report/platform_report.hpp"
 #include "icsim/report/result_json.hpp"
 #include "icsim/report/summary.hpp"
 #include "icsim/report/sweep_report.hpp"
 #include "icsim/report/trace.hpp"
 #include "icsim/scenario/scenario.hpp"
+#include "icsim/study/plan.hpp"
 #include "icsim/study/slurm.hpp"
 #include "icsim/study/sweep.hpp"
 #include "icsim/study/what_if.hpp"
@@ -147,6 +149,27 @@ ExitStatus sweep_command(const SweepArguments& arguments) {
     print(
         fmt::format("\nWrote report.html, results.csv and result.json in {}\n", printable(folder->string())));
   return status;
+}
+
+void plan_command(const PlanArguments& arguments) {
+  const ScenarioFile file(arguments.scenario);
+  const std::optional<std::filesystem::path> folder = output_folder(arguments, file.name());
+  const std::optional<PointStore> store =
+      folder ? std::optional<PointStore>(*folder / "points") : std::nullopt;
+  ProgressBar progress;
+  Lab lab(file, common_changes(arguments),
+          {local_executor(arguments.jobs.value_or(available_cores()), store), store, arguments.exact,
+           std::ref(progress)});
+  const CapacityPlan plan = plan_capacity(lab);
+  progress.clear();
+  for (const std::string& warning : plan.warnings) log_warning(warning);
+  const std::string json = plan_json(file.name(), plan);
+  print(arguments.json ? json : plan_text(plan));
+  if (!folder) return;
+  write_file(*folder / "result.json", json);
+  write_file(*folder / "report.html", plan_page(file.name(), plan, lab.resolve({})));
+  if (!arguments.json)
+    print(fmt::format("\nWrote report.html and result.json in {}\n", printable(folder->string())));
 }
 
 void platform_command(const PlatformArguments& arguments) {

@@ -31,6 +31,10 @@ struct SweepArguments : ScenarioArguments {
   std::vector<std::string> sbatch_arguments;
 };
 
+struct PlanArguments : ScenarioArguments {
+  std::optional<std::size_t> jobs;
+};
+
 struct PlatformArguments {
   std::string platform;
   std::optional<std::string> nodes;
@@ -41,6 +45,7 @@ struct PlatformArguments {
 void run_command(const RunArguments& arguments);
 /// The status is that of the first point that failed, if any.
 ExitStatus sweep_command(const SweepArguments& arguments);
+void plan_command(const PlanArguments& arguments);
 void platform_command(const PlatformArguments& arguments);
 
 }  // namespace icsim

@@ -16,4 +16,7 @@ constexpr std::uint64_t scramble(std::uint64_t first, std::uint64_t second) {
   return scramble(scramble(first) + second);
 }
 
+/// Above 0 and up to 1.
+constexpr double to_share(std::uint64_t random) { return static_cast<double>((random >> 11U) + 1) * 0x1p-53; }
+
 }  // namespace icsim

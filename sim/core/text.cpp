@@ -43,6 +43,11 @@ std::string to_text(Rate rate) {
   return in_fitting_unit(rate.value(), 1000, {"B/s", "KB/s", "MB/s", "GB/s"});
 }
 
+std::string to_text(Watts power) {
+  return power.value() < 1e6 ? fmt::format("{:.4g} kW", power.value() / 1e3)
+                             : fmt::format("{:.4g} MW", power.value() / 1e6);
+}
+
 std::string percent(double fraction) { return fmt::format("{:.1f} %", fraction * 100); }
 
 std::string with_commas(std::int64_t number) {

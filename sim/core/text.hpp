@@ -14,6 +14,7 @@ std::string to_text(Bytes size);
 /// Always in powers of 10, for sizes that are compared with each other.
 std::string decimal_text(Bytes size);
 std::string to_text(Rate rate);
+std::string to_text(Watts power);
 std::string percent(double fraction);
 std::string with_commas(std::int64_t number);
 /// "1 link", "2 links".

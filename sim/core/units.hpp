@@ -52,6 +52,7 @@ using Picoseconds = Quantity<struct PicosecondUnit, std::int64_t>;
 /// Bytes a second, in one direction.
 using Rate = Quantity<struct BytePerSecondUnit, double>;
 using Flops = Quantity<struct FlopUnit, double>;
+using Watts = Quantity<struct WattUnit, double>;
 using FlopRate = Quantity<struct FlopPerSecondUnit, double>;
 
 /// Sums of a few such times still fit 64-bit picoseconds.

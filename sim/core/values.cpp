@@ -156,6 +156,14 @@ FlopRate read_flop_rate(const Node& node) {
   return FlopRate(value);
 }
 
+Watts read_power(const Node& node) {
+  static const Dimension power{
+      "power", "10.2kW", {{"W", 1}, {"kW", 1e3}, {"KW", 1e3}, {"MW", 1e6}, {"GW", 1e9}}};
+  const double value = read_quantity(node, power);
+  if (value > 1e12 || (value > 0 && value < 1)) reject_value(node, "is out of range; give 1W to 1000GW");
+  return Watts(value);
+}
+
 double read_symbol_rate(const Node& node) {
   static const Dimension rate{"symbol rate",
                               "32GBd",

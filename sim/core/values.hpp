@@ -17,6 +17,7 @@ Bytes read_size(const Node& node);
 Seconds read_time(const Node& node);
 Rate read_rate(const Node& node);
 FlopRate read_flop_rate(const Node& node);
+Watts read_power(const Node& node);
 /// Symbols a second.
 double read_symbol_rate(const Node& node);
 /// A number with no unit, above zero.

@@ -75,7 +75,7 @@ void describe_work(const Platform& platform, const Program& program, TaskRunner&
   if (collective == nullptr || program.tasks.size() > 1) return;
   const Plan plan = runner.plan_for(*collective);
   const std::size_t ranks = program.groups[collective->group].size();
-  const Seconds duration = result.time - program.tasks.front().not_before;
+  const Seconds duration = (result.time - program.tasks.front().not_before) / collective->repeats;
   const Rate algbw = duration > Seconds() ? collective->size / duration : Rate();
   result.collective = {collective->op,
                        ranks,
@@ -180,9 +180,23 @@ void check_collective(const Collective& collective, const Conditions& conditions
   }
 }
 
+void warn_of_limits(const Platform& platform, Program& program) {
+  const std::size_t nodes = platform.nodes();
+  if (const std::optional<ConnectionState>& state = platform.connections();
+      state && state->miss_share(nodes) > 0)
+    program.warnings.push_back(fmt::format(
+        "the connection state of {} outgrows the NICs' cache, which holds that of {}: {} of messages miss it",
+        counted(nodes, "node"), state->most_hosts(), percent(state->miss_share(nodes))));
+  if (const std::optional<Power>& power = platform.power();
+      power && power->budget && nodes > power->nodes_within(*power->budget))
+    program.warnings.push_back(fmt::format("{} draw {}, over the budget of {}", counted(nodes, "node"),
+                                           to_text(power->of(nodes)), to_text(*power->budget)));
+}
+
 }  // namespace
 
 void check_program(const Platform& platform, const Conditions& conditions, Program& program) {
+  warn_of_limits(platform, program);
   const auto computes = [](const Task& task) { return std::holds_alternative<Compute>(task.work); };
   if (!conditions.events.gpus.empty() && std::ranges::none_of(program.tasks, computes)) {
     program.warnings.emplace_back(

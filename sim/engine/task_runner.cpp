@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "icsim/collective/algorithms.hpp"
+#include "icsim/engine/remote_read.hpp"
 #include "icsim/engine/roofline.hpp"
 
 namespace icsim {
@@ -229,27 +230,29 @@ void TaskRunner::start_booked(TaskId id, const Collective& collective) {
 }
 
 void TaskRunner::start(TaskId id, const Transfer& transfer) {
-  const Parcel parcel{transfer.stops.front(),
-                      transfer.stops.back(),
-                      transfer.size,
-                      SoftwareCost::none,
-                      id,
-                      transfers_sent_[transfer.stops.front()]++,
-                      &transfer.stops,
-                      {},
-                      &transfer.at};
-  carriers_.courier.send(parcel, [this, id](const Arrival& arrival) {
-    const std::vector<DeviceId>& stops = std::get<Transfer>(program_.tasks[id].work).stops;
+  const auto on_arrival = [this, id, &transfer](const Arrival& arrival) {
     TaskOutcome outcome{arrival.split};
     outcome.harm.note(arrival.foreign_root, arrival.split);
     records_[id].route = arrival.route;
     record(id, outcome);
-    for (const DeviceId device : {stops.front(), stops.back()}) {
+    for (const DeviceId device : {transfer.stops.front(), transfer.stops.back()}) {
       if (track_budget_.capacity > 0 && platform_.device(device).kind == DeviceKind::gpu)
         draw(id, device, arrival.split);
     }
     end(id);
-  });
+  };
+  if (transfer.reads) return run_remote_read(transfer, id, clock_, carriers_.courier, on_arrival);
+  const DeviceId sender = transfer.stops.front();
+  carriers_.courier.send({sender,
+                          transfer.stops.back(),
+                          transfer.size,
+                          SoftwareCost::none,
+                          id,
+                          transfers_sent_[sender]++,
+                          &transfer.stops,
+                          {},
+                          &transfer.at},
+                         on_arrival);
 }
 
 void TaskRunner::draw(TaskId id, DeviceId gpu, const TimeSplit& split) {

@@ -49,7 +49,10 @@ const Schema<Device>& schema_for(DeviceKind kind) {
       "a cpu", {{"staging_latency", "what a stop in its memory adds", &Device::staging_latency, read_time}});
   static const Schema<Device> nic = endpoint.with(
       "a nic",
-      {{"gpudirect", "whether it reaches GPU memory without the host's", &Device::gpudirect, read_flag}});
+      {{"gpudirect", "whether it reaches GPU memory without the host's", &Device::gpudirect, read_flag},
+       {"initiator", "who starts its transfers: cpu_proxy, gpu or nic", &Device::initiator,
+        one_of<Initiator>(initiator_names)},
+       {"doorbell", "time of the first control crossing", &Device::doorbell, read_time}});
   static const Schema<Device> gpu = endpoint.with(
       "a gpu",
       {{"forwards", "whether it routes other GPUs' packets like a switch", &Device::forwards, read_flag},

@@ -20,6 +20,14 @@ enum class Queueing { voq, fifo };
 /// random.
 enum class Multipath { stripe, hash, spray };
 
+/// Who starts a NIC's transfers.
+enum class Initiator { nic, gpu, cpu_proxy };
+inline constexpr std::array<std::string_view, 3> initiator_names{"nic", "gpu", "cpu_proxy"};
+/// Of the bus, before data moves: a doorbell and the request; from a proxy the NIC must also ask for that.
+inline std::size_t control_crossings(Initiator initiator) {
+  return initiator == Initiator::nic ? 0 : initiator == Initiator::gpu ? 2 : 3;
+}
+
 /// How many links a device can take: of one type, or of all together if `type` is empty.
 struct PortLimit {
   std::string type;
@@ -66,6 +74,10 @@ struct Device {
   /// A second memory, for the KV cache alone.
   std::optional<Bytes> kv_memory;
   std::optional<Rate> kv_memory_bandwidth;
+
+  std::optional<Initiator> initiator;
+  /// The first control crossing, if it is not as long as the others.
+  std::optional<Seconds> doorbell;
 
   /// Numbers that it has no rate for are widened to 16 bits.
   std::optional<FlopRate> peak_flops(unsigned bits) const {

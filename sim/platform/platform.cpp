@@ -60,6 +60,8 @@ Platform::Platform(std::string name, Hardware hardware)
       torus_(std::move(hardware.torus)),
       software_(std::move(hardware.software)),
       is_calibrated_(hardware.is_calibrated),
+      power_(hardware.power),
+      connections_(hardware.connections),
       channels_from_(devices_.all().size()),
       drains_(devices_.all().size()) {
   for (DeviceId id = 0; id < devices_.all().size(); ++id) {

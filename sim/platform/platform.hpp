@@ -5,8 +5,10 @@
 #include <string>
 #include <vector>
 
+#include "icsim/platform/connections.hpp"
 #include "icsim/platform/device_table.hpp"
 #include "icsim/platform/link_spec.hpp"
+#include "icsim/platform/power.hpp"
 #include "icsim/software/software.hpp"
 
 namespace icsim {
@@ -76,6 +78,8 @@ struct Hardware {
   std::optional<Torus> torus;
   Software software;
   bool is_calibrated = false;
+  std::optional<Power> power;
+  std::optional<ConnectionState> connections;
 };
 
 /// The hardware, checked and fixed: a directed graph of devices and channels.
@@ -103,6 +107,8 @@ class Platform {
   const std::optional<Torus>& torus() const { return torus_; }
   const Software& software() const { return software_; }
   bool is_calibrated() const { return is_calibrated_; }
+  const std::optional<Power>& power() const { return power_; }
+  const std::optional<ConnectionState>& connections() const { return connections_; }
   /// Of a GPU.
   std::size_t rank_of(DeviceId id) const;
 
@@ -132,6 +138,8 @@ class Platform {
   std::optional<Torus> torus_;
   Software software_;
   bool is_calibrated_;
+  std::optional<Power> power_;
+  std::optional<ConnectionState> connections_;
   std::vector<DeviceId> gpus_;
   std::vector<Channel> channels_;
   std::vector<std::vector<ChannelId>> channels_from_;

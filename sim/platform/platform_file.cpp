@@ -24,7 +24,9 @@ const std::vector<KeyInfo>& platform_keys() {
                                          {"cluster", "how nodes are joined"},
                                          {"software", "the GPUs' generation, and figures of the real stacks"},
                                          {"scale", "factors on whole classes of figures"},
-                                         {"calibrated", "whether it was fitted to its own machine"}};
+                                         {"calibrated", "whether it was fitted to its own machine"},
+                                         {"power", "what it draws, and may"},
+                                         {"connections", "the state that its NICs keep"}};
   return keys;
 }
 
@@ -100,6 +102,8 @@ Platform read_platform(const Node& resolved, const Node* nodes) {
   hardware.software = read_software(resolved.find("software"));
   hardware.software.costs.scale_latencies(scale.alpha);
   if (const Node* flag = resolved.find("calibrated")) hardware.is_calibrated = read_flag(*flag);
+  if (const Node* map = resolved.find("power")) hardware.power = read_power_map(*map);
+  if (const Node* map = resolved.find("connections")) hardware.connections = read_connection_state(*map);
   const Node* name = resolved.find("name");
   Platform platform(name != nullptr ? read_name(*name) : "inline platform", std::move(hardware));
   check_wiring(platform);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <numeric>
+#include <utility>
 
 namespace icsim {
 namespace {
@@ -76,6 +77,24 @@ Rate add_drains(const Platform& platform, Hops& hops) {
   return slowest;
 }
 
+/// What the NICs on a route add to its software's cost: control crossings of the bus at the first, and
+/// connection state that misses the cache at each.
+void add_nic_costs(const Platform& platform, Route& route) {
+  const Hops& hops = route.paths.front().hops;
+  const std::optional<ConnectionState>& state = platform.connections();
+  bool is_first = true;
+  for (auto hop = hops.begin() + 1; hop < hops.end(); ++hop) {
+    const Device& nic = platform.device(platform.channel(hop->channel).from);
+    if (nic.kind != DeviceKind::nic) continue;
+    if (state) route.software_overhead += state->miss_cost * state->miss_share(platform.nodes());
+    const std::size_t crossings = control_crossings(nic.initiator.value_or(Initiator::nic));
+    if (!std::exchange(is_first, false) || crossings == 0) continue;
+    const Seconds bus = latency_of(platform, Hops(hops.begin(), hop));
+    route.control = nic.doorbell.value_or(bus) + bus * (crossings - 1);
+  }
+  route.software_overhead += route.control;
+}
+
 }  // namespace
 
 Seconds crossing_time(const Platform& platform, const Hop& hop) {
@@ -120,6 +139,7 @@ Route make_route(const Platform& platform, std::vector<Hops> paths) {
     route.latency = std::max(route.latency, latency);
     route.paths.push_back({std::move(paths[i]), rates[i] / total, latency});
   }
+  add_nic_costs(platform, route);
   return route;
 }
 

@@ -36,6 +36,8 @@ struct Route {
   Rate rate;
   /// Whether packets take the paths at random, not in turn.
   bool sprays = false;
+  /// The part of the software overhead that starts the first NIC.
+  Seconds control;
 };
 
 /// Shares the paths out by what each can carry.

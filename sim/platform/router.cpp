@@ -43,14 +43,13 @@ std::vector<Hops> Router::paths_through(const std::vector<Stop>& stops, std::str
   return paths;
 }
 
-/// The nearest CPU, through switches.
-std::optional<DeviceId> Router::host_of(DeviceId id) const {
+std::optional<DeviceId> nearest_cpu(const Platform& platform, DeviceId id) {
   std::vector<DeviceId> reached{id};
   for (std::size_t i = 0; i < reached.size(); ++i) {
-    for (const ChannelId out : platform_.channels_from(reached[i])) {
-      const DeviceId next = platform_.channel(out).to;
-      const Device& device = platform_.device(next);
-      if (device.node != platform_.device(id).node) continue;
+    for (const ChannelId out : platform.channels_from(reached[i])) {
+      const DeviceId next = platform.channel(out).to;
+      const Device& device = platform.device(next);
+      if (device.node != platform.device(id).node) continue;
       if (device.kind == DeviceKind::cpu) return next;
       if (device.kind == DeviceKind::packet_switch && std::ranges::find(reached, next) == reached.end())
         reached.push_back(next);
@@ -69,7 +68,7 @@ std::vector<Router::Stop> Router::staging_stops(DeviceId from, DeviceId to, cons
   const auto is_gpu = [&](DeviceId id) { return platform_.device(id).kind == DeviceKind::gpu; };
   std::vector<Stop> stops{{from}};
   const auto store_beside = [&](DeviceId gpu) {
-    if (const std::optional<DeviceId> host = host_of(gpu)) stops.push_back({*host, true});
+    if (const std::optional<DeviceId> host = nearest_cpu(platform_, gpu)) stops.push_back({*host, true});
   };
   if (nics.empty()) {
     const bool has_access = platform_.device(from).peer_access && platform_.device(to).peer_access;

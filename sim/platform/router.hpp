@@ -9,6 +9,9 @@
 
 namespace icsim {
 
+/// The nearest CPU of its node, through switches.
+std::optional<DeviceId> nearest_cpu(const Platform& platform, DeviceId id);
+
 /// Finds routes on demand and keeps them. References to routes last as long as the router.
 class Router {
  public:
@@ -32,7 +35,6 @@ class Router {
   std::vector<Hops> direct_paths(DeviceId from, DeviceId to, std::string_view exit_type, bool relays);
   std::vector<Hops> paths_through(const std::vector<Stop>& stops, std::string_view exit_type, bool relays);
   std::vector<Stop> staging_stops(DeviceId from, DeviceId to, const Hops& direct);
-  std::optional<DeviceId> host_of(DeviceId id) const;
   std::vector<Route> search(const std::vector<DeviceId>& devices);
 
   const Platform& platform_;

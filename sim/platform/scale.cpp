@@ -31,6 +31,7 @@ void Scale::apply(LinkSpec& spec) const {
 void Scale::apply(Device& device) const {
   device.latency = device.latency * alpha;
   device.staging_latency = device.staging_latency * alpha;
+  multiply(device.doorbell, alpha);
   multiply(device.memory_bandwidth, memory_bandwidth);
   multiply(device.flops_16bit, flops);
   multiply(device.flops_8bit, flops);

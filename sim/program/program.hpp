@@ -96,6 +96,14 @@ struct Transfer {
   Location at;
   /// Whether the result gives its finish time.
   bool is_listed = true;
+
+  /// The receiver asks for the data, piece by piece.
+  struct Reads {
+    Bytes size;
+    /// The most that it has asked for and not yet got; 0 for no limit.
+    std::size_t window = 0;
+  };
+  std::optional<Reads> reads;
 };
 
 struct Task {
@@ -172,7 +180,7 @@ struct LinkEvent {
   double speed = 1;
 };
 
-/// From `at` on, a GPU computes at this share of its rates.
+/// From `at` on, a GPU computes at this share of its rates; at 0 it has failed.
 struct GpuEvent {
   Seconds at;
   std::size_t device = 0;
@@ -183,7 +191,17 @@ struct GpuEvent {
 struct Events {
   std::vector<LinkEvent> links;
   std::vector<GpuEvent> gpus;
+
+  /// The links as they stand before the first change with an outage, and after the last.
+  struct Rewiring {
+    Seconds outage;
+    std::vector<LinkEvent> before;
+    std::vector<LinkEvent> after;
+  };
+  std::optional<Rewiring> rewiring;
 };
+
+struct Serving;
 
 /// The work of one run, as plain data.
 struct Program {
@@ -199,6 +217,8 @@ struct Program {
   StepFacts facts;
   /// Of a GPU of each pipeline stage.
   std::vector<MemoryUse> stage_memory;
+  /// If set, the run is of these requests, and the tasks are only one of their steps.
+  std::shared_ptr<const Serving> serving;
 };
 
 }  // namespace icsim

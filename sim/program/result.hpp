@@ -4,7 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "icsim/program/limit.hpp"
 #include "icsim/program/program.hpp"
+#include "icsim/program/serving.hpp"
 #include "icsim/program/timeline.hpp"
 #include "icsim/software/bill.hpp"
 #include "icsim/software/choices.hpp"
@@ -87,24 +89,6 @@ struct StepResult : Breakdown {
   std::vector<CriticalOperation> critical;
 };
 
-/// The resource that most of the critical path waited for.
-struct Limit {
-  enum class Kind {
-    none,
-    memory_bandwidth,
-    flops,
-    latency,
-    bandwidth,
-    buffer,
-    start_time,
-    channels,
-    kernels
-  };
-  Kind kind = Kind::none;
-  /// For `bandwidth` and `buffer`.
-  std::size_t channel = no_index;
-};
-
 struct EngineCounts {
   /// Represented, whether moved or not.
   std::int64_t packet_hops = 0;
@@ -159,6 +143,18 @@ struct TransferResult {
   std::string path;
 };
 
+/// One run of the workload on the links before and after they are rewired.
+struct RewiringResult {
+  Seconds outage;
+  Seconds before;
+  Seconds after;
+
+  /// The runs whose savings repay the outage; nothing if they never do.
+  std::optional<double> break_even() const {
+    return after < before ? std::optional(std::ceil(outage / (before - after))) : std::nullopt;
+  }
+};
+
 struct RunResult {
   std::string description;
   Fidelity fidelity = Fidelity::packet;
@@ -188,6 +184,8 @@ struct RunResult {
   std::size_t tracks_left_out = 0;
   std::string excerpt_name;
   Seconds excerpt_end;
+  std::optional<ServingResult> serving;
+  std::optional<RewiringResult> rewiring;
 
   const ChannelUse* use_of(std::size_t channel) const;
   /// Most stalled first, then busiest.

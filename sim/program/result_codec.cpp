@@ -13,7 +13,8 @@ namespace icsim {
 template <class T, class... Choices>
 concept OneOf = (std::is_same_v<T, Choices> || ...);
 
-template <class Archive, OneOf<Seconds, Bytes, Rate, TimeSplit, Span, StallCause, Breakdown, MemoryUse,
+template <class Archive, OneOf<Seconds, Bytes, Rate, TimeSplit, Span, StallCause, Breakdown, Spread,
+                               ServingResult::Times, ServingResult::Step, RewiringResult, MemoryUse,
                                StepFacts, Limit, EngineCounts, Kernel, Bill::Item>
                              Plain>
 void serialize(Archive& archive, Plain& plain) {
@@ -54,6 +55,14 @@ void serialize(Archive& archive, StepResult& step) {
 }
 
 template <class Archive>
+void serialize(Archive& archive, ServingResult& result) {
+  auto& [instances, gpus, requests, on_time, unfinished, restarts, kept_waiting, meets_deadline, last_finish,
+         tokens, on_time_tokens, mean_batch, first_token, per_token, total, memory, times, steps] = result;
+  archive(instances, gpus, requests, on_time, unfinished, restarts, kept_waiting, meets_deadline, last_finish,
+          tokens, on_time_tokens, mean_batch, first_token, per_token, total, memory, times, steps);
+}
+
+template <class Archive>
 void serialize(Archive& archive, Bill& bill) {
   auto& [kernel, items] = bill;
   archive(kernel, items);
@@ -87,10 +96,10 @@ template <class Archive>
 void serialize(Archive& archive, RunResult& result) {
   auto& [description, fidelity, stack, launch, time, textbook, split, limit, collective, step, transfers,
          parts, victims, path, channels, engine, warnings, gpus, task_labels, tracks_left_out, excerpt_name,
-         excerpt_end] = result;
+         excerpt_end, serving, rewiring] = result;
   archive(description, fidelity, stack, launch, time, textbook, split, limit, collective, step, transfers,
           parts, victims, path, channels, engine, warnings, gpus, task_labels, tracks_left_out, excerpt_name,
-          excerpt_end);
+          excerpt_end, serving, rewiring);
 }
 
 std::string encode(const RunResult& result) {

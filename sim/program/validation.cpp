@@ -8,8 +8,12 @@
 namespace icsim {
 
 double quantile(std::vector<double> values, double share) {
-  if (values.empty()) return 0;
   std::ranges::sort(values);
+  return sorted_quantile(values, share);
+}
+
+double sorted_quantile(std::span<const double> values, double share) {
+  if (values.empty()) return 0;
   const double place = share * static_cast<double>(values.size() - 1);
   return std::lerp(values[static_cast<std::size_t>(place)],
                    values[static_cast<std::size_t>(std::ceil(place))], place - std::floor(place));

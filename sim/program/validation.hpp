@@ -100,6 +100,7 @@ struct ErrorSummary {
 
 /// Interpolates between the two nearest values; 0 if there are none.
 double quantile(std::vector<double> values, double share);
+double sorted_quantile(std::span<const double> values, double share);
 
 struct SizeBand {
   std::string_view name;

@@ -36,9 +36,9 @@ std::string assumption_note(const Platform& platform, const RunResult& run) {
 }  // namespace
 
 std::string_view limit_name(Limit::Kind kind) {
-  static constexpr std::array<std::string_view, 9> names{"none",       "memory_bandwidth", "flops",
-                                                         "latency",    "bandwidth",        "buffer",
-                                                         "start_time", "channels",         "kernels"};
+  static constexpr std::array<std::string_view, 10> names{
+      "none",   "memory_bandwidth", "flops",    "latency", "bandwidth",
+      "buffer", "start_time",       "channels", "kernels", "kv_capacity"};
   return names.at(static_cast<std::size_t>(kind));
 }
 
@@ -57,6 +57,8 @@ std::string describe_limit(const Platform& platform, const RunResult& run) {
       return fmt::format(
           "The fixed cost of kernels: compute is {} of the time, and most of it in small ones.",
           share(Activity::compute));
+    case Limit::Kind::kv_capacity:
+      return "Room in the KV cache: over a tenth of the requests wait for it.";
     case Limit::Kind::latency:
       return fmt::format("Start-up latency: the fixed cost of messages is {} of the time.",
                          share(Activity::startup));
@@ -136,6 +138,15 @@ std::vector<Finding> more_findings(const Platform& platform, const RunResult& ru
                                   to_text(victim.lost), platform.channel_name(victim.root)));
   }
   if (!phrases.empty()) findings.push_back({"Victims", join_some(phrases, 3, "; ") + '.'});
+  if (const std::optional<RewiringResult>& rewiring = run.rewiring) {
+    const std::optional<double> runs = rewiring->break_even();
+    const auto text_of = [](Seconds time) { return time < max_simulated_time ? to_text(time) : "forever"; };
+    findings.push_back({"Rewiring", fmt::format("One run takes {} before and {} after; {} the outage of {}.",
+                                                text_of(rewiring->before), text_of(rewiring->after),
+                                                runs ? fmt::format("from {:.0f} runs on that repays", *runs)
+                                                     : "that never repays",
+                                                to_text(rewiring->outage))});
+  }
   if (const std::optional<PathResult>& path = run.path;
       path && (path->crossover_bytes > 0 || path->slow_was_taken)) {
     findings.push_back(

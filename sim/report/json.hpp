@@ -29,6 +29,8 @@ inline std::string dump(const Json& json, int indent = -1) {
 struct ErrorSummary;
 Json errors_json(const ErrorSummary& errors);
 Json step_json(const RunResult& run, const StepResult& step);
+Json serving_json(const ServingResult& served);
+Json serving_details_json(const ServingResult& served);
 Json ends_of(const Platform& platform, ChannelId id);
 Json run_json(const Platform& platform, const RunResult& run, bool lists_all_links = false);
 Json report_json(const RunReport& report);

@@ -12,6 +12,7 @@
 #include "icsim/platform/router.hpp"
 #include "icsim/report/findings.hpp"
 #include "icsim/report/json.hpp"
+#include "icsim/report/platform_limits.hpp"
 #include "icsim/report/table.hpp"
 
 namespace icsim {
@@ -190,6 +191,7 @@ std::string platform_text(const Platform& platform) {
   text += "\nOne link (one direction, except two-way)\n" + rate_table(platform);
   text += "\nCredit loop of one sub-link (BDP = one-way rate x round trip)\n" + credit_table(platform);
   text += "\nOne device (all its links of a type)\n" + port_table(platform) + fabric_text(platform);
+  for (const Finding& finding : limit_findings(platform)) text += labelled(finding.topic, finding.text);
   const std::vector<std::string> assumed = assumptions(platform);
   return assumed.empty() ? text : text + labelled("Assumed", join_some(assumed, 20) + '.');
 }
@@ -213,6 +215,7 @@ std::string platform_json(const Platform& platform) {
   for (const DeviceClass& like : device_classes(platform))
     json["device_classes"].push_back(device_class_json(platform, like));
   add_fabric_json(platform, json);
+  json.update(limits_json(platform));
   return dump(json, 2) + '\n';
 }
 

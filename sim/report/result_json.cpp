@@ -63,6 +63,15 @@ Json run_json(const Platform& platform, const RunResult& run, bool lists_all_lin
   for (const PartResult& part : run.parts)
     json["workloads"].push_back({{"name", part.name}, {"finish_s", part.finish}});
   if (run.step) json.update(step_json(run, *run.step));
+  if (run.serving) {
+    json.update(serving_json(*run.serving));
+    json.update(serving_details_json(*run.serving));
+  }
+  if (const std::optional<RewiringResult>& rewiring = run.rewiring)
+    json["rewiring"] = {{"outage_s", rewiring->outage},
+                        {"before_s", rewiring->before},
+                        {"after_s", rewiring->after},
+                        {"break_even_runs", or_null(rewiring->break_even())}};
   json["critical_path_s"] = {{"compute", run.split[Activity::compute]},
                              {"startup", run.split[Activity::startup]},
                              {"wire", run.split[Activity::wire]},

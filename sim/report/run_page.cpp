@@ -3,7 +3,7 @@
 #include "icsim/report/findings.hpp"
 #include "icsim/report/page_frame.hpp"
 #include "icsim/report/pages.hpp"
-#include "icsim/report/step_report.hpp"
+#include "icsim/report/workload_report.hpp"
 
 namespace icsim {
 namespace {
@@ -100,11 +100,10 @@ std::string run_page(const RunReport& report, const Node& inputs) {
   const RunResult& run = report.runs.back();
   Json data = report_json(report);
   for (std::size_t i = 0; i + 1 < report.runs.size(); ++i) data["runs"][i].erase("links");
-  if (run.step) {
-    data["breakdown_table"] = breakdown_rows(run, *run.step);
-    for (const Finding& finding : step_findings(run, *run.step))
-      data["step_findings"].push_back({finding.topic, finding.text});
-  }
+  const WorkloadReport workload = report_workload(run);
+  data["workload_table"] = workload.table;
+  for (const Finding& finding : workload.findings)
+    data["workload_findings"].push_back({finding.topic, finding.text});
   data["timeline"] = timeline_json(report.platform, run);
   data["topology"] = topology_json(report.platform, run);
   return frame_page(std::move(data), inputs, {"timeline.js", "topology.js", "run.js"});

@@ -1,9 +1,8 @@
-#include "icsim/report/step_report.hpp"
-
 #include <fmt/core.h>
 
 #include "icsim/core/text.hpp"
 #include "icsim/report/json.hpp"
+#include "icsim/report/workload_report.hpp"
 
 namespace icsim {
 namespace {
@@ -31,8 +30,6 @@ Json memory_json(const MemoryUse& memory) {
           {"total_bytes", memory.total()},
           {"fits", memory.fits()}};
 }
-
-}  // namespace
 
 std::vector<Row> breakdown_rows(const RunResult& run, const StepResult& step) {
   static constexpr std::array<std::string_view, 5> names{"matrix products", "attention", "other compute",
@@ -66,7 +63,8 @@ std::vector<Finding> step_findings(const RunResult& run, const StepResult& step)
         {"Overlap", fmt::format("Compute hides {} of communication.", to_text(step.hidden_communication))});
   if (facts.has_measured_times)
     findings.push_back({"Measured", "Some times are the scenario's own, and are not simulated."});
-  const bool has_limit = facts.largest_batch > 0 && step.memory.capacity < max_size;
+  const bool has_limit =
+      facts.largest_batch > 0 && (step.memory.capacity < max_size || step.memory.kv_capacity);
   findings.push_back(
       {"Memory", describe_memory(step.memory) +
                      (has_limit ? fmt::format(" The largest {} that fits is {}.",
@@ -74,6 +72,18 @@ std::vector<Finding> step_findings(const RunResult& run, const StepResult& step)
                                               with_commas(static_cast<std::int64_t>(facts.largest_batch)))
                                 : "")});
   return findings;
+}
+
+}  // namespace
+
+WorkloadReport report_step(const RunResult& run, const StepResult& step) {
+  return {breakdown_rows(run, step), step_findings(run, step)};
+}
+
+WorkloadReport report_workload(const RunResult& run) {
+  return run.step      ? report_step(run, *run.step)
+         : run.serving ? report_serving(*run.serving)
+                       : WorkloadReport();
 }
 
 Json step_json(const RunResult& run, const StepResult& step) {

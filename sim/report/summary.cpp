@@ -6,9 +6,9 @@
 
 #include "icsim/core/text.hpp"
 #include "icsim/report/findings.hpp"
-#include "icsim/report/step_report.hpp"
 #include "icsim/report/table.hpp"
 #include "icsim/report/text_timeline.hpp"
+#include "icsim/report/workload_report.hpp"
 
 namespace icsim {
 namespace {
@@ -87,7 +87,10 @@ std::string summary_text(const RunReport& report) {
   text += fmt::format("{}; {}, {} stack, {} fidelity\n\n{}\n", run.description, platform.name(),
                       name_of(run.stack), fidelity_names.at(static_cast<std::size_t>(run.fidelity)),
                       time_table(run));
-  if (run.step) text += format_table(breakdown_rows(run, *run.step), "lrrr", "") + '\n';
+  const WorkloadReport workload = report_workload(run);
+  if (!workload.table.empty())
+    text +=
+        format_table(workload.table, 'l' + std::string(workload.table.front().size() - 1, 'r'), "") + '\n';
   if (run.collective) {
     text += labelled("Rate", fmt::format("algbw {}, busbw {}, by {}.", to_text(run.collective->algbw),
                                          to_text(run.collective->busbw), describe_method(*run.collective)));
@@ -96,8 +99,7 @@ std::string summary_text(const RunReport& report) {
   text += labelled("Limit", describe_limit(platform, run));
   text += labelled("Buffers", describe_buffers(platform, run));
   for (const Finding& finding : more_findings(platform, run)) text += labelled(finding.topic, finding.text);
-  for (const Finding& finding : run.step ? step_findings(run, *run.step) : std::vector<Finding>())
-    text += labelled(finding.topic, finding.text);
+  for (const Finding& finding : workload.findings) text += labelled(finding.topic, finding.text);
   const std::string timeline = text_timeline(platform, run);
   if (!timeline.empty()) text += '\n' + timeline;
   if (!report.what_ifs.empty()) text += '\n' + what_if_table(report.what_ifs, run.time);

@@ -58,6 +58,13 @@ Cells cells_of(const SweepResult& sweep, const SweepPoint& point) {
   number("wire_s", run.split[Activity::wire].value());
   number("credit_stall_s", run.split[Activity::stall].value());
   number("waiting_s", run.split[Activity::waiting].value());
+  if (run.step) number("tokens_per_s", run.step->facts.tokens / run.time.value());
+  if (const std::optional<ServingResult>& served = run.serving) {
+    number("on_time_share", static_cast<double>(served->on_time) / static_cast<double>(served->requests));
+    number("gpu_seconds", served->gpu_seconds());
+    number("first_token_p99_s", served->first_token.p99.value());
+    number("per_token_p99_s", served->per_token.p99.value());
+  }
   text("limit", limit_name(run.limit.kind));
   const ChannelUse* worst = most_stalled(run);
   text("most_stalled_link", worst != nullptr ? point.platform->channel_name(worst->channel) : "");

@@ -22,6 +22,7 @@ struct Entry {
   std::optional<State> state;
   std::optional<std::size_t> count;
   std::optional<double> speed;
+  std::optional<Seconds> outage;
 };
 
 double read_speed(const Node& node) {
@@ -40,7 +41,8 @@ Entry read_entry(const Node& map) {
        {"gpu", "the GPU whose compute speed changes"},
        {"state", "down or up", &Entry::state, one_of<State>(state_names)},
        {"count", "how many of the links go down or come up", &Entry::count, whole_number(1, 1'000'000)},
-       {"speed", "a share of the nominal rate", &Entry::speed, read_speed}});
+       {"speed", "a share of the nominal rate", &Entry::speed, read_speed},
+       {"outage", "how long the links are down while they are rewired", &Entry::outage, read_time}});
   const Entry entry = schema.read(map, {&map});
   const auto is_subject = [](const Node& value) {
     return value.key == "link" || value.key == "device" || value.key == "gpu";
@@ -48,8 +50,8 @@ Entry read_entry(const Node& map) {
   if (std::ranges::count_if(map.children, is_subject) != 1)
     reject(map.at, "an event needs exactly one of 'link', 'device' and 'gpu'");
   if (!entry.state && !entry.speed) reject(map.at, "an event needs 'state: down', 'state: up' or a 'speed'");
-  if (entry.state && map.find("gpu") != nullptr)
-    reject(map.location_of("state"), "'gpu' takes a 'speed'; to cut a GPU off, name it under 'device'");
+  if (map.find("gpu") != nullptr && (entry.count || entry.outage || (entry.state && entry.speed)))
+    reject(map.at, "'gpu' takes a 'speed' or a 'state', and nothing else");
   if (entry.count && !entry.state)
     reject(map.location_of("count"), "'count' goes with 'state'; 'speed' applies to all the links of a pair");
   return entry;
@@ -91,7 +93,8 @@ void add_link_events(const Entry& entry, const Platform& platform, std::map<std:
       if (!fails && !entry.count) now.speed = 1;
     }
     now.speed = entry.speed.value_or(now.speed);
-    now.at = entry.at;
+    now.at = entry.at + entry.outage.value_or(Seconds());
+    if (entry.outage) events.links.push_back({entry.at, link, 0});
     events.links.push_back(now);
   }
   if (entry.count && to_change > 0) {
@@ -101,9 +104,16 @@ void add_link_events(const Entry& entry, const Platform& platform, std::map<std:
   }
 }
 
+std::vector<LinkEvent> from_the_start(const std::map<std::size_t, LinkEvent>& health) {
+  std::vector<LinkEvent> events;
+  events.reserve(health.size());
+  for (const auto& [link, now] : health) events.push_back({{}, link, now.live, now.speed});
+  return events;
+}
+
 }  // namespace
 
-Events read_events(const Node& list, const Platform& platform) {
+Events read_events(const Node& list, const Platform& platform, bool serves) {
   std::vector<Entry> entries;
   for (const Node& map : list.items()) entries.push_back(read_entry(map));
   std::ranges::stable_sort(entries, {}, &Entry::at);
@@ -111,16 +121,27 @@ Events read_events(const Node& list, const Platform& platform) {
   std::map<std::size_t, LinkEvent> health;
   for (const Entry& entry : entries) {
     const Node* gpus = entry.map->find("gpu");
+    if (serves && (gpus == nullptr || entry.speed) && entry.at + entry.outage.value_or(Seconds()) > Seconds())
+      reject(entry.map->at,
+             "while requests are served, only a GPU's 'state' can change; make other changes at time 0");
     if (gpus == nullptr) {
+      if (entry.outage && !events.rewiring) events.rewiring = {{}, from_the_start(health)};
       add_link_events(entry, platform, health, events);
+      if (entry.outage && events.rewiring)
+        events.rewiring = {std::max(events.rewiring->outage, *entry.outage), events.rewiring->before,
+                           from_the_start(health)};
       continue;
     }
+    if (entry.state && !serves)
+      reject(entry.map->location_of("state"),
+             "'gpu' takes a 'speed', unless requests are served; to cut a GPU off, name it under 'device'");
     for (const DeviceId gpu : platform.device_table().select(*gpus)) {
       if (platform.device(gpu).kind != DeviceKind::gpu)
         reject(gpus->at, fmt::format("'{}' is not a GPU", platform.device(gpu).name));
-      events.gpus.push_back({entry.at, gpu, entry.speed.value_or(1)});
+      events.gpus.push_back({entry.at, gpu, entry.speed.value_or(entry.state == State::down ? 0 : 1)});
     }
   }
+  std::ranges::stable_sort(events.links, {}, &LinkEvent::at);
   return events;
 }
 

@@ -6,6 +6,6 @@
 namespace icsim {
 
 /// Reads the `events` list of a scenario.
-Events read_events(const Node& list, const Platform& platform);
+Events read_events(const Node& list, const Platform& platform, bool serves = false);
 
 }  // namespace icsim

@@ -8,10 +8,10 @@
 #include "icsim/core/schema.hpp"
 #include "icsim/core/text.hpp"
 #include "icsim/core/values.hpp"
-#include "icsim/core/workers.hpp"
 #include "icsim/core/yaml.hpp"
 #include "icsim/platform/platform_file.hpp"
 #include "icsim/scenario/events.hpp"
+#include "icsim/scenario/runs.hpp"
 #include "icsim/workload/workload.hpp"
 
 namespace icsim {
@@ -27,6 +27,7 @@ const Schema<Scenario>& scenario_schema() {
        {"path", "cheapest, a link type, or {threshold: SIZE}"},
        {"events", "links and GPUs that change during the run"},
        {"sweep", "keys and the values that icsim sweep gives them"},
+       {"plan", "the goal, prices and platforms of icsim plan"},
        {"fidelity", "packet, flow or analytic",
         [](const Node& node, Scenario& scenario) {
           scenario.conditions.fidelity = one_of<Fidelity>(fidelity_names)(node);
@@ -122,9 +123,10 @@ Scenario read_scenario(const Node& resolved) {
       std::make_shared<const Platform>(read_platform(*resolved.find("platform"), resolved.find("nodes")));
   if (const Node* path = resolved.find("path"))
     scenario.conditions.path = read_path_policy(*path, *scenario.platform);
-  if (const Node* events = resolved.find("events"))
-    scenario.conditions.events = read_events(*events, *scenario.platform);
   scenario.programs = read_workload(*resolved.find("workload"), *scenario.platform);
+  if (const Node* events = resolved.find("events"))
+    scenario.conditions.events =
+        read_events(*events, *scenario.platform, scenario.programs.front().serving != nullptr);
   for (Program& program : scenario.programs) {
     check_program(*scenario.platform, scenario.conditions, program);
     if (resolved.find("launch") != nullptr && scenario.conditions.stack == Stack::ideal)
@@ -134,23 +136,16 @@ Scenario read_scenario(const Node& resolved) {
 }
 
 std::vector<RunResult> run_scenario(const Scenario& scenario, const RunOptions& options) {
-  std::vector<RunResult> results(scenario.programs.size());
-  run_in_workers(
-      results.size(), options.workers,
-      [&](std::size_t i) {
-        const bool timeline = options.timeline && i + 1 == results.size();
-        const auto on_progress = [&](double share) {
-          if (options.on_progress) options.on_progress(scenario.programs[i], share);
-        };
-        return encode(run_program(
-            *scenario.platform, scenario.programs[i], scenario.conditions,
-            {options.exact, timeline, options.focus, on_progress, options.on_warning, options.textbook}));
-      },
-      [&](std::size_t i, const JobOutcome& outcome) {
-        if (outcome.status != ExitStatus::done) throw Error(outcome.status, outcome.output);
-        results[i] = decode_result(outcome.output);
-      });
-  return results;
+  return run_apart(scenario.programs.size(), options.workers, [&](std::size_t i) {
+    const bool timeline = options.timeline && i + 1 == scenario.programs.size();
+    const auto on_progress = [&](double share) {
+      if (options.on_progress) options.on_progress(scenario.programs[i], share);
+    };
+    return run_whole(
+        *scenario.platform, scenario.programs[i], scenario.conditions,
+        {options.exact, timeline, options.focus, on_progress, options.on_warning, options.textbook},
+        options.workers);
+  });
 }
 
 }  // namespace icsim

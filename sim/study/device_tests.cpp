@@ -7,7 +7,6 @@
 
 #include "icsim/core/text.hpp"
 #include "icsim/engine/roofline.hpp"
-#include "icsim/platform/graph.hpp"
 #include "icsim/platform/platform_file.hpp"
 #include "icsim/scenario/scenario.hpp"
 #include "icsim/study/pricing.hpp"
@@ -73,12 +72,7 @@ Comparison::LinkTypes governing_types(const Platform& platform, const Route& rou
 }
 
 DeviceId host_of(const Platform& platform, DeviceId gpu, const Location& where) {
-  const std::vector<std::size_t> hops = hops_from(platform, {gpu});
-  std::optional<DeviceId> nearest;
-  for (DeviceId id = 0; id < hops.size(); ++id) {
-    if (platform.device(id).kind == DeviceKind::cpu && hops[id] < (nearest ? hops[*nearest] : unreachable))
-      nearest = id;
-  }
+  const std::optional<DeviceId> nearest = nearest_cpu(platform, gpu);
   if (!nearest)
     reject(where, fmt::format("this test uses host memory, and {} reaches no device of 'kind: cpu'",
                               platform.device(gpu).name));

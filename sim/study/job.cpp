@@ -9,6 +9,7 @@
 #include <cereal/types/vector.hpp>
 #include <fmt/core.h>
 
+#include "icsim/scenario/runs.hpp"
 #include "icsim/scenario/scenario.hpp"
 
 namespace icsim {
@@ -56,7 +57,7 @@ std::string Job::key() const {
 
 std::string Job::run() const {
   const Scenario read = read_scenario(scenario);
-  return encode(run_program(*read.platform, read.programs.back(), read.conditions, {exact}));
+  return encode(run_whole(*read.platform, read.programs.back(), read.conditions, {exact}));
 }
 
 std::string encode(const Job& job) {

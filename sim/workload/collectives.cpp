@@ -28,6 +28,8 @@ Collective read_keys(const Node& map) {
        {"chunks", "of a pipelined algorithm", &Collective::chunks, whole_number(1, 65'536)},
        {"island_size", "ranks in the lower level of a two-level algorithm", &Collective::island_size,
         whole_number(1, 1'000'000)},
+       {"repeats", "how many times it runs, one after another", &Collective::repeats,
+        whole_number(1, 100'000)},
        {"root", "the rank that a broadcast starts or a reduce ends at"},
        {"matrix", "what each rank sends to each in an all-to-all: rows, or a CSV file"},
        {"skew", "how unevenly an all-to-all spreads its size: Zipf's exponent"}});
@@ -48,9 +50,11 @@ Collective read_keys(const Node& map) {
 Program program_of(const Collective& collective, const std::vector<DeviceId>& gpus) {
   const std::string label = fmt::format("{}{} of {}", collective.matrix_totals ? "uneven " : "",
                                         name_of(collective.op), to_text(collective.size));
-  return {.description = fmt::format("{} on {}", label, counted(gpus.size(), "GPU")),
-          .groups = {gpus},
-          .tasks = {{label, collective}}};
+  return {
+      .description = fmt::format("{} on {}{}", label, counted(gpus.size(), "GPU"),
+                                 collective.repeats > 1 ? fmt::format(", {} times", collective.repeats) : ""),
+      .groups = {gpus},
+      .tasks = {{label, collective}}};
 }
 
 }  // namespace

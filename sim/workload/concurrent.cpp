@@ -44,6 +44,8 @@ std::vector<Program> read_concurrent(const Node& map, const Platform& platform) 
     std::vector<Program> programs = read_workload(keys, platform);
     if (programs.size() > 1)
       reject(item.location_of("size"), "a workload beside others takes one size; vary it with icsim sweep");
+    if (programs.front().serving)
+      reject(item.at, "a serving workload runs alone; give it a scenario of its own");
     const Node* name = item.find("name");
     const Node* start = item.find("at");
     const std::string shown = name != nullptr ? read_name(*name) : programs.front().description;

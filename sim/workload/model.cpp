@@ -67,7 +67,10 @@ Model::Totals read_totals(const Node& map) {
            {"context", "tokens that the next two are for", &Totals::context, whole_number(1, 1 << 30)}),
        Keys::required({"kv", "cache of a sequence", &Totals::kv, read_size}),
        Keys::required({"kv_read", "of that, what a token reads", &Totals::kv_read, read_size}),
-       Keys::required({"flops", "of a token", &Totals::flops, read_positive_number})});
+       Keys::required({"flops", "of a token", [](const Node& node, Totals& totals) {
+                         totals.flops =
+                             static_cast<double>(read_whole_number(node, 0, std::size_t{1} << 50U));
+                       }})});
   return schema.read(map);
 }
 

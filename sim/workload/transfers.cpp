@@ -9,14 +9,29 @@
 namespace icsim {
 namespace {
 
+Transfer::Reads read_reads(const Node& map) {
+  using Keys = Schema<Transfer::Reads>;
+  static const Keys schema(
+      "remote reads",
+      {Keys::required({"size", "of each read", &Transfer::Reads::size, read_size}),
+       {"window", "reads that may be outstanding", &Transfer::Reads::window, whole_number(1, 1 << 30)}});
+  const Transfer::Reads reads = schema.read(map);
+  if (reads.size == Bytes()) reject(map.location_of("size"), "size: a read takes 1 byte at least");
+  return reads;
+}
+
 Task read_transfer(const Node& map, const Platform& platform) {
   using Keys = Schema<Transfer>;
-  static const Keys schema("a transfer",
-                           {Keys::required({"from", "the sending device"}),
-                            Keys::required({"to", "the receiving device"}),
-                            Keys::required({"size", "bytes of payload", &Transfer::size, read_size}),
-                            {"at", "when it starts"},
-                            {"via", "devices that it must pass, in order"}});
+  static const Keys schema(
+      "a transfer",
+      {Keys::required({"from", "the sending device"}),
+       Keys::required({"to", "the receiving device"}),
+       Keys::required({"size", "bytes of payload", &Transfer::size, read_size}),
+       {"at", "when it starts"},
+       {"via", "devices that it must pass, in order"},
+       {"reads", "makes the receiver ask for the data: {size, window}", &Transfer::reads, read_reads},
+       {"follows", "whether it waits for the transfer before it"},
+       {"repeats", "how many times it runs, one after another"}});
   Transfer transfer = schema.read(map, {.at = map.at});
   std::vector<const Node*> names{map.find("from")};
   if (const Node* via = map.find("via")) {
@@ -47,7 +62,21 @@ std::vector<Program> read_transfers(const Node& map, const Platform& platform) {
   if (list.items().empty())
     reject(list.at, "the list is empty; add a transfer like {from: gpu0, to: gpu1, size: 1MB}");
   Program program;
-  for (const Node& item : list.children) program.tasks.push_back(read_transfer(item, platform));
+  for (const Node& item : list.children) {
+    Task task = read_transfer(item, platform);
+    const Node* follows = item.find("follows");
+    if (follows != nullptr && read_flag(*follows)) {
+      if (program.tasks.empty())
+        reject(follows->at, "the first transfer has none to follow; remove 'follows'");
+      task.after = {program.tasks.size() - 1};
+    }
+    const Node* repeats = item.find("repeats");
+    for (std::size_t left = repeats != nullptr ? read_whole_number(*repeats, 1, 1000) : 1; left > 0; --left) {
+      std::get<Transfer>(task.work).is_listed = left == 1;
+      program.tasks.push_back(task);
+      task.after = {program.tasks.size() - 1};
+    }
+  }
   program.description =
       program.tasks.size() == 1 ? program.tasks.front().label : counted(program.tasks.size(), "transfer");
   return {program};

@@ -9,6 +9,7 @@
 #include "icsim/core/text.hpp"
 #include "icsim/core/values.hpp"
 #include "icsim/workload/kinds.hpp"
+#include "icsim/workload/llm/requests.hpp"
 #include "icsim/workload/matrix.hpp"
 
 namespace icsim {
@@ -38,9 +39,10 @@ void replace_value(Node& value, Node content) {
 void resolve_workload(Node& map, const std::filesystem::path& folder) {
   if (Node* model = map.find("model"))
     replace_value(*model, load_named(*model, "model", folder_of(*model, folder)).root);
-  if (Node* matrix = map.find("matrix"); matrix != nullptr && matrix->is_scalar()) {
-    const std::filesystem::path path = folder_of(*matrix, folder) / matrix->text;
-    replace_value(*matrix, parse_size_table(TextFile::load(path, matrix->at)));
+  for (const auto& [key, parse] :
+       {std::pair{"matrix", &parse_size_table}, {"requests", &parse_request_table}}) {
+    if (Node* path = map.find(key); path != nullptr && path->is_scalar())
+      replace_value(*path, parse(TextFile::load(folder_of(*path, folder) / path->text, path->at)));
   }
   if (Node* parts = map.find("workloads")) {
     for (Node& part : parts->children) resolve_workload(part, folder);
@@ -48,10 +50,10 @@ void resolve_workload(Node& map, const std::filesystem::path& folder) {
 }
 
 std::vector<Program> read_workload(const Node& map, const Platform& platform) {
-  static constexpr std::array<std::string_view, 5> names{"transfers", "traffic", "collective", "llm",
-                                                         "concurrent"};
-  static constexpr std::array readers{read_transfers, read_traffic, read_collectives, read_llm_step,
-                                      read_concurrent};
+  static constexpr std::array<std::string_view, 6> names{"transfers", "traffic", "collective",
+                                                         "llm",       "serving", "concurrent"};
+  static constexpr std::array readers{read_transfers, read_traffic, read_collectives,
+                                      read_llm_step,  read_serving, read_concurrent};
   return readers.at(read_choice(require_key(map, "a workload", workload_kind_key), names))(map, platform);
 }
 

@@ -84,6 +84,18 @@ TEST_CASE("a validation plots the measured and the predicted times" * doctest::s
   CHECK(curves["predicted"][1]["y"] == page.result["points"][1]["predicted_s"]);
 }
 
+TEST_CASE("a plan plots its frontier, and steps and serving have their tables" *
+          doctest::skip(lacks_browser())) {
+  const Workspace space;
+  const Opened plan = open_report(space, "icsim plan scenarios/instances_deadline.yaml");
+  CHECK(plan.seen["charts"]["frontier"]["curves"]["frontier"][0]["y"] ==
+        plan.result["best"]["gpu_seconds_per_request"]);
+  check_contains(plan.seen["text"], "memory_bandwidth");
+  check_contains(open_report(space, "icsim scenarios/instances_deadline.yaml").seen["text"], "whole request");
+  check_contains(open_report(space, "icsim scenarios/hgx_h100_tp8.yaml").seen["text"],
+                 "feed-forward all-reduce");
+}
+
 TEST_CASE("names stay text in a page" * doctest::skip(lacks_browser())) {
   const Workspace space;
   const std::string name = "</script><img src=x><!--";

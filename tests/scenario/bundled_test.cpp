@@ -27,8 +27,13 @@ TEST_CASE("every bundled scenario gives the figure that its header promises") {
     const std::string name = "scenarios/" + file.path().filename().string();
     CAPTURE(name);
     const std::string text = space.read(name);
-    const Ended ended = space.run(
-        (text.find("\nsweep:") != std::string::npos ? "icsim sweep --json " : "icsim --json ") + name);
+    const auto has_key = [&](const std::string& key) {
+      return text.find("\n" + key + ":") != std::string::npos;
+    };
+    const Ended ended = space.run((has_key("sweep")  ? "icsim sweep --json "
+                                   : has_key("plan") ? "icsim plan --json "
+                                                     : "icsim --json ") +
+                                  name);
     const std::string mark = "# Expect: ";
     check_contains(text, mark);
     for (const std::string& line : split(text, '\n')) {

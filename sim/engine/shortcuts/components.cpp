@@ -30,7 +30,8 @@ void describe(const Platform& platform, std::span<const RoutedMessage> messages,
   std::string& shape = component.shape;
   for (const std::size_t index : component.messages) {
     const RoutedMessage& message = messages[index];
-    add_to_key(shape, message.size, message.salt, message.route->paths.size(), message.route->sprays);
+    add_to_key(shape, message.size, message.salt, message.route->software_overhead,
+               message.route->paths.size(), message.route->sprays);
     for (const Path& path : message.route->paths) {
       add_to_key(shape, path.share, path.hops.size());
       for (const Hop& hop : path.hops) {

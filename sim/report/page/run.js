@@ -22,19 +22,31 @@ function addHeadline() {
     ['Limit', run.limit.text],
     ['Buffers', run.buffers],
     ...(run.findings ?? []).map(finding => [finding.topic, finding.text]),
-    ...(data.step_findings ?? []),
+    ...(data.workload_findings ?? []),
     ...run.warnings.map(warning => ['Warning', warning]),
   ]));
 }
 
 function addStep() {
-  addSection('Against the textbook', 'half').append(table(data.breakdown_table, 'lrrr'));
+  addSection('Against the textbook', 'half').append(table(data.workload_table, 'lrrr'));
   const rows =
       (run.critical_operations ?? [])
           .slice(0, 10)
           .map(each => [each.name, each.count, asTime(each.time_s), asPercent(each.time_s / run.time_s)]);
   addSection('Critical path', 'half')
       .append(table([['operation', 'count', 'time', 'share'], ...rows], 'lrrr'));
+}
+
+function addServing() {
+  addSection('Latency').append(table(data.workload_table, 'lrrrrr'));
+  const decodes = run.steps.filter(step => step.phase === 'decode');
+  const contexts = [...new Set(decodes.map(step => step.context))];
+  const points = context =>
+      decodes.filter(step => step.context === context).map(step => ({x: step.batch, y: step.time_s}));
+  addCurves(
+      addSection('Simulated decode steps'), 'steps',
+      contexts.map((context, i) => curve(`context ${context}`, points(context), palette[i])),
+      numberAxis('batch', String, decodes.map(step => step.batch)), numberAxis('time', asTime, [0]));
 }
 
 function addSizes() {
@@ -101,7 +113,8 @@ addHeadline();
 if (run.breakdown_s) addStep();
 if (data.runs.length > 1) addSizes();
 if (data.what_if) addWhatIfs();
-if (run.time_s > 0) new Timeline(run.time_s);
+if (run.steps) addServing();
+if (run.time_s > 0 && !run.steps) new Timeline(run.time_s);
 addTopology(data.topology);
 if (run.links.length > 0) addWorstLinks();
 addInputs('Inputs');

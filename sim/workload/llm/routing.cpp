@@ -41,7 +41,7 @@ class ExpertPicker {
   }
 
  private:
-  double draw() { return static_cast<double>((scramble(routing_.seed, draws_++) >> 11U) + 1) * 0x1p-53; }
+  double draw() { return to_share(scramble(routing_.seed, draws_++)); }
 
   static std::vector<std::size_t> earliest(const std::vector<double>& clocks, std::size_t count) {
     std::vector<std::size_t> order(clocks.size());

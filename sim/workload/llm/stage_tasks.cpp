@@ -84,7 +84,17 @@ void StageTasks::write_each_layer(const Pass& pass) {
   const LayerRange range = layers_of_chunk(step_.model.layers, step_.parallel.chunks(), pass.chunk);
   for (std::size_t layer = range.first; layer < range.end; ++layer) {
     writer_.set_place(fmt::format("layer {}", layer + 1));
+    // A token's rows are known from the start, and are not needed before the second layer.
+    const Model::Tables& tables = step_.model.tables;
+    const TaskIds fetched =
+        layer == 0 && step_.has_tables_on_host
+            ? writer_.prefetch(
+                  "table prefetch",
+                  step_.to_bytes(tables.row.real() * real(tables.rows_per_token) * step_.tokens()),
+                  tables.row)
+            : TaskIds();
     write_layers(step_, operators_, {layer, layer + 1}, false, writer_);
+    writer_.wait_for(fetched);
     if (!program_.excerpt && step_.parallel.pp == 1 &&
         step_.model.has_experts(layer) == (step_.model.experts.count > 0))
       program_.excerpt = {

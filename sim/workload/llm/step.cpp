@@ -181,7 +181,10 @@ std::vector<Program> read_llm_step(const Node& map, const Platform& platform) {
   static const Keys schema = step_schema().with(
       "an llm workload",
       {{"phase", "decode, prefill or train", &Step::phase, one_of<StepPhase>(phase_names)},
-       {"batch", "sequences of one replica; in training, of all", &Step::batch, whole_number(1, 1 << 24)},
+       {"batch", "sequences of one replica, or max; in training, of all",
+        [](const Node& node, Step& step) {
+          if (node.text != "max") step.batch = read_whole_number(node, 1, 1 << 24);
+        }},
        {"micro_batch", "sequences that pass the pipeline together", &Step::micro_batch,
         whole_number(1, 1 << 24)},
        Keys::required({"context", "tokens in each sequence", &Step::context, whole_number(0, 1 << 30)}),
@@ -195,6 +198,10 @@ std::vector<Program> read_llm_step(const Node& map, const Platform& platform) {
   if (step.bucket && *step.bucket < Bytes(1 << 20))
     reject(map.location_of("bucket"), "bucket: give 1MiB at least");
   complete_step(map, platform, step);
+  if (const Node* batch = map.find("batch"); batch != nullptr && batch->text == "max") {
+    if (step.trains()) reject(batch->at, "batch: memory does not limit a training batch; give a number");
+    step.batch = std::max<std::size_t>(1, largest_batch(step, platform));
+  }
   std::vector<Program> programs;
   programs.push_back(step_program(step, platform));
   return programs;

@@ -5,6 +5,8 @@
 
 #include <fmt/format.h>
 
+#include "icsim/platform/router.hpp"
+
 namespace icsim {
 namespace {
 
@@ -123,6 +125,17 @@ TaskIds TaskWriter::beside(std::string_view operation, Axis axis, const Collecti
   TaskIds after = last_;
   std::ranges::copy(earlier, std::back_inserter(after));
   TaskIds added = add(operation, axis, collective, after, step_.overlaps);
+  if (!step_.overlaps) last_ = added;
+  return added;
+}
+
+TaskIds TaskWriter::prefetch(std::string_view operation, Bytes size, Bytes row) {
+  const DeviceId gpu = program_.groups[all_].front();
+  const std::optional<DeviceId> host = nearest_cpu(platform_, gpu);
+  if (!host) reject(step_.at, "tables on the host need a device of 'kind: cpu' with a link to the GPU");
+  TaskIds added{add(operation,
+                    Transfer{{*host, gpu}, size, step_.at, false, Transfer::Reads{std::max(row, Bytes(1))}},
+                    last_, step_.overlaps)};
   if (!step_.overlaps) last_ = added;
   return added;
 }

@@ -29,6 +29,8 @@ class TaskWriter {
   /// Starts now, and after `earlier`, while the stage goes on; unless the step has no overlap.
   TaskIds beside(std::string_view operation, Axis axis, const Collective& collective,
                  const TaskIds& earlier = {});
+  /// Into the stage's first GPU, from its host.
+  TaskIds prefetch(std::string_view operation, Bytes size, Bytes row);
   void wait_for(const TaskIds& tasks);
 
   std::size_t size_of(Axis axis) { return classes_of(axis).front().size; }

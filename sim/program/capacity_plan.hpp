@@ -1,0 +1,57 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "icsim/program/result.hpp"
+
+namespace icsim {
+
+enum class Goal { latency, gpu_seconds, cost };
+inline constexpr std::array<std::string_view, 3> goal_names{"latency", "gpu_seconds", "cost"};
+
+/// A layout on a platform, so many times.
+struct Candidate {
+  enum class Status { meets_goal, misses_deadline, pruned, dropped };
+  static constexpr std::array<std::string_view, 4> status_names{"feasible", "misses_deadline", "pruned",
+                                                                "dropped"};
+
+  std::string platform;
+  bool is_calibrated = false;
+  /// That the model may have here.
+  double error = 0;
+  std::string layout;
+  /// The value of `workload.parallel`, and the rest of the arguments that run it.
+  std::string parallel;
+  std::size_t instances = 1;
+  std::size_t gpus = 0;
+  std::optional<Watts> power;
+  Status status = Status::dropped;
+  std::string reason;
+
+  /// Simulated, or estimated if it is pruned. A step's time, or the 90th percentile of whole requests.
+  Seconds latency;
+  /// For each request on time, or each sequence of a step.
+  double gpu_seconds = 0;
+  /// For a million tokens.
+  std::optional<double> cost;
+  std::optional<ServingResult> served;
+  Limit::Kind limit = Limit::Kind::none;
+  bool is_on_frontier = false;
+  bool is_too_close = false;
+
+  bool meets_deadline() const { return !served || served->meets_deadline; }
+  double score(Goal goal) const {
+    return goal == Goal::latency ? latency.value() : goal == Goal::cost ? cost.value_or(0) : gpu_seconds;
+  }
+};
+
+struct CapacityPlan {
+  Goal goal = Goal::gpu_seconds;
+  /// Those that meet the goal first, and of them the best.
+  std::vector<Candidate> candidates;
+  std::vector<std::string> warnings;
+};
+
+}  // namespace icsim

@@ -1,0 +1,12 @@
+#include "icsim/program/serving.hpp"
+
+#include <algorithm>
+
+namespace icsim {
+
+Limit ServingResult::limit() const {
+  if (kept_waiting * 10 > requests) return {Limit::Kind::kv_capacity};
+  return std::ranges::max(steps, {}, [](const Step& step) { return step.time * step.weight; }).limit;
+}
+
+}  // namespace icsim

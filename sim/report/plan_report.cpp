@@ -1,0 +1,143 @@
+#include "icsim/report/plan_report.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "icsim/core/text.hpp"
+#include "icsim/report/findings.hpp"
+#include "icsim/report/json.hpp"
+#include "icsim/report/page_frame.hpp"
+#include "icsim/report/table.hpp"
+
+namespace icsim {
+namespace {
+
+using Status = Candidate::Status;
+
+std::string label_of(const Candidate& candidate) {
+  return candidate.served ? fmt::format("{} x {}", candidate.instances, candidate.layout) : candidate.layout;
+}
+bool was_simulated(const Candidate& candidate) { return candidate.status <= Status::misses_deadline; }
+
+std::vector<Row> ranking_rows(const CapacityPlan& plan, std::size_t most) {
+  std::vector<Row> rows{
+      {"layout", "platform", "GPUs", "latency", "on time", "GPU-seconds", "a million tokens", "limit", ""}};
+  for (const Candidate& each : plan.candidates) {
+    if (!was_simulated(each) || rows.size() > most) break;
+    const bool has_cost = !each.served || each.served->on_time > 0;
+    rows.push_back(
+        {label_of(each), each.platform + (each.is_calibrated ? "" : " *"), std::to_string(each.gpus),
+         to_text(each.latency),
+         each.served
+             ? percent(static_cast<double>(each.served->on_time) / static_cast<double>(each.served->requests))
+             : "-",
+         has_cost ? fmt::format("{:.3g}", each.gpu_seconds) : "-",
+         each.cost && has_cost ? fmt::format("{:.3g}", *each.cost) : "-", std::string(limit_name(each.limit)),
+         each.status == Status::misses_deadline ? "misses the deadline"
+         : each.is_too_close                    ? "too close to call"
+                                                : ""});
+  }
+  return rows;
+}
+
+std::string describe_best(const CapacityPlan& plan) {
+  const Candidate& best = plan.candidates.front();
+  if (best.status != Status::meets_goal)
+    return was_simulated(best) ? "None meets the deadline; add nodes, or relax it." : "None can run.";
+  const std::string figure = plan.goal == Goal::latency ? to_text(best.latency)
+                             : plan.goal == Goal::cost
+                                 ? fmt::format("{:.3g} for a million tokens", best.score(plan.goal))
+                                 : fmt::format("{:.3g} GPU-seconds for each {}", best.gpu_seconds,
+                                               best.served ? "request on time" : "sequence");
+  return fmt::format("{} on {}, at {}.", label_of(best), best.platform, figure);
+}
+
+std::vector<Finding> plan_findings(const CapacityPlan& plan) {
+  std::vector<Finding> findings{{"Best", describe_best(plan)}};
+  const Candidate& best = plan.candidates.front();
+  if (best.status == Status::meets_goal)
+    findings.push_back(
+        {"To run it",
+         fmt::format("--set 'workload.parallel={}'{}", best.parallel,
+                     best.served ? fmt::format(" --set workload.instances={}", best.instances) : "")});
+  std::vector<std::string> close;
+  std::vector<std::string> dropped;
+  std::size_t pruned = 0;
+  for (const Candidate& each : plan.candidates) {
+    if (each.is_too_close) close.push_back(fmt::format("{} on {}", label_of(each), each.platform));
+    if (each.status == Status::dropped)
+      dropped.push_back(fmt::format("{} on {} ({})", each.layout, each.platform, each.reason));
+    pruned += each.status == Status::pruned ? 1 : 0;
+  }
+  if (!close.empty())
+    findings.push_back({"Close", fmt::format("Too close to call, within the model's error: {}.",
+                                             join_some(close, 4, "; "))});
+  if (!dropped.empty()) findings.push_back({"Dropped", join_some(dropped, 4, "; ") + '.'});
+  if (pruned > 0)
+    findings.push_back(
+        {"Pruned", fmt::format("{} by estimate, and not simulated.", counted(pruned, "layout"))});
+  if (!std::ranges::all_of(plan.candidates, &Candidate::is_calibrated))
+    findings.push_back({"*", "Not calibrated."});
+  return findings;
+}
+
+Json candidate_json(const Candidate& each) {
+  Json json{{"name", label_of(each)},
+            {"platform", each.platform},
+            {"calibrated", each.is_calibrated},
+            {"layout", each.layout},
+            {"parallel", each.parallel},
+            {"instances", each.instances},
+            {"gpus", each.gpus},
+            {"status", Candidate::status_names.at(static_cast<std::size_t>(each.status))}};
+  if (!each.reason.empty()) json["reason"] = each.reason;
+  if (each.status == Status::dropped) return json;
+  const bool has_cost = !each.served || each.served->on_time > 0;
+  json.update({{"simulated", was_simulated(each)},
+               {"latency_s", each.latency},
+               {"gpu_seconds_per_request", has_cost ? Json(each.gpu_seconds) : Json()},
+               {"cost_per_million_tokens", has_cost ? or_null(each.cost) : Json()},
+               {"power_w", or_null(each.power)}});
+  if (!was_simulated(each)) return json;
+  json.update({{"limit", limit_name(each.limit)},
+               {"frontier", each.is_on_frontier},
+               {"too_close_to_call", each.is_too_close},
+               {"error", each.error}});
+  if (each.served) json["serving"] = serving_json(*each.served);
+  return json;
+}
+
+Json report_json(const std::string& scenario_name, const CapacityPlan& plan) {
+  const Candidate& best = plan.candidates.front();
+  Json json{{"version", 1},
+            {"scenario", scenario_name},
+            {"goal", goal_names.at(static_cast<std::size_t>(plan.goal))},
+            {"best", best.status == Status::meets_goal ? candidate_json(best) : Json()}};
+  for (const Candidate& each : plan.candidates) json["candidates"].push_back(candidate_json(each));
+  json["warnings"] = plan.warnings;
+  return json;
+}
+
+}  // namespace
+
+std::string plan_text(const CapacityPlan& plan) {
+  const std::vector<Row> rows = ranking_rows(plan, 12);
+  std::string text = rows.size() > 1 ? format_table(rows, "llrrrrrll") + '\n' : "";
+  for (const Finding& finding : plan_findings(plan)) text += labelled(finding.topic, finding.text);
+  return text;
+}
+
+std::string plan_json(const std::string& scenario_name, const CapacityPlan& plan) {
+  return dump(report_json(scenario_name, plan), 2) + '\n';
+}
+
+std::string plan_page(const std::string& scenario_name, const CapacityPlan& plan, const Node& inputs) {
+  Json data = report_json(scenario_name, plan);
+  data["ranking"] = ranking_rows(plan, plan.candidates.size());
+  for (const Finding& finding : plan_findings(plan))
+    data["findings"].push_back({finding.topic, finding.text});
+  return frame_page(std::move(data), inputs, {"plan.js"});
+}
+
+}  // namespace icsim

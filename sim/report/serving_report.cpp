@@ -1,0 +1,93 @@
+#include <fmt/core.h>
+
+#include "icsim/core/text.hpp"
+#include "icsim/report/json.hpp"
+#include "icsim/report/workload_report.hpp"
+
+namespace icsim {
+namespace {
+
+Json spread_json(const Spread& spread) {
+  return {{"mean", spread.mean},
+          {"p50", spread.p50},
+          {"p90", spread.p90},
+          {"p99", spread.p99},
+          {"max", spread.most}};
+}
+double on_time_share(const ServingResult& served) {
+  return static_cast<double>(served.on_time) / static_cast<double>(served.requests);
+}
+
+std::vector<Row> latency_rows(const ServingResult& served) {
+  std::vector<Row> rows{{"Latency", "mean", "median", "90 %", "99 %", "most"}};
+  for (const auto& [name, spread] : {std::pair{"  first token", served.first_token},
+                                     {"  per token", served.per_token},
+                                     {"  whole request", served.total}})
+    rows.push_back({name, to_text(spread.mean), to_text(spread.p50), to_text(spread.p90), to_text(spread.p99),
+                    to_text(spread.most)});
+  return rows;
+}
+
+std::vector<Finding> serving_findings(const ServingResult& served) {
+  const std::string each = served.on_time > 0
+                               ? fmt::format(", {:.4g} for each request on time",
+                                             served.gpu_seconds() / static_cast<double>(served.on_time))
+                               : "";
+  std::vector<Finding> findings{
+      {"On time", fmt::format("{} of {}, {}: the deadline is {}.",
+                              with_commas(static_cast<std::int64_t>(served.on_time)),
+                              counted(served.requests, "request"), percent(on_time_share(served)),
+                              served.meets_deadline ? "met" : "missed")},
+      {"Cost",
+       fmt::format("{:.4g} GPU-seconds on {}{}.", served.gpu_seconds(), counted(served.gpus, "GPU"), each)},
+      {"Rate",
+       fmt::format("{} tokens a second, with a mean batch of {:.3g}.",
+                   with_commas(std::llround(served.tokens / served.last_finish.value())), served.mean_batch)},
+      {"Memory", "With the longest request alone, " + describe_memory(served.memory)}};
+  if (served.restarts > 0)
+    findings.push_back({"Failures", fmt::format("{} started anew.", counted(served.restarts, "request"))});
+  return findings;
+}
+
+}  // namespace
+
+WorkloadReport report_serving(const ServingResult& served) {
+  return {latency_rows(served), serving_findings(served)};
+}
+
+Json serving_json(const ServingResult& served) {
+  return {{"instances", served.instances},
+          {"gpus", served.gpus},
+          {"requests", served.requests},
+          {"on_time", served.on_time},
+          {"on_time_share", on_time_share(served)},
+          {"meets_deadline", served.meets_deadline},
+          {"unfinished", served.unfinished},
+          {"restarts", served.restarts},
+          {"first_token_s", spread_json(served.first_token)},
+          {"per_token_s", spread_json(served.per_token)},
+          {"latency_s", spread_json(served.total)},
+          {"tokens_per_s", served.tokens / served.last_finish.value()},
+          {"mean_batch", served.mean_batch},
+          {"gpu_seconds", served.gpu_seconds()},
+          {"gpu_seconds_per_request",
+           served.on_time > 0 ? Json(served.gpu_seconds() / static_cast<double>(served.on_time)) : Json()},
+          {"memory_bytes", served.memory.total()},
+          {"fits", served.memory.fits()}};
+}
+
+Json serving_details_json(const ServingResult& served) {
+  Json json;
+  const auto if_reached = [](Seconds time) { return time < max_simulated_time ? Json(time) : Json(); };
+  for (const ServingResult::Times& times : served.times)
+    json["request_times"].push_back(
+        {{"first_token_s", if_reached(times.first_token)}, {"finish_s", if_reached(times.finish)}});
+  for (const ServingResult::Step& step : served.steps)
+    json["steps"].push_back({{"phase", step.point.is_prefill ? "prefill" : "decode"},
+                             {"batch", step.point.batch},
+                             {"context", step.point.context},
+                             {"time_s", step.time}});
+  return json;
+}
+
+}  // namespace icsim

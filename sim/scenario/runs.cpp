@@ -1,0 +1,123 @@
+#include "icsim/scenario/runs.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include <fmt/core.h>
+
+#include "icsim/core/text.hpp"
+#include "icsim/core/workers.hpp"
+#include "icsim/serving/queue.hpp"
+#include "icsim/serving/step_table.hpp"
+
+namespace icsim {
+namespace {
+
+/// Each simulated step counts as often as the mean instance took it. The rest of the time it waits.
+void add_up_steps(const std::vector<RunResult>& steps, const ServingResult& served, RunResult& result) {
+  std::map<std::size_t, ChannelUse> channels;
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    const double times = served.steps[i].weight / static_cast<double>(served.instances);
+    for (const Activity activity : activities) result.split[activity] += steps[i].split[activity] * times;
+    for (const ChannelUse& use : times != 0 ? steps[i].channels : std::vector<ChannelUse>()) {
+      ChannelUse& sum = channels[use.channel];
+      sum = {use.channel,
+             sum.payload + scaled(use.payload, times),
+             sum.busy + use.busy * times,
+             sum.stalled + use.stalled * times,
+             std::max(sum.peak_buffered, use.peak_buffered),
+             std::max(sum.peak_in_flight, use.peak_in_flight),
+             sum.causes};
+      if (sum.causes.empty() && !use.causes.empty()) sum.causes = {use.causes.front()};
+      if (!sum.causes.empty()) sum.causes.front().time = sum.stalled;
+    }
+    result.engine.add_work(steps[i].engine);
+  }
+  for (auto& [id, use] : channels) result.channels.push_back(std::move(use));
+  if (const Seconds idle = result.time - result.split.total(); idle > result.time * 1e-9)
+    result.split[Activity::waiting] += idle;
+  result.limit = served.limit();
+}
+
+RunResult run_serving(const Platform& platform, const Program& program, const Conditions& conditions,
+                      const RunSettings& settings, std::size_t workers) {
+  const Serving& serving = *program.serving;
+  // A failure is the queue's business, and a step sees only the speeds that hold from the start.
+  Conditions steady = conditions;
+  std::erase_if(steady.events.gpus,
+                [](const GpuEvent& event) { return event.speed == 0 || event.at > Seconds(); });
+  std::vector<ServingResult::Step> grid = StepTable::grid_for(serving);
+  const std::vector<RunResult> steps = run_apart(grid.size(), workers, [&](std::size_t i) {
+    if (settings.on_progress) settings.on_progress(static_cast<double>(i) / static_cast<double>(grid.size()));
+    return run_program(platform, serving.step(grid[i].point), steady,
+                       {.exact = settings.exact, .textbook = settings.textbook});
+  });
+  const auto serve_on = [&](Seconds RunResult::*time) {
+    for (std::size_t i = 0; i < grid.size(); ++i)
+      grid[i] = {grid[i].point, steps[i].*time, 0, steps[i].limit};
+    return serve(serving, serving.instances, grid, conditions.events.gpus);
+  };
+  const ServingResult served = serve_on(&RunResult::time);
+  if (served.unfinished == served.requests)
+    throw Error(ExitStatus::cannot_finish,
+                "no request ends within a million seconds; bring a failed GPU back with 'state: up'");
+  RunResult result{.description = program.description,
+                   .fidelity = conditions.fidelity,
+                   .stack = conditions.stack,
+                   .launch = conditions.launch,
+                   .time = served.last_finish,
+                   .textbook = settings.textbook ? serve_on(&RunResult::textbook).last_finish : Seconds(),
+                   .warnings = program.warnings,
+                   .serving = served};
+  add_up_steps(steps, served, result);
+  if (served.unfinished > 0)
+    result.warnings.push_back(
+        fmt::format("{} did not end: an instance never came back", counted(served.unfinished, "request")));
+  return result;
+}
+
+RewiringResult weigh_rewiring(const Platform& platform, Program once, const Conditions& conditions,
+                              const Events::Rewiring& rewiring, std::size_t workers) {
+  if (auto* collective = std::get_if<Collective>(&once.tasks.front().work);
+      collective != nullptr && once.tasks.size() == 1)
+    collective->repeats = 1;
+  const std::vector<RunResult> runs = run_apart(2, workers, [&](std::size_t i) {
+    Conditions steady = conditions;
+    steady.events.links = i == 0 ? rewiring.before : rewiring.after;
+    try {
+      return run_program(platform, once, steady, {.textbook = false});
+    } catch (const Error& error) {
+      if (error.status() != ExitStatus::cannot_finish) throw;
+      return RunResult{.time = max_simulated_time};
+    }
+  });
+  return {rewiring.outage, runs[0].time, runs[1].time};
+}
+
+}  // namespace
+
+std::vector<RunResult> run_apart(std::size_t count, std::size_t workers,
+                                 const std::function<RunResult(std::size_t)>& run) {
+  std::vector<RunResult> results(count);
+  run_in_workers(
+      count, workers, [&](std::size_t i) { return encode(run(i)); },
+      [&](std::size_t i, const JobOutcome& outcome) {
+        if (outcome.status != ExitStatus::done) throw Error(outcome.status, outcome.output);
+        results[i] = decode_result(outcome.output);
+      });
+  return results;
+}
+
+RunResult run_whole(const Platform& platform, const Program& program, const Conditions& conditions,
+                    const RunSettings& settings, std::size_t workers) {
+  if (program.serving) return run_serving(platform, program, conditions, settings, workers);
+  const std::optional<Events::Rewiring>& rewiring = conditions.events.rewiring;
+  const std::optional<RewiringResult> weighed =
+      rewiring ? std::optional(weigh_rewiring(platform, program, conditions, *rewiring, workers))
+               : std::nullopt;
+  RunResult result = run_program(platform, program, conditions, settings);
+  result.rewiring = weighed;
+  return result;
+}
+
+}  // namespace icsim

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "icsim/engine/engine.hpp"
+
+namespace icsim {
+
+/// Makes each result in a process of its own, and throws the first failure.
+std::vector<RunResult> run_apart(std::size_t count, std::size_t workers,
+                                 const std::function<RunResult(std::size_t)>& run);
+
+/// Runs a program, with any further runs that its result needs: a serving workload's steps, or the workload
+/// before and after a rewiring. Like run_program, it may start SimGrid.
+RunResult run_whole(const Platform& platform, const Program& program, const Conditions& conditions,
+                    const RunSettings& settings, std::size_t workers = 1);
+
+}  // namespace icsim

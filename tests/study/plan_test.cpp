@@ -1,0 +1,61 @@
+#include <fmt/format.h>
+
+#include "support/program.hpp"
+
+namespace icsim::test {
+namespace {
+
+json candidate(const json& plan, const std::string& name) {
+  for (const json& each : plan["candidates"]) {
+    if (each["name"] == name) return each;
+  }
+  FAIL("no candidate ", name);
+  return {};
+}
+
+const std::string plan_deadline = "icsim plan scenarios/instances_deadline.yaml --json ";
+
+TEST_CASE("the plan picks 4 x TP2, lists the other costs, and says why one GPU is dropped") {
+  const json plan = Workspace().json_of(plan_deadline);
+  CHECK(plan["best"]["name"] == "4 x TP2");
+  CHECK(plan["best"]["limit"] == "memory_bandwidth");
+  CHECK(plan["best"]["calibrated"] == false);
+  CHECK(candidate(plan, "2 x TP4")["gpu_seconds_per_request"].get<double>() == near(0.255149, 0.01));
+  CHECK(candidate(plan, "1 x TP8")["gpu_seconds_per_request"].get<double>() == near(0.439210, 0.01));
+  CHECK(candidate(plan, "1 x TP8")["frontier"] == false);
+  CHECK(candidate(plan, "2 x TP2")["status"] == "misses_deadline");
+  check_contains(candidate(plan, "TP1")["reason"], "memory: a GPU needs 102 GB");
+}
+
+TEST_CASE("goals, prices, the model's error and the shortlist change the plan") {
+  const Workspace space;
+  // TP4 costs 7.1 % more.
+  CHECK(candidate(space.json_of(plan_deadline + "--set plan.error=0.06"), "2 x TP4")["too_close_to_call"] ==
+        false);
+  CHECK(candidate(space.json_of(plan_deadline + "--set plan.error=0.08"), "2 x TP4")["too_close_to_call"] ==
+        true);
+  CHECK(space.json_of(plan_deadline +
+                      "--set plan.goal=latency --set workload.requests.count=1")["best"]["name"] ==
+        "1 x TP8");
+  CHECK(candidate(space.json_of(plan_deadline + "--set plan.shortlist=1"), "2 x TP4")["simulated"] == false);
+  const json priced = space.json_of(plan_deadline +
+                                    "--set 'plan={goal: cost, platforms: [{platform: hgx_h100, price: 3.6}, "
+                                    "{platform: hgx_h200, price: 36}]}'");
+  CHECK(priced["best"]["platform"] == "hgx_h100");
+  CHECK(priced["best"]["cost_per_million_tokens"].get<double>() == near(0.238222 / 8 * 1e-3 * 1e6, 0.01));
+  check_contains(space.run(plan_deadline + "--set plan.goal=cost").errors, "needs a 'price'");
+  CHECK(space.json_of(plan_deadline + "--set workload.deadline=1ms")["best"].is_null());
+}
+
+TEST_CASE("a step is planned too, and a power budget drops what needs more nodes") {
+  const json plan = Workspace().json_of(
+      "icsim plan scenarios/hgx_h100_tp8.yaml --json --set stack=ideal --set nodes=2 --set 'plan={goal: "
+      "latency, power_budget: 20kW}'");
+  CHECK(plan["best"]["name"] == "TP8");
+  CHECK(plan["best"]["latency_s"].get<double>() == near(5.14696e-3, 0.01));
+  CHECK(candidate(plan, "TP16")["reason"] == "power: it draws 20.4 kW, over the budget of 20 kW");
+}
+
+}  // namespace
+
+}  // namespace icsim::test
