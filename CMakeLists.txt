@@ -2,6 +2,8 @@ cmake_minimum_required(VERSION 3.22)
 project(icsim VERSION 0.1.0 DESCRIPTION "A discrete-event simulator of GPU interconnects" LANGUAGES CXX)
 
 option(ICSIM_WERROR "Treat compiler warnings as errors" OFF)
+option(ICSIM_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+option(ICSIM_FUZZ "With clang and ICSIM_SANITIZE, build icsim-fuzz" OFF)
 option(ICSIM_TESTS "Build the tests, and the tool that fits the bundled figures" ON)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -14,6 +16,16 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # Most of the time to compile or lint a file goes into its headers, so files are taken in batches.
 set(CMAKE_UNITY_BUILD ON CACHE BOOL "Compile several files as one")
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 10)
+
+if(ICSIM_SANITIZE)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1")
+  add_compile_options(-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+  add_compile_definitions(_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+if(ICSIM_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
 
 find_program(CCACHE ccache)
 if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
@@ -37,6 +49,7 @@ find_file(ICSIM_CHART_JS NAMES chart.umd.min.js chart.umd.js chart.min.js REQUIR
 include(cmake/Components.cmake)
 include(cmake/Embed.cmake)
 add_subdirectory(sim)
+include(cmake/Install.cmake)
 
 if(ICSIM_TESTS)
   enable_testing()

@@ -16,9 +16,10 @@ function(icsim_strict target)
 endfunction()
 
 # One folder of sim/ as a library. Each gets an include root of its own, so a header of a component
-# that is not among USES, or among theirs, is not found.
+# that is not among USES, or among theirs, is not found. HEADERS are header-only libraries, which a program that
+# links an installed icsim does not need.
 function(icsim_component name)
-  cmake_parse_arguments(ARG "" "" "USES;LIBRARIES" ${ARGN})
+  cmake_parse_arguments(ARG "" "" "USES;LIBRARIES;HEADERS" ${ARGN})
   set(folder ${PROJECT_SOURCE_DIR}/sim/${name})
   set(include_root ${PROJECT_BINARY_DIR}/include/${name})
   file(MAKE_DIRECTORY ${include_root}/icsim)
@@ -26,8 +27,11 @@ function(icsim_component name)
 
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_library(icsim_${name} STATIC ${sources})
-  target_include_directories(icsim_${name} PUBLIC ${include_root})
+  target_include_directories(icsim_${name} PUBLIC $<BUILD_INTERFACE:${include_root}> $<INSTALL_INTERFACE:include>)
+  target_compile_features(icsim_${name} PUBLIC cxx_std_20)
+  set_target_properties(icsim_${name} PROPERTIES EXPORT_NAME ${name})
+  list(TRANSFORM ARG_HEADERS REPLACE ".+" "$<BUILD_INTERFACE:\\0>")
   list(TRANSFORM ARG_USES PREPEND icsim_)
-  target_link_libraries(icsim_${name} PUBLIC ${ARG_USES} fmt::fmt PRIVATE ${ARG_LIBRARIES})
+  target_link_libraries(icsim_${name} PUBLIC ${ARG_USES} fmt::fmt PRIVATE ${ARG_LIBRARIES} ${ARG_HEADERS})
   icsim_strict(icsim_${name})
 endfunction()

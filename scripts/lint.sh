@@ -8,10 +8,10 @@ install_packages clang-format clang-tidy shellcheck
 build all
 cd "$repository"
 files=("$@")
-((${#files[@]} > 0)) || mapfile -t files < <(find sim tests tools -name '*.[ch]pp' -o -name '*.cu*' -o -name '*.js' | sort)
+((${#files[@]} > 0)) || mapfile -t files < <(find sim tests tools examples -name '*.[ch]pp' -o -name '*.cu*' -o -name '*.js' | sort)
 
 clang-format --dry-run --Werror "${files[@]}"
-find .ci/run scripts tests -type f \( -name '*.sh' -o -name run \) -exec shellcheck {} +
+find .ci/run scripts tests -type f \( -name '*sh' -o -name run \) -exec shellcheck {} +
 # The batches that the build compiles the files in.
 mapfile -t batches < <(sed -n 's|^ *"file": "\(.*/Unity/.*\)",\?$|\1|p' "$build_folder/compile_commands.json")
 grep -lFf <(printf '/%s"\n' "${files[@]}") "${batches[@]}" |

@@ -3,6 +3,7 @@
 
 repository=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build_folder=$repository/build
+cmake_options=()
 
 build_packages=(cmake g++ ninja-build pkg-config libboost-graph-dev libcereal-dev libcli11-dev libcminpack-dev
   libfmt-dev libjs-chart.js libpugixml-dev libsimgrid-dev libspdlog-dev libyaml-cpp-dev nlohmann-json3-dev doctest-dev)
@@ -40,7 +41,8 @@ build() {
   [[ ${CI:-} == true ]] && strict=ON
   install_packages "${build_packages[@]}"
   if [[ ! -f $build_folder/build.ninja || $strict == ON ]]; then
-    if ! cmake -S "$repository" -B "$build_folder" -G Ninja -DICSIM_WERROR=$strict --log-level=WARNING >&2; then
+    if ! cmake -S "$repository" -B "$build_folder" -G Ninja -DICSIM_WERROR=$strict "${cmake_options[@]}" \
+      --log-level=WARNING >&2; then
       echo "icsim needs these Debian packages, or your system's own: ${build_packages[*]}" >&2
       return 1
     fi

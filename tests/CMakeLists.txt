@@ -20,14 +20,29 @@ function(icsim_test_program folder)
 endfunction()
 target_compile_options(test_support PRIVATE -O0)
 
-foreach(folder core platform program import collective network engine workload serving scenario study report cli page accuracy probe)
+foreach(folder release accuracy scenario study network engine core platform program import collective workload serving
+               report cli page probe fuzz compatibility)
   icsim_test_program(${folder})
   add_test(NAME ${folder} COMMAND ${folder}_tests)
-  set_tests_properties(${folder} PROPERTIES TIMEOUT 600)
+  set_tests_properties(${folder} PROPERTIES TIMEOUT 900)
 endforeach()
 
+# These time the program, cap its memory, package it, or only repeat others' paths at length: no sanitizers.
+set_tests_properties(release accuracy page PROPERTIES LABELS plain)
 add_dependencies(accuracy_tests icsim-fit)
+add_dependencies(release_tests icsim-schema)
 target_link_libraries(probe_tests PRIVATE icsim_probe_survey)
 
 # Needs a cluster, so tests/slurm/with_cluster.sh runs it, not ctest.
 icsim_test_program(slurm)
+
+add_library(fuzz_entry OBJECT fuzz/libfuzzer/main.cpp)
+target_include_directories(fuzz_entry PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+icsim_strict(fuzz_entry)
+if(ICSIM_FUZZ)
+  add_executable(icsim-fuzz fuzz/readers.cpp)
+  target_include_directories(icsim-fuzz PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(icsim-fuzz PRIVATE fuzz_entry icsim_study)
+  target_link_options(icsim-fuzz PRIVATE -fsanitize=fuzzer)
+  set_target_properties(icsim-fuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+endif()

@@ -1,8 +1,11 @@
 #include "icsim/cli/cli.hpp"
 
+#include <csignal>
+
 #include <CLI/CLI.hpp>
 #include <fmt/core.h>
 
+#include "icsim/cli/bundle_commands.hpp"
 #include "icsim/cli/commands.hpp"
 #include "icsim/cli/console.hpp"
 #include "icsim/cli/measurement_commands.hpp"
@@ -20,7 +23,8 @@ void add_overrides(CLI::App& command, std::vector<std::string>& overrides, const
 }
 
 void add_scenario_options(CLI::App& command, ScenarioArguments& arguments) {
-  command.add_option("scenario", arguments.scenario, "A scenario file")->type_name("FILE");
+  command.add_option("scenario", arguments.scenario, "A scenario file, or the name of a bundled one")
+      ->type_name("FILE");
   add_overrides(command, arguments.overrides, "workload.parallel.tp=4");
   command.add_option("--fidelity", arguments.fidelity, "packet, flow or analytic")->type_name("F");
   command.add_flag("--exact", arguments.exact, "Move every packet, with no shortcut");
@@ -134,43 +138,74 @@ CLI::App& add_import_command(CLI::App& app, ImportArguments& arguments) {
   return command;
 }
 
+/// The arguments of every command; those of the one given are filled.
+struct AllArguments {
+  RunArguments run;
+  SweepArguments sweep;
+  PlanArguments plan;
+  PlatformArguments platform;
+  ImportArguments import;
+  ValidateArguments validate;
+  CalibrateArguments calibrate;
+  std::string name;
+  std::optional<std::string> output;
+  std::size_t task = 0;
+};
+
+CLI::App& add_platform_command(CLI::App& app, PlatformArguments& arguments) {
+  CLI::App& platform = *app.add_subcommand("platform", "Show a platform's rates, ports and BDP");
+  platform.footer("Example: icsim platform hgx_h100 --nodes 4");
+  platform.add_option("platform", arguments.platform, "A bundled name or a file")
+      ->type_name("PLATFORM")
+      ->required();
+  add_overrides(platform, arguments.overrides, "link_types.nvlink.latency=200ns");
+  platform.add_option("--nodes", arguments.nodes, "How many nodes to join")->type_name("N");
+  platform.add_flag("--json", arguments.json, "Print JSON");
+  return platform;
+}
+
+using Commands = std::map<const CLI::App*, std::function<void()>>;
+
+Commands add_commands(CLI::App& app, AllArguments& given, ExitStatus& status) {
+  Commands commands{
+      {&add_sweep_command(app, given.sweep), [&] { status = sweep_command(given.sweep); }},
+      {&add_plan_command(app, given.plan), [&] { plan_command(given.plan); }},
+      {&add_platform_command(app, given.platform), [&] { platform_command(given.platform); }},
+      {&add_import_command(app, given.import), [&] { import_command(given.import); }},
+      {&add_validate_command(app, given.validate), [&] { validate_command(given.validate); }},
+      {&add_calibrate_command(app, given.calibrate), [&] { calibrate_command(given.calibrate); }}};
+
+  CLI::App* list = app.add_subcommand("list", "Name the bundled scenarios, platforms, models and examples")
+                       ->footer("Example: icsim list models");
+  list->add_option("kind", given.name, "Only those of one kind")->type_name("KIND");
+  commands[list] = [&] { list_command(given.name); };
+
+  CLI::App* copy = app.add_subcommand("copy", "Copy a bundled file out, to edit it")
+                       ->footer("Example: icsim copy hgx_h100 -o ours.yaml");
+  copy->add_option("name", given.name, "As icsim list shows it")->type_name("NAME")->required();
+  copy->add_option("-o,--output", given.output, "A file or a folder, or - to print it")->type_name("FILE");
+  commands[copy] = [&] { copy_command(given.name, given.output); };
+
+  CLI::App* slurm_task = app.add_subcommand(slurm_task_command)->group("");
+  slurm_task->add_option("folder", given.name)->required();
+  slurm_task->add_option("task", given.task)->required();
+  commands[slurm_task] = [&] { run_slurm_task(given.name, given.task); };
+  return commands;
+}
+
 ExitStatus dispatch(int argument_count, const char* const* arguments) {
   CLI::App app("Simulates GPU interconnects: credit flow control, collectives and LLM steps.", "icsim");
   app.set_version_flag("--version", "icsim " ICSIM_VERSION);
   app.footer("Example: icsim scenarios/hgx_h100_tp8.yaml --set workload.parallel.tp=4");
   app.require_subcommand(0, 1);
-  RunArguments run;
-  add_scenario_options(app, run);
-  app.add_flag("--what-if", run.what_if, "Also rank changes to the hardware by the time that they save");
-  app.add_flag("--all-links", run.all_links, "List every link in the result, even above 4,096");
-  app.add_option("--focus", run.focus, "Keep the timeline exact from this time on")->type_name("TIME");
-
-  SweepArguments swept;
-  const CLI::App& sweep = add_sweep_command(app, swept);
-  PlanArguments planned;
-  const CLI::App& plan = add_plan_command(app, planned);
-  std::string batch_folder;
-  std::size_t task = 0;
-  CLI::App& slurm_task = *app.add_subcommand(slurm_task_command)->group("");
-  slurm_task.add_option("folder", batch_folder)->required();
-  slurm_task.add_option("task", task)->required();
-
-  PlatformArguments shown;
-  CLI::App& platform = *app.add_subcommand("platform", "Show a platform's rates, ports and BDP");
-  platform.footer("Example: icsim platform hgx_h100");
-  platform.add_option("platform", shown.platform, "A bundled name or a file")
-      ->type_name("PLATFORM")
-      ->required();
-  add_overrides(platform, shown.overrides, "link_types.nvlink.latency=200ns");
-  platform.add_option("--nodes", shown.nodes, "How many nodes to join")->type_name("N");
-  platform.add_flag("--json", shown.json, "Print JSON");
-
-  ValidateArguments validated;
-  const CLI::App& validate = add_validate_command(app, validated);
-  CalibrateArguments calibrated;
-  const CLI::App& calibrate = add_calibrate_command(app, calibrated);
-  ImportArguments imported;
-  const CLI::App& import_files = add_import_command(app, imported);
+  AllArguments given;
+  add_scenario_options(app, given.run);
+  app.add_flag("--what-if", given.run.what_if,
+               "Also rank changes to the hardware by the time that they save");
+  app.add_flag("--all-links", given.run.all_links, "List every link in the result, even above 4,096");
+  app.add_option("--focus", given.run.focus, "Keep the timeline exact from this time on")->type_name("TIME");
+  ExitStatus status = ExitStatus::done;
+  const Commands commands = add_commands(app, given, status);
 
   try {
     app.parse(argument_count, arguments);
@@ -178,33 +213,21 @@ ExitStatus dispatch(int argument_count, const char* const* arguments) {
       if (option->count() > 0 && !app.get_subcommands().empty())
         throw CLI::ValidationError(option->get_name(), "put it after the command");
     }
-    if (app.get_subcommands().empty() && run.scenario.empty()) throw CLI::RequiredError("a scenario file");
+    if (app.get_subcommands().empty() && given.run.scenario.empty())
+      throw CLI::RequiredError("a scenario file");
   } catch (const CLI::ParseError& error) {
     if (error.get_exit_code() == 0) return static_cast<ExitStatus>(app.exit(error));
     reject({}, std::string(error.what()) + "; see icsim --help");
   }
-  if (sweep.parsed()) return sweep_command(swept);
-  if (slurm_task.parsed()) {
-    run_slurm_task(batch_folder, task);
-  } else if (validate.parsed()) {
-    validate_command(validated);
-  } else if (plan.parsed()) {
-    plan_command(planned);
-  } else if (calibrate.parsed()) {
-    calibrate_command(calibrated);
-  } else if (import_files.parsed()) {
-    import_command(imported);
-  } else if (platform.parsed()) {
-    platform_command(shown);
-  } else {
-    run_command(run);
-  }
-  return ExitStatus::done;
+  app.get_subcommands().empty() ? run_command(given.run) : commands.at(app.get_subcommands().front())();
+  return status;
 }
 
 }  // namespace
 
 int run_command_line(int argument_count, const char* const* arguments) {
+  // A limit on the size of files then fails a write, like a full disk.
+  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
   try {
     return static_cast<int>(dispatch(argument_count, arguments));
   } catch (const Error& error) {

@@ -106,9 +106,9 @@ void run_command(const RunArguments& arguments) {
   const std::string json = result_json(report);
   print(arguments.json ? json : summary_text(report));
   if (!folder) return;
-  write_file(*folder / "result.json", json);
-  write_file(*folder / "timeline.json", chrome_trace(report.platform, last));
-  write_file(*folder / "report.html", run_page(report, inputs));
+  write_files(*folder, {{"result.json", json},
+                        {"timeline.json", chrome_trace(report.platform, last)},
+                        {"report.html", run_page(report, inputs)}});
   if (arguments.json) return;
   print(fmt::format("\nWrote report.html, result.json and timeline.json{} in {}\n",
                     last.timeline_is_summarised() ? " (summarised)" : "", printable(folder->string())));
@@ -142,9 +142,9 @@ ExitStatus sweep_command(const SweepArguments& arguments) {
   const std::string json = sweep_json(file.name(), sweep);
   print(arguments.json ? json : sweep_text(file.name(), sweep));
   if (!folder) return status;
-  write_file(*folder / "result.json", json);
-  write_file(*folder / "results.csv", sweep_csv(sweep));
-  write_file(*folder / "report.html", sweep_page(file.name(), sweep, inputs));
+  write_files(*folder, {{"result.json", json},
+                        {"results.csv", sweep_csv(sweep)},
+                        {"report.html", sweep_page(file.name(), sweep, inputs)}});
   if (!arguments.json)
     print(
         fmt::format("\nWrote report.html, results.csv and result.json in {}\n", printable(folder->string())));
@@ -166,8 +166,8 @@ void plan_command(const PlanArguments& arguments) {
   const std::string json = plan_json(file.name(), plan);
   print(arguments.json ? json : plan_text(plan));
   if (!folder) return;
-  write_file(*folder / "result.json", json);
-  write_file(*folder / "report.html", plan_page(file.name(), plan, lab.resolve({})));
+  write_files(*folder,
+              {{"result.json", json}, {"report.html", plan_page(file.name(), plan, lab.resolve({}))}});
   if (!arguments.json)
     print(fmt::format("\nWrote report.html and result.json in {}\n", printable(folder->string())));
 }

@@ -138,8 +138,8 @@ void validate_command(const ValidateArguments& arguments) {
   print(arguments.json ? json : validation_text(validation));
   if (arguments.json && !arguments.out) return;
   const std::filesystem::path folder = arguments.out.value_or("icsim-out/validate");
-  write_file(folder / "result.json", json);
-  write_file(folder / "report.html", validation_page(validation, predictor.platform));
+  write_files(folder,
+              {{"result.json", json}, {"report.html", validation_page(validation, predictor.platform)}});
   if (!arguments.json)
     print(fmt::format("\nWrote report.html and result.json in {}\n", printable(folder.string())));
 }

@@ -6,13 +6,19 @@
 
 #include "icsim/core/files.hpp"
 #include "icsim/core/text.hpp"
+#include "icsim/core/text_file.hpp"
 #include "icsim/core/yaml.hpp"
 
 namespace icsim {
 
-Node parse_bundled(std::string_view path) {
+const EmbeddedFile* find_bundled(std::string_view path) {
   const auto file = std::ranges::find(bundled_files(), path, &EmbeddedFile::path);
-  ensure(file != bundled_files().end(), "the file is built in");
+  return file != bundled_files().end() ? &*file : nullptr;
+}
+
+Node parse_bundled(std::string_view path) {
+  const EmbeddedFile* file = find_bundled(path);
+  ensure(file != nullptr, "the file is built in");
   return parse_yaml(std::string(file->content), std::string(path));
 }
 
@@ -25,7 +31,10 @@ std::vector<std::string> bundled_names(std::string_view kind) {
 }
 
 Document load_document(const std::filesystem::path& path, const Location& named_at) {
-  return {parse_yaml(read_input_file(path, named_at), path.string()), path.parent_path()};
+  std::string text = TextFile(path.string(), read_input_file(path, named_at)).text;
+  // JSON may be indented with tabs, which YAML forbids.
+  if (path.extension() == ".json") std::ranges::replace(text, '\t', ' ');
+  return {parse_yaml(text, path.string()), path.parent_path()};
 }
 
 namespace {
@@ -33,9 +42,7 @@ namespace {
 Document find_named(const Node& reference, std::string_view kind, const std::filesystem::path& folder) {
   const std::string& name = reference.scalar();
   const std::string bundled_path = fmt::format("{}s/{}.yaml", kind, lower_case(name));
-  for (const EmbeddedFile& file : bundled_files()) {
-    if (file.path == bundled_path) return {parse_yaml(std::string(file.content), bundled_path), folder};
-  }
+  if (find_bundled(bundled_path) != nullptr) return {parse_bundled(bundled_path), folder};
   const std::filesystem::path path = (folder / name).lexically_normal();
   const bool looks_like_path =
       name.find('/') != std::string::npos || name.ends_with("ml") || name.ends_with("json");

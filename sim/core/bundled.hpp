@@ -13,13 +13,14 @@ struct EmbeddedFile {
   std::string_view content;
 };
 
-/// The files of platforms/, models/, presets/ and stacks/, compiled in so that the program works from any
-/// folder.
+/// The project's data files, compiled in so that the program works from any folder.
 std::span<const EmbeddedFile> bundled_files();
 
+/// Null if there is none.
+const EmbeddedFile* find_bundled(std::string_view path);
 Node parse_bundled(std::string_view path);
 
-/// The names of the bundled files of a kind: "platform" or "model".
+/// The names of the bundled files of a kind: "scenario", "platform", "model" or "example".
 std::vector<std::string> bundled_names(std::string_view kind);
 
 struct Document {

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cerrno>
+#include <deque>
 #include <fstream>
 #include <random>
 #include <system_error>
@@ -16,6 +17,46 @@ namespace {
 constexpr std::size_t max_input_bytes = std::size_t{64} << 20;
 
 std::error_code last_error() { return {errno != 0 ? errno : EIO, std::generic_category()}; }
+
+/// A file's new content beside it, which is removed unless it is published.
+class Draft {
+ public:
+  // Random, not the process id: several machines may share the folder.
+  Draft(std::filesystem::path path, std::string_view content)
+      : path_(std::move(path)), draft_(fmt::format("{}.{:08x}.tmp", path_.string(), std::random_device()())) {
+    std::error_code error;
+    if (path_.has_parent_path()) std::filesystem::create_directories(path_.parent_path(), error);
+    check(error);
+    std::ofstream file(draft_, std::ios::binary);
+    file.write(content.data(), static_cast<std::streamsize>(content.size()));
+    file.close();
+    if (!file) check(last_error());
+  }
+  Draft(const Draft&) = delete;
+  Draft& operator=(const Draft&) = delete;
+  ~Draft() { discard(); }
+
+  void publish() const {
+    std::error_code error;
+    std::filesystem::rename(draft_, path_, error);
+    check(error);
+  }
+
+ private:
+  void discard() const {
+    std::error_code ignored;
+    std::filesystem::remove(draft_, ignored);
+  }
+  void check(std::error_code error) const {
+    if (!error) return;
+    discard();
+    throw Error(ExitStatus::failed,
+                printable(fmt::format("cannot write '{}': {}", path_.string(), error.message())));
+  }
+
+  std::filesystem::path path_;
+  std::filesystem::path draft_;
+};
 
 }  // namespace
 
@@ -36,26 +77,14 @@ std::string read_input_file(const std::filesystem::path& path, const Location& n
 }
 
 void write_file(const std::filesystem::path& path, std::string_view content) {
-  std::error_code error;
-  if (path.has_parent_path()) std::filesystem::create_directories(path.parent_path(), error);
-  if (!error) {
-    // Random, not the process id: several machines may share the folder.
-    const std::filesystem::path draft = fmt::format("{}.{:08x}.tmp", path.string(), std::random_device()());
-    std::ofstream file(draft, std::ios::binary);
-    file.write(content.data(), static_cast<std::streamsize>(content.size()));
-    file.close();
-    if (file) {
-      std::filesystem::rename(draft, path, error);
-    } else {
-      error = last_error();
-    }
-    std::error_code ignored;
-    if (error) std::filesystem::remove(draft, ignored);
-  }
-  if (error) {
-    throw Error(ExitStatus::failed,
-                printable(fmt::format("cannot write '{}': {}", path.string(), error.message())));
-  }
+  Draft(path, content).publish();
+}
+
+void write_files(const std::filesystem::path& folder,
+                 const std::vector<std::pair<std::string, std::string>>& named_contents) {
+  std::deque<Draft> drafts;
+  for (const auto& [name, content] : named_contents) drafts.emplace_back(folder / name, content);
+  for (const Draft& draft : drafts) draft.publish();
 }
 
 ScratchFolder::ScratchFolder(const std::filesystem::path& prefix)

@@ -22,7 +22,13 @@ namespace {
 
 }  // namespace
 
+KeyObserver& key_observer() {
+  static KeyObserver observer;
+  return observer;
+}
+
 void check_keys(const Node& map, std::string_view noun, const std::vector<KeyInfo>& keys) {
+  if (key_observer()) key_observer()(map, noun, keys);
   for (const Node& entry : map.entries()) {
     if (std::ranges::find(keys, entry.key, &KeyInfo::name) == keys.end()) reject_unknown(entry, noun, keys);
   }

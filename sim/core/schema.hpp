@@ -2,10 +2,12 @@
 
 #include <functional>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
 #include "icsim/core/node.hpp"
+#include "icsim/core/units.hpp"
 
 namespace icsim {
 
@@ -13,7 +15,29 @@ struct KeyInfo {
   std::string_view name;
   std::string_view help;
   bool required = false;
+  /// Of a single value, where its reader tells: "size", "time" and so on.
+  std::string_view type;
 };
+
+template <class ReadValue>
+constexpr std::string_view type_read_by() {
+  using Value = std::invoke_result_t<ReadValue, const Node&>;
+  // Only a plain function's flag is true or false, and only a closure's count takes no word.
+  constexpr bool is_function = std::is_pointer_v<ReadValue>;
+  if (std::is_same_v<Value, Bytes>) return "size";
+  if (std::is_same_v<Value, Seconds>) return "time";
+  if (std::is_same_v<Value, Rate>) return "bandwidth";
+  if (std::is_same_v<Value, FlopRate>) return "compute rate";
+  if (std::is_same_v<Value, Watts>) return "power";
+  if (std::is_same_v<Value, double> && is_function) return "number";
+  if (std::is_same_v<Value, bool> && is_function) return "flag";
+  return std::is_same_v<Value, std::size_t> && !is_function ? "whole number" : "";
+}
+
+/// Sees every map that is checked, with its keys. The schemas and the key reference are written from that.
+using KeyObserver =
+    std::function<void(const Node& map, std::string_view noun, const std::vector<KeyInfo>& keys)>;
+KeyObserver& key_observer();
 
 /// Rejects unknown keys first, since a missing key is most often a misspelt one.
 void check_keys(const Node& map, std::string_view noun, const std::vector<KeyInfo>& keys);
@@ -34,7 +58,9 @@ class Schema {
 
     template <class Member, class ReadValue>
     Key(std::string_view name, std::string_view help, Member T::*member, ReadValue read_value)
-        : Key(name, help, [=](const Node& node, T& into) { into.*member = read_value(node); }) {}
+        : Key(name, help, [=](const Node& node, T& into) { into.*member = read_value(node); }) {
+      info.type = type_read_by<ReadValue>();
+    }
 
     /// A key that the caller reads by itself.
     Key(std::string_view name, std::string_view help) : info{name, help} {}

@@ -11,6 +11,9 @@
 namespace icsim {
 namespace {
 
+constexpr std::ptrdiff_t most_lines = 5'000'000;
+constexpr std::ptrdiff_t most_cells = 5'000'000;
+
 std::string to_utf8(const std::string& bytes) {
   if (bytes.starts_with("\xEF\xBB\xBF")) return bytes.substr(3);
   const bool is_big_endian = bytes.starts_with("\xFE\xFF");
@@ -26,6 +29,9 @@ std::string to_utf8(const std::string& bytes) {
 }
 
 std::string plain(std::string_view text) {
+  if (std::ranges::none_of(
+          text, [](char letter) { return letter == '\x1b' || letter == '\r' || letter == '\xc2'; }))
+    return std::string(text);
   std::string kept;
   for (std::size_t i = 0; i < text.size(); ++i) {
     const std::string_view rest = text.substr(i);
@@ -44,7 +50,10 @@ std::string plain(std::string_view text) {
 }  // namespace
 
 TextFile::TextFile(std::string file_name, const std::string& bytes)
-    : name(std::move(file_name)), text(plain(to_utf8(bytes))), source_(Location::of(name)) {}
+    : name(std::move(file_name)), text(plain(to_utf8(bytes))), source_(Location::of(name)) {
+  if (std::ranges::count(text, '\n') > most_lines)
+    reject(at(), "this file is over the limit of 5 million lines");
+}
 
 TextFile TextFile::load(const std::filesystem::path& path, const Location& named_at) {
   return {path.string(), read_input_file(path, named_at.source ? named_at : Location::of(path.string()))};
@@ -58,6 +67,11 @@ std::vector<std::string> TextFile::lines() const { return split(text, '\n'); }
 
 Node TextFile::as_csv() const {
   if (text.find('\0') != std::string::npos) reject(at(), "this is not UTF-8 text; save it as CSV in UTF-8");
+  const auto ends_cell = [](char letter) {
+    return letter == ',' || letter == ';' || letter == '\t' || letter == '\n';
+  };
+  if (std::ranges::count_if(text, ends_cell) > most_cells)
+    reject(at(), "this table is over the limit of 5 million cells");
   const std::size_t first = text.find_first_of(",;\t");
   const std::size_t other = text.find_first_of(";\t");
   // Only a line with a separator can say which it is, and a comma there may be a decimal mark.

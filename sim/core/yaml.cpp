@@ -154,7 +154,24 @@ class TreeBuilder final : public YAML::EventHandler {
   std::size_t text_bytes_ = 0;
 };
 
+/// The parser would take seconds, or gigabytes, to find these out. Each mark stands for a value.
+void check_extent(const std::string& text, const Location& where) {
+  constexpr std::size_t most_open_brackets = 10'000;
+  std::size_t marks = 0;
+  std::size_t open = 0;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const char letter = text[i];
+    if (letter == '[' || letter == '{') ++open;
+    if ((letter == ']' || letter == '}') && open > 0) --open;
+    if (letter == ',' || letter == ':' || (letter == '-' && text[i + 1] == ' ')) ++marks;
+    if (open > most_open_brackets)
+      reject(where, fmt::format("values are nested more than {} deep", max_depth));
+    if (marks > max_values) reject(where, "the file has more than 2 million values; use counts and ranges");
+  }
+}
+
 Node parse(const std::string& text, TreeBuilder builder) {
+  check_extent(text, builder.locate(YAML::Mark()));
   std::istringstream stream(text);
   try {
     YAML::Parser parser(stream);

@@ -6,7 +6,8 @@
 #include <simgrid/kernel/Timer.hpp>
 #include <simgrid/kernel/resource/Model.hpp>
 #include <simgrid/s4u/Engine.hpp>
-#include <simgrid/s4u/NetZone.hpp>
+
+#include "icsim/network/simgrid_versions.hpp"
 
 namespace icsim {
 namespace {
@@ -36,7 +37,7 @@ class SimGridClock final : public Clock {
   SimGridClock() : engine_(&argument_count_, arguments_.data()) {
     // Its handlers print actor lists and backtraces, which mean nothing to our users.
     for (const int signal : {SIGINT, SIGSEGV, SIGBUS}) static_cast<void>(std::signal(signal, SIG_DFL));
-    s4u::create_full_zone("root");
+    simgrid_versions::make_root_zone();
     engine_.add_model(std::make_shared<HostedModel>([this] {
       run_hosted_model();
       const std::optional<Seconds> next = next_instant();
@@ -58,7 +59,7 @@ class SimGridClock final : public Clock {
                                       "--cfg=network/TCP-gamma:0",
                                       "--cfg=network/crosstraffic:0",
                                       "--cfg=network/optim:Full",
-                                      "--cfg=surf/precision:1e-15",
+                                      simgrid_versions::precision_option,
                                       "--cfg=debug/clean-atexit:no"};
   int argument_count_ = static_cast<int>(options_.size());
   std::vector<char*> arguments_ = [this] {

@@ -50,6 +50,8 @@ NodeDevices replicate(Hardware& hardware, const Domain& domain, const Location& 
   if (links.size() * hardware.nodes > max_cluster_links) {
     reject(asked_at, fmt::format("a cluster holds at most {} links; use fewer nodes", max_cluster_links));
   }
+  if ((originals.size() - domain.switches.size()) * hardware.nodes > max_devices)
+    reject(asked_at, fmt::format("a platform holds at most {} devices; use fewer nodes", max_devices));
   const CopyNamer namer(originals);
   const auto is_shared = [&](DeviceId id) {
     return std::ranges::find(domain.switches, id) != domain.switches.end();

@@ -10,8 +10,6 @@
 namespace icsim {
 namespace {
 
-constexpr std::size_t max_devices = 600'000;
-
 std::vector<std::string> numbered(std::string_view prefix, std::size_t first, std::size_t last) {
   std::vector<std::string> names;
   for (std::size_t i = first; i <= last; ++i) names.push_back(fmt::format("{}{}", prefix, i));

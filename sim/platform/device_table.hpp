@@ -9,6 +9,8 @@
 
 namespace icsim {
 
+inline constexpr std::size_t max_devices = 600'000;
+
 /// The devices of a platform in order of appearance, and the names that select them.
 class DeviceTable {
  public:

@@ -17,7 +17,11 @@ constexpr std::size_t max_ganged = 1024;
 
 enum class Wiring { all, in_order, ring };
 constexpr std::array<std::string_view, 3> wiring_names{"all", "in_order", "ring"};
-constexpr std::array<std::string_view, 4> wiring_keys{"between", "type", "count", "wiring"};
+constexpr std::array<KeyInfo, 4> wiring_keys{
+    {{"between", "the two devices or groups that it joins"},
+     {"type", "the name of one of link_types"},
+     {"count", "parallel links, or a count for each device of the second side"},
+     {"wiring", "all, in_order or ring"}}};
 
 /// A device of the first side, and the position of its partner in the second.
 using Pairs = std::vector<std::pair<DeviceId, std::size_t>>;
@@ -53,12 +57,13 @@ Pairs pair_in_order(const std::vector<DeviceId>& left, const std::vector<DeviceI
 
 std::shared_ptr<const LinkSpec> read_entry_spec(const Node& entry, const Node& link_types,
                                                 const Scale& scale) {
-  const Node& name = require_key(entry, "a link", {"type", "the name of one of link_types"});
+  const Node& name = require_key(entry, "a link", wiring_keys[1]);
   Node merged = link_type_named(link_types, name.scalar(), name.at);
   Node changes = entry;
-  for (const std::string_view key : wiring_keys) changes.erase(key);
+  for (const KeyInfo& key : wiring_keys) changes.erase(key.name);
   set_layer(changes, top_layer(merged) + 1);
   overlay(merged, std::move(changes));
+  merged.at = entry.at;
   LinkSpec spec = read_link_spec(merged, name.text, "a link", wiring_keys);
   scale.apply(spec);
   return std::make_shared<const LinkSpec>(std::move(spec));
@@ -82,7 +87,7 @@ std::vector<std::size_t> read_counts(const Node* count, std::size_t partners) {
 
 std::vector<Link> read_entry(const Node& entry, const Node& link_types, const Scale& scale,
                              const DeviceTable& devices) {
-  const Node& between = require_key(entry, "a link", {"between", "the two devices or groups that it joins"});
+  const Node& between = require_key(entry, "a link", wiring_keys[0]);
   const auto spec = read_entry_spec(entry, link_types, scale);
   if (between.items().size() != 2)
     reject(between.at, "between needs two devices or groups, like [gpu0, gpu1]");

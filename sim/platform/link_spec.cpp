@@ -133,9 +133,9 @@ Bytes PacketFormat::message_on_wire(Bytes size) const {
 }
 
 LinkSpec read_link_spec(const Node& map, const std::string& type, std::string_view noun,
-                        std::span<const std::string_view> other_keys) {
+                        std::span<const KeyInfo> other_keys) {
   std::vector<Schema<LinkSpec>::Key> others;
-  for (const std::string_view key : other_keys) others.emplace_back(key, "");
+  for (const KeyInfo& key : other_keys) others.emplace_back(key.name, key.help);
   LinkSpec spec = link_schema().with(noun, others).read(map, {.type = type});
   derive_rates(map, noun, spec);
   spec.assumed = read_assumed(map);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "icsim/core/node.hpp"
+#include "icsim/core/schema.hpp"
 #include "icsim/core/units.hpp"
 
 namespace icsim {
@@ -58,7 +59,7 @@ struct LinkSpec {
 
 /// `other_keys` are those that the caller has taken out of the map; a misspelt key may mean one of them.
 LinkSpec read_link_spec(const Node& map, const std::string& type, std::string_view noun,
-                        std::span<const std::string_view> other_keys = {});
+                        std::span<const KeyInfo> other_keys = {});
 BufferSpec read_buffer(const Node& node);
 Bytes read_credit_unit(const Node& node);
 

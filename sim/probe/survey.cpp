@@ -44,6 +44,7 @@ class Survey {
   std::string run() {
     if (gpus_.empty()) throw Unavailable("CUDA sees no GPU; check CUDA_VISIBLE_DEVICES");
     std::vector<std::string> described;
+    described.reserve(gpus_.size());
     for (int gpu = 0; gpu < count(); ++gpu) described.push_back(describe(gpu));
     reserve();
     measure_host();
@@ -121,6 +122,7 @@ class Survey {
     });
     attempt("PCIe paths", [&] {
       std::vector<std::string> paths;
+      paths.reserve(gpus_.size());
       for (int other = 0; other < count(); ++other)
         paths.push_back(json_text(
             paths_[{gpu, other}] = other == gpu ? "X" : machine_.pcie_path(known.bus_id, at(other).bus_id)));

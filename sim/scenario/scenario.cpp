@@ -45,6 +45,19 @@ const Schema<Scenario>& scenario_schema() {
   return schema;
 }
 
+/// A file that exists wins over the bundled scenario of its name.
+Document load_scenario(const std::filesystem::path& path) {
+  std::error_code ignored;
+  const bool may_be_bundled = !std::filesystem::is_regular_file(path, ignored) &&
+                              (!path.has_parent_path() || path.parent_path() == "scenarios");
+  const std::string bundled = fmt::format("scenarios/{}.yaml", path.stem().string());
+  if (may_be_bundled && find_bundled(bundled) != nullptr) return {parse_bundled(bundled)};
+  if (may_be_bundled && !path.has_extension() && !std::filesystem::exists(path, ignored))
+    reject({}, fmt::format("'{}' is no file, command or bundled scenario; {}", printable(path.string()),
+                           suggest(path.string(), bundled_names("scenario"))));
+  return load_document(path, Location::of(path.string()));
+}
+
 }  // namespace
 
 Override parse_override(const std::string& assignment, std::string_view flag) {
@@ -56,7 +69,7 @@ Override parse_override(const std::string& assignment, std::string_view flag) {
 }
 
 ScenarioFile::ScenarioFile(const std::filesystem::path& path)
-    : ScenarioFile(path.stem().string(), load_document(path, Location::of(path.string()))) {}
+    : ScenarioFile(path.stem().string(), load_scenario(path)) {}
 
 ScenarioFile::ScenarioFile(std::string name, Document document)
     : name_(std::move(name)), document_(std::move(document)) {

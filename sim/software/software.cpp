@@ -76,7 +76,10 @@ Software read_software(const Node* map) {
       software.generation = one_of<Generation>(generation_names)(*name);
   }
   Node figures = defaults_for(software.generation);
-  if (map != nullptr) overlay(figures, *map);
+  if (map != nullptr) {
+    overlay(figures, *map);
+    figures.at = map->at;
+  }
   software.costs = read_costs(figures);
   software.tuning = read_tuning(*figures.find("tuning"));
   return software;

@@ -85,10 +85,11 @@ Model::Tables read_tables(const Node& map) {
 }
 
 Model read_own_format(const Node& map) {
+  if (const Node* version = map.find("version")) check_version(*version);
   using Keys = Schema<Model>;
   static const Keys common(
       "a model given by its totals",
-      {{"version", "of the file format: 1", [](const Node& node, Model&) { check_version(node); }},
+      {{"version", "of the file format: 1"},
        {"name", "shown in results", &Model::name, read_name},
        Keys::required({"layers", "decoder layers", &Model::layers, read_count}),
        Keys::required({"hidden", "width of a token's vector", &Model::hidden, read_width}),

@@ -27,8 +27,9 @@ std::map<std::string, std::vector<double>> checked_errors(const std::string& sub
   auto found = percentages(Workspace().output_of(
       fmt::format("icsim-fit {} accuracy '{}'", subject, collected("measurements").string())));
   const auto stated = percentages(project_file("docs/accuracy.md"));
-  for (const auto& [name, errors] : found) {
-    INFO(std::string(name));
+  for (const auto& row : found) {
+    const auto& [name, errors] = row;
+    INFO(std::string(row.first));
     REQUIRE(stated.contains(name));
     for (std::size_t i = 0; i < errors.size(); ++i) CHECK(errors[i] <= stated.at(name).at(i) + 0.15);
   }

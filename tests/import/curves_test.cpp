@@ -109,7 +109,8 @@ TEST_CASE("every collected log gives the values of curves.csv") {
   expected.erase("");
   CHECK(expected.size() > 40);
   for (auto& [file, points] : expected) {
-    INFO(std::string(points.front()["curve_id"]));
+    const std::string name = file;
+    CAPTURE(name);
     std::size_t next = 0;
     for (const Curve& curve : read_curves(TextFile::load(collected("measurements/" + file)))) {
       for (const Curve::Point& point : curve.points) {

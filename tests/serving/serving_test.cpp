@@ -10,7 +10,7 @@
 namespace icsim::test {
 namespace {
 
-ServingResult deadline_case(Overrides overrides) {
+ServingResult deadline_case(const Overrides& overrides) {
   return simulate(project_file("scenarios/instances_deadline.yaml"), overrides).serving.value();
 }
 

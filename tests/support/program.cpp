@@ -9,6 +9,9 @@
 
 namespace icsim::test {
 
+std::filesystem::path project_folder() { return ICSIM_SOURCE; }
+std::filesystem::path build_folder() { return std::filesystem::path(ICSIM_PROGRAM).parent_path(); }
+
 Workspace::Workspace() {
   std::string pattern = std::filesystem::temp_directory_path() / "icsim-test-XXXXXX";
   REQUIRE(mkdtemp(pattern.data()) != nullptr);
@@ -23,7 +26,8 @@ Workspace::~Workspace() {
 
 Ended Workspace::run(const std::string& command) const {
   setenv("WORKSPACE", folder_.c_str(), 1);
-  setenv("ICSIM_FOLDER", std::filesystem::path(ICSIM_PROGRAM).parent_path().c_str(), 1);
+  setenv("ICSIM_FOLDER", build_folder().c_str(), 1);
+  setenv("PROJECT", ICSIM_SOURCE, 1);
   write(".command", command);
   const int status =
       std::system(R"(cd "$WORKSPACE" && PATH="$ICSIM_FOLDER:$PATH" bash .command >.output 2>.errors)");
@@ -38,6 +42,12 @@ std::string Workspace::output_of(const std::string& command) const {
 
 nlohmann::json Workspace::json_of(const std::string& command) const {
   return nlohmann::json::parse(output_of(command));
+}
+
+bool Workspace::lacks(const std::string& check, const std::string& packages) const {
+  const bool skips = std::getenv("CI") == nullptr && run(check).status != 0;
+  if (skips) fmt::print("Skipped: this test needs {}.\n", packages);
+  return skips;
 }
 
 void Workspace::write(const std::string& name, const std::string& content) const {

@@ -11,6 +11,9 @@ namespace icsim::test {
 
 using nlohmann::json;
 
+std::filesystem::path project_folder();
+std::filesystem::path build_folder();
+
 struct Ended {
   int status = 0;
   std::string output;
@@ -25,13 +28,16 @@ class Workspace {
   Workspace& operator=(const Workspace&) = delete;
   ~Workspace();
 
-  /// Runs a bash command line, with the icsim just built first on its PATH.
+  /// Runs a bash command line, with the icsim just built first on its PATH and the repository in $PROJECT.
   Ended run(const std::string& command) const;
   /// The standard output of a command that must succeed.
   std::string output_of(const std::string& command) const;
-
   /// The same, parsed.
   nlohmann::json json_of(const std::string& command) const;
+
+  /// Whether `check` fails, which is said, for want of some packages. CI installs them, so there it is a
+  /// failure.
+  bool lacks(const std::string& check, const std::string& packages) const;
 
   const std::filesystem::path& folder() const { return folder_; }
   void write(const std::string& name, const std::string& content) const;

@@ -10,6 +10,7 @@
 #include <simgrid/s4u/NetZone.hpp>
 
 #include "icsim/network/fluid.hpp"
+#include "icsim/network/simgrid_versions.hpp"
 
 namespace icsim {
 namespace {
@@ -45,12 +46,12 @@ class FlowNetwork final : public FluidNetwork {
   explicit FlowNetwork(const NetworkSetup& setup)
       : FluidNetwork(setup, Parts::one_for_each_path), zone_(new ChosenPathZone) {
     s4u::NetZone* zone = zone_->get_iface();
-    zone->set_parent(s4u::Engine::get_instance()->get_netzone_root());
-    sender_ = zone->create_host("sender", 1)->seal();
-    receiver_ = zone->create_host("receiver", 1)->seal();
+    zone_->set_parent(s4u::Engine::get_instance()->get_netzone_root()->get_impl());
+    sender_ = simgrid_versions::add_host(*zone, "sender")->seal();
+    receiver_ = simgrid_versions::add_host(*zone, "receiver")->seal();
     for (ChannelId id = 0; id < platform().channels().size(); ++id) add_links(*zone, id);
     zone->seal();
-    s4u::Activity::on_completion_cb([this](const s4u::Activity& activity) {
+    s4u::Comm::on_completion_cb([this](const s4u::Activity& activity) {
       clock().at(Seconds(s4u::Engine::get_clock()), [this, ended = &activity] { end(ended); });
     });
   }
@@ -101,7 +102,7 @@ class FlowNetwork final : public FluidNetwork {
     if (channel.spec->duplex_bandwidth && id % 2 == 0) wanted.emplace(duplex_resource(id), 1);
     for (const auto& key : wanted) {
       const std::string name = std::to_string(links_.size());
-      links_[key] = zone.create_link(name, rate_of(key.first, key.second).value())->seal();
+      links_[key] = simgrid_versions::add_link(zone, name, rate_of(key.first, key.second).value())->seal();
     }
   }
 

@@ -21,7 +21,7 @@ std::vector<std::size_t> valid_tp(const Model& model) {
 }
 
 /// Experts need not divide: some GPUs then hold one more.
-std::size_t most_ep(const Model& model) { return std::max<std::size_t>(1, model.experts.count); }
+std::size_t most_ep(const Model& model) { return std::clamp<std::size_t>(model.experts.count, 1, 2048); }
 
 }  // namespace
 

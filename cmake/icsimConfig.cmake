@@ -1,0 +1,8 @@
+include(CMakeFindDependencyMacro)
+find_dependency(fmt)
+find_dependency(pugixml)
+find_dependency(yaml-cpp)
+find_dependency(PkgConfig)
+pkg_check_modules(SimGrid REQUIRED IMPORTED_TARGET simgrid>=3.32)
+pkg_check_modules(CMinpack REQUIRED IMPORTED_TARGET cminpack)
+include(${CMAKE_CURRENT_LIST_DIR}/icsimTargets.cmake)

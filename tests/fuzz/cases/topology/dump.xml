@@ -1,0 +1,1 @@
+<system><cpu><pci class="0x0604" link_speed="16 GT/s" link_width="16"><pci busid="1" class="0x0302"><gpu dev="0" sm="80"><nvlink target="f" count="2" tclass="0x068000"/></gpu></pci><pci class="0x0207"><nic><net speed="100000"/></nic></pci></pci></cpu></system>
