@@ -59,8 +59,7 @@ const Algorithm& choose_algorithm(const Collective& collective) {
 std::vector<std::string> unread_options(const Collective& collective) {
   using enum Algorithm::Option;
   const Algorithm& algorithm = choose_algorithm(collective);
-  const bool is_chain =
-      algorithm.option == channels && (collective.op == Op::broadcast || collective.op == Op::reduce);
+  const bool is_chain = algorithm.option == channels && has_root(collective.op);
   std::vector<std::string> keys;
   if (collective.channels.value_or(1) != 1 && algorithm.option != channels) keys.emplace_back("channels");
   if (collective.chunks > 0 && algorithm.option != chunks && !is_chain) keys.emplace_back("chunks");
@@ -70,7 +69,7 @@ std::vector<std::string> unread_options(const Collective& collective) {
 }
 
 double bus_factor(Op op, std::size_t ranks) {
-  if (op == Op::broadcast || op == Op::reduce || op == Op::send_recv) return 1;
+  if (has_root(op) || op == Op::send_recv) return 1;
   return (op == Op::all_reduce ? 2 : 1) * static_cast<double>(ranks - 1) / static_cast<double>(ranks);
 }
 

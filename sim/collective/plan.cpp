@@ -11,7 +11,6 @@ namespace icsim {
 namespace {
 
 bool is_sends(Op op) { return op == Op::all_to_all || op == Op::send_recv; }
-bool has_root(Op op) { return op == Op::broadcast || op == Op::reduce; }
 
 /// What a real stack makes of the algorithm that a collective names.
 enum class Family { chosen_by_nccl, ring, tree, nvls, sends, peer, textbook };

@@ -93,6 +93,17 @@ std::string join_some(const std::vector<std::string>& words, std::size_t most, s
   return joined;
 }
 
+std::string shell_word(std::string_view text) {
+  const auto is_plain = [](char letter) {
+    return std::isalnum(static_cast<unsigned char>(letter)) != 0 ||
+           std::string_view("_.=/-").find(letter) != std::string_view::npos;
+  };
+  if (std::ranges::all_of(text, is_plain)) return std::string(text);
+  std::string word = "'";
+  for (const char letter : text) word += letter == '\'' ? R"('\'')" : std::string(1, letter);
+  return word + '\'';
+}
+
 std::string printable(std::string_view text) {
   std::string safe;
   for (const char letter : text) {

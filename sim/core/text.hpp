@@ -26,6 +26,8 @@ std::vector<std::string> split(std::string_view text, char separator);
 /// The first `most` words with commas between them, and how many were left out.
 std::string join_some(const std::vector<std::string>& words, std::size_t most,
                       std::string_view separator = ", ");
+/// Quoted, if a shell would not take it as it is.
+std::string shell_word(std::string_view text);
 /// Spells out control characters, so that text from a file cannot drive a terminal.
 std::string printable(std::string_view text);
 

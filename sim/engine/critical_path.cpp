@@ -51,13 +51,31 @@ std::optional<ComputeKind> compute_kind(const Task& task) {
   return pause != nullptr && !pause->is_communication ? std::optional(ComputeKind::other) : std::nullopt;
 }
 
-/// The busiest stage computes, communicates, or waits for the other stages. Communication beside compute is
-/// exposed as far as it lies on the critical path.
-void break_down(const Program& program, const std::vector<TaskRecord>& records,
-                const std::vector<TaskId>& path, Seconds time, StepResult& step) {
+/// How long a task waited for communication that ran beside its stage, or that was on its way from another.
+Seconds wait_for_communication(const Program& program, const std::vector<TaskRecord>& records,
+                               const Task& task) {
+  Seconds ready;
+  Seconds beside;
+  Seconds arrival;
+  Seconds travel;
+  for (const TaskId id : task.after) {
+    const Task& earlier = program.tasks[id];
+    Seconds& latest = earlier.stage != task.stage ? arrival : earlier.overlaps ? beside : ready;
+    latest = std::max(latest, records[id].end);
+    if (earlier.stage != task.stage) travel = std::max(travel, records[id].split.total());
+  }
+  // Before its first task, a stage waits for the pipeline to fill in any case.
+  return std::max(Seconds(), beside - (ready > Seconds() ? ready : arrival)) +
+         std::clamp(arrival - std::max(ready, beside), Seconds(), travel);
+}
+
+/// The busiest stage computes, communicates, or waits for the other stages.
+void break_down(const Program& program, const std::vector<TaskRecord>& records, Seconds time,
+                StepResult& step) {
   struct Stage : Breakdown {
     Seconds beside;
     Seconds busy;
+    Seconds exposed;
   };
   std::vector<Stage> stages(std::max<std::size_t>(1, program.stage_memory.size()));
   for (TaskId id = 0; id < records.size(); ++id) {
@@ -68,15 +86,15 @@ void break_down(const Program& program, const std::vector<TaskRecord>& records,
     (kind            ? stage.compute.at(static_cast<std::size_t>(*kind))
      : task.overlaps ? stage.beside
                      : stage.communication) += spent;
-    if (!task.overlaps) stage.busy += spent;
+    if (task.overlaps) continue;
+    stage.busy += spent;
+    stage.exposed += wait_for_communication(program, records, task);
   }
   const Stage& busiest = *std::ranges::max_element(stages, {}, &Stage::busy);
-  Seconds exposed;
-  for (const TaskId id : path) exposed += program.tasks[id].overlaps ? records[id].split.total() : Seconds();
   const Seconds rest =
       std::max(Seconds(), time - busiest.compute[0] - busiest.compute[1] - busiest.compute[2]);
   step.compute = busiest.compute;
-  step.communication = stages.size() == 1 ? rest : std::min(rest, busiest.communication + exposed);
+  step.communication = stages.size() == 1 ? rest : std::min(rest, busiest.communication + busiest.exposed);
   step.bubble = rest - step.communication;
   if (busiest.beside > Seconds())
     step.hidden_communication =
@@ -113,7 +131,7 @@ void trace_critical_path(const Program& program, const std::vector<TaskRecord>& 
   }
   if (program.memory) {
     StepResult& step = result.step.emplace();
-    break_down(program, records, path, result.time, step);
+    break_down(program, records, result.time, step);
     step.memory = *program.memory;
     step.stage_memory = program.stage_memory;
     step.facts = program.facts;

@@ -1,14 +1,12 @@
 #include "icsim/engine/engine.hpp"
 
 #include <algorithm>
-#include <set>
 
 #include <fmt/core.h>
 
 #include "icsim/collective/algorithms.hpp"
-#include "icsim/core/text.hpp"
+#include "icsim/engine/checks.hpp"
 #include "icsim/engine/critical_path.hpp"
-#include "icsim/engine/roofline.hpp"
 #include "icsim/engine/shortcuts/operation_book.hpp"
 #include "icsim/engine/shortcuts/replayer.hpp"
 #include "icsim/engine/simgrid_clock.hpp"
@@ -126,94 +124,7 @@ RunResult run_on(Clock& clock, Fidelity fidelity, const Platform& platform, cons
   return result;
 }
 
-bool sends_between_all_pairs(const Collective& collective) {
-  const std::string_view name = choose_algorithm(collective).name;
-  return (name == "direct" || name.ends_with("_shot")) && collective.op != Op::broadcast &&
-         collective.op != Op::reduce && collective.op != Op::send_recv;
-}
-
-/// Across nodes such a round is rarely folded, and every pair needs a route.
-void warn_of_many_pairs(const Platform& platform, const Program& program, const RunSettings& settings) {
-  constexpr std::size_t many_ranks = 256;
-  for (const Task& task : program.tasks) {
-    const auto* collective = std::get_if<Collective>(&task.work);
-    if (collective == nullptr || platform.nodes() == 1 ||
-        program.groups[collective->group].size() / collective->copies <= many_ranks ||
-        !sends_between_all_pairs(*collective))
-      continue;
-    return settings.on_warning(
-        fmt::format("a message between every two of {} GPUs may take minutes and gigabytes to simulate",
-                    program.groups[collective->group].size()));
-  }
-}
-
-/// The flow fidelity takes no shortcuts, and SimGrid shares out the links anew whenever a message ends.
-void warn_if_long(Fidelity fidelity, const RunResult& textbook, const RunSettings& settings) {
-  constexpr double work_of_a_minute = 3e9;
-  const auto messages = static_cast<double>(textbook.engine.messages);
-  const double at_once = messages / static_cast<double>(textbook.engine.rounds_reused + 1);
-  const double work = messages * (500 + at_once);
-  if (fidelity == Fidelity::flow && work > work_of_a_minute) {
-    settings.on_warning(
-        fmt::format("{} over {} may take many minutes at flow fidelity; packet is faster on large runs",
-                    counted(static_cast<std::size_t>(textbook.engine.messages), "message"),
-                    counted(textbook.channels.size(), "link")));
-  }
-}
-
-void check_collective(const Collective& collective, const Conditions& conditions, Program& program) {
-  constexpr std::size_t most_direct_ranks = 2048;
-  const Algorithm& algorithm = choose_algorithm(collective);
-  for (std::string& warning : check_choices(collective, conditions.stack)) {
-    if (std::ranges::find(program.warnings, warning) == program.warnings.end())
-      program.warnings.push_back(std::move(warning));
-  }
-  if (algorithm.name == "nvls" && (conditions.path.threshold || !conditions.path.forced.empty())) {
-    program.warnings.emplace_back("'path' has no effect on the streams that nvls sends through the switch");
-  }
-  if (sends_between_all_pairs(collective) &&
-      program.groups[collective.group].size() / collective.copies > most_direct_ranks) {
-    reject(collective.algorithm.at,
-           fmt::format(
-               "'{}' sends a message between every two ranks at once, and is limited to {} ranks; use ring",
-               algorithm.name, most_direct_ranks));
-  }
-}
-
-void warn_of_limits(const Platform& platform, Program& program) {
-  const std::size_t nodes = platform.nodes();
-  if (const std::optional<ConnectionState>& state = platform.connections();
-      state && state->miss_share(nodes) > 0)
-    program.warnings.push_back(fmt::format(
-        "the connection state of {} outgrows the NICs' cache, which holds that of {}: {} of messages miss it",
-        counted(nodes, "node"), state->most_hosts(), percent(state->miss_share(nodes))));
-  if (const std::optional<Power>& power = platform.power();
-      power && power->budget && nodes > power->nodes_within(*power->budget))
-    program.warnings.push_back(fmt::format("{} draw {}, over the budget of {}", counted(nodes, "node"),
-                                           to_text(power->of(nodes)), to_text(*power->budget)));
-}
-
 }  // namespace
-
-void check_program(const Platform& platform, const Conditions& conditions, Program& program) {
-  warn_of_limits(platform, program);
-  const auto computes = [](const Task& task) { return std::holds_alternative<Compute>(task.work); };
-  if (!conditions.events.gpus.empty() && std::ranges::none_of(program.tasks, computes)) {
-    program.warnings.emplace_back(
-        "a GPU's speed has no effect on a workload with no compute; to slow its links, name it under "
-        "'device'");
-  }
-  // A step repeats a few kinds of task.
-  std::set<std::pair<GroupId, std::string_view>> checked;
-  for (const Task& task : program.tasks) {
-    const auto* collective = std::get_if<Collective>(&task.work);
-    if (collective != nullptr && checked.emplace(collective->group, task.operation).second)
-      check_collective(*collective, conditions, program);
-    const auto* compute = std::get_if<Compute>(&task.work);
-    if (compute == nullptr || !checked.emplace(compute->group, "").second) continue;
-    for (const DeviceId gpu : program.groups[compute->group]) roofline({}, platform.device(gpu));
-  }
-}
 
 RunResult run_program(const Platform& platform, const Program& program, const Conditions& conditions,
                       const RunSettings& settings) {

@@ -22,7 +22,7 @@ struct Candidate {
   /// That the model may have here.
   double error = 0;
   std::string layout;
-  /// The value of `workload.parallel`, and the rest of the arguments that run it.
+  /// The value of `workload.parallel`.
   std::string parallel;
   std::size_t instances = 1;
   std::size_t gpus = 0;
@@ -40,6 +40,8 @@ struct Candidate {
   Limit::Kind limit = Limit::Kind::none;
   bool is_on_frontier = false;
   bool is_too_close = false;
+  /// KEY=VALUE for its platform, if that is not the scenario's.
+  std::vector<std::string> site;
 
   bool meets_deadline() const { return !served || served->meets_deadline; }
   double score(Goal goal) const {

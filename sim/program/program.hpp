@@ -57,6 +57,8 @@ inline constexpr std::array<std::string_view, 7> op_names{
     "all_reduce", "all_gather", "reduce_scatter", "all_to_all", "broadcast", "reduce", "send_recv"};
 inline std::string_view name_of(Op op) { return op_names.at(static_cast<std::size_t>(op)); }
 
+inline bool has_root(Op op) { return op == Op::broadcast || op == Op::reduce; }
+
 struct AlgorithmChoice {
   std::string name = "auto";
   Location at;

@@ -56,10 +56,12 @@ void serialize(Archive& archive, StepResult& step) {
 
 template <class Archive>
 void serialize(Archive& archive, ServingResult& result) {
-  auto& [instances, gpus, requests, on_time, unfinished, restarts, kept_waiting, meets_deadline, last_finish,
-         tokens, on_time_tokens, mean_batch, first_token, per_token, total, memory, times, steps] = result;
-  archive(instances, gpus, requests, on_time, unfinished, restarts, kept_waiting, meets_deadline, last_finish,
-          tokens, on_time_tokens, mean_batch, first_token, per_token, total, memory, times, steps);
+  auto& [instances, gpus, requests, on_time, unfinished, restarts, kept_waiting, meets_deadline,
+         first_arrival, last_finish, tokens, on_time_tokens, mean_batch, first_token, per_token, total,
+         memory, times, steps] = result;
+  archive(instances, gpus, requests, on_time, unfinished, restarts, kept_waiting, meets_deadline,
+          first_arrival, last_finish, tokens, on_time_tokens, mean_batch, first_token, per_token, total,
+          memory, times, steps);
 }
 
 template <class Archive>

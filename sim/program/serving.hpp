@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <optional>
 #include <vector>
@@ -50,8 +51,18 @@ struct Serving {
   /// With the longest request alone.
   MemoryUse memory;
 
+  /// The share of the layers that keep only a window of so many tokens.
+  double windowed_share = 0;
+  std::size_t window = 0;
+
   /// Of all instances at once.
   std::function<Program(const StepPoint&)> step;
+
+  /// Of a sequence, in the mean layer.
+  double kv_tokens_of(std::size_t length) const {
+    return static_cast<double>(length) -
+           windowed_share * static_cast<double>(length - std::min(length, window));
+  }
 };
 
 struct Spread {
@@ -85,6 +96,7 @@ struct ServingResult {
   /// That had to wait for room in the KV cache.
   std::size_t kept_waiting = 0;
   bool meets_deadline = false;
+  Seconds first_arrival;
   Seconds last_finish;
   double tokens = 0;
   double on_time_tokens = 0;
@@ -99,7 +111,9 @@ struct ServingResult {
 
   /// Room in the KV cache, or else that of the step that took the most time in all.
   Limit limit() const;
-  double gpu_seconds() const { return static_cast<double>(gpus) * last_finish.value(); }
+  Seconds span() const { return last_finish - first_arrival; }
+  double gpu_seconds() const { return static_cast<double>(gpus) * span().value(); }
+  double on_time_share() const { return static_cast<double>(on_time) / static_cast<double>(requests); }
 };
 
 }  // namespace icsim

@@ -28,10 +28,7 @@ std::vector<Row> ranking_rows(const CapacityPlan& plan, std::size_t most) {
     const bool has_cost = !each.served || each.served->on_time > 0;
     rows.push_back(
         {label_of(each), each.platform + (each.is_calibrated ? "" : " *"), std::to_string(each.gpus),
-         to_text(each.latency),
-         each.served
-             ? percent(static_cast<double>(each.served->on_time) / static_cast<double>(each.served->requests))
-             : "-",
+         to_text(each.latency), each.served ? percent(each.served->on_time_share()) : "-",
          has_cost ? fmt::format("{:.3g}", each.gpu_seconds) : "-",
          each.cost && has_cost ? fmt::format("{:.3g}", *each.cost) : "-", std::string(limit_name(each.limit)),
          each.status == Status::misses_deadline ? "misses the deadline"
@@ -44,7 +41,9 @@ std::vector<Row> ranking_rows(const CapacityPlan& plan, std::size_t most) {
 std::string describe_best(const CapacityPlan& plan) {
   const Candidate& best = plan.candidates.front();
   if (best.status != Status::meets_goal)
-    return was_simulated(best) ? "None meets the deadline; add nodes, or relax it." : "None can run.";
+    return was_simulated(best)
+               ? "None meets the deadline; add nodes, and power if it has a budget, or relax it."
+               : "None can run.";
   const std::string figure = plan.goal == Goal::latency ? to_text(best.latency)
                              : plan.goal == Goal::cost
                                  ? fmt::format("{:.3g} for a million tokens", best.score(plan.goal))
@@ -53,14 +52,18 @@ std::string describe_best(const CapacityPlan& plan) {
   return fmt::format("{} on {}, at {}.", label_of(best), best.platform, figure);
 }
 
+std::string arguments_for(const Candidate& candidate) {
+  std::vector<std::string> changes = candidate.site;
+  changes.push_back("workload.parallel=" + candidate.parallel);
+  if (candidate.served) changes.push_back(fmt::format("workload.instances={}", candidate.instances));
+  for (std::string& change : changes) change = "--set " + shell_word(change);
+  return join_some(changes, changes.size(), " ");
+}
+
 std::vector<Finding> plan_findings(const CapacityPlan& plan) {
   std::vector<Finding> findings{{"Best", describe_best(plan)}};
   const Candidate& best = plan.candidates.front();
-  if (best.status == Status::meets_goal)
-    findings.push_back(
-        {"To run it",
-         fmt::format("--set 'workload.parallel={}'{}", best.parallel,
-                     best.served ? fmt::format(" --set workload.instances={}", best.instances) : "")});
+  if (best.status == Status::meets_goal) findings.push_back({"To run it", arguments_for(best)});
   std::vector<std::string> close;
   std::vector<std::string> dropped;
   std::size_t pruned = 0;

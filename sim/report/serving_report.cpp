@@ -14,9 +14,6 @@ Json spread_json(const Spread& spread) {
           {"p99", spread.p99},
           {"max", spread.most}};
 }
-double on_time_share(const ServingResult& served) {
-  return static_cast<double>(served.on_time) / static_cast<double>(served.requests);
-}
 
 std::vector<Row> latency_rows(const ServingResult& served) {
   std::vector<Row> rows{{"Latency", "mean", "median", "90 %", "99 %", "most"}};
@@ -36,13 +33,15 @@ std::vector<Finding> serving_findings(const ServingResult& served) {
   std::vector<Finding> findings{
       {"On time", fmt::format("{} of {}, {}: the deadline is {}.",
                               with_commas(static_cast<std::int64_t>(served.on_time)),
-                              counted(served.requests, "request"), percent(on_time_share(served)),
-                              served.meets_deadline ? "met" : "missed")},
+                              counted(served.requests, "request"), percent(served.on_time_share()),
+                              !served.meets_deadline ? "missed"
+                              : served.memory.fits() ? "met"
+                                                     : "met, had the model fitted")},
       {"Cost",
        fmt::format("{:.4g} GPU-seconds on {}{}.", served.gpu_seconds(), counted(served.gpus, "GPU"), each)},
       {"Rate",
        fmt::format("{} tokens a second, with a mean batch of {:.3g}.",
-                   with_commas(std::llround(served.tokens / served.last_finish.value())), served.mean_batch)},
+                   with_commas(std::llround(served.tokens / served.span().value())), served.mean_batch)},
       {"Memory", "With the longest request alone, " + describe_memory(served.memory)}};
   if (served.restarts > 0)
     findings.push_back({"Failures", fmt::format("{} started anew.", counted(served.restarts, "request"))});
@@ -60,14 +59,14 @@ Json serving_json(const ServingResult& served) {
           {"gpus", served.gpus},
           {"requests", served.requests},
           {"on_time", served.on_time},
-          {"on_time_share", on_time_share(served)},
+          {"on_time_share", served.on_time_share()},
           {"meets_deadline", served.meets_deadline},
           {"unfinished", served.unfinished},
           {"restarts", served.restarts},
           {"first_token_s", spread_json(served.first_token)},
           {"per_token_s", spread_json(served.per_token)},
           {"latency_s", spread_json(served.total)},
-          {"tokens_per_s", served.tokens / served.last_finish.value()},
+          {"tokens_per_s", served.tokens / served.span().value()},
           {"mean_batch", served.mean_batch},
           {"gpu_seconds", served.gpu_seconds()},
           {"gpu_seconds_per_request",

@@ -58,9 +58,13 @@ Cells cells_of(const SweepResult& sweep, const SweepPoint& point) {
   number("wire_s", run.split[Activity::wire].value());
   number("credit_stall_s", run.split[Activity::stall].value());
   number("waiting_s", run.split[Activity::waiting].value());
-  if (run.step) number("tokens_per_s", run.step->facts.tokens / run.time.value());
+  if (run.step) {
+    number("tokens_per_s", run.step->facts.tokens / run.time.value());
+    number("fits", run.step->memory.fits());
+  }
   if (const std::optional<ServingResult>& served = run.serving) {
-    number("on_time_share", static_cast<double>(served->on_time) / static_cast<double>(served->requests));
+    number("on_time_share", served->on_time_share());
+    number("fits", served->memory.fits());
     number("gpu_seconds", served->gpu_seconds());
     number("first_token_p99_s", served->first_token.p99.value());
     number("per_token_p99_s", served->per_token.p99.value());

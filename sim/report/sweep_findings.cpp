@@ -13,6 +13,21 @@ namespace {
 
 std::string prefix_for(const std::string& label) { return label.empty() ? "" : label + ": "; }
 
+/// Why a point is no choice, however fast; empty if it is one.
+std::string_view flaw_of(const RunResult& run) {
+  if ((run.step && !run.step->memory.fits()) || (run.serving && !run.serving->memory.fits()))
+    return "does not fit";
+  return run.serving && !run.serving->meets_deadline ? "misses the deadline" : "";
+}
+
+void add_model_cells(const RunResult& run, Row& row) {
+  if (const std::optional<ServingResult>& served = run.serving)
+    row.insert(row.end(), {percent(served->on_time_share()), to_text(served->first_token.p99),
+                           to_text(served->per_token.p99)});
+  if (run.step) row.push_back(with_commas(std::llround(run.step->facts.tokens / run.time.value())));
+  row.emplace_back(flaw_of(run));
+}
+
 std::string describe_knee(const SweepResult& sweep, const BufferSeries& series) {
   if (!series.knee) return prefix_for(series.label) + "No buffer comes within 1 % of the best time.";
   const Channel& channel = series.best.platform->channel(series.channel);
@@ -159,10 +174,11 @@ std::vector<Finding> sweep_findings(const SweepResult& sweep) {
   }
   if (findings.empty()) {
     const SweepPoint& fastest = *std::ranges::min_element(sweep.points, {}, [](const SweepPoint& point) {
-      return std::pair(!point.succeeded(), point.run.time);
+      return std::tuple(!point.succeeded(), !flaw_of(point.run).empty(), point.run.time);
     });
     findings.push_back(
-        {"Fastest", fmt::format("{}: {}.", sweep.label_of(fastest), to_text(fastest.run.time))});
+        {"Fastest", fmt::format("{}: {}{}{}.", sweep.label_of(fastest), to_text(fastest.run.time),
+                                flaw_of(fastest.run).empty() ? "" : ", but it ", flaw_of(fastest.run))});
     findings.push_back({"Limit", describe_limit(*fastest.platform, fastest.run)});
   }
   const auto failed = static_cast<std::size_t>(std::ranges::count(sweep.points, false, &Trial::succeeded));
@@ -186,6 +202,9 @@ PointTable point_table(const SweepResult& sweep) {
   };
   if (has_figures) add_columns({"x BDP", "efficiency", "formula", "why they differ"}, "rrrl");
   if (has_busbw) add_columns({"busbw"}, "r");
+  const RunResult& example = std::ranges::max_element(sweep.points, {}, &Trial::succeeded)->run;
+  if (example.serving) add_columns({"on time", "first token, 99 %", "per token, 99 %", ""}, "rrrl");
+  if (example.step) add_columns({"tokens/s", ""}, "rl");
   add_columns({"limit", "stalls most"}, "ll");
 
   PointTable table{{heading}, alignment};
@@ -197,6 +216,7 @@ PointTable point_table(const SweepResult& sweep) {
     if (!point.succeeded()) continue;
     if (point.figures) add_buffer_cells(*point.figures, row);
     if (has_busbw && point.run.collective) row.push_back(to_text(point.run.collective->busbw));
+    if (point.run.step || point.run.serving) add_model_cells(point.run, row);
     row.resize(heading.size() - 2);
     row.emplace_back(limit_name(point.run.limit.kind));
     if (const ChannelUse* use = most_stalled(point.run)) {

@@ -60,7 +60,7 @@ class Instance {
   Seconds next_failure() const { return outages_.empty() ? max_simulated_time : outages_.front().from; }
   bool has_room() const {
     return running_.empty() ||
-           reserved_ + static_cast<double>(request(waiting_.front()).length()) <= serving_.kv_tokens;
+           reserved_ + serving_.kv_tokens_of(request(waiting_.front()).length()) <= serving_.kv_tokens;
   }
 
   void admit() {
@@ -76,7 +76,7 @@ class Instance {
       // A prefill gives the first token.
       running_.emplace(steps_ + next.output - (next.prompt > 0 ? 1 : 0), index);
       (next.prompt > 0 ? prefilling_ : unheard_).push_back(index);
-      reserved_ += static_cast<double>(next.length());
+      reserved_ += serving_.kv_tokens_of(next.length());
       context_ += static_cast<double>(next.context + next.prompt);
     }
   }
@@ -90,16 +90,23 @@ class Instance {
     return false;
   }
 
-  void prefill() {
-    const ServedRequest& longest =
-        request(std::ranges::max(prefilling_, {}, [&](std::size_t index) { return request(index).prompt; }));
+  /// What a cached part would have taken is saved, but the weights are still read as in a decode step.
+  Seconds prefill_time(const ServedRequest& next, double taken) {
     const auto batch = static_cast<double>(prefilling_.size());
-    Seconds time = table_.time(true, batch, static_cast<double>(longest.context + longest.prompt), 1);
-    // What the cached part would have taken is saved, but the weights are still read.
-    if (longest.context > 0)
-      time = std::max(time - table_.time(true, batch, static_cast<double>(longest.context), -1),
-                      table_.time(false, batch, static_cast<double>(longest.context + longest.prompt)));
-    if (pass(time)) end_step(prefilling_);
+    const auto whole = static_cast<double>(next.context + next.prompt);
+    if (next.context == 0) return table_.time(true, batch, whole, taken);
+    const auto difference = [&](double times) {
+      return table_.time(true, batch, whole, times) -
+             table_.time(true, batch, static_cast<double>(next.context), -times);
+    };
+    return difference(0) > table_.time(false, batch, whole) ? difference(taken)
+                                                            : table_.time(false, batch, whole, taken);
+  }
+
+  void prefill() {
+    const std::size_t slowest =
+        std::ranges::max(prefilling_, {}, [&](std::size_t index) { return prefill_time(request(index), 0); });
+    if (pass(prefill_time(request(slowest), 1))) end_step(prefilling_);
   }
 
   /// Takes all the steps until a request ends or arrives at once.
@@ -125,7 +132,7 @@ class Instance {
     for (; !running_.empty() && running_.begin()->first == steps_; running_.erase(running_.begin())) {
       const ServedRequest& done = request(running_.begin()->second);
       result_.times[running_.begin()->second].finish = now_;
-      reserved_ -= static_cast<double>(done.length());
+      reserved_ -= serving_.kv_tokens_of(done.length());
       context_ -= static_cast<double>(done.length() - (done.prompt > 0 ? 1 : 0));
     }
   }
@@ -218,6 +225,8 @@ ServingResult serve(const Serving& serving, std::size_t instances, std::vector<S
       .instances = instances,
       .gpus = instances * serving.instance_gpus,
       .requests = count,
+      .first_arrival = serving.requests.front().at,
+      .last_finish = serving.requests.front().at,
       .memory = serving.memory,
       .times = std::vector(count, ServingResult::Times{max_simulated_time, max_simulated_time})};
   StepTable table(std::move(steps));

@@ -41,7 +41,7 @@ std::vector<ServingResult::Step> StepTable::grid_for(const Serving& serving) {
     if (request.prompt > 0 && request.context > 0) prefilled.take(request.context);
   }
   const auto fitting = static_cast<std::size_t>(
-      std::clamp(serving.kv_tokens / static_cast<double>(decoded.least + 1), 1.0, 1e9));
+      std::clamp(serving.kv_tokens / serving.kv_tokens_of(decoded.least + 1), 1.0, 1e9));
   const std::size_t most_batched = std::min({serving.most_batched, serving.requests.size(), fitting});
   std::vector<ServingResult::Step> steps;
   // A decode step grows nearly in proportion to its context, and a prefill faster.

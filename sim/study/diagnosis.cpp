@@ -135,7 +135,7 @@ void diagnose(Comparison& comparison) {
   judge_large_sizes(comparison);
   judge_small_sizes(comparison);
   find_spikes(comparison);
-  if (curve.op == Op::broadcast || curve.op == Op::reduce)
+  if (curve.op && has_root(*curve.op))
     comparison.findings.emplace_back(
         "nccl-tests overlaps each run of this operation with the next, so from 1 to 256 MiB it shows less "
         "than one alone takes.");

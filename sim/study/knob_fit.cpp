@@ -9,7 +9,7 @@ namespace {
 
 /// Errors count in proportion from here on, so that an outlier pulls no harder than any other point.
 constexpr double usual_noise = 0.03;
-constexpr double least_noise = 0.005;
+constexpr double noise_floor = 0.005;
 constexpr std::size_t most_collective_figures = 8;
 
 double squared_loss(double error) { return std::pow(softened(error, usual_noise), 2); }
@@ -31,7 +31,7 @@ Estimates refit(const Evidence& evidence, Estimates start, const std::function<b
     for (std::size_t i = 0; i < free.size(); ++i) free[i]->value = values[i];
     for (const double error : evidence.errors(start)) into.push_back(softened(error, usual_noise));
   };
-  const std::vector<Estimate> found = least_squares(unknowns, residuals, least_noise);
+  const std::vector<Estimate> found = least_squares(unknowns, residuals, noise_floor);
   for (std::size_t i = 0; i < free.size(); ++i) *free[i] = found[i];
   return start;
 }
@@ -62,8 +62,8 @@ double significance(const std::vector<double>& before, const std::vector<double>
   for (std::size_t i = 0; i < before.size(); ++i) {
     if (std::abs(before[i] - after[i]) < 1e-4) continue;
     ++points;
-    old_loss += squared_loss(before[i]) + least_noise * least_noise;
-    new_loss += squared_loss(after[i]) + least_noise * least_noise;
+    old_loss += squared_loss(before[i]) + noise_floor * noise_floor;
+    new_loss += squared_loss(after[i]) + noise_floor * noise_floor;
     gainers += std::abs(before[i]) - std::abs(after[i]) > usual_noise ? 1 : 0;
   }
   return gainers < 3 ? 0 : points * std::log(old_loss / new_loss);

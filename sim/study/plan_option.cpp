@@ -89,6 +89,8 @@ PlanOption::PlanOption(const Lab& lab, const PlanSetup& setup, const PlanSetup::
             parallel_yaml(layout, workload.find("parallel")),
             1,
             instance_gpus_};
+  for (const Override& change : site.changes)
+    blank_.site.push_back(fmt::format("{}={}", change.key, to_yaml(change.value, true)));
   if (most == 0) {
     const std::size_t needed = (instance_gpus_ + gpus_of_node_ - 1) / gpus_of_node_;
     drop(needed > platform.nodes() || !power_
@@ -168,7 +170,7 @@ void PlanOption::rate_serving(const std::vector<ServingResult::Step>& steps) {
        instance_counts(std::min(serving_->instances, serving_->requests.size()))) {
     ServingResult served = serve(*serving_, instances, steps, failures_);
     Candidate& candidate = candidates_.emplace_back(
-        rated(instances, served.last_finish, static_cast<double>(served.on_time), served.on_time_tokens));
+        rated(instances, served.span(), static_cast<double>(served.on_time), served.on_time_tokens));
     candidate.latency = served.total.p90;
     candidate.served = std::move(served);
   }

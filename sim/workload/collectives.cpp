@@ -38,8 +38,7 @@ Collective read_keys(const Node& map) {
     if (const Node* value = map.find(key); value != nullptr && !applies)
       reject(value->key_at, fmt::format("'{}' has no effect {}; remove it", key, reason));
   };
-  refuse_unless("root", collective.op == Op::broadcast || collective.op == Op::reduce,
-                "except on broadcast and reduce");
+  refuse_unless("root", has_root(collective.op), "except on broadcast and reduce");
   for (const char* key : {"matrix", "skew"})
     refuse_unless(key, collective.op == Op::all_to_all, "except on all_to_all");
   for (const char* key : {"size", "skew"})

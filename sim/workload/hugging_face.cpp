@@ -109,6 +109,14 @@ Model::Window window_in(const Config& config, const Architecture& architecture) 
   Model::Window window{config.number({"sliding_window"}, 0, 1 << 30),
                        config.number({"sliding_window_pattern"}, architecture.full_attention_every)};
   const Node* types = config.find({"layer_types"});
+  if (const Node* full = config.find({"max_window_layers"});
+      types == nullptr && full != nullptr && window.size > 0) {
+    const std::size_t first_windowed = read_whole_number(*full, 0, 1 << 22);
+    if (first_windowed >= config.required({"num_hidden_layers"})) return {};
+    if (first_windowed > 0)
+      reject(full->at,
+             "a window on only the later layers is not understood; set use_sliding_window to false");
+  }
   if (types == nullptr) return window;
   const std::vector<Node>& layers = types->items();
   const auto full = std::ranges::find(layers, "full_attention", &Node::text);

@@ -17,29 +17,29 @@ TEST_CASE("past each stated limit, icsim exits 2 within a second and 2 GiB") {
   space.output_of(R"(
     truncate -s 3G huge.yaml
     head -c 1000000 /dev/zero | tr '\0' '[' > nested.yaml
-    yes '- 1' | head -n 3000000 > long.yaml
+    yes -- '- 1' | head -n 3000000 > long.yaml
     yes 1,1,1,1,1,1 | head -n 1000000 > wide.csv
     yes '' | head -n 20000000 > blank.log
-    { echo 'a0: &a0 [x, x, x, x, x, x, x, x]'; for i in {1..12}; do a="*a$((i - 1))"; echo "a$i: &a$i [$a, $a, $a, $a, $a, $a, $a, $a]"; done;
-} > aliases.yaml
+    { echo 'a0: &a0 [x, x, x, x, x, x, x, x]'; for i in {1..12}; do a=*a$((i - 1)); echo "a$i: &a$i [$a, $a, $a, $a, $a, $a, $a, $a]"; done; } > aliases.yaml
     echo 'base: loop.yaml' > loop.yaml
     echo '{platform: hgx_h100, workload: {kind: collective, op: all_reduce, size: 1MB}}' > s.yaml)");
   check_refused(space, "huge.yaml", "64 MiB");
-check_refused(space, "nested.yaml", "nested more than 32");
-check_refused(space, "long.yaml", "2 million values");
-check_refused(space, "aliases.yaml", "2 million values");
-check_refused(space, "platform loop.yaml", "more than 16 platforms");
-check_refused(space, "s.yaml --set workload.matrix=wide.csv", "5 million cells");
-check_refused(space, "validate --platform hgx_h100 blank.log", "5 million lines");
-check_refused(space, "s.yaml --set nodes=25000", "600000 devices");
-check_refused(space, "s.yaml --set platform.devices.gpu.count=700000", "600000");
-check_refused(space, "s.yaml --set nodes=300 --set workload.op=all_to_all", "2048 ranks");
-check_refused(space, "s.yaml --set workload.size=2000TiB", "1024 TiB");
-check_refused(space, "sweep s.yaml --vary workload.size=1..200+1 --vary nodes=1..200+1", "10,000");
-check_refused(space, "s.yaml --set workload.size=1000TiB --set platform.link_types.nvlink.bandwidth=1KB/s",
-              "million seconds");
-check_refused(space, "llama_70b_training --set workload.batch=16000000", "500,000");
-check_refused(space, "instances_deadline --set workload.requests.count=1e9", "5000000");
+  check_refused(space, "nested.yaml", "nested more than 32");
+  check_refused(space, "long.yaml", "2 million values");
+  check_refused(space, "aliases.yaml", "2 million values");
+  check_refused(space, "platform loop.yaml", "more than 16 platforms");
+  check_refused(space, "s.yaml --set workload.matrix=wide.csv", "5 million cells");
+  check_refused(space, "validate --platform hgx_h100 blank.log", "5 million lines");
+  check_refused(space, "s.yaml --set nodes=25000", "600000 devices");
+  check_refused(space, "s.yaml --set platform.devices.gpu.count=700000", "600000");
+  check_refused(space, "s.yaml --set nodes=300 --set workload.op=all_to_all", "2048 ranks");
+  check_refused(space, "s.yaml --set workload.size=2000TiB", "1024 TiB");
+  check_refused(space, "sweep s.yaml --vary workload.size=1..200+1 --vary nodes=1..200+1", "limit is 10000");
+  check_refused(
+      space, "s.yaml --set workload.size=1000TiB --set 'platform.scale.bandwidth={nvlink: 1e-6, pcie: 1e-6}'",
+      "million seconds");
+  check_refused(space, "llama_70b_training --set workload.batch=16000000", "500,000");
+  check_refused(space, "instances_deadline --set workload.requests.count=1e9", "5000000");
 }
 
 TEST_CASE("a full disk or a folder that cannot be made is a clear error, and earlier results stay whole") {

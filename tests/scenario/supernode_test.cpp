@@ -20,6 +20,12 @@ TEST_CASE("OCS-1 and OCS-2: a rewiring and its break-even") {
   CHECK(slow.seconds() == near(0.1 + 10 * 97.8671e-6));
 }
 
+TEST_CASE("a change during an outage neither ends it nor is undone by it") {
+  const std::string events =
+      "events=[{link: [chip, chip], state: up, outage: 1ms}, {at: 1us, link: [chip, chip], speed: 0.5}]";
+  CHECK(bundled("optical_rewiring", {events}).seconds() == near(1e-3 + 20 * 97.8671e-6, 1e-3));
+}
+
 TEST_CASE("PWR-1 and PWR-2: GPUs within a power budget") {
   const auto within = [](const std::string& keys) {
     return Workspace().json_of("icsim platform hgx_h100 --json --set power." + keys)["within_budget"];

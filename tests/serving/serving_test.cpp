@@ -96,6 +96,19 @@ TEST_CASE("steps between the simulated ones take what they would if they were si
         near(simulate(start + "kind: llm, phase: prefill, context: 2500}").seconds(), 0.03));
 }
 
+TEST_CASE("a window caps only a long request's KV cache") {
+  // 2 x 32 x 32 x 128 x 2 bytes a token leave room for 30 sequences beside the weights.
+  const std::string requests =
+      fmt::format("{}{{at: 1000s, context: 100000, output: 1}}",
+                  fmt::join(std::vector<std::string>(90, "{context: 4000, output: 90},"), ""));
+  const ServingResult served =
+      simulate("platform: hgx_h100\nworkload: {kind: serving, instances: 1, requests: [" + requests +
+               "], model: {layers: 32, hidden: 4096, heads: 32, head_size: 128, feed_forward: 11008, "
+               "vocabulary: 32000, window: {size: 4096}}}")
+          .serving.value();
+  CHECK(served.mean_batch == near(30, 0.01));
+}
+
 TEST_CASE("a CSV of requests is read as people have it, and a bad cell is blamed") {
   const Workspace space;
   const std::string run = "icsim scenarios/instances_deadline.yaml --json --set workload.requests=";
@@ -108,6 +121,10 @@ TEST_CASE("a CSV of requests is read as people have it, and a bad cell is blamed
       space.json_of(run + "'[{prompt: 100, output: 5}, {at: 0.25s, prompt: 300, output: 7}]'");
   CHECK(space.json_of(run + "plain.csv") == listed);
   CHECK(space.json_of(run + "sheet.csv") == listed);
+  space.write("azure.csv", "ArrivalTime_s,ContextTokens,GeneratedTokens\n0,100,5\n0.25,300,7\n");
+  CHECK(space.json_of(run + "azure.csv") == listed);
+  space.write("unknown.csv", "when,prompt,output\n0,100,5\n");
+  check_contains(space.run(run + "unknown.csv").errors, "unknown.csv:1:1: some columns are not understood");
   check_contains(space.run(run + "bad.csv").errors, "bad.csv:3:2: prompt: 'many'");
 }
 

@@ -47,6 +47,16 @@ TEST_CASE("goals, prices, the model's error and the shortlist change the plan") 
   CHECK(space.json_of(plan_deadline + "--set workload.deadline=1ms")["best"].is_null());
 }
 
+TEST_CASE("a sweep does not call a point the fastest that misses its deadline or does not fit") {
+  const Workspace space;
+  const std::string served =
+      space.output_of("icsim sweep instances_deadline --vary workload.deadline=1ms,1s");
+  check_contains(served, "misses the deadline");
+  check_contains(served, "deadline=1s: 119");
+  check_contains(space.output_of("icsim sweep hgx_h100_tp8 --vary workload.parallel.tp=1"),
+                 "but it does not fit");
+}
+
 TEST_CASE("a step is planned too, and a power budget drops what needs more nodes") {
   const json plan = Workspace().json_of(
       "icsim plan scenarios/hgx_h100_tp8.yaml --json --set stack=ideal --set nodes=2 --set 'plan={goal: "

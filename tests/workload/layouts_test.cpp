@@ -39,6 +39,14 @@ TEST_CASE("a pipeline's bubble is (pp - 1) / virtual stages micro-batches long")
         near(8 * 8 * layer_weights * 512 / 10e12, 1e-3));
 }
 
+TEST_CASE("communication that compute partly hides is not taken for the bubble") {
+  const StepResult step = train("batch: 32, parallel: {tp: 4, pp: 2}", "bandwidth: 2GB/s").step.value();
+  const Seconds busy = step.compute[0] + step.compute[1] + step.communication;
+  CHECK(step.hidden_communication > Seconds());
+  // One micro-batch, and in each turn the wait while the stage's own output travels to the other.
+  CHECK(step.bubble.value() == near(busy.value() / 32 + 32 * vector_bytes / 4 / 2e9, 0.1));
+}
+
 TEST_CASE("uneven stages spare the ends, and the fullest sets the pace") {
   std::vector<std::size_t> sizes;
   for (std::size_t chunk = 0; chunk < 16; ++chunk)

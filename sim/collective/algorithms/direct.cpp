@@ -62,7 +62,7 @@ Schedule plan_direct(const Request& request) {
       return block_to_send(request, from, to);
     });
   }
-  if (request.op() != Op::broadcast && request.op() != Op::reduce) {
+  if (!has_root(request.op())) {
     return schedule_for(request.op(), nest({{direct_step, {request.layout.ranks}}}, request.whole(), ranks));
   }
   Schedule broadcast =

@@ -23,13 +23,12 @@ Scatter switch_step(const Ranks& members, const std::vector<Piece>& parts) {
 /// are a single stream; between islands a ring along each rail comes in between.
 Schedule plan_in_switch(const Request& request) {
   const Layout& layout = request.layout;
-  const bool has_root = request.op() == Op::broadcast || request.op() == Op::reduce;
-  if (!layout.islands_reduce || (has_root && layout.islands.size() > 1)) {
+  if (!layout.islands_reduce || (has_root(request.op()) && layout.islands.size() > 1)) {
     reject(request.collective.algorithm.at,
            "algorithm: 'nvls' needs a switch that reduces and has links to every GPU of a domain, and for "
            "broadcast and reduce a single domain; use ring or direct");
   }
-  if (has_root) {
+  if (has_root(request.op())) {
     Ranks members = layout.ranks;
     std::swap(members.front(), members[request.collective.root]);
     return trees(request.op() == Op::reduce ? Tree::merge_to_head : Tree::multicast_from_head, members,

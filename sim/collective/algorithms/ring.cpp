@@ -54,19 +54,19 @@ Scatter ring_step(const Ranks& members, const std::vector<Piece>& parts) {
 
 /// Each of n parts goes once around to be summed, and once more to be copied. Channels split the data.
 Schedule plan_ring(const Request& request) {
-  const bool has_root = request.op() == Op::broadcast || request.op() == Op::reduce;
   std::vector<Schedule> chains;
   std::vector<Scatter> scatters;
   for (std::size_t channel = 0; channel < request.channels(); ++channel) {
     const Ranks& ring = request.layout.rings[channel % request.layout.rings.size()];
     const Piece piece = request.whole().part(channel, request.channels());
-    if (has_root) {
+    if (has_root(request.op())) {
       chains.push_back(chain(request, ring, piece));
     } else {
       scatters.push_back(nest({{ring_step, {ring}}}, piece, request.ranks()));
     }
   }
-  return has_root ? at_once(std::move(chains)) : schedule_for(request.op(), combine(std::move(scatters)));
+  return has_root(request.op()) ? at_once(std::move(chains))
+                                : schedule_for(request.op(), combine(std::move(scatters)));
 }
 
 }  // namespace icsim

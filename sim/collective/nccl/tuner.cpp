@@ -21,7 +21,7 @@ class Tuner {
   bool would_pick(Algorithm algorithm) const {
     const bool reduces_all = request_.op() == Op::all_reduce;
     const bool has_nvls = tuning_.nvls_share > 0 && layout_.islands_reduce && layout_.has_nvlink &&
-                          heads_.count > 1 && !has_root();
+                          heads_.count > 1 && !has_root(request_.op());
     switch (algorithm) {
       case Algorithm::ring:
         break;
@@ -62,9 +62,8 @@ class Tuner {
 
  private:
   Bytes size() const { return request_.collective.size; }
-  bool has_root() const { return request_.op() == Op::broadcast || request_.op() == Op::reduce; }
   double steps() const {
-    return has_root() ? ranks_ : (request_.op() == Op::all_reduce ? 2 : 1) * (ranks_ - 1);
+    return has_root(request_.op()) ? ranks_ : (request_.op() == Op::all_reduce ? 2 : 1) * (ranks_ - 1);
   }
   double tree_levels() const { return as_real(std::bit_width(layout_.islands.size()) - 1); }
   Rate cap(const Tuning::ByDomains& caps) const {
@@ -77,7 +76,7 @@ class Tuner {
   Seconds ring_latency(Protocol protocol) const {
     const Tuning::Latencies& ring = tuning_.ring;
     const Seconds local = local_hop(ring, protocol);
-    if (has_root())
+    if (has_root(request_.op()))
       return ring.base.of(protocol) + (nodes_ == 1 ? local : ring.network.of(protocol) * steps());
     if (nodes_ == 1) return ring.base.of(protocol) + local * steps();
     const bool is_simple = protocol == Protocol::simple;

@@ -33,6 +33,16 @@ auto lengths_from(std::size_t least) {
   };
 }
 
+Seconds read_arrival(const Node& node) {
+  try {
+    return read_time(node);
+  } catch (const Error& error) {
+    throw Error(error.status(),
+                fmt::format("{}. Count from the first request; a CSV heading like at_s gives the unit",
+                            error.what()));
+  }
+}
+
 double read_arrival_rate(const Node& node) {
   const NumberAndUnit rate = split_number(node.scalar()).value_or(NumberAndUnit());
   const double seconds = rate.unit == "/min"                      ? 60
@@ -79,11 +89,13 @@ std::vector<ServedRequest> draw_requests(const Node& map, std::size_t context) {
 
 /// A column's key, and the unit that its heading gives.
 std::pair<std::string, std::string> column_of(const std::string& heading) {
-  static constexpr std::array<std::pair<std::string_view, std::string_view>, 9> names{
-      {{"at", "at"},
-       {"arrival", "at"},
+  // The first that the heading starts with. In Azure's traces, ContextTokens is the prompt.
+  static constexpr std::array<std::pair<std::string_view, std::string_view>, 10> names{
+      {{"at ", "at"},
+       {"arriv", "at"},
        {"time", "at"},
-       {"timestamp", "at"},
+       {"start", "at"},
+       {"contexttokens", "prompt"},
        {"context", "context"},
        {"prompt", "prompt"},
        {"input", "prompt"},
@@ -95,9 +107,11 @@ std::pair<std::string, std::string> column_of(const std::string& heading) {
       ' ');
   const std::vector<std::string> words = words_of(text);
   for (const auto& [name, key] : names) {
-    if (!words.empty() && words.front() == name)
+    if (!words.empty() && (words.front() + ' ').starts_with(name))
       return {std::string(key),
-              key == "at" && words.back().size() <= 2 && words.size() > 1 ? words.back() : ""};
+              key == "at" && words.size() > 1 && words.back().size() <= 3 && words.back().ends_with('s')
+                  ? words.back()
+                  : ""};
   }
   return {};
 }
@@ -121,6 +135,13 @@ Node parse_request_table(const TextFile& file) {
       reject(cell.at, fmt::format("two columns give '{}'; rename one", column.first));
     columns.push_back(column);
   }
+  const auto has_column = [&](std::string_view key) {
+    return std::ranges::count(columns, key, &std::pair<std::string, std::string>::first) > 0;
+  };
+  if (has_column("") && !(has_column("at") && (has_column("prompt") || has_column("context"))))
+    reject(heading->at,
+           "some columns are not understood, and may be the arrival or the prompt; name those like at_s and "
+           "prompt, or remove the others");
   table.children.erase(table.children.begin(), heading + 1);
   for (Node& row : table.children) {
     row.kind = Node::Kind::map;
@@ -141,7 +162,7 @@ std::vector<ServedRequest> read_requests(const Node& node, std::size_t context) 
   using Keys = Schema<ServedRequest>;
   static const Keys schema(
       "a request",
-      {{"at", "when it arrives", &ServedRequest::at, read_time},
+      {{"at", "when it arrives", &ServedRequest::at, read_arrival},
        {"context", "tokens already cached", &ServedRequest::context, whole_number(0, most_tokens)},
        {"prompt", "tokens to prefill", &ServedRequest::prompt, whole_number(0, most_tokens)},
        Keys::required(

@@ -139,14 +139,15 @@ Routing read_routing(const Node& node, const Model& model) {
        {"expert", "the hot one", &Routing::hot_expert, whole_number(0, 4095)},
        {"share", "of the tokens that pass the hot one", &Routing::hot_share, read_share},
        {"counts", "tokens that each expert got", [](const Node& list, Routing& routing) {
-          routing.kind = Routing::Kind::counts;
           std::ranges::transform(list.items(), std::back_inserter(routing.counts), read_token_count);
         }}});
   Routing routing = node.is_map() ? schema.read(node) : Routing{one_of<Routing::Kind>(kind_names)(node)};
   using enum Routing::Kind;
+  if (node.find("counts") != nullptr && node.find("kind") == nullptr) routing.kind = counts;
   for (const auto& [key, applies] : {std::pair{"exponent", routing.kind == zipf},
                                      {"expert", routing.kind == hot},
                                      {"share", routing.kind == hot},
+                                     {"counts", routing.kind == counts},
                                      {"seed", routing.kind != even}}) {
     if (!applies && node.find(key) != nullptr)
       reject(node.location_of(key),

@@ -54,11 +54,15 @@ void size_kv_cache(Step step, const Platform& platform, Serving& serving) {
                     step.model.name));
   step.context = longest;
   serving.kv_tokens = HUGE_VAL;
+  serving.window = step.model.window.size;
+  for (std::size_t layer = 0; layer < step.model.layers; ++layer)
+    serving.windowed_share += step.model.has_window(layer) ? 1 / real(step.model.layers) : 0;
   for (std::size_t stage = 0; stage < step.parallel.pp; ++stage) {
     MemoryUse memory = stage_memory(step, platform, stage);
     memory.activations = stage_memory(prefill, platform, stage).activations;
     const Bytes room = memory.kv_capacity.value_or(memory.capacity - memory.total() + memory.kv_cache);
-    const double tokens = memory.fits() ? room / memory.kv_cache * real(longest * step.parallel.ep) : 0;
+    const double tokens =
+        memory.fits() ? room / memory.kv_cache * serving.kv_tokens_of(longest) * real(step.parallel.ep) : 0;
     if (stage == 0 || tokens < serving.kv_tokens) serving.memory = memory;
     serving.kv_tokens = std::min(serving.kv_tokens, tokens);
   }

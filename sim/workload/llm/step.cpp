@@ -69,6 +69,9 @@ void check_batches(const Node& map, const Step& step) {
   if (step.micro_batch > step.batch)
     reject(map.location_of("micro_batch"),
            fmt::format("micro_batch: give {} at most, the batch", step.batch));
+  if (!step.trains() && step.micro_batch > 0 && step.batch % step.micro_batch != 0)
+    reject(map.location_of("micro_batch"),
+           fmt::format("micro_batch: give a divisor of the batch, {}", step.batch));
   if (step.trains()) {
     if (step.precision == Precision::bits4)
       reject(map.location_of("dtype"), "dtype: training takes bf16, fp16 or fp8");
@@ -110,7 +113,7 @@ std::vector<DeviceId> place_ranks(const Node& map, const Platform& platform, con
 
 std::size_t Step::micro_batches() const {
   if (trains()) return batch / (parallel.dp * parallel.ep * sequences());
-  return micro_batch > 0 ? (batch + micro_batch - 1) / micro_batch : 1;
+  return micro_batch > 0 ? std::max<std::size_t>(1, batch / micro_batch) : 1;
 }
 
 std::size_t Step::sequences(std::size_t ep_rank) const {
@@ -197,11 +200,12 @@ std::vector<Program> read_llm_step(const Node& map, const Platform& platform) {
   Step step = schema.read(map, {.algorithm = {.at = map.at}, .at = map.at});
   if (step.bucket && *step.bucket < Bytes(1 << 20))
     reject(map.location_of("bucket"), "bucket: give 1MiB at least");
+  const bool fills_memory = map.find("batch") != nullptr && map.find("batch")->text == "max";
+  if (fills_memory && step.trains())
+    reject(map.location_of("batch"), "batch: memory does not limit a training batch; give a number");
+  if (fills_memory) step.batch = std::max<std::size_t>(1, step.micro_batch);
   complete_step(map, platform, step);
-  if (const Node* batch = map.find("batch"); batch != nullptr && batch->text == "max") {
-    if (step.trains()) reject(batch->at, "batch: memory does not limit a training batch; give a number");
-    step.batch = std::max<std::size_t>(1, largest_batch(step, platform));
-  }
+  if (fills_memory) step.batch *= std::max<std::size_t>(1, largest_batch(step, platform) / step.batch);
   std::vector<Program> programs;
   programs.push_back(step_program(step, platform));
   return programs;

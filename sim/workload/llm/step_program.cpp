@@ -85,10 +85,13 @@ std::string advice_on_memory(const Step& step, const Platform& platform, std::si
 
 void warn_of_idle_keys(const Step& step, Program& program) {
   const Parallel& parallel = step.parallel;
+  if (parallel.tp == 1 && (step.algorithm.name != "auto" || step.protocol))
+    program.warnings.emplace_back("'algorithm' and 'protocol' have no effect without TP");
   for (const auto& [op, time] : step.measured) {
     const bool is_used = op == Op::all_to_all
                              ? parallel.ep > 1
-                             : parallel.tp > 1 && parallel.sequence == (op != Op::all_reduce);
+                             : parallel.tp > 1 && (parallel.sequence == (op != Op::all_reduce) ||
+                                                   (op == Op::all_gather && parallel.pp > 1));
     if (!is_used)
       program.warnings.push_back(
           fmt::format("the measured {} has no effect: {} has none", name_of(op), parallel.text()));
