@@ -6,6 +6,10 @@ function(icsim_strict target)
     # GCC bug 105329: a false alarm on "text" + std::string.
     target_compile_options(${target} PRIVATE -Wno-restrict)
   endif()
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+    # It suspects every call that returns a reference and has a temporary among its arguments.
+    target_compile_options(${target} PRIVATE -Wno-dangling-reference)
+  endif()
   if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
     # It takes the files of a batch for headers.
     target_compile_options(${target} PRIVATE -Wno-subobject-linkage)

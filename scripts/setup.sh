@@ -32,7 +32,7 @@ install_packages() {
 build_jobs() {
   local cores gigabytes
   cores=$(nproc)
-  gigabytes=$(awk '/MemAvailable/ {print int($2 / 1048576) + 1}' /proc/meminfo)
+  gigabytes=$(awk '/MemAvailable/ {print int($2 / 1048576) + 1}' /proc/meminfo 2>/dev/null || nproc)
   echo $((cores < gigabytes ? cores : gigabytes))
 }
 

@@ -66,6 +66,7 @@ TEST_CASE("a long run warns at flow fidelity, and shows its progress on a termin
   const Workspace space;
   const std::string ring = "icsim scenarios/link_failure.yaml --json --set nodes=128 --set events=[] ";
   check_contains(space.run("timeout 4 " + ring + "--fidelity flow").errors, "may take many minutes");
+  if (space.lacks("script -qec true /dev/null </dev/null", "script and a pseudo-terminal")) return;
   check_contains(
       space.run("script -qc 'timeout --foreground 5 " + ring + "--exact' /dev/null </dev/null").output,
       "%: all_reduce of 64 MiB");

@@ -37,7 +37,7 @@ TEST_CASE("past each stated limit, icsim exits 2 within a second and 2 GiB") {
   check_refused(space, "sweep s.yaml --vary workload.size=1..200+1 --vary nodes=1..200+1", "limit is 10000");
   check_refused(
       space, "s.yaml --set workload.size=1000TiB --set 'platform.scale.bandwidth={nvlink: 1e-6, pcie: 1e-6}'",
-      "million seconds");
+      "million simulated seconds");
   check_refused(space, "llama_70b_training --set workload.batch=16000000", "500,000");
   check_refused(space, "instances_deadline --set workload.requests.count=1e9", "5000000");
 }
