@@ -7,4 +7,4 @@ source "$(dirname "${BASH_SOURCE[0]}")/setup.sh"
 build_folder=$repository/build/sanitized
 cmake_options=(-DICSIM_SANITIZE=ON -DICSIM_PROBE=OFF)
 build all
-exec ctest --test-dir "$build_folder" --output-on-failure --no-tests=error -j "$(nproc)" --label-exclude plain "$@"
+exec ctest --test-dir "$build_folder" --output-on-failure --no-tests=error -j "$(nproc)" "$@"

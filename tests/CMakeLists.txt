@@ -20,21 +20,27 @@ function(icsim_test_program folder)
 endfunction()
 target_compile_options(test_support PRIVATE -O0)
 
-foreach(folder release accuracy scenario study network engine core platform program import collective workload serving
-               report cli page probe fuzz compatibility)
+set(folders scenario study network engine core platform program import collective workload serving report cli probe fuzz
+            compatibility)
+if(ICSIM_SANITIZE)
+  set(arguments --test-suite-exclude=long)
+else()
+  # These time the program, cap its memory, package it, or drive other programs.
+  list(PREPEND folders release accuracy page)
+endif()
+foreach(folder IN LISTS folders)
   icsim_test_program(${folder})
-  add_test(NAME ${folder} COMMAND ${folder}_tests)
+  add_test(NAME ${folder} COMMAND ${folder}_tests ${arguments})
   set_tests_properties(${folder} PROPERTIES TIMEOUT 900)
 endforeach()
-
-# These time the program, cap its memory, package it, or only repeat others' paths at length: no sanitizers.
-set_tests_properties(release accuracy page PROPERTIES LABELS plain)
-add_dependencies(accuracy_tests icsim-fit)
-add_dependencies(release_tests icsim-schema)
 target_link_libraries(probe_tests PRIVATE icsim_probe_survey)
 
-# Needs a cluster, so tests/slurm/with_cluster.sh runs it, not ctest.
-icsim_test_program(slurm)
+if(NOT ICSIM_SANITIZE)
+  add_dependencies(accuracy_tests icsim-fit)
+  add_dependencies(release_tests icsim-schema)
+  # Needs a cluster, so tests/slurm/with_cluster.sh runs it, not ctest.
+  icsim_test_program(slurm)
+endif()
 
 add_library(fuzz_entry OBJECT fuzz/libfuzzer/main.cpp)
 target_include_directories(fuzz_entry PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})

@@ -87,7 +87,8 @@ void check_cells(const json& validation, const std::string& answers) {
   }
 }
 
-TEST_CASE("every collected topology and bandwidth test gives its right answer, also with CRLF and a BOM") {
+TEST_CASE("every collected topology and bandwidth test gives its right answer, also with CRLF and a BOM" *
+          is_long) {
   if (skips_without_collection()) return;
   const Workspace space;
   for (const Record& answer : collected_records("inputs/index.csv")) {

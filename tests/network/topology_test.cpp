@@ -15,7 +15,7 @@ std::string generated(const std::string& link, std::size_t gpus, const std::stri
       link, network, gpus);
 }
 
-TEST_CASE("TOP-1 to TOP-5 are bounds: analytic meets them, and simulation is never faster") {
+TEST_CASE("TOP-1 to TOP-5 are bounds: analytic meets them, and simulation is never faster" * is_long) {
   for (const std::size_t k : {4, 8}) {
     const std::size_t n = k * k * k;
     const std::string torus = generated(port, n, "topology: torus");

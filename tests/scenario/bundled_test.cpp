@@ -21,7 +21,7 @@ void check_promise(const std::string& promise, const Ended& ended) {
         near(expected, std::stod(words.at(4)) / 100));
 }
 
-TEST_CASE("every bundled scenario gives the figure that its header promises") {
+TEST_CASE("every bundled scenario gives the figure that its header promises" * is_long) {
   const Workspace space;
   for (const auto& file : std::filesystem::directory_iterator(space.folder() / "scenarios")) {
     const std::string name = "scenarios/" + file.path().filename().string();

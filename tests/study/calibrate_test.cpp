@@ -25,7 +25,7 @@ double disturbance(std::uint64_t seed, std::size_t point) {
   return (1 + 0.03 * (sum - 6)) * (point % 20 == seed % 20 ? 3 : 1);
 }
 
-TEST_CASE("α and B come back within 3 % from noisy times with outliers") {
+TEST_CASE("α and B come back within 3 % from noisy times with outliers" * is_long) {
   constexpr double alpha = 1.4e-6;
   constexpr double rate = 19e9;
   const Workspace space;
@@ -82,7 +82,7 @@ TEST_CASE("the example probe file calibrates to under 5 % on the sizes left out"
   CHECK_FALSE(space.has("half.yaml"));
 }
 
-TEST_CASE("a calibration on one curve predicts other operations and larger clusters") {
+TEST_CASE("a calibration on one curve predicts other operations and larger clusters" * is_long) {
   if (skips_without_collection()) return;
   const Workspace space;
   space.output_of(fmt::format("ln -s '{}' logs; ln -s '{}' topo", collected("measurements/logs").string(),

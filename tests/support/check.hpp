@@ -14,6 +14,9 @@ inline doctest::Approx near(double value, double fraction = 1e-5) {
   return doctest::Approx(value).epsilon(fraction).scale(1e-30);
 }
 
+/// Marks a test that repeats others' paths at length, and would take minutes under the sanitizers.
+inline const doctest::test_suite is_long("long");
+
 /// The message of the error that `action` must raise.
 inline std::string error_of(const std::function<void()>& action, ExitStatus status = ExitStatus::bad_input) {
   try {
