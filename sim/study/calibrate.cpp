@@ -184,7 +184,10 @@ void add_findings(std::vector<Comparison> comparisons, const CalibratedFile& fil
   if (!file.generation.empty())
     result.notes.push_back(
         fmt::format("The software is that of {}: {}.", file.generation, file.generation_source));
-  if (result.all.after.median > 0.15) result.notes.emplace_back("No values within their bounds explain these times: the base is not this machine, or the machine is unsteady.");
+  if (result.all.after.median > 0.15)
+    result.notes.emplace_back(
+        "No values within their bounds explain these times: the base is not this machine, or the machine is "
+        "unsteady.");
   if (file.lacks_peer_access) result.notes.emplace_back("No pair of GPUs has peer access.");
   for (const FittedValue& fitted : file.values) {
     if (fitted.path.back() == "bandwidth" &&
