@@ -147,7 +147,7 @@ TEST_CASE("buffers, faults and other traffic change NCCL's time") {
   CHECK(shared.parts[0].finish.value() / healthy == near(2, 0.15));
 }
 
-TEST_CASE("fidelities and shortcuts agree under NCCL") {
+TEST_CASE("fidelities and shortcuts agree under NCCL" * is_long) {
   for (const std::string keys : {"op: all_reduce, size: 32MiB", "op: all_reduce, size: 1MiB",
                                  "op: all_to_all, size: 16MiB", "op: all_gather, size: 16MiB"}) {
     for (const std::size_t nodes : {1, 2}) {

@@ -154,7 +154,7 @@ void check_algorithm(const Algorithm& algorithm, const Layout& layout) {
   }
 }
 
-TEST_CASE("every algorithm leaves each rank with exactly the right contributions") {
+TEST_CASE("every algorithm leaves each rank with exactly the right contributions" * is_long) {
   for (const std::size_t ranks : {1, 2, 3, 5, 6, 7, 12, 24, 72}) {
     const std::string start = fmt::format(
         "link_types: {{wire: {{bandwidth: 1GB/s}}}}\ndevices: {{gpu: {{kind: gpu, count: {}}}, sw: {{kind: "

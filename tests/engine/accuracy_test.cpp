@@ -64,7 +64,7 @@ std::string random_collective(Dice& dice) {
                      dice.between(1000, 6'000'000), what);
 }
 
-TEST_CASE("shortcuts keep the answer on random platforms and workloads") {
+TEST_CASE("shortcuts keep the answer on random platforms and workloads" * is_long) {
   Errors errors;
   for (unsigned seed = 0; seed < seeds(60); ++seed) {
     Dice dice(seed);

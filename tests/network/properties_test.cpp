@@ -47,7 +47,7 @@ void check_link_accounts(const Simulated& run, const ChannelUse& use) {
 }
 
 // A packet run ends by checking that every packet arrived and all credit came back, and fails otherwise.
-TEST_CASE("contended runs on random platforms keep their accounts") {
+TEST_CASE("contended runs on random platforms keep their accounts" * is_long) {
   for (unsigned seed = 0; seed < 150; ++seed) {
     Dice dice(seed);
     const RandomPlatform platform = random_platform(dice);
@@ -64,7 +64,7 @@ TEST_CASE("contended runs on random platforms keep their accounts") {
   }
 }
 
-TEST_CASE("the fidelities agree on one transfer over a random platform") {
+TEST_CASE("the fidelities agree on one transfer over a random platform" * is_long) {
   for (unsigned seed = 0; seed < 200; ++seed) {
     Dice dice(seed);
     const RandomPlatform platform = random_platform(dice);

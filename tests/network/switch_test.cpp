@@ -36,7 +36,7 @@ TEST_CASE("a 7-to-1 incast shares fairly") {
   for (std::size_t i = 0; i < 7; ++i) CHECK(run.finish(i) == near(7 * 8e6 / 400e9, 0.005));
 }
 
-TEST_CASE("random traffic saturates a fifo switch near 58.6 %, and a voq switch far higher") {
+TEST_CASE("random traffic saturates a fifo switch near 58.6 %, and a voq switch far higher" * is_long) {
   const auto throughput = [](const std::string& queueing) {
     const std::string traffic = "workload: {kind: traffic, pattern: uniform, size: 1000B, messages: 2000}";
     return 2000 * 100e-9 /

@@ -5,7 +5,7 @@ namespace {
 
 const std::string sweep_command = "icsim sweep scenarios/buffer_vs_bdp.yaml ";
 
-TEST_CASE("one worker, two, and a resume after kill -9 give the same files") {
+TEST_CASE("one worker, two, and a resume after kill -9 give the same files" * is_long) {
   const Workspace space;
   const std::string slow = sweep_command + "--exact --set workload.transfers.0.size=12MB ";
   space.output_of(slow + "--jobs 1 --out one");
