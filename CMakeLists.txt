@@ -49,6 +49,7 @@ find_file(ICSIM_CHART_JS NAMES chart.umd.min.js chart.umd.js chart.min.js REQUIR
 include(cmake/Components.cmake)
 include(cmake/Embed.cmake)
 add_subdirectory(sim)
+add_subdirectory(compat)
 include(cmake/Install.cmake)
 
 if(ICSIM_TESTS)

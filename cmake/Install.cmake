@@ -19,6 +19,8 @@ foreach(name core software platform program collective workload network engine s
   install(TARGETS icsim_${name} EXPORT icsim)
   install(DIRECTORY sim/${name} DESTINATION include/icsim FILES_MATCHING PATTERN *.hpp PATTERN page EXCLUDE)
 endforeach()
+install(TARGETS icsim_compat EXPORT icsim)
+install(DIRECTORY compat/ DESTINATION include/icsim FILES_MATCHING PATTERN *.hpp)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/icsim)
 install(EXPORT icsim NAMESPACE icsim:: FILE icsimTargets.cmake DESTINATION ${package_folder})
 write_basic_package_version_file(icsimConfigVersion.cmake COMPATIBILITY AnyNewerVersion)

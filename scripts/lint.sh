@@ -8,7 +8,7 @@ install_packages clang-format clang-tidy shellcheck
 build all
 cd "$repository"
 files=("$@")
-((${#files[@]} > 0)) || mapfile -t files < <(find sim tests tools examples -name '*.[ch]pp' -o -name '*.cu*' -o -name '*.js' | sort)
+((${#files[@]} > 0)) || mapfile -t files < <(find sim compat tests tools examples -name '*.[ch]pp' -o -name '*.cu*' -o -name '*.js' | sort)
 
 clang-format --dry-run --Werror "${files[@]}"
 find .ci/run scripts tests -type f \( -name '*sh' -o -name run \) -exec shellcheck {} +

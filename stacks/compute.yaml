@@ -1,71 +1,79 @@
 # Fitted to measured steps by scripts/fit.sh, which writes this file. docs/llm.md explains each figure.
 all:
   gemm:
-    narrow_efficiency: 0.8077
+    narrow_efficiency: 0.8094
   host:
     launch: 2.500us
-    step: 974.279us
-    sequence: 12.744us
+    step: 950.489us
+    sequence: 12.583us
   experts:
-    kernel: 28.621us
+    kernel: 28.727us
+  sharing:
+    efficiency: 0.9470
+    copy_efficiency: 0.3668
 ampere:
   gemm:
-    kernel: 4.597us
-    memory_efficiency: 0.8564
-    flops_efficiency: 0.7555
+    kernel: 4.595us
+    memory_efficiency: 0.8567
+    flops_efficiency: 0.7567
   attention:
-    kernel: 20.635us
-    memory_efficiency: 0.7129
-    flops_efficiency: 0.4860
+    kernel: 20.627us
+    memory_efficiency: 0.7152
+    flops_efficiency: 0.4865
+    training_time: 1.0000
   elementwise:
-    kernel: 2.024us
-    memory_efficiency: 0.9839
+    kernel: 2.023us
+    memory_efficiency: 0.9909
 hopper:
   gemm:
-    kernel: 3.852us
-    memory_efficiency: 0.8703
-    flops_efficiency: 0.7193
+    kernel: 3.853us
+    memory_efficiency: 0.8706
+    flops_efficiency: 0.7115
   attention:
-    kernel: 20.735us
+    kernel: 20.733us
     memory_efficiency: 0.8968
-    flops_efficiency: 0.3582
+    flops_efficiency: 0.3566
+    training_time: 0.6369
   elementwise:
-    kernel: 2.387us
-    memory_efficiency: 1.0000
+    kernel: 2.398us
+    memory_efficiency: 0.6258
 blackwell:
   gemm:
-    kernel: 2.261us
-    memory_efficiency: 0.7020
-    flops_efficiency: 0.6425
+    kernel: 2.282us
+    memory_efficiency: 0.7017
+    flops_efficiency: 0.6426
   attention:
-    kernel: 11.499us
-    memory_efficiency: 0.8253
+    kernel: 11.623us
+    memory_efficiency: 0.8252
     flops_efficiency: 0.3996
+    training_time: 1.0000
   elementwise:
-    kernel: 1.052us
-    memory_efficiency: 0.8045
+    kernel: 1.061us
+    memory_efficiency: 0.8043
 # Assumed to be like Ampere: no step was measured on them.
 volta:
   gemm:
-    kernel: 4.597us
-    memory_efficiency: 0.8564
-    flops_efficiency: 0.7555
+    kernel: 4.595us
+    memory_efficiency: 0.8567
+    flops_efficiency: 0.7567
   attention:
-    kernel: 20.635us
-    memory_efficiency: 0.7129
-    flops_efficiency: 0.4860
+    kernel: 20.627us
+    memory_efficiency: 0.7152
+    flops_efficiency: 0.4865
+    training_time: 1.0000
   elementwise:
-    kernel: 2.024us
-    memory_efficiency: 0.9839
+    kernel: 2.023us
+    memory_efficiency: 0.9909
 pascal:
   gemm:
-    kernel: 4.597us
-    memory_efficiency: 0.8564
-    flops_efficiency: 0.7555
+    kernel: 4.595us
+    memory_efficiency: 0.8567
+    flops_efficiency: 0.7567
   attention:
-    kernel: 20.635us
-    memory_efficiency: 0.7129
-    flops_efficiency: 0.4860
+    kernel: 20.627us
+    memory_efficiency: 0.7152
+    flops_efficiency: 0.4865
+    training_time: 1.0000
   elementwise:
-    kernel: 2.024us
-    memory_efficiency: 0.9839
+    kernel: 2.023us
+    memory_efficiency: 0.9909

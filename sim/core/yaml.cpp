@@ -16,7 +16,7 @@ namespace icsim {
 namespace {
 
 constexpr std::size_t max_depth = 32;
-constexpr std::size_t max_values = 2'000'000;
+constexpr std::size_t most_yaml_values = 2'000'000;
 constexpr std::size_t max_text_bytes = std::size_t{128} << 20;
 
 void apply_merge_keys(Node& map) {
@@ -80,7 +80,7 @@ class TreeBuilder final : public YAML::EventHandler {
   void charge(const Node& node, std::size_t depth, const Location& where) {
     text_bytes_ += node.text.size() + node.key.size();
     if (depth > max_depth) reject(where, fmt::format("values are nested more than {} deep", max_depth));
-    if (++values_ > max_values || text_bytes_ > max_text_bytes) {
+    if (++values_ > most_yaml_values || text_bytes_ > max_text_bytes) {
       reject(where, "the file expands to more than 2 million values or 128 MiB; use counts and ranges");
     }
     for (const Node& child : node.children) charge(child, depth + 1, where);
@@ -166,7 +166,8 @@ void check_extent(const std::string& text, const Location& where) {
     if (letter == ',' || letter == ':' || (letter == '-' && text[i + 1] == ' ')) ++marks;
     if (open > most_open_brackets)
       reject(where, fmt::format("values are nested more than {} deep", max_depth));
-    if (marks > max_values) reject(where, "the file has more than 2 million values; use counts and ranges");
+    if (marks > most_yaml_values)
+      reject(where, "the file has more than 2 million values; use counts and ranges");
   }
 }
 

@@ -68,7 +68,7 @@ void check_program(const Platform& platform, const Conditions& conditions, Progr
     if (collective != nullptr && checked.emplace(collective->group, task.operation).second)
       check_collective(*collective, conditions, program);
     const auto* compute = std::get_if<Compute>(&task.work);
-    if (compute == nullptr || !checked.emplace(compute->group, "").second) continue;
+    if (compute == nullptr || compute->time || !checked.emplace(compute->group, "").second) continue;
     for (const DeviceId gpu : program.groups[compute->group]) roofline({}, platform.device(gpu));
   }
 }

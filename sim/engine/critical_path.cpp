@@ -1,7 +1,7 @@
-#include "icsim/engine/critical_path.hpp"
-
 #include <algorithm>
 #include <map>
+
+#include "icsim/engine/task_record.hpp"
 
 namespace icsim {
 namespace {
@@ -22,7 +22,21 @@ Limit root_of_stalls(const RunResult& result) {
   return {lacks_buffer ? Limit::Kind::buffer : Limit::Kind::bandwidth, root};
 }
 
-Limit find_limit(const RunResult& result, Limit::Kind of_compute) {
+/// The wire time on the critical path that software, and not a link, may have set.
+struct Pacing {
+  Seconds by_collectives;
+  Seconds by_caps;
+
+  void count(const Task& task, const TimeSplit& split) {
+    const Seconds wire = split[Activity::wire];
+    const auto* transfer = std::get_if<Transfer>(&task.work);
+    if (transfer == nullptr) by_collectives += wire;
+    if (transfer != nullptr && transfer->rate && transfer->size / *transfer->rate > wire * 0.9)
+      by_caps += wire;
+  }
+};
+
+Limit find_limit(const RunResult& result, Limit::Kind of_compute, const Pacing& pacing) {
   if (result.time == Seconds()) return {};
   switch (result.split.largest()) {
     case Activity::compute:
@@ -38,10 +52,12 @@ Limit find_limit(const RunResult& result, Limit::Kind of_compute) {
   // While a window is too small, a faster wire would only wait longer.
   const bool stalls_matter = result.split[Activity::stall] > result.split[Activity::wire] / 50;
   if (stalls_matter) return root_of_stalls(result);
+  const Seconds half = result.split[Activity::wire] / 2;
+  if (pacing.by_caps > half) return {Limit::Kind::sender_rate};
   const Limit busiest = busiest_channel(result);
   const ChannelUse* use = result.use_of(busiest.channel);
-  const bool links_have_time =
-      result.stack != Stack::ideal && use != nullptr && use->busy < result.split[Activity::wire] * 0.6;
+  const bool links_have_time = result.stack != Stack::ideal && pacing.by_collectives > half &&
+                               use != nullptr && use->busy < result.split[Activity::wire] * 0.6;
   return links_have_time ? Limit{Limit::Kind::channels, busiest.channel} : busiest;
 }
 
@@ -123,9 +139,11 @@ void trace_critical_path(const Program& program, const std::vector<TaskRecord>& 
   const auto last = std::ranges::max_element(records, {}, &TaskRecord::end);
   result.time = last->end;
   std::vector<TaskId> path;
+  Pacing pacing;
   std::map<Limit::Kind, Seconds> by_limit{{Limit::Kind::memory_bandwidth, {}}};
   for (auto id = static_cast<TaskId>(last - records.begin()); id != no_index; id = records[id].started_by) {
     path.push_back(id);
+    pacing.count(program.tasks[id], records[id].split);
     result.split += records[id].split;
     if (records[id].limit != Limit::Kind::none) by_limit[records[id].limit] += records[id].split.total();
   }
@@ -138,7 +156,8 @@ void trace_critical_path(const Program& program, const std::vector<TaskRecord>& 
     step.critical = operations_on(program, records, path);
   }
   result.limit = find_limit(
-      result, std::ranges::max_element(by_limit, {}, [](const auto& entry) { return entry.second; })->first);
+      result, std::ranges::max_element(by_limit, {}, [](const auto& entry) { return entry.second; })->first,
+      pacing);
 }
 
 }  // namespace icsim

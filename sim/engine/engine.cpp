@@ -6,9 +6,7 @@
 
 #include "icsim/collective/algorithms.hpp"
 #include "icsim/engine/checks.hpp"
-#include "icsim/engine/critical_path.hpp"
-#include "icsim/engine/shortcuts/operation_book.hpp"
-#include "icsim/engine/shortcuts/replayer.hpp"
+#include "icsim/engine/scheduler.hpp"
 #include "icsim/engine/simgrid_clock.hpp"
 
 namespace icsim {
@@ -53,8 +51,8 @@ void name_victims(const Program& program, const std::vector<TaskRecord>& records
   result.victims.resize(std::min(result.victims.size(), most_named));
 }
 
-void describe_work(const Platform& platform, const Program& program, TaskRunner& runner, RunResult& result) {
-  const std::vector<TaskRecord>& records = runner.records();
+void describe_work(const Platform& platform, const Program& program, const std::vector<TaskRecord>& records,
+                   Scheduler& scheduler, RunResult& result) {
   for (TaskId id = 0; id < program.tasks.size(); ++id) {
     const auto* transfer = std::get_if<Transfer>(&program.tasks[id].work);
     if (transfer != nullptr && transfer->is_listed)
@@ -62,8 +60,9 @@ void describe_work(const Platform& platform, const Program& program, TaskRunner&
   }
   TaskId next = 0;
   for (const ProgramPart& part : program.parts) {
-    Seconds& finish = result.parts.emplace_back(PartResult{part.name}).finish;
-    for (; next < part.end; ++next) finish = std::max(finish, records[next].end);
+    PartResult& ran = result.parts.emplace_back(
+        PartResult{.name = part.name, .start = part.gate ? scheduler.end_of(*part.gate) : part.at});
+    for (; next < part.end; ++next) ran.finish = std::max(ran.finish, scheduler.end_of(next));
   }
   if (program.excerpt) {
     result.excerpt_name = program.excerpt->name;
@@ -71,7 +70,7 @@ void describe_work(const Platform& platform, const Program& program, TaskRunner&
   }
   const auto* collective = std::get_if<Collective>(&program.tasks.front().work);
   if (collective == nullptr || program.tasks.size() > 1) return;
-  const Plan plan = runner.plan_for(*collective);
+  const Plan plan = scheduler.plan_for(*collective);
   const std::size_t ranks = program.groups[collective->group].size();
   const Seconds duration = (result.time - program.tasks.front().not_before) / collective->repeats;
   const Rate algbw = duration > Seconds() ? collective->size / duration : Rate();
@@ -86,38 +85,40 @@ void describe_work(const Platform& platform, const Program& program, TaskRunner&
   if (plan.kernel) result.collective->bill = {*plan.kernel, records.front().bill};
 }
 
-RunResult run_on(Clock& clock, Fidelity fidelity, const Platform& platform, const Program& program,
-                 const Conditions& conditions, const RunSettings& settings, Seconds expected) {
+RunResult run_on(Clock& clock, Fidelity fidelity, const Platform& platform, Router& router,
+                 const Program& program, const Conditions& conditions, const RunSettings& settings,
+                 Seconds expected) {
   const TrackBudget budget{settings.timeline ? track_capacity(platform) : 0, settings.focus};
   const auto on_progress = [&](Seconds now) {
     if (settings.on_progress) settings.on_progress(expected > Seconds() ? std::min(now / expected, 0.99) : 0);
   };
-  Courier courier(platform, clock,
-                  {fidelity, budget, conditions.path, conditions.events.links, settings.exact, on_progress});
-  Replayer replayer(courier, clock, fidelity, budget, on_progress);
-  const bool replays = fidelity != Fidelity::flow && !settings.exact;
-  const bool links_stay = conditions.events.links.empty() || conditions.events.links.back().at == Seconds();
-  std::optional<OperationBook> book;
-  if (replays && program.memory && links_stay && !settings.focus)
-    book.emplace(platform, conditions, fidelity, budget.capacity);
-  TaskRunner runner(platform, program, conditions,
-                    {clock, courier, replays ? &replayer : nullptr, book ? &*book : nullptr}, budget);
-  runner.run();
-  ensure(runner.is_finished(), "every task ends");
+  LiveRoutes routes(platform, router, conditions, clock);
+  components::ComponentNetwork network(
+      {routes.platform(), clock, fidelity, settings.exact, budget, settings.limits, on_progress});
+  routes.schedule_events(network);
+  GpuSharing sharing(platform, conditions, clock);
+  Cohorts cohorts(
+      program, sharing,
+      settings.timeline ? drawn_gpus(program, conditions) : [](DeviceId /*gpu*/) { return false; });
+  const RunContext context{platform, program, conditions, clock,      network,
+                           routes,   sharing, cohorts,    on_progress};
+  Scheduler scheduler(context, budget);
+  scheduler.run();
+  ensure(scheduler.is_finished(), "every task ends");
 
   RunResult result{.description = program.description,
                    .fidelity = fidelity,
                    .stack = conditions.stack,
                    .launch = conditions.launch,
+                   .path = routes.first_choice(),
                    .warnings = program.warnings};
-  courier.report(result);
-  replayer.report(result);
-  if (book) book->report(result);
-  trace_critical_path(program, runner.records(), result);
-  describe_work(platform, program, runner, result);
-  name_victims(program, runner.records(), result);
+  const std::vector<TaskRecord> records = scheduler.take_records();
+  network.report(result, std::ranges::max_element(records, {}, &TaskRecord::end)->end);
+  trace_critical_path(program, records, result);
+  describe_work(platform, program, records, scheduler, result);
+  name_victims(program, records, result);
   if (settings.timeline) {
-    result.gpus = runner.take_tracks();
+    result.gpus = scheduler.take_tracks();
     for (const Task& task : program.tasks) result.task_labels.push_back(task.label);
     trim_timeline(result);
   }
@@ -130,17 +131,19 @@ RunResult run_program(const Platform& platform, const Program& program, const Co
                       const RunSettings& settings) {
   ensure(!program.tasks.empty(), "a program has a task");
   if (settings.on_warning) warn_of_many_pairs(platform, program, settings);
+  Router router(platform);
   const auto run_analytic = [&](const Conditions& under, const RunSettings& with) {
     Clock plain;
-    return run_on(plain, Fidelity::analytic, platform, program, under, with, {});
+    return run_on(plain, Fidelity::analytic, platform, router, program, under, with, {});
   };
   const bool is_analytic = conditions.fidelity == Fidelity::analytic;
   const bool is_textbook = is_analytic && conditions.stack == Stack::ideal;
   Conditions ideal = conditions;
   ideal.stack = Stack::ideal;
-  const RunResult textbook = settings.textbook && !is_textbook
-                                 ? run_analytic(ideal, {.on_progress = settings.on_progress})
-                                 : RunResult();
+  const RunResult textbook =
+      settings.textbook && !is_textbook
+          ? run_analytic(ideal, {.on_progress = settings.on_progress, .limits = settings.limits})
+          : RunResult();
   const auto with_textbook = [&](RunResult result) {
     const RunResult& book = is_textbook ? result : textbook;
     result.textbook = book.time;
@@ -154,7 +157,7 @@ RunResult run_program(const Platform& platform, const Program& program, const Co
   static Clock* const simgrid = start_simgrid_clock().release();
   ensure(simgrid->now() == Seconds() && !simgrid->next_instant(), "SimGrid runs once in a process");
   return with_textbook(
-      run_on(*simgrid, conditions.fidelity, platform, program, conditions, settings, textbook.time));
+      run_on(*simgrid, conditions.fidelity, platform, router, program, conditions, settings, textbook.time));
 }
 
 }  // namespace icsim

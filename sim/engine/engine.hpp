@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "icsim/engine/conditions.hpp"
+#include "icsim/network/work_limits.hpp"
 #include "icsim/platform/path_choice.hpp"
 #include "icsim/program/result.hpp"
 
@@ -20,6 +21,7 @@ struct RunSettings {
   std::function<void(const std::string&)> on_warning;
   /// Whether to work out the textbook's time too.
   bool textbook = true;
+  WorkLimits limits;
 };
 
 /// Rejects a program that could not run, without running it, and adds any warnings to it.

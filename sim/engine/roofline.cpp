@@ -28,6 +28,8 @@ Seconds OperatorTime::time(double memory_share, double processor_share) const {
 
 OperatorTime operator_time(Compute compute, std::size_t place, const Device& gpu, const Costs* costs,
                            Launch launch) {
+  // Work that the user has timed is taken to need all the multiprocessors, and no memory bandwidth.
+  if (compute.time) return {{{}, *compute.time}};
   if (compute.uneven) {
     const Compute::Load& own = (*compute.uneven)[place];
     compute.flops += own.flops;
@@ -45,8 +47,9 @@ OperatorTime operator_time(Compute compute, std::size_t place, const Device& gpu
   const Seconds host = compute.host_sequences > 0
                            ? costs->host_step + costs->host_sequence * compute.host_sequences
                            : Seconds();
+  const double by_phase = compute.is_training_attention ? costs->training_attention_time : 1;
   return {{peak.memory / kind.memory_share,
-           peak.arithmetic / (kind.flops_share * (is_narrow ? costs->narrow_flops_share : 1))},
+           peak.arithmetic * by_phase / (kind.flops_share * (is_narrow ? costs->narrow_flops_share : 1))},
           kind.kernel * compute.kernels + host,
           launch == Launch::graph ? Seconds() : costs->kernel_launch * compute.kernels,
           true};

@@ -65,8 +65,11 @@ void FluidNetwork::start_part(const Stream& stream, std::size_t progress, std::s
                             .crossings = load.crossings});
     }
   }
-  part.loads_left = part.loads.size();
   const std::size_t index = parts_.take();
+  // The parts share the cap as they share the bytes, so each takes the stream's whole time.
+  if (stream.cap)
+    part.loads.push_back({.resource = pacer_resource(index), .busy = stream.size / *stream.cap});
+  part.loads_left = part.loads.size();
   parts_[index] = std::move(part);
   move(index, parts_[index].loads);
 }
@@ -88,7 +91,11 @@ FluidNetwork::Load FluidNetwork::enter(const Stream& stream, ChannelId id, const
                                        (was_idle ? std::max(0.0, std::ceil(windows - 1e-9) - 1) : windows),
                                    nominal * head_of_line_lag(platform(), channel, next));
   const Seconds busy = nominal / channel.speed;
-  const Load load{id, payload, busy, std::max(Seconds(), stalled - (busy - nominal)), pace(channel, next)};
+  // A capped sender waits for credit only once the window is slower than its cap.
+  const bool has_time_to_spare = stream.cap && stream.size / *stream.cap >= nominal + stalled;
+  const Load load{id, payload, busy,
+                  has_time_to_spare ? Seconds() : std::max(Seconds(), stalled - (busy - nominal)),
+                  pace(channel, next)};
   count(load, 1);
   meter.period.in_flight =
       std::min({channel.spec->bandwidth * meter.period.split[Activity::wire], channel.bdp(), window});

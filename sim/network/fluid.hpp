@@ -46,6 +46,9 @@ class FluidNetwork : public Network {
   double pace(const Channel& channel, const Channel* next) const;
   Resource duplex_resource(ChannelId id) const { return platform().channels().size() + id / 2; }
 
+  /// The sender's rate cap, as a resource that one part has to itself.
+  Resource pacer_resource(std::size_t part) const { return 2 * platform().channels().size() + part; }
+  bool is_pacer(Resource resource) const { return resource >= pacer_resource(0); }
   const Platform& platform() const { return setup_.platform; }
   Clock& clock() const { return setup_.clock; }
   void count_event() { ++events_; }

@@ -19,6 +19,8 @@ struct Stream {
   std::size_t salt = 0;
   /// The sender's own number for it.
   std::size_t tag = 0;
+  /// The sender offers payload no faster than this.
+  std::optional<Rate> cap;
 };
 
 /// A stream's last byte has arrived.
@@ -28,6 +30,10 @@ struct Delivery {
   Seconds stalled;
   /// The root of those stalls, if it is a channel that the stream does not use.
   std::size_t foreign_root = no_index;
+  /// It is told late if its component was solved from a start in the past. This is then when it arrived.
+  std::optional<Seconds> time;
+  /// It was moved with a class of like streams, so its time is that of the class and not its own.
+  bool is_lumped = false;
 };
 
 struct Unsent {
@@ -63,6 +69,8 @@ class Network {
   virtual void link_changed(std::size_t link) = 0;
   /// Once every stream is delivered: fills in the result's channels and engine counts.
   virtual void report(RunResult& result) = 0;
+  /// Gives the events processed so far, where they are many enough to matter.
+  virtual std::int64_t events() const { return 0; }
 };
 
 /// The flow fidelity needs a running SimGrid engine.

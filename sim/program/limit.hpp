@@ -16,7 +16,9 @@ struct Limit {
     start_time,
     channels,
     kernels,
-    kv_capacity
+    kv_capacity,
+    given_time,
+    sender_rate
   };
   Kind kind = Kind::none;
   /// For `bandwidth` and `buffer`.

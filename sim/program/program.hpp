@@ -43,6 +43,10 @@ struct Compute {
   };
   /// If the GPUs differ: what each of the group has to do besides.
   std::shared_ptr<const std::vector<Load>> uneven;
+  /// If given, the operator takes this long on a GPU of its own, and the figures above are not read.
+  std::optional<Seconds> time;
+  /// Training runs fused attention by other kernels than inference does.
+  bool is_training_attention = false;
 };
 
 /// A time that the user has measured.
@@ -106,6 +110,8 @@ struct Transfer {
     std::size_t window = 0;
   };
   std::optional<Reads> reads;
+  /// The sender offers payload no faster than this.
+  std::optional<Rate> rate;
 };
 
 struct Task {
@@ -119,6 +125,11 @@ struct Task {
   std::string_view operation;
   std::size_t stage = 0;
   bool overlaps = false;
+  /// The task stands for this many data-parallel replicas, which do not wait for each other in it. A replica
+  /// waits only for its own part of an earlier task that has as many.
+  std::size_t replicas = 1;
+  /// If given, `not_before` counts from the end of this task, which must be among those that it waits for.
+  std::optional<TaskId> counts_from;
 };
 
 struct MemoryUse {
@@ -172,6 +183,9 @@ struct Excerpt {
 struct ProgramPart {
   std::string name;
   TaskId end = 0;
+  /// It starts at this time, or if it waits for other workloads, when its `gate` ends.
+  Seconds at;
+  std::optional<TaskId> gate;
 };
 
 /// From `at` on, a link has this many working sub-links, at this share of its rate.
@@ -221,6 +235,8 @@ struct Program {
   std::vector<MemoryUse> stage_memory;
   /// If set, the run is of these requests, and the tasks are only one of their steps.
   std::shared_ptr<const Serving> serving;
+  /// By group and place in it: the replica that the GPU belongs to. Only tasks with several replicas read it.
+  std::vector<std::vector<std::uint32_t>> replicas_of_groups;
 };
 
 }  // namespace icsim

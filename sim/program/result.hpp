@@ -99,8 +99,13 @@ struct EngineCounts {
   std::int64_t skips = 0;
   std::int64_t rounds_reused = 0;
   std::int64_t parts_folded = 0;
+  /// These two shortcuts are retired, and their counts stay 0.
   std::int64_t parts_in_trains = 0;
   std::int64_t parts_as_fluid = 0;
+  /// Components were handed to each method this many times.
+  std::int64_t parts_by_rates = 0;
+  std::int64_t parts_by_packets = 0;
+  std::int64_t parts_lumped = 0;
 
   /// Adds all but what is represented.
   void add_work(const EngineCounts& more) {
@@ -110,6 +115,9 @@ struct EngineCounts {
     parts_folded += more.parts_folded;
     parts_in_trains += more.parts_in_trains;
     parts_as_fluid += more.parts_as_fluid;
+    parts_by_rates += more.parts_by_rates;
+    parts_by_packets += more.parts_by_packets;
+    parts_lumped += more.parts_lumped;
   }
 };
 
@@ -124,6 +132,7 @@ struct Victim {
 struct PartResult {
   std::string name;
   Seconds finish;
+  Seconds start;
 };
 
 /// Of the first pair of devices in the run that had a choice of routes.
@@ -186,6 +195,8 @@ struct RunResult {
   Seconds excerpt_end;
   std::optional<ServingResult> serving;
   std::optional<RewiringResult> rewiring;
+  /// These say why parts of the run may differ from `--exact` by more than the stated error.
+  std::vector<std::string> approximate;
 
   const ChannelUse* use_of(std::size_t channel) const;
   /// Most stalled first, then busiest.

@@ -78,8 +78,8 @@ void serialize(Archive& archive, Victim& result) {
 
 template <class Archive>
 void serialize(Archive& archive, PartResult& result) {
-  auto& [name, finish] = result;
-  archive(name, finish);
+  auto& [name, finish, start] = result;
+  archive(name, finish, start);
 }
 
 template <class Archive>
@@ -98,10 +98,10 @@ template <class Archive>
 void serialize(Archive& archive, RunResult& result) {
   auto& [description, fidelity, stack, launch, time, textbook, split, limit, collective, step, transfers,
          parts, victims, path, channels, engine, warnings, gpus, task_labels, tracks_left_out, excerpt_name,
-         excerpt_end, serving, rewiring] = result;
+         excerpt_end, serving, rewiring, approximate] = result;
   archive(description, fidelity, stack, launch, time, textbook, split, limit, collective, step, transfers,
           parts, victims, path, channels, engine, warnings, gpus, task_labels, tracks_left_out, excerpt_name,
-          excerpt_end, serving, rewiring);
+          excerpt_end, serving, rewiring, approximate);
 }
 
 std::string encode(const RunResult& result) {

@@ -36,9 +36,9 @@ std::string assumption_note(const Platform& platform, const RunResult& run) {
 }  // namespace
 
 std::string_view limit_name(Limit::Kind kind) {
-  static constexpr std::array<std::string_view, 10> names{
-      "none",   "memory_bandwidth", "flops",    "latency", "bandwidth",
-      "buffer", "start_time",       "channels", "kernels", "kv_capacity"};
+  static constexpr std::array<std::string_view, 12> names{
+      "none",       "memory_bandwidth", "flops",   "latency",     "bandwidth",  "buffer",
+      "start_time", "channels",         "kernels", "kv_capacity", "given_time", "sender_rate"};
   return names.at(static_cast<std::size_t>(kind));
 }
 
@@ -57,6 +57,11 @@ std::string describe_limit(const Platform& platform, const RunResult& run) {
       return fmt::format(
           "The fixed cost of kernels: compute is {} of the time, and most of it in small ones.",
           share(Activity::compute));
+    case Limit::Kind::given_time:
+      return fmt::format("The time given for a compute workload: compute is {} of the time.",
+                         share(Activity::compute));
+    case Limit::Kind::sender_rate:
+      return "The 'rate' of a transfer: its sender offers less than its links could carry.";
     case Limit::Kind::kv_capacity:
       return "Room in the KV cache: over a tenth of the requests wait for it.";
     case Limit::Kind::latency:
@@ -101,6 +106,13 @@ std::string describe_buffers(const Platform& platform, const RunResult& run) {
   std::erase_if(stalled, [](const ChannelUse* use) {
     return use->causes.empty() || use->stalled <= use->busy * negligible;
   });
+  if (run.fidelity != Fidelity::packet && stalled.empty()) {
+    return fmt::format(
+        "Each covers its own round trip. The {} fidelity does not see backpressure, so links may still wait "
+        "for "
+        "credit; packet fidelity shows where.{}",
+        fidelity_names.at(static_cast<std::size_t>(run.fidelity)), assumption_note(platform, run));
+  }
   if (stalled.empty())
     return "Buffers never limit: no link waits for credit." + assumption_note(platform, run);
 
@@ -130,6 +142,11 @@ std::string describe_crossover(const std::string& fast, const std::string& slow,
 std::vector<Finding> more_findings(const Platform& platform, const RunResult& run) {
   std::vector<Finding> findings;
   std::vector<std::string> phrases;
+  if (!run.approximate.empty()) {
+    findings.push_back(
+        {"Inexact", fmt::format("This run may differ from --exact by more than the stated error: {}.",
+                                join_some(run.approximate, run.approximate.size(), "; "))});
+  }
   for (const PartResult& part : run.parts)
     phrases.push_back(fmt::format("{} at {}", part.name, to_text(part.finish)));
   if (!phrases.empty()) findings.push_back({"Ends", join_some(std::exchange(phrases, {}), 8, "; ") + '.'});

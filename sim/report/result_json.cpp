@@ -61,7 +61,7 @@ Json run_json(const Platform& platform, const RunResult& run, bool lists_all_lin
   for (const TransferResult& transfer : run.transfers)
     json["transfers"].push_back({{"finish_s", transfer.finish}, {"path", transfer.path}});
   for (const PartResult& part : run.parts)
-    json["workloads"].push_back({{"name", part.name}, {"finish_s", part.finish}});
+    json["workloads"].push_back({{"name", part.name}, {"start_s", part.start}, {"finish_s", part.finish}});
   if (run.step) json.update(step_json(run, *run.step));
   if (run.serving) {
     json.update(serving_json(*run.serving));
@@ -105,7 +105,11 @@ Json run_json(const Platform& platform, const RunResult& run, bool lists_all_lin
                       {"rounds_reused", run.engine.rounds_reused},
                       {"parts_folded", run.engine.parts_folded},
                       {"parts_in_trains", run.engine.parts_in_trains},
-                      {"parts_as_fluid", run.engine.parts_as_fluid}}}};
+                      {"parts_as_fluid", run.engine.parts_as_fluid},
+                      {"parts_by_rates", run.engine.parts_by_rates},
+                      {"parts_by_packets", run.engine.parts_by_packets},
+                      {"parts_lumped", run.engine.parts_lumped}}},
+                    {"approximate", run.approximate}};
   json["warnings"] = run.warnings;
   return json;
 }

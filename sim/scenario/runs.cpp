@@ -32,6 +32,9 @@ void add_up_steps(const std::vector<RunResult>& steps, const ServingResult& serv
       if (!sum.causes.empty()) sum.causes.front().time = sum.stalled;
     }
     result.engine.add_work(steps[i].engine);
+    for (const std::string& reason : steps[i].approximate) {
+      if (std::ranges::count(result.approximate, reason) == 0) result.approximate.push_back(reason);
+    }
   }
   for (auto& [id, use] : channels) result.channels.push_back(std::move(use));
   if (const Seconds idle = result.time - result.split.total(); idle > result.time * 1e-9)
@@ -50,7 +53,7 @@ RunResult run_serving(const Platform& platform, const Program& program, const Co
   const std::vector<RunResult> steps = run_apart(grid.size(), workers, [&](std::size_t i) {
     if (settings.on_progress) settings.on_progress(static_cast<double>(i) / static_cast<double>(grid.size()));
     return run_program(platform, serving.step(grid[i].point), steady,
-                       {.exact = settings.exact, .textbook = settings.textbook});
+                       {.exact = settings.exact, .textbook = settings.textbook, .limits = settings.limits});
   });
   const auto serve_on = [&](Seconds RunResult::*time) {
     for (std::size_t i = 0; i < grid.size(); ++i)

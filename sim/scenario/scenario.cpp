@@ -154,10 +154,10 @@ std::vector<RunResult> run_scenario(const Scenario& scenario, const RunOptions& 
     const auto on_progress = [&](double share) {
       if (options.on_progress) options.on_progress(scenario.programs[i], share);
     };
-    return run_whole(
-        *scenario.platform, scenario.programs[i], scenario.conditions,
-        {options.exact, timeline, options.focus, on_progress, options.on_warning, options.textbook},
-        options.workers);
+    return run_whole(*scenario.platform, scenario.programs[i], scenario.conditions,
+                     {options.exact, timeline, options.focus, on_progress, options.on_warning,
+                      options.textbook, options.limits},
+                     options.workers);
   });
 }
 

@@ -60,6 +60,7 @@ struct RunOptions {
   std::function<void(const Program&, double)> on_progress;
   std::function<void(const std::string&)> on_warning;
   bool textbook = true;
+  WorkLimits limits;
 };
 
 /// Runs each program in a process of its own, and throws the first failure.

@@ -64,14 +64,21 @@ std::vector<Figure> compute_figures(Costs& costs) {
        &costs.attention.memory_share},
       {"attention.flops_efficiency", "share of the peak FLOP/s that it reaches",
        &costs.attention.flops_share},
+      {"attention.training_time", "share of that arithmetic's time that the fused kernels of training take",
+       &costs.training_attention_time},
       {"elementwise.kernel", "start and end of a norm, an activation or the like", &costs.elementwise.kernel},
       {"elementwise.memory_efficiency", "share of the memory bandwidth that it reaches",
        &costs.elementwise.memory_share},
       {"host.launch", "host time to launch a kernel outside a graph", &costs.kernel_launch},
       {"host.step", "scheduling and sampling in a step of inference", &costs.host_step},
       {"host.sequence", "the same for each sequence", &costs.host_sequence},
-      {"experts.kernel", "what packing and signalling add to a dispatch or a combine",
-       &costs.token_exchange}};
+      {"experts.kernel", "what packing and signalling add to a dispatch or a combine", &costs.token_exchange},
+      {"sharing.efficiency",
+       "share of the multiprocessors and memory bandwidth left by a collective that an operator can use",
+       &costs.sharing.efficiency},
+      {"sharing.copy_efficiency",
+       "share of its rate that a thread block keeps beside an operator bound by memory",
+       &costs.sharing.copy_efficiency}};
 }
 
 std::vector<Figure> figures_of(Costs& costs) {

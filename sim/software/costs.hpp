@@ -45,6 +45,12 @@ struct CopyCosts {
   double staged_efficiency = 1;
 };
 
+/// What an operator and a collective's thread blocks cost each other on one GPU.
+struct SharingCosts {
+  double efficiency = 1;
+  double copy_efficiency = 1;
+};
+
 /// The fitted figures of a GPU generation's software. `figures_of` says what each is.
 struct Costs {
   Seconds kernel;
@@ -77,6 +83,8 @@ struct Costs {
   Seconds host_sequence;
   Seconds token_exchange;
   CopyCosts copy;
+  SharingCosts sharing;
+  double training_attention_time = 1;
 
   void scale_latencies(double factor);
 };

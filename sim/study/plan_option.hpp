@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "icsim/platform/router.hpp"
 #include "icsim/study/plan_setup.hpp"
 #include "icsim/workload/llm/parallel.hpp"
 

@@ -28,6 +28,7 @@ Task read_transfer(const Node& map, const Platform& platform) {
        Keys::required({"to", "the receiving device"}),
        Keys::required({"size", "bytes of payload", &Transfer::size, read_size}),
        {"at", "when it starts"},
+       {"rate", "the most that its sender offers", &Transfer::rate, read_rate},
        {"via", "devices that it must pass, in order"},
        {"reads", "makes the receiver ask for the data: {size, window}", &Transfer::reads, read_reads},
        {"follows", "whether it waits for the transfer before it"},

@@ -50,10 +50,10 @@ void resolve_workload(Node& map, const std::filesystem::path& folder) {
 }
 
 std::vector<Program> read_workload(const Node& map, const Platform& platform) {
-  static constexpr std::array<std::string_view, 6> names{"transfers", "traffic", "collective",
-                                                         "llm",       "serving", "concurrent"};
-  static constexpr std::array readers{read_transfers, read_traffic, read_collectives,
-                                      read_llm_step,  read_serving, read_concurrent};
+  static constexpr std::array<std::string_view, 7> names{"transfers", "traffic",    "collective", "llm",
+                                                         "serving",   "concurrent", "compute"};
+  static constexpr std::array readers{read_transfers, read_traffic,    read_collectives, read_llm_step,
+                                      read_serving,   read_concurrent, read_compute};
   return readers.at(read_choice(require_key(map, "a workload", workload_kind_key), names))(map, platform);
 }
 

@@ -3,7 +3,7 @@
 
 #include <fmt/core.h>
 
-#include "support/random_platform.hpp"
+#include "engine/seeded_cases.hpp"
 #include "support/simulate.hpp"
 
 // The default against --exact. ICSIM_SEEDS asks for more cases than CI has time for.
@@ -99,6 +99,149 @@ platform:
   }
   errors.check("contended flows");
   CHECK(quantile(errors.event_ratios, 0.5) >= 20);
+}
+
+TEST_CASE("rates follow backlogs that swing and never settle" * is_long) {
+  // These are the flows of the benchmark's seed 0. A change of 1 % in the latency moves a tenth of their
+  // finishes under --exact by over 1 %, and rates at the point of balance would move a tenth by over 7 %.
+  int state = 0;
+  const auto draw = [&](int range) { return (state = (state * 75 + 74) % 65537) % range; };
+  std::string scenario = R"(
+platform:
+  link_types: {wire: {bandwidth: 100Gb/s, latency: 1us, payload: 4096B, header: 64B, buffer: 62400B}}
+  devices: {gpu0: {kind: gpu}}
+  cluster: {network: {topology: fat_tree, type: wire, ports: 6, switch: {multipath: hash}}}
+nodes: 54
+workload:
+  kind: transfers
+  transfers:
+)";
+  for (int flow = 0; flow < 120; ++flow) {
+    const int from = draw(54);
+    const int to = (from + 1 + draw(53)) % 54;
+    const int megabytes = 20 + draw(61);
+    scenario += fmt::format("    - {{from: gpu{}, to: gpu{}, size: {}MB, at: {}us}}\n", from, to, megabytes,
+                            draw(2000));
+  }
+  const Simulated exact = simulate(scenario, {}, {.exact = true});
+  const Simulated fast = simulate(scenario);
+  std::vector<double> errors;
+  errors.reserve(exact.transfers.size());
+  for (std::size_t i = 0; i < exact.transfers.size(); ++i)
+    errors.push_back(std::abs(fast.finish(i) / exact.finish(i) - 1));
+  CHECK(fast.engine.parts_by_packets == 0);
+  CHECK(quantile(errors, 0.9) < 0.03);
+}
+
+/// How far the default is from --exact over many cases, and which methods it took.
+struct Agreement {
+  std::vector<double> finishes;
+  std::vector<double> whole_times;
+  std::vector<double> stall_shares;
+  std::vector<bool> same_roots;
+  EngineCounts methods;
+
+  void compare(const std::string& scenario) {
+    INFO(scenario);
+    const Simulated exact = simulate(scenario, {}, {.exact = true, .textbook = false});
+    const Simulated fast = simulate(scenario, {}, {.textbook = false});
+    CHECK(fast.approximate.empty());
+    methods.add_work(fast.engine);
+    whole_times.push_back(std::abs(fast.time / exact.time - 1));
+    for (std::size_t i = 0; i < exact.transfers.size(); ++i)
+      finishes.push_back(std::abs(fast.finish(i) / exact.finish(i) - 1));
+    for (std::size_t i = 0; i < exact.parts.size(); ++i)
+      finishes.push_back(std::abs(fast.parts[i].finish / exact.parts[i].finish - 1));
+    for (const ChannelUse& use : exact.channels) {
+      const ChannelUse* found = fast.use_of(use.channel);
+      const ChannelUse same = found != nullptr ? *found : ChannelUse();
+      stall_shares.push_back(std::abs(same.stalled / fast.time - use.stalled / exact.time));
+      if (use.stalled > exact.time / 10)
+        same_roots.push_back(!same.causes.empty() && same.causes.front().root == use.causes.front().root);
+    }
+  }
+
+  double share_of_same_roots() const {
+    return static_cast<double>(std::ranges::count(same_roots, true)) / static_cast<double>(same_roots.size());
+  }
+
+  void print(std::string_view name) const {
+    const auto spread = [](const std::vector<double>& errors) {
+      return errors.empty() ? "-"
+                            : fmt::format("{:.2f}, worst {:.1f}", 100 * quantile(errors, 0.99),
+                                          100 * quantile(errors, 1));
+    };
+    fmt::print(
+        "{}: {} cases; 99th percentiles: finish times {} %; whole runs {} %; stall shares {} points; same "
+        "root {:.1f} %\n",
+        name, whole_times.size(), spread(finishes), spread(whole_times), spread(stall_shares),
+        100 * share_of_same_roots());
+  }
+
+  void take_in(const Agreement& other) {
+    std::ranges::copy(other.finishes, std::back_inserter(finishes));
+    std::ranges::copy(other.whole_times, std::back_inserter(whole_times));
+    std::ranges::copy(other.stall_shares, std::back_inserter(stall_shares));
+    std::ranges::copy(other.same_roots, std::back_inserter(same_roots));
+    methods.add_work(other.methods);
+  }
+};
+
+TEST_CASE("components, rates and the memo agree with every packet moved" * is_long) {
+  struct Kind {
+    const char* name;
+    std::string (*draw)(Dice&);
+    unsigned one_in;
+  };
+  Agreement all;
+  for (const Kind& kind :
+       {Kind{"flows on three levels", flows_on_three_levels, 12},
+        Kind{"flows on two levels", flows_on_two_levels, 3}, Kind{"uneven all-to-alls", uneven_all_to_all, 8},
+        Kind{"flows between nodes", flows_between_nodes, 8},
+        Kind{"overlapping collectives", overlapping_collectives, 8}, Kind{"small steps", small_step, 5}}) {
+    Agreement some;
+    for (unsigned seed = 0; seed < seeds(60) / kind.one_in; ++seed) {
+      Dice dice(seed);
+      some.compare(kind.draw(dice));
+    }
+    some.print(kind.name);
+    // A kind that only packets had moved would prove nothing of the rates.
+    CHECK(some.methods.parts_by_rates > 0);
+    all.take_in(some);
+  }
+  all.print("all");
+  CHECK(quantile(all.finishes, 0.99) < 0.02);
+  CHECK(quantile(all.whole_times, 0.99) < 0.01);
+  CHECK(quantile(all.stall_shares, 0.99) < 0.03);
+  CHECK(all.share_of_same_roots() >= 0.95);
+  for (const std::int64_t count :
+       {all.methods.parts_by_packets, all.methods.skips, all.methods.parts_folded, all.methods.rounds_reused})
+    CHECK(count > 0);
+}
+
+TEST_CASE("rates that stand in for unaffordable packets are closer than max-min sharing" * is_long) {
+  for (const char* change :
+       {"platform.link_types.wire.buffer=0.5xBDP", "platform.cluster.network.switch.queueing=fifo"}) {
+    std::vector<double> of_rates;
+    std::vector<double> of_max_min;
+    for (unsigned seed = 0; seed < seeds(60) / 10; ++seed) {
+      Dice dice(seed);
+      const std::string scenario = flows_on_two_levels(dice);
+      const Simulated exact = simulate(scenario, {change}, {.exact = true});
+      const Simulated rates = simulate(scenario, {change}, {.limits = {.packet_events = 0}});
+      const Simulated max_min = simulate(scenario, {change, "fidelity=flow"});
+      CHECK_FALSE(rates.approximate.empty());
+      for (std::size_t i = 0; i < exact.transfers.size(); ++i) {
+        of_rates.push_back(std::abs(rates.finish(i) / exact.finish(i) - 1));
+        of_max_min.push_back(std::abs(max_min.finish(i) / exact.finish(i) - 1));
+      }
+    }
+    fmt::print(
+        "rates with {}: {} cases; finish error median {:.1f} %, p99 {:.0f} %; max-min's median {:.1f} %\n",
+        change, seeds(60) / 10, 100 * quantile(of_rates, 0.5), 100 * quantile(of_rates, 0.99),
+        100 * quantile(of_max_min, 0.5));
+    CHECK(quantile(of_rates, 0.5) < quantile(of_max_min, 0.5));
+  }
 }
 
 }  // namespace

@@ -46,7 +46,10 @@ TEST_CASE("a long all-reduce costs its hops, not its bytes") {
     CHECK(run_of("64GiB").engine.events <= 2 * run_of("1GiB").engine.events);
     const Simulated fast =
         check_against_exact("platform: hgx_h100\n" + collective("op: all_reduce, size: 80MiB"), {change});
-    CHECK(fast.engine.skips == 1);
+    // One stream stands for all. It moves as rates if the buffer covers the round trip, and otherwise is
+    // skipped.
+    CHECK(fast.engine.parts_by_rates == (std::string(buffer) == "16KiB" ? 1 : 0));
+    CHECK(fast.engine.skips == 1 - fast.engine.parts_by_rates);
     CHECK(fast.engine.rounds_reused == 13);
     CHECK(fast.engine.parts_folded == 7);
   }

@@ -14,22 +14,24 @@
 namespace icsim::fit {
 namespace {
 
-/// Round values from the probe's runs on an H100. Those of a generation are assumed, and stand where no
-/// measurement says otherwise.
+/// Round values from the probe's runs on an H100, and from cuDNN's attention on one. Those of a generation
+/// are assumed, and stand where no measurement says otherwise.
 constexpr std::string_view compute_guesses = R"(
 all:
   gemm: {kernel: 3.5us, memory_efficiency: 0.88, flops_efficiency: 0.7, narrow_efficiency: 0.85}
-  attention: {kernel: 20us, memory_efficiency: 0.9, flops_efficiency: 0.4}
+  attention: {kernel: 20us, memory_efficiency: 0.9, flops_efficiency: 0.4, training_time: 1}
   elementwise: {kernel: 1.5us, memory_efficiency: 0.8}
   host: {launch: 2.5us, step: 1ms, sequence: 10us}
   experts: {kernel: 20us}
+  sharing: {efficiency: 0.95, copy_efficiency: 0.5}
 ampere: {gemm: {kernel: 4.5us, flops_efficiency: 0.78}, attention: {flops_efficiency: 0.55}, elementwise: {kernel: 2us}}
+hopper: {attention: {training_time: 0.56}}
 blackwell: {gemm: {flops_efficiency: 0.65}}
 )";
 
 bool is_by_generation(const Figure& figure) {
-  return !figure.key.starts_with("host.") && figure.key != "experts.kernel" &&
-         figure.key != "gemm.narrow_efficiency";
+  return !figure.key.starts_with("host.") && !figure.key.starts_with("sharing.") &&
+         figure.key != "experts.kernel" && figure.key != "gemm.narrow_efficiency";
 }
 
 Costs guessed_costs(Generation generation) {
@@ -42,7 +44,8 @@ Costs guessed_costs(Generation generation) {
 /// The measured steps have batches of 4 and 16 only, and include other requests' prefill. Left free, the cost
 /// of a sequence would take that up, and be far too high for a large batch.
 double upper_bound_of(const Figure& figure) {
-  return figure.key == "host.sequence" ? 25e-6 : figure.key.ends_with("efficiency") ? 1 : figure.value() * 5;
+  if (figure.key == "host.sequence") return 25e-6;
+  return std::holds_alternative<double*>(figure.place) ? 1 : figure.value() * 5;
 }
 
 std::string error_rows(const std::vector<StepSample>& samples, std::string_view suffix) {

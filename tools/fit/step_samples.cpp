@@ -142,6 +142,7 @@ void add_exchanges(const Words& cells, std::vector<StepSample>& samples) {
 }  // namespace
 
 Seconds StepSample::priced(const Costs& other) const {
+  if (price) return price(other);
   const double growth = operators.empty() ? 0 : time_of(*this, other) / time_of(*this, costs) - 1;
   return predicted + computing * growth + (other.token_exchange - costs.token_exchange) * exchanges;
 }
@@ -150,6 +151,7 @@ std::vector<StepSample> simulate_steps(const std::filesystem::path& folder) {
   std::vector<StepSample> samples;
   add_whole_steps(TextFile::load(folder / "llm_steps.csv"), samples);
   add_layer_parts(TextFile::load(folder / "h100_layers.csv"), samples);
+  add_overlaps(TextFile::load(folder / "h100_overlap.csv"), samples);
   for (const std::string& line : TextFile::load(folder / "README.md").lines()) {
     if (!line.starts_with("| ")) continue;
     Words cells;

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "icsim/core/text_file.hpp"
 #include "icsim/engine/roofline.hpp"
 #include "icsim/software/software.hpp"
 
@@ -31,11 +32,16 @@ struct StepSample {
   std::vector<Operator> operators;
   Seconds computing;
   double exchanges = 0;
+  /// A sample that is no step or part of one has a price of its own.
+  std::function<Seconds(const Costs&)> price;
 
   Seconds priced(const Costs& other) const;
 };
 
-/// Reads llm_steps.csv, h100_layers.csv, and the tables of GPT runs and expert exchanges in README.md.
+/// Reads operators that ran beside copying thread blocks, and the rates of those blocks.
+void add_overlaps(const TextFile& file, std::vector<StepSample>& samples);
+/// Reads llm_steps.csv, h100_layers.csv, h100_overlap.csv, and the tables of GPT runs and expert exchanges in
+/// README.md.
 std::vector<StepSample> simulate_steps(const std::filesystem::path& folder);
 
 using CostsByGeneration = std::map<Generation, Costs>;

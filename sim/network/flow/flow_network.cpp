@@ -2,6 +2,7 @@
 #include <set>
 #include <unordered_map>
 
+#include <simgrid/kernel/resource/Model.hpp>
 #include <simgrid/kernel/routing/NetZoneImpl.hpp>
 #include <simgrid/s4u/Comm.hpp>
 #include <simgrid/s4u/Engine.hpp>
@@ -40,6 +41,15 @@ class ChosenPathZone final : public routing::NetZoneImpl {
   std::vector<simgrid::kernel::resource::StandardLinkImpl*> links_;
 };
 
+/// SimGrid ignores Comm::set_rate between two hosts, so the bound goes on the action that the communication
+/// has just started. Only the network has actions.
+void bound_latest_communication(Rate rate) {
+  for (simgrid::kernel::resource::Model* model : s4u::Engine::get_instance()->get_all_models()) {
+    if (!model->get_started_action_set()->empty())
+      model->get_started_action_set()->back().set_bound(rate.value());
+  }
+}
+
 /// Each path of a stream is a SimGrid communication, and SimGrid's max-min solver shares the links.
 class FlowNetwork final : public FluidNetwork {
  public:
@@ -77,6 +87,8 @@ class FlowNetwork final : public FluidNetwork {
     double rest = 0;
     Links rest_links;
     s4u::CommPtr communication;
+    /// The sender's cap lets the whole flow take no less than this.
+    Seconds least;
   };
 
   static double narrowest(const Links& links) {
@@ -108,7 +120,10 @@ class FlowNetwork final : public FluidNetwork {
 
   /// Sized to take, alone, the time of its slowest channel. What fits the credit in hand goes first, with no
   /// window to cap it.
-  void move(std::size_t part, std::span<const Load> loads) override {
+  void move(std::size_t part, std::span<const Load> all) override {
+    const bool is_paced = is_pacer(all.back().resource);
+    const std::span<const Load> loads = all.first(all.size() - (is_paced ? 1 : 0));
+    const Seconds least = is_paced ? all.back().busy : Seconds();
     Links wires;
     Links capped;
     for (const Load& load : loads) {
@@ -125,16 +140,20 @@ class FlowNetwork final : public FluidNetwork {
     }
     const double size = on_wires * narrowest(wires);
     const double all_capped = size / narrowest(capped);
-    if (all_capped <= alone * (1 + 1e-9))
-      return start(capped, {part, loads.size(), alone * narrowest(capped)});
+    if (is_paced && least.value() >= all_capped)
+      return start(capped, {.part = part, .loads = all.size(), .size = size, .least = least});
+    if (is_paced || all_capped <= alone * (1 + 1e-9))
+      return start(capped,
+                   {.part = part, .loads = all.size(), .size = alone * narrowest(capped), .least = least});
     const double rest = size * (alone - on_wires) / (all_capped - on_wires);
     start(wires, {part, loads.size(), size, rest < 1 ? 0 : rest, capped});
   }
 
   void start(const Links& links, Flow flow, std::optional<double> size = {}) {
     zone_->choose(links);
-    flow.communication = s4u::Comm::sendto_async(
-        sender_, receiver_, std::max<std::int64_t>(1, std::llround(size.value_or(flow.size - flow.rest))));
+    const auto bytes = std::max<std::int64_t>(1, std::llround(size.value_or(flow.size - flow.rest)));
+    flow.communication = s4u::Comm::sendto_async(sender_, receiver_, bytes);
+    if (flow.least > Seconds()) bound_latest_communication(Bytes(bytes) / flow.least);
     const s4u::Activity* activity = flow.communication.get();
     flows_.emplace(activity, std::move(flow));
   }

@@ -5,6 +5,13 @@
 #include "icsim/core/random.hpp"
 
 namespace icsim::packet {
+namespace {
+
+/// Credit comes back in bursts as large as the route's largest packet, and a paced sender must not lose its
+/// rate to the gaps between them.
+constexpr std::int64_t packets_in_bucket = 4;
+
+}  // namespace
 
 void Flights::start(const Stream& stream, const RoutePlan& plan, Picoseconds now) {
   const std::size_t index = flights_.take();
@@ -24,7 +31,15 @@ void Flights::start(const Stream& stream, const RoutePlan& plan, Picoseconds now
     if (size > Bytes()) lay_strand(stream, index, plan.strands[i], size);
   }
   for (const Port* port : plan.ports) flight.stalled_before.push_back(port->meter().stalled(now));
-  for (Leg* leg : flight.legs) leg->port().offer(*leg, now);
+  for (Leg* leg : flight.legs) {
+    if (stream.cap && leg->from == nullptr) {
+      // The strands share the cap as they share the bytes, so each takes the stream's whole time.
+      leg->pacer = {(stream.size / *stream.cap).value() * picoseconds_per_second / leg->size.real(),
+                    now.real(), plan.unit * packets_in_bucket};
+      leg->pacer.produce(leg->next_payload(), now);
+    }
+    leg->port().offer(*leg, now);
+  }
 }
 
 void Flights::lay_strand(const Stream& stream, std::size_t index, const Strand& strand, Bytes size) {

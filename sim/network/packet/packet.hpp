@@ -124,6 +124,21 @@ struct Leg {
   };
   Gauge gauge;
 
+  /// A sender with a rate cap offers a packet once it has had the time to produce it. It is a token bucket:
+  /// after a wait it catches up by a few packets at most. Times are picoseconds, with their fractions.
+  struct Pacer {
+    /// Zero stands for no cap.
+    double time_per_byte = 0;
+    double due = 0;
+    Bytes bucket;
+
+    void produce(Bytes payload, Picoseconds now) {
+      due = std::max(due + payload.real() * time_per_byte, now.real() - bucket.real() * time_per_byte);
+    }
+    Picoseconds next_due() const { return Picoseconds(std::llround(due)); }
+  };
+  Pacer pacer;
+
   Bytes next_payload() const { return std::min(plan->packet_payload, size - sent); }
   Port& port() const { return *plan->first().port; }
 };

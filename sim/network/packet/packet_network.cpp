@@ -51,6 +51,8 @@ class PacketNetwork final : public Network {
     result.engine.skips = skipper_.skips();
   }
 
+  std::int64_t events() const override { return fabric_.agenda.events(); }
+
  private:
   Picoseconds to_agenda_time(Seconds time) const { return to_picoseconds(time) - fabric_.skipped; }
   Seconds to_clock_time(Picoseconds time) const { return to_seconds(time + fabric_.skipped); }
@@ -98,6 +100,8 @@ class PacketNetwork final : public Network {
     next_check_ = fabric_.agenda.events() + events_between_checks +
                   20 * static_cast<std::int64_t>(fabric_.packets.in_use());
     setup_.on_progress(to_clock_time(fabric_.agenda.now()));
+    // That call may have asked the clock for an instant.
+    horizon_ = std::min(horizon_, to_agenda_time(setup_.clock.next_instant().value_or(max_simulated_time)));
     const bool is_at_rest = fabric_.agenda.is_empty();
     const std::vector<ChannelId> cycle = find_deadlock(ports_, flights_, is_at_rest);
     if (cycle.empty())

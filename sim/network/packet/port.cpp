@@ -103,7 +103,7 @@ bool Port::is_starved(std::size_t virtual_channel) {
 void Port::offer(Leg& leg, Picoseconds now) {
   if (leg.is_offered || !has_packet(leg)) return;
   leg.is_offered = true;
-  expect(leg.source, now);
+  expect(leg.source, std::max(now, leg.pacer.next_due()));
 }
 
 void Port::expect(Queue& queue, Picoseconds ready) {
@@ -209,7 +209,13 @@ Packet& Port::take_from_source(Leg& leg, Bytes payload, Picoseconds now) {
   leg.gauge.sent += fabric_.window.weigh(payload, now);
   if (leg.from != nullptr) leg.from->make_room(now);
   leg.is_offered = has_packet(leg);
-  if (leg.is_offered) arbiter_.join(leg.source);
+  if (leg.is_offered && leg.pacer.time_per_byte > 0) {
+    leg.pacer.produce(leg.next_payload(), now);
+    arbiter_.expect(leg.source, std::max(now, leg.pacer.next_due()));
+    arbiter_.admit(now);
+  } else if (leg.is_offered) {
+    arbiter_.join(leg.source);
+  }
   Packet& packet = fabric_.packets.take();
   packet.payload = payload;
   packet.leg = &leg;
@@ -289,6 +295,7 @@ void Port::return_credit(const Packet& packet, Picoseconds gone, const Holdup& h
 void Port::release(const Packet& packet, Picoseconds now, Picoseconds gone, const Holdup& holdup) {
   Lane& lane = *packet.lane;
   meter_.count_level(lane.take_from_buffer(packet.on_wire, now));
+  meter_.count_wait(holdup);
   return_credit(packet, gone, holdup);
   if (!receiver_is_fifo_) return;
   Lane::Line& line = lane.line();

@@ -16,9 +16,10 @@ PortMeter::PortMeter(ChannelId id, const Channel& channel, const TrackBudget& tr
 // A buffer that covers its round trip stalls only because some packet in it waits, though not always the one
 // whose credit ended the stall. In a smaller one, that packet's wait explains no more than its own length.
 void PortMeter::count_stall(Picoseconds duration, const Holdup& holdup) {
-  if (holdup.root != downstream_root_ && (holdup.root != no_index || !covers_bdp_)) {
+  const std::size_t root = covers_bdp_ || holdup.root != no_index ? leading_root_ : no_index;
+  if (root != downstream_root_) {
     blame(downstream_root_, std::exchange(passed_on_, {}));
-    downstream_root_ = holdup.root;
+    downstream_root_ = root;
   }
   Picoseconds passed_on;
   if (downstream_root_ != no_index) passed_on = covers_bdp_ ? duration : std::min(duration, holdup.waited);

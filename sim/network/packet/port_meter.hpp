@@ -29,6 +29,16 @@ class PortMeter {
   void count_level(Bytes buffered) {
     if (timeline_) timeline_->note_level(buffered);
   }
+  /// A packet has left the receiver's buffer. Each votes for the root of its wait with the length of that
+  /// wait, so the root that leads is the one whose packets take up most of the buffer. Old votes fade within
+  /// a few dozen packets.
+  void count_wait(const Holdup& holdup) {
+    lead_ -= lead_ / 32;
+    lead_ += holdup.root == leading_root_ ? holdup.waited : Picoseconds() - holdup.waited;
+    if (lead_ >= Picoseconds()) return;
+    lead_ = Picoseconds() - lead_;
+    leading_root_ = holdup.root;
+  }
   /// A sub-link's stall has ended; `holdup` came with its last credit.
   void count_stall(Picoseconds duration, const Holdup& holdup);
 
@@ -93,6 +103,8 @@ class PortMeter {
   Picoseconds observed_at_;
   Picoseconds last_stall_end_;
   std::size_t root_;
+  std::size_t leading_root_ = no_index;
+  Picoseconds lead_;
   std::size_t downstream_root_ = no_index;
   /// Stalls not yet in the books: those of `downstream_root_`, and its own.
   Picoseconds passed_on_;

@@ -1,39 +1,9 @@
 #include "icsim/network/packet/route_plan.hpp"
 
-#include <span>
+#include "icsim/network/legs.hpp"
 
 namespace icsim::packet {
 namespace {
-
-using HopSpan = std::span<const Hop>;
-
-/// A leg goes on for as long as its hops carry the same packets. A drain takes any.
-std::vector<HopSpan> cut_into_legs(const Platform& platform, HopSpan hops) {
-  std::vector<HopSpan> legs;
-  while (!hops.empty()) {
-    const Bytes payload = platform.channel(hops.front().channel).spec->format.payload;
-    const auto end = std::find_if(hops.begin() + 1, hops.end(), [&](const Hop& hop) {
-      const Channel& channel = platform.channel(hop.channel);
-      return hop.joint != Joint::continues ||
-             (!channel.is_drain() && channel.spec->format.payload != payload);
-    });
-    legs.emplace_back(hops.begin(), end);
-    hops = {end, hops.end()};
-  }
-  return legs;
-}
-
-struct CutPath {
-  std::vector<HopSpan> legs;
-  double share = 0;
-};
-
-bool meet_alike(const Platform& platform, const CutPath& one, const CutPath& other) {
-  return std::ranges::equal(one.legs, other.legs, [&](HopSpan a, HopSpan b) {
-    return a.front().channel == b.front().channel && a.front().virtual_channel == b.front().virtual_channel &&
-           platform.channel(a.back().channel).to == platform.channel(b.back().channel).to;
-  });
-}
 
 std::vector<Stage> lay_stages(HopSpan hops, Ports& ports) {
   std::vector<Stage> stages;
@@ -76,19 +46,12 @@ Strand plan_strand(const Platform& platform, const std::vector<CutPath>& paths, 
 
 RoutePlan plan_route(const Platform& platform, const Route& route, Ports& ports) {
   RoutePlan plan;
-  std::vector<std::vector<CutPath>> groups;
   for (const Path& path : route.paths) {
-    CutPath cut{cut_into_legs(platform, path.hops), path.share};
-    auto group = std::ranges::find_if(groups, [&](const std::vector<CutPath>& others) {
-      return meet_alike(platform, others.front(), cut);
-    });
-    if (group == groups.end()) group = groups.emplace(group);
-    group->push_back(std::move(cut));
     for (const Hop& hop : path.hops) plan.ports.push_back(&ports[hop.channel]);
   }
   std::ranges::sort(plan.ports, {}, &Port::id);
   plan.ports.erase(std::unique(plan.ports.begin(), plan.ports.end()), plan.ports.end());
-  for (const std::vector<CutPath>& group : groups) {
+  for (const std::vector<CutPath>& group : cut_into_strands(platform, route)) {
     for (const LegPlan& leg :
          plan.strands.emplace_back(plan_strand(platform, group, route.sprays, ports)).legs)
       plan.unit = std::max(plan.unit, leg.packet_payload);

@@ -148,6 +148,7 @@ Compute Operators::attention(std::size_t layer) const {
                   .extra_bytes = step_.to_bytes((model_.query_width() + model_.value_width()) *
                                                 step_.shard() * step_.tokens() * wide_bytes)};
   if (step_.phase == StepPhase::decode) return compute;
+  compute.is_training_attention = step_.trains() && step_.fuses_attention;
   // Unfused products also fill the half that the mask drops. A fused kernel ends with its longest tile of
   // queries, while the other multiprocessors idle.
   const double longest =

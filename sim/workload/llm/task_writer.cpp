@@ -33,6 +33,18 @@ TaskWriter::TaskWriter(const Step& step, const Platform& platform, std::size_t s
   const std::span<const DeviceId> gpus =
       std::span(step.gpus).subspan(stage * step.parallel.stage_gpus(), step.parallel.stage_gpus());
   program.groups.emplace_back(gpus.begin(), gpus.end());
+  note_replicas(all_);
+}
+
+void TaskWriter::note_replicas(GroupId group) {
+  const Parallel& parallel = step_.parallel;
+  if (parallel.dp == 1) return;
+  for (std::size_t rank = replica_of_.size(); rank < parallel.gpus(); ++rank)
+    replica_of_[step_.gpus[rank]] =
+        static_cast<std::uint32_t>(rank % parallel.stage_gpus() * parallel.dp / parallel.stage_gpus());
+  program_.replicas_of_groups.resize(program_.groups.size());
+  for (const DeviceId gpu : program_.groups[group])
+    program_.replicas_of_groups[group].push_back(replica_of_.at(gpu));
 }
 
 std::vector<std::vector<DeviceId>> TaskWriter::groups_along(Axis axis) const {
@@ -71,6 +83,7 @@ const std::vector<TaskWriter::GroupClass>& TaskWriter::classes_of(Axis axis) {
     ++like.copies;
     std::ranges::copy(gpus, std::back_inserter(program_.groups[like.group]));
   }
+  for (const GroupClass& like : classes) note_replicas(like.group);
   return classes;
 }
 
@@ -79,13 +92,15 @@ TaskId TaskWriter::add(std::string_view operation, decltype(Task::work) work, co
   constexpr std::size_t most_tasks = 3'000'000;
   if (program_.tasks.size() == most_tasks)
     reject(step_.at, "this step has over the limit of 3 million operations; raise micro_batch");
+  const std::size_t replicas = std::holds_alternative<Transfer>(work) ? 1 : step_.parallel.dp;
   program_.tasks.push_back({place_.empty() ? std::string(operation) : fmt::format("{} {}", place_, operation),
                             std::move(work),
                             after,
                             {},
                             operation,
                             stage_,
-                            overlaps});
+                            overlaps,
+                            replicas});
   return program_.tasks.size() - 1;
 }
 
@@ -101,6 +116,8 @@ TaskIds TaskWriter::add(std::string_view operation, Axis axis, Collective collec
     collective.copies = like.copies;
     // Only the first class counts as the stage's own time.
     added.push_back(add(operation, collective, after, overlaps || !added.empty()));
+    // Gradients and weights travel between the replicas, so all wait for each other there.
+    if (axis == Axis::gradients || axis == Axis::expert_gradients) program_.tasks.back().replicas = 1;
   }
   return added;
 }

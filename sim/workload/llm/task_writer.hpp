@@ -14,8 +14,9 @@ using TaskIds = std::vector<TaskId>;
 /// and DP, and `expert_gradients` CP and DP. The last two pair each GPU with its like in another stage.
 enum class Axis { tensor, context, expert, gradients, expert_gradients, next_stage, previous_stage };
 
-/// Writes one pipeline stage's tasks into a program. Each stands for all of the stage's GPUs, which keep in
-/// step.
+/// Writes one pipeline stage's tasks into a program. Each stands for all of the stage's GPUs. Those of
+/// one replica keep in step, and the replicas wait for each other only where they exchange gradients or
+/// weights.
 class TaskWriter {
  public:
   TaskWriter(const Step& step, const Platform& platform, std::size_t stage, Program& program);
@@ -43,6 +44,7 @@ class TaskWriter {
     std::size_t copies = 0;
   };
 
+  void note_replicas(GroupId group);
   std::vector<std::vector<DeviceId>> groups_along(Axis axis) const;
   const std::vector<GroupClass>& classes_of(Axis axis);
   TaskId add(std::string_view operation, decltype(Task::work) work, const TaskIds& after, bool overlaps);
@@ -57,6 +59,7 @@ class TaskWriter {
   std::map<Axis, std::vector<GroupClass>> classes_;
   std::string place_;
   TaskIds last_;
+  std::map<DeviceId, std::uint32_t> replica_of_;
 };
 
 }  // namespace icsim

@@ -23,4 +23,4 @@ events:
 workload:
   kind: transfers
   transfers:
-    - {from: gpu0, to: gpu1, size: 1MB, reads: {size: 64B}}
+    - {from: gpu0, to: gpu1, size: 1MB, rate: 1GB/s, reads: {size: 64B}}

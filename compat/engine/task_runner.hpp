@@ -7,22 +7,9 @@
 #include "icsim/engine/collective_run.hpp"
 #include "icsim/engine/conditions.hpp"
 #include "icsim/engine/overlap.hpp"
+#include "icsim/engine/task_record.hpp"
 
 namespace icsim {
-
-struct TaskRecord {
-  Seconds end;
-  TimeSplit split;
-  /// The task whose end let this one start.
-  std::size_t started_by = no_index;
-  /// Of an operator.
-  Limit::Kind limit = Limit::Kind::none;
-  Harm harm;
-  /// Of a transfer.
-  const Route* route = nullptr;
-  /// As in TaskOutcome, if the task is its program's only one.
-  std::vector<Bill::Item> bill;
-};
 
 /// Starts each task of a program when those before it have ended. Ranks are state here, not SimGrid actors.
 class TaskRunner {

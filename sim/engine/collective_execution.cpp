@@ -1,0 +1,368 @@
+#include <algorithm>
+
+#include "icsim/engine/script.hpp"
+
+namespace icsim {
+namespace {
+
+constexpr Seconds no_horizon{std::numeric_limits<double>::infinity()};
+
+/// Gives what the software adds to make a round with this critical path last as long as charged.
+TimeSplit surcharge(const TimeSplit& critical, const Charge& charge) {
+  const Seconds extra = std::max(Seconds(), charge.total - critical.total());
+  TimeSplit split;
+  split[Activity::startup] = std::clamp(charge.fixed - critical[Activity::startup], Seconds(), extra);
+  split[Activity::wire] = extra - split[Activity::startup];
+  return split;
+}
+
+/// A place in the repeats of a script, and the time at which it is reached. Each repeat is the kernel's
+/// opening, the rounds of each line, and the wait for the host to launch the next.
+struct Position {
+  std::size_t repeats_left = 1;
+  Seconds time;
+  bool is_open = false;
+  std::size_t line = 0;
+  std::size_t round = 0;
+  Seconds repeat_start;
+};
+
+/// Runs a script for one cohort. While the links are free it reserves them and passes whole stretches of
+/// rounds at once, by their solutions alone. Otherwise it sends round after round through the network.
+class CollectiveExecution : public std::enable_shared_from_this<CollectiveExecution> {
+ public:
+  CollectiveExecution(const RunContext& context, Scripts& scripts, TaskId task, Execution so_far,
+                      const Position& position, OnExecuted on_end)
+      : context_(context),
+        scripts_(scripts),
+        task_(task),
+        script_(&scripts.of(task, so_far.cohort)),
+        execution_(std::move(so_far)),
+        position_(position),
+        on_end_(std::move(on_end)) {}
+
+  void start() {
+    alive_ = shared_from_this();
+    take_gpus();
+    position_.time > context_.clock.now() ? at(position_.time, &CollectiveExecution::next) : next();
+  }
+
+ private:
+  /// The rounds that a reservation is for: those of all lines or of one, which start before the horizon.
+  struct Stretch {
+    std::optional<std::size_t> only_line;
+    Seconds horizon = no_horizon;
+    /// The rounds must also have left the network by then.
+    bool ends_by_horizon = false;
+  };
+
+  const Costs& costs() const { return context_.platform.software().costs; }
+  const std::optional<Kernel>& kernel() const { return script_->plan().kernel; }
+  const Script::Line& line_at(const Position& position) const { return script_->lines()[position.line]; }
+
+  /// Makes a call later, unless another is asked for in the meantime.
+  void at(Seconds time, void (CollectiveExecution::*step)()) {
+    context_.clock.at(time, [self = shared_from_this(), step, call = ++calls_] {
+      if (self->calls_ == call) (*self.*step)();
+    });
+  }
+
+  void take_gpus() {
+    copying_ = {script_->team().cells, script_->load(), [this] { follow_operators(); }};
+    context_.sharing.begin(copying_);
+  }
+
+  Charge charge_for(const Script::Line& line, const RoundTimes::Slowest& slowest) const {
+    if (!kernel()) return {slowest.duration()};
+    Effort effort = script_->plan().phases[line.phase].effort;
+    effort.moved = scaled(effort.moved, slowdown_);
+    effort.copied = scaled(effort.copied, slowdown_);
+    return charge(costs(), *kernel(), effort, slowest.wire_times());
+  }
+
+  void spend(const TimeSplit& split, Execution& execution) const {
+    execution.record.split += split;
+    for (auto& [gpu, own] : execution.by_gpu) own += split;
+  }
+
+  /// A GPU spends a round on the latest message that it sent or received, and then waits.
+  void spend_rounds(const Script::Line& line, const RoundTimes& times, const RoundTimes::Slowest& slowest,
+                    std::size_t rounds, Execution& execution) const {
+    execution.record.split += slowest.critical * rounds;
+    for (auto& [gpu, sum] : execution.by_gpu) {
+      const auto found = times.by_gpu.find(gpu);
+      TimeSplit own = found != times.by_gpu.end() ? found->second : TimeSplit();
+      own[Activity::waiting] += slowest.duration() - own.total();
+      sum += own * rounds;
+    }
+    if (slowest.harm.lost > execution.record.harm.lost) execution.record.harm = slowest.harm;
+    if (!kernel()) return;
+    spend(surcharge(slowest.critical, charge_for(line, slowest)) * rounds, execution);
+    if (context_.program.tasks.size() == 1)
+      execution.record.bill.push_back(
+          {script_->plan().phases[line.phase].effort, slowest.wire_times(), rounds});
+  }
+
+  /// Passes the opening or the wait for the host, if one comes next. Neither uses the network.
+  bool pass_software(Position& position, bool counts) {
+    Charge cost;
+    if (!position.is_open) {
+      position = {position.repeats_left, position.time, true, 0, 0, position.time};
+      if (kernel()) cost = opening(costs(), *kernel());
+    } else if (position.line == script_->lines().size()) {
+      const Seconds interval = kernel() ? launch_interval(costs(), *kernel()) : Seconds();
+      cost.total = cost.fixed = std::max(Seconds(), interval - (position.time - position.repeat_start));
+      position.is_open = false;
+      --position.repeats_left;
+    } else {
+      return false;
+    }
+    position.time += cost.total;
+    if (counts) spend(surcharge({}, cost), execution_);
+    return true;
+  }
+
+  void count_rounds(Position& position, RoundModel& round, std::size_t rounds, bool counts) {
+    position.round += rounds;
+    if (position.round < line_at(position).count) return;
+    if (counts) script_->correct_payload(position.line, round);
+    ++position.line;
+    position.round = 0;
+  }
+
+  void book(RoundModel& round, RoundModel::Alone& alone, Seconds each, std::size_t rounds) {
+    components::ComponentNetwork& network = context_.network;
+    network.book(alone.solved, {position_.time, each, rounds, {&task_, 1}});
+    for (const auto& [channel, payload] : alone.corrections) network.correct(channel, payload * rounds);
+    network.counts().messages += static_cast<std::int64_t>(rounds * round.messages().size());
+    network.counts().rounds_reused +=
+        static_cast<std::int64_t>(rounds) - (std::exchange(alone.has_run, true) ? 0 : 1);
+    spend_rounds(line_at(position_), alone.times, alone.slowest, rounds, execution_);
+  }
+
+  /// Moves a position through the reserved stretch, up to the first round that cannot be booked. With
+  /// `counts` it is the execution's own, and the time and the bytes are counted.
+  void pass_stretch(Position& position, bool counts) {
+    while (position.repeats_left > 0) {
+      if (stretch_.only_line && position.line != *stretch_.only_line) return;
+      if (position.time >= stretch_.horizon) return;
+      if (pass_software(position, counts)) continue;
+      const Script::Line& line = line_at(position);
+      RoundModel& round = stretch_.only_line ? *round_ : *line.round;
+      RoundModel::Alone* alone = round.alone();
+      const Seconds each = alone != nullptr ? charge_for(line, alone->slowest).total : Seconds();
+      // The next round must not meet this one's credits.
+      if (alone == nullptr || alone->solved->quiet > each * (1 + 1e-9)) return;
+      const Seconds busy = std::max(alone->solved->quiet, alone->slowest.duration());
+      const Seconds room = stretch_.horizon - position.time - (stretch_.ends_by_horizon ? busy : Seconds());
+      const std::size_t left = line.count - position.round;
+      const std::size_t rounds =
+          room >= each * left ? left : static_cast<std::size_t>(std::max(0.0, std::ceil(room / each)));
+      if (rounds == 0) return;
+      if (counts) book(round, *alone, each, rounds);
+      position.time += each * rounds;
+      count_rounds(position, round, rounds, counts);
+      if (rounds < left) return;
+    }
+  }
+
+  Position stretch_end() {
+    Position end = position_;
+    pass_stretch(end, false);
+    return end;
+  }
+
+  bool try_reserve(const std::shared_ptr<const Partition::Cells>& cells,
+                   std::optional<std::size_t> only_line) {
+    reservation_ = {cells, [this] { give_way(); }};
+    if (!cells || !context_.network.try_reserve(reservation_)) return false;
+    stretch_ = {only_line};
+    const Position end = stretch_end();
+    is_reserved_ = end.time > position_.time || end.repeats_left == 0;
+    is_reserved_ ? at(end.time, &CollectiveExecution::end_reservation)
+                 : context_.network.cancel(reservation_);
+    return is_reserved_;
+  }
+
+  void end_reservation() {
+    is_reserved_ = false;
+    context_.network.cancel(reservation_);
+    pass_stretch(position_, true);
+    context_.on_progress(context_.clock.now());
+    next();
+  }
+
+  /// Another stream wants the reserved links. The round under way is sent after all, from its own start.
+  void give_way() {
+    is_reserved_ = false;
+    const Seconds now = context_.clock.now();
+    const Seconds horizon = std::exchange(stretch_.horizon, std::min(stretch_.horizon, now));
+    stretch_.ends_by_horizon = horizon >= now;
+    if (horizon < now) {
+      // The stretch was already cut to the rounds that started before its horizon, of which one may be
+      // running.
+      const Position end = stretch_end();
+      stretch_ = {stretch_.only_line, std::min(now, end.time), true};
+    }
+    pass_stretch(position_, true);
+    const bool is_in_round =
+        position_.repeats_left > 0 && position_.is_open && position_.line < script_->lines().size();
+    if (position_.time > now || !is_in_round) return at(position_.time, &CollectiveExecution::next);
+    ++calls_;
+    if (position_.time == now) slowdown_ = context_.sharing.slowdown_of(copying_);
+    send();
+  }
+
+  /// A round is priced by the operators that run beside it when it starts.
+  void follow_operators() {
+    if (!kernel()) return;
+    const Seconds now = context_.clock.now();
+    const double slowdown = context_.sharing.slowdown_of(copying_);
+    if (!is_reserved_ && position_.time == now) slowdown_ = slowdown;
+    if (!is_reserved_ || slowdown == slowdown_ || stretch_.horizon <= now) return;
+    stretch_.horizon = now;
+    at(stretch_end().time, &CollectiveExecution::end_reservation);
+  }
+
+  void next() {
+    const bool may_reserve = context_.network.takes_reservations();
+    slowdown_ = kernel() ? context_.sharing.slowdown_of(copying_) : 1;
+    if (position_.repeats_left == 0) return end();
+    if (may_reserve && try_reserve(script_->cells(), std::nullopt)) return;
+    if (pass_software(position_, true)) return at(position_.time, &CollectiveExecution::next);
+    round_ = script_->round_of(line_at(position_));
+    if (!may_reserve || !try_reserve(round_->cells(), position_.line)) send();
+  }
+
+  void send() {
+    if (line_at(position_).round) round_ = line_at(position_).round;
+    times_ = round_->no_times();
+    left_.assign(times_.by_replica.size(), 0);
+    for (std::size_t i = 0; i < round_->messages().size(); ++i) ++left_[round_->replica_of(i)];
+    has_gone_on_.assign(left_.size(), false);
+    replicas_left_ = left_.size() - static_cast<std::size_t>(std::ranges::count(left_, 0));
+    awaits_stragglers_ = false;
+    context_.network.counts().messages += std::ssize(round_->messages());
+    context_.network.send({round_->batch(), position_.time, task_,
+                           [this](std::size_t index, const Delivery& delivery, const Route& route) {
+                             arrive(index, delivery, route);
+                           },
+                           [&routes = context_.routes, round = round_](std::size_t index) {
+                             return routes.require(round->address_of(index));
+                           }});
+  }
+
+  void arrive(std::size_t index, const Delivery& delivery, const Route& route) {
+    const Seconds elapsed = delivery.time.value_or(context_.clock.now()) - position_.time;
+    round_->count(index, elapsed, delivery, route, times_);
+    if (--left_[round_->replica_of(index)] > 0) return;
+    if (--replicas_left_ == 0) return end_round();
+    if (!times_.is_lumped && !std::exchange(awaits_stragglers_, true))
+      at(position_.time + elapsed + slack_of(elapsed), &CollectiveExecution::leave_stragglers);
+  }
+
+  /// Takes the replicas that have finished the round out of this execution, and gives their state after it.
+  std::pair<Execution, Position> take_finished() {
+    const Replicas& all = context_.cohorts.replicas(execution_.cohort);
+    Replicas finished;
+    RoundTimes::Slowest slowest;
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      if (left_[i] > 0 || has_gone_on_[i]) continue;
+      has_gone_on_[i] = true;
+      finished.push_back(all[i]);
+      slowest.take_in(times_.by_replica[i]);
+    }
+    Execution execution = execution_;
+    if (finished.size() < all.size()) {
+      execution.cohort = context_.cohorts.of(finished);
+      const std::vector<DeviceId>& gpus = scripts_.of(task_, execution.cohort).team().gpus;
+      std::erase_if(execution.by_gpu,
+                    [&](const auto& entry) { return std::ranges::count(gpus, entry.first) == 0; });
+    }
+    const Script::Line& line = line_at(position_);
+    spend_rounds(line, times_, slowest, 1, execution);
+    Position position = position_;
+    position.time += charge_for(line, slowest).total;
+    if (const Seconds late = context_.clock.now() - position.time; late > Seconds()) {
+      TimeSplit wait;
+      wait[slowest.duration() * 1e-9 > late ? Activity::wire : Activity::waiting] = late;
+      spend(wait, execution);
+      position.time = context_.clock.now();
+    }
+    count_rounds(position, *round_, 1, finished.size() == all.size());
+    return {std::move(execution), position};
+  }
+
+  /// The replicas that are done go on as a cohort of their own.
+  void leave_stragglers() {
+    awaits_stragglers_ = false;
+    auto [execution, position] = take_finished();
+    std::make_shared<CollectiveExecution>(context_, scripts_, task_, std::move(execution), position, on_end_)
+        ->start();
+    Replicas rest;
+    for (std::size_t i = 0; i < left_.size(); ++i) {
+      if (!has_gone_on_[i]) rest.push_back(context_.cohorts.replicas(execution_.cohort)[i]);
+    }
+    context_.sharing.end(copying_);
+    const GroupId group = std::get<Collective>(context_.program.tasks[task_].work).group;
+    copying_.cells = context_.cohorts.team(group, context_.cohorts.of(rest), true).cells;
+    context_.sharing.begin(copying_);
+  }
+
+  void end_round() {
+    const CohortId before = execution_.cohort;
+    std::tie(execution_, position_) = take_finished();
+    if (execution_.cohort != before) {
+      context_.sharing.end(copying_);
+      script_ = &scripts_.of(task_, execution_.cohort);
+      take_gpus();
+    }
+    context_.on_progress(context_.clock.now());
+    at(position_.time, &CollectiveExecution::next);
+  }
+
+  void end() {
+    const std::shared_ptr<CollectiveExecution> self = std::move(alive_);
+    context_.sharing.end(copying_);
+    on_end_(std::move(execution_));
+  }
+
+  const RunContext& context_;
+  Scripts& scripts_;
+  TaskId task_;
+  Script* script_;
+  Execution execution_;
+  Position position_;
+  OnExecuted on_end_;
+  std::shared_ptr<CollectiveExecution> alive_;
+  std::size_t calls_ = 0;
+  GpuSharing::Copying copying_;
+  double slowdown_ = 1;
+
+  components::Reservation reservation_;
+  bool is_reserved_ = false;
+  Stretch stretch_;
+
+  // These are of the round that is being sent. The vectors are by position in the cohort.
+  std::shared_ptr<RoundModel> round_;
+  RoundTimes times_;
+  std::vector<std::size_t> left_;
+  std::vector<bool> has_gone_on_;
+  std::size_t replicas_left_ = 0;
+  bool awaits_stragglers_ = false;
+};
+
+}  // namespace
+
+void execute_collective(const RunContext& context, Scripts& scripts, TaskId task, CohortId cohort,
+                        std::size_t repeats, OnExecuted on_end) {
+  Execution execution{cohort};
+  const GroupId group = std::get<Collective>(context.program.tasks[task].work).group;
+  for (const std::size_t place : scripts.of(task, cohort).team().drawn)
+    execution.by_gpu[context.program.groups[group][place]];
+  std::make_shared<CollectiveExecution>(context, scripts, task, std::move(execution),
+                                        Position{repeats, context.clock.now()}, std::move(on_end))
+      ->start();
+}
+
+}  // namespace icsim

@@ -1,0 +1,94 @@
+#include "icsim/engine/live_routes.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "icsim/core/text.hpp"
+
+namespace icsim {
+
+TimeSplit split_message_time(Seconds elapsed, Seconds overhead, const Route& route, const Stream& stream,
+                             Seconds stalled) {
+  TimeSplit split;
+  split[Activity::startup] = std::min(elapsed, overhead + route.latency);
+  const Seconds moving = elapsed - split[Activity::startup];
+  // A stall that cost no time, because the sender or another link was slower still, is not this message's.
+  const Seconds unhindered = stream.size / std::min(route.rate, stream.cap.value_or(route.rate));
+  split[Activity::stall] = std::clamp(moving - unhindered, Seconds(), std::max(stalled, Seconds()));
+  split[Activity::wire] = moving - split[Activity::stall];
+  return split;
+}
+
+LiveRoutes::LiveRoutes(const Platform& platform, Router& healthy, const Conditions& conditions, Clock& clock)
+    : changing_(conditions.events.links.empty() ? std::nullopt : std::optional(platform)),
+      platform_(changing_ ? *changing_ : platform),
+      conditions_(conditions),
+      clock_(clock),
+      healthy_(healthy) {}
+
+void LiveRoutes::schedule_events(components::ComponentNetwork& network) {
+  for (const LinkEvent& event : conditions_.events.links)
+    clock_.at(event.at, [this, &network] { apply_due_events(network); });
+}
+
+void LiveRoutes::apply_due_events(components::ComponentNetwork& network) {
+  const std::span<const LinkEvent> rest = std::span(conditions_.events.links).subspan(events_applied_);
+  const std::span<const LinkEvent> due(rest.begin(),
+                                       std::ranges::upper_bound(rest, clock_.now(), {}, &LinkEvent::at));
+  if (due.empty() || !changing_) return;
+  std::vector<std::size_t> links;
+  for (const LinkEvent& event : due) links.push_back(event.link);
+  network.change_links(links, [&, &platform = *changing_] {
+    for (const LinkEvent& event : due) platform.set_health(event.link, event.live, event.speed);
+    events_applied_ += due.size();
+    if (!changed_) changed_.emplace(platform);
+    changed_->forget();
+  });
+}
+
+const Route* LiveRoutes::find(const Address& address) {
+  Router& router = changed_ ? *changed_ : healthy_;
+  const std::vector<Route>& routes = address.tree ? router.tree(*address.tree, *address.devices, address.from)
+                                     : address.devices != nullptr ? router.through(*address.devices)
+                                                                  : router.between(address.from, address.to);
+  if (routes.empty()) return nullptr;
+  const Route& route = conditions_.path.choose(platform_, routes, address.size, address.software);
+  if (const std::optional<PathCrossover> crossover =
+          first_choice_ ? std::nullopt : path_crossover(platform_, routes, address.software)) {
+    first_choice_ = {address.from,    address.to,       crossover->fast,
+                     crossover->slow, crossover->bytes, exit_type(platform_, route) != crossover->fast};
+  }
+  return &route;
+}
+
+const Route* LiveRoutes::require(const Address& address) {
+  if (const Route* route = find(address)) return route;
+  const auto restores = [&](const LinkEvent& event) {
+    return event.live > platform_.channel(2 * event.link).live;
+  };
+  if (std::ranges::none_of(std::span(conditions_.events.links).subspan(events_applied_), restores))
+    fail_without_route(address);
+  return nullptr;
+}
+
+void LiveRoutes::fail_without_route(const Address& address) const {
+  const std::string& from = platform_.device(address.from).name;
+  const std::string& to = platform_.device(address.to).name;
+  std::vector<std::string> down;
+  for (ChannelId id = 0; id < 2 * platform_.links().size(); id += 2) {
+    const Channel& channel = platform_.channel(id);
+    if (channel.live == 0)
+      down.push_back(platform_.device(channel.from).name + " - " + platform_.device(channel.to).name);
+  }
+  if (down.empty()) {
+    reject(address.written_at != nullptr ? *address.written_at : Location(),
+           fmt::format("no links lead from '{}' to '{}' this way; add a link, or change 'via'", from, to));
+  }
+  const std::string what = address.tree ? fmt::format("no switch joins {} to all of its group", from)
+                                        : fmt::format("{} cannot reach {}", from, to);
+  throw Error(ExitStatus::cannot_finish, fmt::format("partition at {}: {}, and no link returns. Down: {}.",
+                                                     to_text(clock_.now()), what, join_some(down, 8)));
+}
+
+}  // namespace icsim

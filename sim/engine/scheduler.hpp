@@ -1,0 +1,64 @@
+// This header is internal: it may change in any release.
+#pragma once
+
+#include "icsim/engine/script.hpp"
+
+namespace icsim {
+
+/// Starts each task of a program, for each cohort of replicas, when those before it have ended. Ranks are
+/// state here, not SimGrid actors.
+class Scheduler {
+ public:
+  Scheduler(const RunContext& context, const TrackBudget& track_budget);
+
+  /// Runs the clock until nothing more can happen.
+  void run();
+  bool is_finished() const { return tasks_left_ == 0; }
+  /// Gives one record for each task. Where replicas went apart, it is of those on the critical path.
+  std::vector<TaskRecord> take_records();
+  /// Gives the time at which a task ended for all its replicas.
+  Seconds end_of(TaskId task) const { return states_[task].end; }
+  std::vector<GpuTrack> take_tracks();
+  Plan plan_for(const Collective& collective) { return scripts_.plan_for(collective); }
+
+ private:
+  struct State {
+    /// All replicas wait for this many tasks, unless `waits_by_replica` has the task.
+    std::uint32_t waits = 0;
+    std::uint32_t replicas_left = 0;
+    Seconds end;
+  };
+  struct Ended {
+    TaskId task = 0;
+    CohortId cohort = 0;
+    /// Its `started_by` is a place in the list of these.
+    TaskRecord record;
+  };
+
+  void release(TaskId id, CohortId cohort, std::size_t started_by);
+  void start(TaskId id, CohortId cohort, const TaskRecord& so_far);
+  void start_collective(TaskId id, CohortId cohort, const TaskRecord& so_far, std::size_t repeats);
+  void pause(TaskId id, CohortId cohort, OnExecuted on_end);
+  void draw(TaskId id, const Execution& execution);
+  void end(TaskId id, const TaskRecord& so_far, Execution execution);
+  void tell(TaskId follower, std::optional<CohortId> cohort);
+
+  const RunContext& context_;
+  const std::vector<Task>& tasks_;
+  TrackBudget track_budget_;
+  Scripts scripts_;
+  std::vector<State> states_;
+  std::unordered_map<TaskId, std::vector<std::uint32_t>> waits_by_replica_;
+  std::vector<std::vector<TaskId>> followers_;
+  std::size_t tasks_left_;
+  std::deque<Ended> ended_;
+  /// By sender.
+  std::unordered_map<DeviceId, std::size_t> transfers_sent_;
+  std::map<DeviceId, SpanTrack> tracks_;
+};
+
+/// Says which GPUs the timeline shows. Of a large stage these are the first few, since the others do the
+/// same, and any whose speed changes.
+std::function<bool(DeviceId)> drawn_gpus(const Program& program, const Conditions& conditions);
+
+}  // namespace icsim

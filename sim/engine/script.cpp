@@ -1,0 +1,162 @@
+#include "icsim/engine/script.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "icsim/collective/request.hpp"
+
+namespace icsim {
+namespace {
+
+using components::append_bytes;
+
+constexpr std::size_t most_messages_in_script = 2'000'000;
+
+std::string describe_round(const Messages& messages) {
+  std::string key;
+  for (const Message& message : messages) {
+    append_bytes(key, static_cast<std::uint32_t>(message.from), static_cast<std::uint32_t>(message.to),
+                 message.piece.size, message.group);
+    if (message.group != nullptr) append_bytes(key, message.tree);
+  }
+  return key;
+}
+
+/// A collective has a thread block for each channel, and copies as fast as its slowest kind of hop lets it.
+CopyLoad load_of(const Collective& collective, const Layout& layout, const Plan& plan) {
+  Rate rate = layout.local.rate;
+  if (layout.network.rate > Rate()) {
+    // A ring takes all of an island's data through each GPU, but sends take only the GPU's own.
+    const bool sends = collective.op == Op::all_to_all || collective.op == Op::send_recv;
+    const Rate across = layout.network.rate / (sends ? layout.smallest_island() : 1);
+    rate = rate > Rate() ? std::min(rate, across) : across;
+  }
+  return {plan.kernel ? static_cast<double>(plan.channels) : 0, rate};
+}
+
+}  // namespace
+
+Script::Script(const RunContext& context, const Collective& collective, const Team& team,
+               std::size_t replicas, const Layout& layout, Plan plan)
+    : context_(context),
+      plan_(std::move(plan)),
+      ranking_{team, replicas},
+      load_(load_of(collective, layout, plan_)) {
+  const std::size_t ranks = layout.ranks.size();
+  for (std::size_t rank = 0; rank < team.gpus.size(); ++rank) {
+    ranking_.island_of.push_back(layout.island_of[rank % ranks]);
+    ranking_.is_drawn.push_back(std::ranges::binary_search(team.drawn, team.places[rank]));
+  }
+  std::unordered_map<std::string, std::shared_ptr<RoundModel>> known;
+  for (std::size_t phase = 0; phase < plan_.phases.size(); ++phase) {
+    Schedule& schedule = plan_.phases[phase].schedule;
+    if (team.gpus.size() > ranks)
+      schedule = side_by_side(std::move(schedule), ranks, team.gpus.size() / ranks);
+    add_lines(phase, known);
+  }
+}
+
+void Script::add_lines(std::size_t phase,
+                       std::unordered_map<std::string, std::shared_ptr<RoundModel>>& known) {
+  const Schedule& schedule = plan_.phases[phase].schedule;
+  for (std::size_t index = 0, count = 1; index < schedule.rounds; index += count) {
+    Messages messages;
+    schedule.add_messages(index, messages);
+    count = messages.empty() || !context_.network.takes_reservations() ? 1 : schedule.alike(index);
+    if (messages.empty()) continue;
+    Line& line = lines_.emplace_back(Line{phase, index, count});
+    if (messages_kept_ > most_messages_in_script) continue;
+    // A lone round has no like, and may be too large to describe.
+    std::shared_ptr<RoundModel>& round =
+        known[schedule.rounds * plan_.phases.size() > 1 ? describe_round(messages) : std::string()];
+    if (!round) {
+      messages_kept_ += messages.size();
+      round = std::make_shared<RoundModel>(context_, ranking_, std::move(messages));
+    }
+    line.round = round;
+  }
+}
+
+std::shared_ptr<RoundModel> Script::round_of(const Line& line) const {
+  if (line.round) return line.round;
+  Messages messages;
+  plan_.phases[line.phase].schedule.add_messages(line.first_round, messages);
+  return std::make_shared<RoundModel>(context_, ranking_, std::move(messages));
+}
+
+const std::shared_ptr<const Partition::Cells>& Script::cells() {
+  if (std::exchange(cells_version_, context_.routes.version()) == context_.routes.version() ||
+      (!lines_.empty() && !lines_.back().round))
+    return cells_;
+  std::set<const RoundModel*> seen;
+  std::vector<components::Resource> all;
+  for (const Line& line : lines_) {
+    if (seen.insert(line.round.get()).second)
+      std::ranges::copy(line.round->resources(), std::back_inserter(all));
+  }
+  if (seen.size() == 1) return cells_ = lines_.front().round->cells();
+  std::ranges::sort(all);
+  all.erase(std::unique(all.begin(), all.end()), all.end());
+  return cells_ = context_.network.cells_of(all);
+}
+
+void Script::correct_payload(std::size_t line, RoundModel& round) {
+  const auto& [phase, first_round, count, kept] = lines_[line];
+  if (count == 1) return;
+  const auto [entry, is_new] = corrections_.try_emplace(line);
+  std::vector<Bytes> totals;
+  if (is_new) plan_.phases[phase].schedule.add_totals(first_round, count, totals);
+  for (std::size_t i = 0; i < totals.size(); ++i) {
+    const Bytes extra = totals[i] - round.messages()[i].piece.size * count;
+    const Route* route = extra != Bytes() ? round.batch()->streams[i].route : nullptr;
+    if (route == nullptr) continue;
+    // A lone byte takes the path that it would be dealt to.
+    std::vector<std::int64_t> dealt;
+    deal(route->paths, 1, 0, dealt);
+    for (const Hop& hop : route->paths[std::ranges::max_element(dealt) - dealt.begin()].hops)
+      entry->second[hop.channel] += extra;
+  }
+  for (const auto& [channel, payload] : entry->second) context_.network.correct(channel, payload);
+}
+
+const Layout& Scripts::layout_of(const Collective& collective) {
+  const auto [entry, is_new] =
+      layouts_.try_emplace({collective.group, collective.island_size, collective.copies});
+  if (!is_new) return entry->second;
+  const std::vector<DeviceId>& gpus = context_.program.groups[collective.group];
+  const std::span<const DeviceId> one = std::span(gpus).first(gpus.size() / collective.copies);
+  return entry->second = lay_out(context_.platform, context_.routes.healthy_router(),
+                                 {one.begin(), one.end()}, collective.island_size);
+}
+
+Plan Scripts::plan_for(const Collective& collective) {
+  const Platform& platform = context_.platform;
+  const Launch launch = context_.conditions.launch;
+  const std::vector<DeviceId>& gpus = context_.program.groups[collective.group];
+  std::size_t launches = launch == Launch::graph ? 0 : 1;
+  if (launch == Launch::one_thread)
+    launches = std::ranges::count(gpus, platform.device(gpus.front()).node,
+                                  [&](DeviceId id) { return platform.device(id).node; });
+  return plan_collective({collective, layout_of(collective)},
+                         {context_.conditions.stack, platform.software().tuning, launches});
+}
+
+Script& Scripts::of(TaskId task, CohortId cohort) {
+  const bool by_replica = context_.program.tasks[task].replicas > 1;
+  const auto& collective = std::get<Collective>(context_.program.tasks[task].work);
+  // The binding stops the build when Collective gains a member that the key lacks.
+  const auto& [group, op, size, algorithm, channels, chunks, island_size, root, matrix_totals, protocol,
+               copies, repeats, exchanges_tokens] = collective;
+  key_.clear();
+  append_bytes(key_, cohort, by_replica, group, op, size, channels.value_or(no_index), chunks, island_size,
+               root, matrix_totals.get(), protocol.has_value(), protocol.value_or(Protocol()), copies,
+               exchanges_tokens);
+  key_ += algorithm.name;
+  if (const auto known = scripts_.find(key_); known != scripts_.end()) return known->second;
+  return scripts_
+      .try_emplace(key_, context_, collective, context_.cohorts.team(group, cohort, by_replica),
+                   context_.cohorts.replicas(cohort).size(), layout_of(collective), plan_for(collective))
+      .first->second;
+}
+
+}  // namespace icsim

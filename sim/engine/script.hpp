@@ -1,0 +1,74 @@
+// This header is internal: it may change in any release.
+#pragma once
+
+#include "icsim/collective/plan.hpp"
+#include "icsim/engine/round_model.hpp"
+
+namespace icsim {
+
+/// A collective as one cohort runs it: its plan, and its rounds in order. It is made once and run many times.
+class Script {
+ public:
+  /// A run of like rounds.
+  struct Line {
+    std::size_t phase = 0;
+    std::size_t first_round = 0;
+    std::size_t count = 1;
+    /// It is null if the script has too many messages to keep them all.
+    std::shared_ptr<RoundModel> round;
+  };
+
+  Script(const RunContext& context, const Collective& collective, const Team& team, std::size_t replicas,
+         const Layout& layout, Plan plan);
+  Script(const Script&) = delete;
+  Script& operator=(const Script&) = delete;
+
+  const Plan& plan() const { return plan_; }
+  const Team& team() const { return ranking_.team; }
+  const CopyLoad& load() const { return load_; }
+  const std::vector<Line>& lines() const { return lines_; }
+  std::shared_ptr<RoundModel> round_of(const Line& line) const;
+  /// Gives the cells of all its rounds, or null if it does not keep them all.
+  const std::shared_ptr<const Partition::Cells>& cells();
+  /// Like rounds may differ by a byte. This counts the bytes that a whole line has beyond its first round's.
+  void correct_payload(std::size_t line, RoundModel& round);
+
+ private:
+  void add_lines(std::size_t phase, std::unordered_map<std::string, std::shared_ptr<RoundModel>>& known);
+
+  const RunContext& context_;
+  Plan plan_;
+  Ranking ranking_;
+  CopyLoad load_;
+  std::vector<Line> lines_;
+  std::size_t messages_kept_ = 0;
+  std::shared_ptr<const Partition::Cells> cells_;
+  std::size_t cells_version_ = no_index;
+  /// By line.
+  std::map<std::size_t, std::map<ChannelId, Bytes>> corrections_;
+};
+
+/// Plans a run's collectives, and keeps their scripts.
+class Scripts {
+ public:
+  explicit Scripts(const RunContext& context) : context_(context) {}
+
+  Script& of(TaskId task, CohortId cohort);
+  /// Gives the plan for one copy of the collective's group.
+  Plan plan_for(const Collective& collective);
+
+ private:
+  const Layout& layout_of(const Collective& collective);
+
+  const RunContext& context_;
+  std::map<std::tuple<GroupId, std::size_t, std::size_t>, Layout> layouts_;
+  std::unordered_map<std::string, Script> scripts_;
+  std::string key_;
+};
+
+/// Runs a collective `repeats` times. Each round's messages start together, and the next round starts when
+/// the last has arrived and the software has done its part.
+void execute_collective(const RunContext& context, Scripts& scripts, TaskId task, CohortId cohort,
+                        std::size_t repeats, OnExecuted on_end);
+
+}  // namespace icsim

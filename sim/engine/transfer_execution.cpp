@@ -1,0 +1,118 @@
+#include <algorithm>
+
+#include "icsim/engine/run_context.hpp"
+
+namespace icsim {
+namespace {
+
+/// A raw transfer, or a run of remote reads.
+class TransferExecution : public std::enable_shared_from_this<TransferExecution> {
+ public:
+  TransferExecution(const RunContext& context, TaskId task, OnExecuted on_end)
+      : context_(context),
+        transfer_(std::get<Transfer>(context.program.tasks[task].work)),
+        task_(task),
+        on_end_(std::move(on_end)),
+        start_(context.clock.now()) {}
+
+  void start(std::size_t salt) {
+    if (transfer_.reads) return ask(*transfer_.reads);
+    send(transfer_.stops, {.size = transfer_.size, .salt = salt, .cap = transfer_.rate}, SoftwareCost::none,
+         [this](TaskRecord record) { end(std::move(record)); });
+  }
+
+ private:
+  void send(const std::vector<DeviceId>& stops, Stream stream, SoftwareCost software,
+            std::function<void(TaskRecord)> on_arrival) {
+    const Address address{stops.front(), stops.back(), stream.size, software, &stops, {}, &transfer_.at};
+    stream.route = context_.routes.find(address);
+    const auto batch =
+        std::make_shared<components::Batch>(components::Batch{{stream}, software == SoftwareCost::paid});
+    const Seconds sent = context_.clock.now();
+    ++context_.network.counts().messages;
+    context_.network.send(
+        {batch, sent, task_,
+         [self = shared_from_this(), batch, sent, on_arrival = std::move(on_arrival)](
+             std::size_t /*index*/, const Delivery& delivery, const Route& route) {
+           const Seconds now = self->context_.clock.now();
+           TaskRecord record{.split = split_message_time(now - sent, batch->overhead_of(route), route,
+                                                         batch->streams.front(), delivery.stalled),
+                             .route = &route};
+           record.harm.note(delivery.foreign_root, record.split);
+           self->context_.on_progress(now);
+           on_arrival(std::move(record));
+         },
+         [&routes = context_.routes, address](std::size_t /*index*/) { return routes.require(address); }});
+  }
+
+  /// The first request and its answer give the round trip. The rest of the data follows as one stream, and no
+  /// faster than a window of requests for each round trip.
+  void ask(const Transfer::Reads& reads) {
+    back_.assign(transfer_.stops.rbegin(), transfer_.stops.rend());
+    send(back_, {}, SoftwareCost::paid, [this, reads](const TaskRecord& request) {
+      // The holder's software takes as long as the reader's, but its NIC answers by itself.
+      const Seconds access = context_.platform.device(back_.back()).latency;
+      context_.clock.at(
+          context_.clock.now() + request.route->software_overhead - request.route->control + access,
+          [self = shared_from_this(), reads] { self->answer(reads); });
+    });
+  }
+
+  void answer(const Transfer::Reads& reads) {
+    const Bytes first = std::min(transfer_.size, reads.size);
+    send(transfer_.stops, {.size = first, .cap = transfer_.rate}, SoftwareCost::none,
+         [this, reads](TaskRecord record) {
+           round_trip_ = context_.clock.now() - start_;
+           arrive(reads, std::move(record));
+         });
+    // The two streams share the cap by the second taking as long as all the data would.
+    const Bytes rest = transfer_.size - first;
+    const auto cap = transfer_.rate && rest > Bytes()
+                         ? std::optional(*transfer_.rate * (rest / transfer_.size))
+                         : std::nullopt;
+    send(transfer_.stops, {.size = rest, .cap = cap}, SoftwareCost::none,
+         [this, reads](TaskRecord record) { arrive(reads, std::move(record)); });
+  }
+
+  void arrive(const Transfer::Reads& reads, TaskRecord last) {
+    if (--answers_left_ > 0) return;
+    const std::int64_t windows = reads.window > 0
+                                     ? pieces_to_cover(Bytes(pieces_to_cover(transfer_.size, reads.size)),
+                                                       Bytes(static_cast<std::int64_t>(reads.window)))
+                                     : 1;
+    const Seconds done = std::max(context_.clock.now(), start_ + round_trip_ * windows);
+    last.split[Activity::startup] += done - start_ - last.split.total();
+    if (done > context_.clock.now()) {
+      last.split[Activity::startup] +=
+          std::exchange(last.split[Activity::wire], {}) + std::exchange(last.split[Activity::stall], {});
+      last.harm = {};
+    }
+    context_.clock.at(done, [self = shared_from_this(), last] { self->end(last); });
+  }
+
+  void end(TaskRecord record) {
+    Execution execution{context_.cohorts.whole(1), std::move(record)};
+    for (const DeviceId device : {transfer_.stops.front(), transfer_.stops.back()}) {
+      if (context_.platform.device(device).kind == DeviceKind::gpu)
+        execution.by_gpu[device] = execution.record.split;
+    }
+    on_end_(std::move(execution));
+  }
+
+  const RunContext& context_;
+  const Transfer& transfer_;
+  TaskId task_;
+  OnExecuted on_end_;
+  Seconds start_;
+  std::vector<DeviceId> back_;
+  Seconds round_trip_;
+  int answers_left_ = 2;
+};
+
+}  // namespace
+
+void execute_transfer(const RunContext& context, TaskId task, std::size_t salt, OnExecuted on_end) {
+  std::make_shared<TransferExecution>(context, task, std::move(on_end))->start(salt);
+}
+
+}  // namespace icsim

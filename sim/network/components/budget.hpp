@@ -1,0 +1,65 @@
+// This header is internal: it may change in any release.
+#pragma once
+
+#include <algorithm>
+#include <string>
+
+#include "icsim/network/work_limits.hpp"
+#include "icsim/program/result.hpp"
+
+namespace icsim::components {
+
+/// Counts the work that a run has done, and says when it can no longer afford the more exact method. It
+/// counts events and hops, never seconds, so that the same input gives the same result on any machine.
+class Budget {
+ public:
+  explicit Budget(const WorkLimits& limits) : limits_(limits) {}
+
+  /// Gives the events that packets may still take. Small components cost little and are remembered, so they
+  /// are always affordable.
+  std::int64_t packet_events_left() const {
+    return std::max(std::min(limits_.packet_events, always_affordable),
+                    limits_.packet_events - packet_events_);
+  }
+  /// The estimate is rough, so packets are tried unless it is far beyond what is left.
+  bool may_try_packets(double estimate) const {
+    return estimate <= 3 * static_cast<double>(packet_events_left());
+  }
+  bool is_out_of_packets() const { return packet_events_ >= limits_.packet_events; }
+  void spend_on_packets(std::int64_t events) { packet_events_ += events; }
+
+  /// Says whether a batch of streams with so many hops should be moved as classes of like streams.
+  bool needs_lumping(std::size_t streams, std::size_t hops) const {
+    return hops >= limits_.hops_at_once || (streams >= least_streams_to_lump && hops_ >= limits_.hops_in_all);
+  }
+  void spend_on_hops(std::size_t hops) { hops_ += hops; }
+
+  /// Notes a reason why the result may differ from `--exact`.
+  void admit(const std::string& reason) {
+    if (!reason.empty() && std::ranges::find(approximate, reason) == approximate.end())
+      approximate.push_back(reason);
+  }
+
+  EngineCounts counts;
+  std::vector<std::string> approximate;
+
+ private:
+  static constexpr std::int64_t always_affordable = 20'000;
+  static constexpr std::size_t least_streams_to_lump = 64;
+
+  WorkLimits limits_;
+  std::int64_t packet_events_ = 0;
+  std::size_t hops_ = 0;
+};
+
+inline std::string rates_in_place_of_packets(std::string_view obstacle) {
+  return "some traffic moved as rates because packets would have taken too long, although " +
+         std::string(obstacle);
+}
+
+inline const std::string lumped_links =
+    "some very wide operations were moved as classes of like streams on classes of like links, which evens "
+    "out "
+    "the differences within a class and keeps their replicas in step";
+
+}  // namespace icsim::components

@@ -1,0 +1,266 @@
+#include "icsim/network/components/component_network.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "icsim/platform/path_finder.hpp"
+
+namespace icsim::components {
+
+ComponentNetwork::ComponentNetwork(const Setup& setup)
+    : context_{setup.clock,
+               setup.fidelity,
+               setup.on_progress,
+               Footprints(setup.platform),
+               Claims(Footprints(setup.platform).resource_count()),
+               Budget(setup.limits),
+               LinkTotals(setup.track_budget)},
+      memo_(context_.footprints, context_.budget,
+            {setup.fidelity, setup.track_budget.capacity,
+             [this](Seconds elapsed) { context_.on_progress(context_.clock.now() + elapsed); }}),
+      lumps_(context_) {
+  Clock& clock = setup.clock;
+  if (setup.exact || setup.fidelity == Fidelity::flow) {
+    plain_.emplace(setup.fidelity,
+                   NetworkSetup{setup.platform, clock, setup.track_budget,
+                                [this](const Delivery& delivery) { context_.parts.deliver(delivery); },
+                                setup.exact, setup.on_progress});
+    return;
+  }
+  placement_.emplace(context_, memo_);
+  context_.totals.before_merging([this] { add_late_counters(); });
+  clock.host([this, &clock] {
+    if (clock.next_instant() != clock.now()) start_pending();
+    placement_->run_ahead();
+  });
+  if (!setup.track_budget.focus || setup.fidelity != Fidelity::packet) return;
+  clock.at(*setup.track_budget.focus, [this] {
+    context_.claims.intrude_everywhere();
+    choose_lumps();
+    placement_->focus(take_single_streams());
+  });
+}
+
+void ComponentNetwork::send(Dispatch dispatch) {
+  const auto flight = std::make_shared<Flight>(Flight{std::move(dispatch), flights_++});
+  const std::vector<Stream>& streams = flight->batch->streams;
+  flight->progress.resize(streams.size());
+  Pending pending{flight, {}, flight->start};
+  pending.sizes.reserve(streams.size());
+  for (const Stream& stream : streams) pending.sizes.push_back(stream.size);
+  for (std::size_t i = 0; i < streams.size(); ++i) admit(pending, i, streams[i].route);
+  set_out(std::move(pending));
+}
+
+/// Notes the route of one stream. An empty stream takes only its latency, and one with no route waits.
+void ComponentNetwork::admit(Pending& pending, std::size_t index, const Route* route) {
+  Flight& flight = *pending.flight;
+  Flight::Progress& progress = flight.progress[index];
+  progress.route = route != nullptr ? route : progress.route;
+  // Asking for a route raises the error if no link will ever return.
+  if (route == nullptr && flight.reroute(index) == nullptr) {
+    stranded_.emplace_back(pending.flight, index, std::exchange(pending.sizes[index], {}));
+    return;
+  }
+  if (progress.ready < Seconds()) progress.ready = pending.not_before + flight.batch->overhead_of(*route);
+  if (pending.sizes[index] == Bytes())
+    context_.clock.at(progress.ready + route->latency,
+                      [flight = pending.flight, index] { flight->arrive(index, {}); });
+}
+
+void ComponentNetwork::set_out(Pending pending) {
+  if (!plain_) return pending_.push_back(std::move(pending));
+  for (const TimedStream& timed : context_.parts.make(pending)) plain_->play(timed);
+}
+
+/// Each broken reservation may add the batch that it had under way.
+void ComponentNetwork::break_reservations() {
+  std::size_t next = 0;
+  while (next < pending_.size()) {
+    const std::shared_ptr<Batch> batch = pending_[next++].flight->batch;
+    batch->survey(context_.footprints);
+    batch->for_each_cell(context_.claims, [&](std::size_t cell) { context_.claims.intrude(cell); });
+  }
+}
+
+/// Marks the pending batches that are too wide to move stream by stream, and all that share links with lumps.
+/// Single streams that are in their way are recalled, to be lumped too.
+void ComponentNetwork::choose_lumps() {
+  Claims& claims = context_.claims;
+  for (bool has_changed = true; std::exchange(has_changed, false);) {
+    break_reservations();
+    std::set<std::size_t> lumped_cells;
+    for (const Pending& pending : pending_) {
+      if (pending.is_lumped)
+        pending.flight->batch->for_each_cell(claims, [&](std::size_t cell) { lumped_cells.insert(cell); });
+    }
+    for (Pending& pending : pending_) {
+      Batch& batch = *pending.flight->batch;
+      if (pending.is_lumped || batch.hops == 0) continue;
+      batch.for_each_cell(claims, [&](std::size_t cell) {
+        pending.is_lumped = pending.is_lumped || claims.has_lumps(cell) || lumped_cells.contains(cell);
+      });
+      pending.is_lumped =
+          pending.is_lumped || (context_.budget.needs_lumping(batch.streams.size(), batch.hops) &&
+                                is_worth_lumping(batch, context_.footprints));
+      if (pending.is_lumped) lump(batch, context_.footprints, claims);
+      has_changed = has_changed || pending.is_lumped;
+    }
+    Remainders rest;
+    if (claims.take_stale_lumps()) lumps_.recall(rest);
+    if (std::ranges::any_of(lumped_cells, [&](std::size_t cell) { return claims.has_streams(cell); })) {
+      for (const TimedStream& timed : placement_->recall(true)) context_.parts.give_up(timed, rest);
+    }
+    for (Pending& pending : rest.take(context_.clock.now())) {
+      pending_.push_back(std::move(pending));
+      has_changed = true;
+    }
+  }
+}
+
+/// Starts the pending lumps, and returns the other streams.
+std::vector<TimedStream> ComponentNetwork::take_single_streams() {
+  std::vector<Pending> all = std::exchange(pending_, {});
+  // Those that began in the past catch up before the others join them.
+  std::ranges::stable_sort(all, {}, &Pending::not_before);
+  std::vector<TimedStream> streams;
+  for (const Pending& pending : all) {
+    if (pending.is_lumped) {
+      lumps_.add(pending);
+    } else {
+      std::ranges::copy(context_.parts.make(pending), std::back_inserter(streams));
+    }
+  }
+  return streams;
+}
+
+void ComponentNetwork::start_pending() {
+  if (pending_.empty() && !context_.claims.has_stale_lumps()) return;
+  choose_lumps();
+  placement_->add(take_single_streams());
+}
+
+void ComponentNetwork::change_links(std::span<const std::size_t> links, const std::function<void()>& change) {
+  Remainders rest;
+  std::vector<TimedStream> cut;
+  if (plain_) {
+    context_.add_remainders(plain_->recall(), cut);
+  } else {
+    context_.claims.intrude_everywhere();
+    choose_lumps();
+    placement_->add(take_single_streams(), true);
+    lumps_.recall(rest);
+    cut = placement_->recall(false);
+  }
+  for (const TimedStream& timed : cut) context_.parts.give_up(timed, rest);
+
+  change();
+  for (const std::size_t link : links) {
+    context_.footprints.link_changed(link);
+    if (plain_) plain_->network().link_changed(link);
+  }
+  if (!plain_) {
+    placement_->links_changed(links);
+    lumps_.follow_health();
+  }
+  for (const auto& [flight, index, size] : std::exchange(stranded_, {})) {
+    if (size > Bytes()) {
+      rest.add(flight, index, size);
+      continue;
+    }
+    Pending empty{flight, std::vector<Bytes>(flight->progress.size()), context_.clock.now()};
+    admit(empty, index, flight->reroute(index));
+  }
+  for (Pending& pending : rest.take(context_.clock.now())) reroute(std::move(pending));
+}
+
+void ComponentNetwork::reroute(Pending pending) {
+  Flight& flight = *pending.flight;
+  flight.batch = std::make_shared<Batch>(Batch{flight.batch->streams, flight.batch->pays_overhead});
+  for (std::size_t i = 0; i < pending.sizes.size(); ++i) {
+    Stream& stream = flight.batch->streams[i];
+    stream.size = pending.sizes[i];
+    if (stream.size > Bytes()) admit(pending, i, stream.route = flight.reroute(i));
+  }
+  set_out(std::move(pending));
+}
+
+std::shared_ptr<SolvedBatch> ComponentNetwork::solve_alone(Batch& batch) {
+  if (std::ranges::count(batch.streams, nullptr, &Stream::route) > 0) return nullptr;
+  auto solved = std::make_shared<SolvedBatch>();
+  std::vector<TimedStream> moving;
+  for (std::size_t i = 0; i < batch.streams.size(); ++i) {
+    const Route& route = *batch.streams[i].route;
+    solved->arrivals.push_back({batch.overhead_of(route) + route.latency});
+    if (batch.streams[i].size > Bytes())
+      moving.emplace_back(TimedStream{batch.streams[i], batch.overhead_of(route)}).stream.tag = i;
+  }
+  const std::vector<std::vector<std::size_t>> components = context_.footprints.components_of(moving);
+  const auto is_too_wide = [&](const std::vector<std::size_t>& members) {
+    std::size_t hops = 0;
+    for (const std::size_t i : members) {
+      // At analytic fidelity a stream costs little more than its route, unless that is a sample of many
+      // paths.
+      const Route& route = *moving[i].stream.route;
+      if (context_.fidelity == Fidelity::packet || route.paths.size() >= max_paths)
+        hops += context_.footprints.of(route).hops;
+    }
+    return context_.budget.needs_lumping(0, hops);
+  };
+  if (std::ranges::any_of(components, is_too_wide) && is_worth_lumping(batch, context_.footprints)) {
+    const PlacedSolution& whole = solved->parts.emplace_back(memo_.solve_lumped(batch, context_.claims));
+    for (const TimedStream& timed : moving)
+      solved->arrivals[timed.stream.tag] = whole.arrival(timed.stream.tag);
+  }
+  for (const std::vector<std::size_t>& members :
+       solved->parts.empty() ? std::span(components) : std::span(components).first(0)) {
+    std::vector<TimedStream> streams;
+    streams.reserve(members.size());
+    for (const std::size_t i : members) streams.push_back(moving[i]);
+    std::string_view obstacle = assess(context_.footprints, streams).obstacle;
+    if (obstacle.empty()) obstacle = why_not_rates(context_.footprints, streams, false);
+    const PlacedSolution& part = solved->parts.emplace_back(memo_.solve(streams, obstacle));
+    if (!part.solution) return nullptr;
+    for (std::size_t n = 0; n < streams.size(); ++n)
+      solved->arrivals[streams[n].stream.tag] = part.arrival(n);
+  }
+  for (const PlacedSolution& part : solved->parts)
+    solved->quiet = std::max(solved->quiet, part.solution->quiet);
+  return solved;
+}
+
+void ComponentNetwork::book(const std::shared_ptr<SolvedBatch>& solved, const LinkTotals::Occasions& when) {
+  const bool draws = context_.totals.draws(when.start + when.period * when.count);
+  if (solved->uncounted == 0) uncounted_.push_back(solved);
+  solved->uncounted += when.count;
+  if (!draws) return;
+  for (const PlacedSolution& part : solved->parts)
+    context_.totals.draw(part.solution->channels, part.channels, when);
+}
+
+void ComponentNetwork::add_late_counters() {
+  for (const std::shared_ptr<SolvedBatch>& solved : std::exchange(uncounted_, {})) {
+    const std::size_t times = std::exchange(solved->uncounted, 0);
+    for (const PlacedSolution& part : solved->parts) {
+      context_.totals.add(part.solution->channels, part.channels, times);
+      context_.budget.counts.packet_hops += part.solution->packet_hops * static_cast<std::int64_t>(times);
+      context_.budget.admit(part.solution->approximate);
+    }
+  }
+  placement_->hand_over();
+  lumps_.hand_over();
+}
+
+void ComponentNetwork::report(RunResult& result, Seconds end) {
+  if (plain_) {
+    plain_->network().report(result);
+  } else {
+    context_.totals.report(result, end);
+    result.engine = context_.budget.counts;
+    result.engine.events += placement_->rate_steps() + lumps_.rate_steps();
+    result.approximate = context_.budget.approximate;
+  }
+  result.engine.messages = context_.budget.counts.messages;
+}
+
+}  // namespace icsim::components

@@ -1,0 +1,87 @@
+// This header is internal: it may change in any release.
+#pragma once
+
+#include "icsim/network/components/live_lumps.hpp"
+#include "icsim/network/components/placement.hpp"
+
+namespace icsim::components {
+
+/// What a batch does when nothing else is on its links, from its dispatch at time 0.
+struct SolvedBatch {
+  std::vector<PlacedSolution> parts;
+  /// By stream.
+  std::vector<Solution::Arrival> arrivals;
+  /// From then on the links are as if they had been idle.
+  Seconds quiet;
+  /// It has run this often without its counters being added.
+  std::size_t uncounted = 0;
+};
+
+/// The one network of a run, which every message of every workload crosses.
+///
+/// Streams affect each other only through the links that they share, so the network moves each *component*, a
+/// set of streams joined by shared links, by the cheapest method that is valid for it: from the memo, as
+/// rates or as packets. With `exact`, and at flow fidelity, one plain Network moves everything.
+class ComponentNetwork {
+ public:
+  struct Setup {
+    const Platform& platform;
+    Clock& clock;
+    Fidelity fidelity = Fidelity::packet;
+    bool exact = false;
+    TrackBudget track_budget;
+    WorkLimits limits;
+    std::function<void(Seconds now)> on_progress;
+  };
+
+  explicit ComponentNetwork(const Setup& setup);
+
+  void send(Dispatch dispatch);
+  /// Recalls every stream, calls `change`, which changes these links' health, and sends the rest on new
+  /// routes.
+  void change_links(std::span<const std::size_t> links, const std::function<void()>& change);
+  void report(RunResult& result, Seconds end);
+
+  // A sender that knows its next batches can solve each alone, reserve their links for the whole time, and
+  // then only book them. If an intruder breaks the reservation, it sends the batch that was under way.
+
+  bool takes_reservations() const { return !plain_; }
+  /// Gives null if the batch lacks a route or cannot finish.
+  std::shared_ptr<SolvedBatch> solve_alone(Batch& batch);
+  std::shared_ptr<const Partition::Cells> cells_of(std::span<const Resource> resources) {
+    return context_.claims.cells_of(resources);
+  }
+  bool try_reserve(Reservation& reservation) { return context_.claims.try_reserve(reservation); }
+  void cancel(const Reservation& reservation) { context_.claims.cancel(reservation); }
+  void book(const std::shared_ptr<SolvedBatch>& solved, const LinkTotals::Occasions& when);
+  /// Adds payload that a booked batch had too little or too much of.
+  void correct(ChannelId channel, Bytes payload) {
+    context_.totals.add(std::array{ChannelUse{channel, payload}});
+  }
+  Footprints& footprints() { return context_.footprints; }
+  EngineCounts& counts() { return context_.budget.counts; }
+
+ private:
+  void admit(Pending& pending, std::size_t index, const Route* route);
+  void reroute(Pending pending);
+  void set_out(Pending pending);
+  void break_reservations();
+  void choose_lumps();
+  std::vector<TimedStream> take_single_streams();
+  void start_pending();
+  void add_late_counters();
+
+  RunContext context_;
+  std::optional<Player> plain_;
+  Memo memo_;
+  std::optional<Placement> placement_;
+  LiveLumps lumps_;
+  /// These were sent at this instant. They start together when it ends, so that they are solved together.
+  std::vector<Pending> pending_;
+  /// These wait for a link to return.
+  std::vector<std::tuple<std::shared_ptr<Flight>, std::size_t, Bytes>> stranded_;
+  std::vector<std::shared_ptr<SolvedBatch>> uncounted_;
+  std::size_t flights_ = 0;
+};
+
+}  // namespace icsim::components

@@ -1,0 +1,79 @@
+#include "icsim/network/components/live_lumps.hpp"
+
+namespace icsim::components {
+
+LiveLumps::LiveLumps(RunContext& context)
+    : context_(context),
+      rates_({context.footprints.platform(), context.clock, context.totals,
+              [this](const Delivery& delivery) { deliver(delivery); },
+              [this](std::size_t tag) { leave(tag); }, context.fidelity == Fidelity::packet}) {}
+
+void LiveLumps::add(const Pending& pending) {
+  Batch& batch = *pending.flight->batch;
+  Lumps& lumps = lump(batch, context_.footprints, context_.claims);
+  if (!lumps.plans) {
+    lumps.plans = std::make_shared<const std::vector<rate::FlowPlan>>(
+        plan_lumps(batch, context_.claims, rates_.planner()));
+    plans_.push_back(lumps.plans);
+  }
+  std::vector<rate::RateNetwork::Entry> entries;
+  for (std::size_t like = 0; like < lumps.classes.size(); ++like) {
+    Lump made{.flight = pending.flight, .cells = batch.cells};
+    Stream wide{.task = pending.flight->task, .tag = tags_++};
+    for (const std::size_t i : lumps.classes[like]) {
+      if (pending.sizes[i] == Bytes()) continue;
+      made.members.push_back(i);
+      wide.size += pending.sizes[i];
+    }
+    if (made.members.empty()) continue;
+    const Stream& first = batch.streams[made.members.front()];
+    if (first.cap) wide.cap = *first.cap * made.members.size();
+    if (context_.fidelity == Fidelity::packet)
+      made.packet_hops = context_.footprints.of(*first.route).packet_hops;
+    context_.budget.counts.packet_hops += std::llround(wide.size.real() * made.packet_hops);
+    context_.claims.count_lumps(*made.cells, 1);
+    entries.push_back({&(*lumps.plans)[like], wide, pending.start_of(made.members.front())});
+    lumps_.emplace(wide.tag, std::move(made));
+  }
+  ++context_.budget.counts.parts_lumped;
+  context_.budget.admit(lumped_links);
+  rates_.add(entries);
+}
+
+void LiveLumps::deliver(Delivery delivery) {
+  delivery.is_lumped = true;
+  Lump& lump = lumps_.at(delivery.tag);
+  lump.is_delivered = true;
+  for (const std::size_t i : lump.members) lump.flight->arrive(i, delivery);
+  if (lump.has_left) lumps_.erase(delivery.tag);
+}
+
+void LiveLumps::free_cells(Lump& lump) {
+  if (lump.cells) context_.claims.count_lumps(*std::exchange(lump.cells, nullptr), -1);
+}
+
+void LiveLumps::leave(std::size_t tag) {
+  Lump& lump = lumps_.at(tag);
+  lump.has_left = true;
+  free_cells(lump);
+  if (lump.is_delivered) lumps_.erase(tag);
+}
+
+void LiveLumps::recall(Remainders& into) {
+  for (auto [tag, left] : rates_.take_back()) {
+    const auto found = lumps_.find(tag);
+    if (found == lumps_.end()) continue;
+    Lump& lump = found->second;
+    free_cells(lump);
+    context_.budget.counts.packet_hops -= std::llround(left.real() * lump.packet_hops);
+    for (std::size_t n = 0; n < lump.members.size() && !lump.is_delivered; ++n) {
+      const Bytes size = left / (lump.members.size() - n);
+      left -= size;
+      if (size == Bytes()) continue;
+      ++lump.flight->progress[lump.members[n]].parts;
+      into.add(lump.flight, lump.members[n], size);
+    }
+  }
+}
+
+}  // namespace icsim::components

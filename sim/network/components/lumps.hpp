@@ -1,0 +1,35 @@
+// This header is internal: it may change in any release.
+#pragma once
+
+#include "icsim/network/components/batch.hpp"
+#include "icsim/network/rate/flow_plan.hpp"
+
+namespace icsim::components {
+
+/// A batch as a few classes of like streams. The rate solver moves each class as one wide stream, over cells
+/// of like channels that each act as one wide channel.
+///
+/// Colour refinement finds the classes: a channel's colour is refined by those of the streams that cross it,
+/// and a stream's by those of its channels, until nothing splits. Other batches split the cells further, but
+/// not by refinement, and the chance differences among sampled paths are left out. So the members of a class
+/// can differ, and a result that rests on lumps says so.
+struct Lumps {
+  /// By stream.
+  std::vector<std::uint64_t> colours;
+  std::size_t colour_count = 0;
+  /// By resource of the batch, until the cells have been split by them.
+  std::vector<std::uint64_t> resource_colours;
+  /// These are positions in the batch, as of when it had so many cells.
+  std::vector<std::vector<std::size_t>> classes;
+  std::size_t cell_count = 0;
+  /// By class, in the run's own network of lumps.
+  std::shared_ptr<const std::vector<rate::FlowPlan>> plans;
+};
+
+/// Says whether the batch's streams fall into so few classes that lumping saves much. It splits no cell.
+bool is_worth_lumping(Batch& batch, Footprints& footprints);
+/// Gives the batch's classes for the cells as they are now, after splitting those by its colours.
+Lumps& lump(Batch& batch, Footprints& footprints, Claims& claims);
+std::vector<rate::FlowPlan> plan_lumps(const Batch& batch, const Claims& claims, rate::Planner& planner);
+
+}  // namespace icsim::components

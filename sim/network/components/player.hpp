@@ -1,0 +1,41 @@
+// This header is internal: it may change in any release.
+#pragma once
+
+#include <map>
+
+#include "icsim/network/components/footprints.hpp"
+
+namespace icsim::components {
+
+/// Feeds streams to a Network at their start times.
+class Player {
+ public:
+  Player(Fidelity fidelity, const NetworkSetup& setup)
+      : clock_(setup.clock), on_delivery_(setup.on_delivery), network_(make_network(fidelity, setup)) {}
+
+  void play(const TimedStream& timed);
+  /// As Network::recall. A stream that has not started is cut to nothing, and delivered now.
+  std::vector<Unsent> recall();
+  Network& network() { return *network_; }
+
+ private:
+  Clock& clock_;
+  std::function<void(const Delivery&)> on_delivery_;
+  std::unique_ptr<Network> network_;
+  /// The streams that have not started, by tag.
+  std::map<std::size_t, Stream> waiting_;
+};
+
+/// A clock beside the run's own. A network on it can start in the past and catch up, or run ahead alone.
+class SideClock final : public Clock {
+ public:
+  /// Runs all that is due up to and at `time`, and nothing later.
+  void run_until(Seconds time);
+  /// Runs up to the leader's next instant, which its own calls may bring forward.
+  void follow(const Clock& leader);
+
+ private:
+  bool run_instant();
+};
+
+}  // namespace icsim::components

@@ -1,0 +1,148 @@
+#include "icsim/network/components/validity.hpp"
+
+#include <map>
+#include <set>
+
+namespace icsim::components {
+namespace {
+
+/// Streams are long if they last this many blurs, or that many beside others that are long.
+constexpr double least_blurs = 30;
+constexpr double least_blurs_beside_long = 10;
+/// The mean stream must have this many packets, or the turn that it happens to have in round robin matters.
+constexpr double least_packets = 128;
+/// Packets wait for each other even at a port that is not congested, and a buffer must have room for that.
+constexpr double least_spare_packets = 1.99;
+/// After each change, a skip needs about this many packets of every stream on every hop.
+constexpr double packets_to_settle = 300;
+
+/// `next` is null where the data ends or is cut anew.
+std::string_view obstacle_at(const Platform& platform, const Channel& channel, const Channel* next,
+                             bool is_last) {
+  if (channel.pool > Bytes()) return "a switch has a shared buffer pool";
+  if (channel.stall_per_round_trip(next) > Seconds())
+    return "a buffer is smaller than its bandwidth-delay product";
+  if (channel.spec->duplex_bandwidth) return "a link has a duplex limit";
+  if (channel.spec->virtual_channels > 1) return "a link has several virtual channels";
+  if (is_last) return {};
+  if (platform.device(channel.to).queueing == Queueing::fifo) return "a switch has fifo queues";
+  if (!channel.buffer) return "a buffer is unbounded";
+  const Bytes spare = channel.window().value_or(max_size) - channel.bdp();
+  return spare / channel.spec->format.full_packet() < least_spare_packets
+             ? "a buffer has less than two packets to spare beyond its bandwidth-delay product"
+             : "";
+}
+
+void judge_path(const Platform& platform, const Hops& hops, Footprint& footprint) {
+  Seconds blur;
+  for (auto hop = hops.begin(); hop != hops.end(); ++hop) {
+    const Channel& channel = platform.channel(hop->channel);
+    const bool is_last = hop + 1 == hops.end() || hop[1].joint == Joint::another_branch;
+    const Channel* next = hop + 1 != hops.end() && hop[1].joint == Joint::continues
+                              ? &platform.channel(hop[1].channel)
+                              : nullptr;
+    if (footprint.obstacle.empty()) footprint.obstacle = obstacle_at(platform, channel, next, is_last);
+    const Seconds filling = channel.window().value_or(Bytes()) / (channel.spec->bandwidth * channel.speed);
+    if (!is_last) blur += Seconds(std::sqrt(filling.value() * channel.round_trip.value()));
+    footprint.blur = std::max(footprint.blur, channel.round_trip);
+    if (channel.pool > Bytes() || channel.stall_per_round_trip() > Seconds())
+      footprint.credit_tail = std::max(footprint.credit_tail, channel.credit_return);
+    if (next == nullptr || hop == hops.begin()) continue;
+    const bool gathers =
+        platform.channel(hop[-1].channel).spec->format.payload < channel.spec->format.payload;
+    if (channel.count >= 2 * next->count || (gathers && channel.count >= next->count))
+      footprint.narrowings.push_back({hop[-1].channel, hop->channel, hop[1].channel});
+  }
+  footprint.blur = std::max(footprint.blur, blur);
+}
+
+/// Senders that start together go through their streams in step. Where several then send to the same place
+/// over one ganged link or NIC, their packets arrive as a convoy and leave one by one, and that wait
+/// lengthens the credit loop. Rates see only the mean, so they are wrong if the buffer does not cover the
+/// longer loop.
+bool form_convoys(Footprints& footprints, std::span<const TimedStream> streams) {
+  struct Gang {
+    Rate offered;
+    std::size_t longest_convoy = 0;
+    ChannelId next = 0;
+  };
+  const auto first_channel = [](const Stream& stream) {
+    return stream.route->paths.front().hops.front().channel;
+  };
+  std::map<ChannelId, std::size_t> streams_of;
+  std::vector<std::size_t> turns;
+  turns.reserve(streams.size());
+  for (const TimedStream& timed : streams) turns.push_back(streams_of[first_channel(timed.stream)]++);
+
+  std::map<ChannelId, Gang> gangs;
+  std::map<std::tuple<std::array<ChannelId, 3>, std::size_t, Seconds>, std::size_t> convoys;
+  for (std::size_t i = 0; i < streams.size(); ++i) {
+    const Stream& stream = streams[i].stream;
+    const Footprint& footprint = footprints.of(*stream.route);
+    for (const std::array<ChannelId, 3>& place : footprint.narrowings) {
+      const double share =
+          std::ranges::find(footprint.crossings, place[1], &Footprint::Crossing::channel)->share;
+      Gang& gang = gangs[place[1]];
+      gang = {gang.offered + stream.route->rate * share / streams_of[first_channel(stream)],
+              std::max(gang.longest_convoy, ++convoys[{place, turns[i], streams[i].start}]), place[2]};
+    }
+  }
+  const Platform& platform = footprints.platform();
+  return std::ranges::any_of(gangs, [&](const auto& entry) {
+    const auto& [id, gang] = entry;
+    const Channel& channel = platform.channel(id);
+    // A NIC that n senders share also gathers their packets for the n receivers behind another, and sends
+    // them in a row.
+    const std::size_t packets = gang.longest_convoy * (channel.count > 1 ? 1 : gang.longest_convoy);
+    const Seconds wait =
+        channel.spec->format.payload * (packets - 1) / platform.channel(gang.next).payload_rate();
+    const double load = std::min(1.0, gang.offered / channel.payload_rate());
+    return gang.longest_convoy > 1 && channel.spec->bandwidth * ((channel.round_trip + wait) * load) >
+                                          channel.window().value_or(max_size);
+  });
+}
+
+}  // namespace
+
+void judge_route(const Platform& platform, const Route& route, Footprint& footprint) {
+  if (route.sprays) footprint.obstacle = "a switch sprays packets at random";
+  for (const Path& path : route.paths) judge_path(platform, path.hops, footprint);
+  std::ranges::sort(footprint.narrowings);
+  footprint.narrowings.erase(std::unique(footprint.narrowings.begin(), footprint.narrowings.end()),
+                             footprint.narrowings.end());
+}
+
+Assessment assess(Footprints& footprints, std::span<const TimedStream> streams) {
+  Assessment all;
+  std::set<std::pair<Bytes, Seconds>> changes;
+  for (const auto& [stream, start] : streams) {
+    const Footprint& footprint = footprints.of(*stream.route);
+    if (all.obstacle.empty()) all.obstacle = footprint.obstacle;
+    all.blur = std::max(all.blur, footprint.blur);
+    all.hops += footprint.hops;
+    all.packet_hops += stream.size.real() * footprint.packet_hops;
+    changes.emplace(stream.size, start);
+  }
+  all.packet_events =
+      std::min(all.packet_hops, static_cast<double>(changes.size() * all.hops) * packets_to_settle);
+  return all;
+}
+
+std::string_view why_not_rates(Footprints& footprints, std::span<const TimedStream> streams,
+                               bool is_beside_long) {
+  Seconds blur;
+  double packets = 0;
+  for (const auto& [stream, start] : streams) {
+    blur = std::max(blur, footprints.of(*stream.route).blur);
+    const ChannelId first = stream.route->paths.front().hops.front().channel;
+    packets += stream.size / footprints.platform().channel(first).spec->format.payload;
+  }
+  if (packets < least_packets * static_cast<double>(streams.size())) return too_short;
+  if (footprints.least_duration(streams) < blur * (is_beside_long ? least_blurs_beside_long : least_blurs))
+    return too_short;
+  return streams.size() > 1 && form_convoys(footprints, streams)
+             ? "packets arrive in convoys that a buffer does not cover"
+             : "";
+}
+
+}  // namespace icsim::components

@@ -1,0 +1,23 @@
+// This header is internal: it may change in any release.
+#pragma once
+
+#include <span>
+
+#include "icsim/platform/route.hpp"
+
+namespace icsim {
+
+using HopSpan = std::span<const Hop>;
+
+/// A path cut into legs. A leg is a run of hops that carry the same packets; between two legs a junction cuts
+/// the data anew, merges it, copies it or stores it.
+struct CutPath {
+  std::vector<HopSpan> legs;
+  double share = 0;
+};
+
+/// Groups a route's paths into strands. The paths of a strand meet at the same junctions, so a packet can
+/// take any of them. Packets and rates both cut routes here, and therefore agree on where the junctions are.
+std::vector<std::vector<CutPath>> cut_into_strands(const Platform& platform, const Route& route);
+
+}  // namespace icsim

@@ -1,0 +1,246 @@
+#include "icsim/network/rate/component.hpp"
+
+#include <algorithm>
+
+#include "icsim/network/rate/tails.hpp"
+
+namespace icsim::rate {
+namespace {
+
+/// No step need be shorter than this share of the briefest stream's life. Finishes closer than that share
+/// one.
+constexpr double resolution = 0.004;
+/// A step is at most this many times as long as the time since the last change.
+constexpr double growth = 3;
+/// Backpressure can feed back on itself so that the backlogs swing and never settle. The sweeps then keep
+/// failing to agree, and a long step would give the point of balance, which is not the mean of the swing.
+/// After so many failures, each further one makes the steps shorter by a factor, for so many shortest steps.
+constexpr int failures_of_a_swing = 6;
+constexpr double swing_refinement = 16;
+constexpr double swing_steps = 64;
+
+std::vector<Transit*> pointers_to(const Component::Transits& transits) {
+  std::vector<Transit*> pointers;
+  pointers.reserve(transits.size());
+  for (const std::shared_ptr<Transit>& transit : transits) pointers.push_back(transit.get());
+  return pointers;
+}
+
+template <class Visit>
+void for_each_flow(Transit& transit, Visit visit) {
+  for (StrandState& strand : transit.strands) {
+    for (std::size_t leg = 0; leg < strand.legs.size(); ++leg) {
+      for (std::size_t i = 0; i < strand.legs[leg].size(); ++i) {
+        const StrandPlan::Flow& plan = strand.plan->legs[leg].flows[i];
+        visit(*plan.port->wire, strand.size * plan.share, strand.legs[leg][i]);
+      }
+    }
+  }
+}
+
+/// Counts the payload, and the time for whatever the steps have left over.
+void close_accounts(Transit& transit) {
+  for_each_flow(transit, [](Wire& wire, Volume size, FlowState& state) {
+    wire.use.payload += whole_bytes(size);
+    wire.count_unmetered(size - state.sent);
+    state.sent = size;
+  });
+  transit.is_retired = true;
+}
+
+}  // namespace
+
+Component::Component(Transits transits, Seconds now, LinkTotals& totals)
+    : transits_(std::move(transits)),
+      graph_(pointers_to(transits_)),
+      solver_(graph_),
+      totals_(totals),
+      now_(now),
+      changed_at_(now),
+      step_end_(now) {
+  for (Wire* wire : graph_.wires) wire->component = this;
+}
+
+Component::Limits Component::limits() {
+  Limits limits;
+  Seconds briefest = unknown;
+  Seconds until_last_finish;
+  const auto expect_finish = [&](Seconds wait) {
+    limits.until_finish = std::min(limits.until_finish, wait);
+    until_last_finish = std::max(until_last_finish, wait);
+  };
+  for (const std::shared_ptr<Transit>& transit : transits_) {
+    if (transit->ends <= now_) {
+      changed_at_ = std::max(changed_at_, transit->ends);
+      continue;
+    }
+    if (transit->start > now_) {
+      limits.until_start = std::min(limits.until_start, transit->start - now_);
+      continue;
+    }
+    if (transit->stalled_before.empty()) {
+      for (const Wire* wire : transit->plan->wires) transit->stalled_before.push_back(wire->stalled);
+      changed_at_ = now_;
+    }
+    if (transit->next_passage > now_ && transit->next_passage != unknown)
+      expect_finish(transit->next_passage - now_);
+    Volume left;
+    for (const StrandState& strand : transit->strands) {
+      const FlowState& sender = strand.legs.front().front();
+      left += strand.size - sender.sent;
+      if (sender.tail_passes == unknown && sender.rate > Rate())
+        expect_finish(time_for(strand.size - sender.sent, sender.rate));
+      // Tails on their way change the rates as they pass.
+      if (sender.tail_passes != unknown)
+        changed_at_ = std::max(changed_at_, std::min(sender.tail_passes, now_));
+    }
+    briefest = std::min(briefest, now_ - transit->start + time_for(left, transit->plan->rate));
+    limits.finest = std::max(limits.finest, transit->plan->longest_round_trip / 2);
+  }
+  // Few streams have few finishes, which can be afforded one by one.
+  const double crowding = std::min(1.0, static_cast<double>(transits_.size() - retired_) / 64);
+  // The last finish is the one that a collective waits for, so steps shorten as it draws near.
+  const Seconds coarse = std::min(briefest * resolution * crowding, until_last_finish / 2);
+  limits.shortest = briefest == unknown ? Seconds(1e-7) : std::max(limits.finest, coarse);
+  limits.finest = std::max(limits.finest, limits.shortest / swing_refinement);
+  return limits;
+}
+
+void Component::note_tasks() const {
+  for (const std::shared_ptr<Transit>& transit : transits_) {
+    if (transit->start > now_ || transit->ends <= now_) continue;
+    for (Wire* wire : transit->plan->wires) wire->state.task = transit->task;
+  }
+}
+
+/// Says whether a tail passes a port within the solved step, or a sender changes its rate by so much that the
+/// moment matters.
+bool Component::hides_a_change() const {
+  const Tails tails{graph_, solver_, now_, step_};
+  for (std::size_t i = 0; i < transits_.size(); ++i) {
+    if (transits_[i]->ends == unknown && tails.would_pass(*transits_[i], i)) return true;
+  }
+  return std::ranges::any_of(graph_.legs, [&](const FlowGraph::Leg& leg) {
+    const FlowGraph::Queue& queue = graph_.queues[leg.queue];
+    if (leg.from != none || queue.served <= Rate()) return false;
+    const Volume change = moved(queue.served - graph_.states[queue.flows.first]->rate, step_);
+    return leg.sent + moved(queue.served, step_) >= leg.strand->size ||
+           std::abs(change / leg.strand->size) > resolution;
+  });
+}
+
+void Component::plan() {
+  const Seconds last_change = changed_at_;
+  const Limits limit = limits();
+  const bool may_jump = is_steady_ && changed_at_ == last_change && now_ > changed_at_ &&
+                        std::min(limit.until_finish, limit.until_start) != unknown;
+  step_ =
+      std::min(may_jump ? unknown : (now_ - changed_at_) * growth, limit.until_finish - limit.shortest / 2);
+  step_ = std::min(now_ < swings_until_ ? limit.finest : std::max(step_, limit.shortest), limit.until_start);
+  bool agrees = solver_.solve(now_, step_, step_ <= limit.shortest);
+  if (!agrees && step_ > limit.finest && ++failures_ >= failures_of_a_swing) {
+    swings_until_ = now_ + limit.shortest * swing_steps;
+    step_ = limit.finest;
+    agrees = solver_.solve(now_, step_, true);
+  }
+  // The shorter the step, the more the buffers damp the sweeps, and the less a mean rate hides.
+  while (step_ > limit.shortest && (!agrees || hides_a_change())) {
+    step_ = std::max(limit.shortest, step_ / 4);
+    changed_at_ = std::max(changed_at_, now_ - step_ / growth);
+    agrees = solver_.solve(now_, step_, step_ <= limit.shortest);
+  }
+  is_steady_ = agrees && solver_.is_steady();
+  solver_.describe_wires();
+  if (totals_.budget().capacity > 0) note_tasks();
+
+  const Tails tails{graph_, solver_, now_, step_};
+  Seconds last_end = now_;
+  step_end_ = now_ + step_;
+  for (std::size_t i = 0; i < transits_.size(); ++i) {
+    Transit& transit = *transits_[i];
+    if (transit.start <= now_ && transit.ends == unknown) tails.follow(transit, i);
+    last_end = std::max(last_end, transit.ends);
+    // Rounding must not end the step a hair before a start.
+    if (transit.start - now_ == step_) step_end_ = transit.start;
+  }
+  step_end_ = std::min(last_end, std::max(step_end_, Seconds(std::nextafter(now_.value(), unknown.value()))));
+}
+
+/// Marks where in the turn's backlog the data lies that has arrived while it was `sending`.
+void Component::keep_order(const FlowGraph::Queue& queue, Seconds sending) {
+  if (queue.stored == Rate() && queue.served >= queue.demand) return;
+  Turn& turn = *queue.turn;
+  const Volume old_end = turn.served + moved(queue.stored, step_);
+  turn.served += moved(queue.served, sending);
+  const Volume new_end = old_end + moved(queue.arriving, sending);
+  const bool is_empty = new_end - turn.served < crumb;
+  for (std::uint32_t i = queue.flows.first; i < queue.flows.end; ++i) {
+    const FlowGraph::Flow& flow = graph_.flows[i];
+    std::vector<FlowState::Mark>& marks = graph_.states[i]->marks;
+    const Volume arrived = graph_.states[flow.parent]->sent * flow.split;
+    if (flow.arriving > Rate() && (marks.empty() || marks.back().position < old_end - crumb))
+      marks.push_back({old_end, arrived - moved(flow.arriving, sending)});
+    if (flow.arriving > Rate()) marks.push_back({new_end, arrived});
+    std::erase_if(marks,
+                  [&](const FlowState::Mark& mark) { return is_empty || mark.position <= turn.served; });
+  }
+  if (is_empty) turn.served = {};
+}
+
+void Component::commit(Seconds time) {
+  const bool is_whole = time >= step_end_;
+  const Seconds duration = time - now_;
+  const Seconds sending = is_whole ? step_ : duration;
+  if (step_ > Seconds()) {
+    for (std::size_t i = 0; i < graph_.flows.size() && sending > Seconds(); ++i) {
+      FlowState& state = *graph_.states[i];
+      state.rate = graph_.flows[i].rate;
+      state.sent += moved(state.rate, sending);
+    }
+    for (const FlowGraph::Queue& queue : graph_.queues) {
+      if (queue.turn != nullptr && sending > Seconds()) keep_order(queue, sending);
+    }
+    for (Wire* wire : graph_.wires) {
+      if (is_whole && duration > Seconds() && duration < step_) {
+        wire->state.busy *= step_ / duration;
+        wire->state.stalled = std::clamp(1 - wire->state.busy, 0.0, wire->state.stalled);
+        wire->state.stalled_by_buffer = std::min(wire->state.stalled_by_buffer, wire->state.stalled);
+      }
+      wire->record(now_, duration, totals_);
+    }
+  }
+  for (const std::shared_ptr<Transit>& transit : is_whole ? Transits() : transits_)
+    forget_tails_after(time, *transit);
+  now_ = step_end_ = time;
+  step_ = {};
+}
+
+Component::Transits Component::retire() {
+  Transits retired;
+  for (const std::shared_ptr<Transit>& transit : transits_) {
+    if (transit->is_retired || transit->ends > now_) continue;
+    close_accounts(*transit);
+    retired.push_back(transit);
+  }
+  retired_ += retired.size();
+  return retired;
+}
+
+Component::Transits Component::disband() {
+  for (Wire* wire : graph_.wires) {
+    wire->component = nullptr;
+    if (wire->users > 0) continue;
+    wire->close_span(totals_);
+    for (Port& port : wire->ports) port.allowance = unlimited;
+  }
+  std::erase_if(transits_, [](const std::shared_ptr<Transit>& transit) { return transit->is_retired; });
+  return std::move(transits_);
+}
+
+std::size_t Component::take_work() {
+  const std::int64_t sweeps = solver_.sweeps() - sweeps_counted_;
+  sweeps_counted_ = solver_.sweeps();
+  return graph_.flows.size() * static_cast<std::size_t>(sweeps);
+}
+
+}  // namespace icsim::rate

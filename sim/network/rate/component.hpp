@@ -1,0 +1,68 @@
+// This header is internal: it may change in any release.
+#pragma once
+
+#include <memory>
+
+#include "icsim/network/rate/solver.hpp"
+
+namespace icsim::rate {
+
+/// Streams that are joined by the wires that they share, moved step by step.
+///
+/// A step is first planned, and committed only when its time has passed, so a stream that joins can cut it
+/// short. Steps are short after a change and grow from there, and they never depend on what is due later.
+class Component {
+ public:
+  using Transits = std::vector<std::shared_ptr<Transit>>;
+
+  Component(Transits transits, Seconds now, LinkTotals& totals);
+
+  /// Solves the next step, and sets `ends` and `arrives` of the transits that end in it.
+  void plan();
+  /// Moves the bytes of the planned step up to `time`, which is no later than its end.
+  void commit(Seconds time);
+  /// Marks the transits that have ended as retired, and returns them.
+  Transits retire();
+  /// Gives up the transits that are not retired, to be made into components anew.
+  Transits disband();
+
+  Seconds now() const { return now_; }
+  Seconds step_end() const { return step_end_; }
+  const Transits& transits() const { return transits_; }
+  /// Says whether so many transits have retired that the rest should be regrouped.
+  bool is_sparse() const { return retired_ * 8 > transits_.size(); }
+  bool has_cycle() const { return graph_.has_cycle; }
+  /// Gives the flows that sweeps have visited since the last call.
+  std::size_t take_work();
+
+ private:
+  struct Limits {
+    Seconds shortest;
+    /// Steps are this short only while the backlogs swing.
+    Seconds finest;
+    Seconds until_finish = unknown;
+    Seconds until_start = unknown;
+  };
+  Limits limits();
+  bool hides_a_change() const;
+  void keep_order(const FlowGraph::Queue& queue, Seconds sending);
+  void note_tasks() const;
+
+  Transits transits_;
+  FlowGraph graph_;
+  Solver solver_;
+  LinkTotals& totals_;
+  Seconds now_;
+  Seconds changed_at_;
+  /// The length that the rates are means over, and when the step ends, which is sooner if all streams do.
+  Seconds step_;
+  Seconds step_end_;
+  bool is_steady_ = false;
+  /// The steps whose sweeps have not agreed, and until when the backlogs are taken to swing.
+  int failures_ = 0;
+  Seconds swings_until_;
+  std::size_t retired_ = 0;
+  std::int64_t sweeps_counted_ = 0;
+};
+
+}  // namespace icsim::rate

@@ -1,0 +1,227 @@
+#include "icsim/network/rate/flow_plan.hpp"
+
+#include <algorithm>
+
+#include "icsim/core/random.hpp"
+
+namespace icsim::rate {
+namespace {
+
+std::uint64_t code_of(const Hop& before, const Hop& here) {
+  return scramble(scramble(before.channel, before.virtual_channel),
+                  scramble(here.channel, here.virtual_channel));
+}
+
+/// Gives the room that the packet model's Junction has.
+StrandPlan::Junction junction_between(const Platform& platform, HopSpan input, std::size_t inputs,
+                                      HopSpan output) {
+  if (output.front().joint == Joint::next_tier_from_memory) return {boundless};
+  const Channel& out = platform.channel(output.front().channel);
+  const Channel& in = platform.channel(input.back().channel);
+  const bool pulls = inputs > 1 || input.front().joint == Joint::next_tier_from_memory;
+  Bytes room = out.spec->format.payload * (2 * out.count) + in.spec->format.payload * in.count;
+  // Of the two BDPs for each hop that a pulled sender may run ahead, one is on the wire.
+  for (const Hop& hop : pulls ? input : HopSpan())
+    room += platform.channel(hop.channel).bdp() * platform.channel(hop.channel).count;
+  return {volume_of(room), pulls,
+          volume_of(std::max(Bytes(), out.spec->format.payload - in.spec->format.payload))};
+}
+
+/// A fluid passes all legs at once, but a packet is whole at each junction before it goes on. So the last one
+/// adds its time on every tier but the slowest, and on one sub-link where the fluid had them all.
+Seconds packet_delay(const Platform& platform, const CutPath& path, Bytes unit) {
+  Seconds sum;
+  Seconds slowest;
+  Seconds gathering;
+  Seconds before;
+  Bytes packet_before = max_size;
+  for (const HopSpan leg : path.legs) {
+    if (leg.front().joint == Joint::another_branch) continue;
+    const Bytes packet = platform.channel(leg.front().channel).spec->format.payload;
+    Seconds on_all;
+    Seconds on_one;
+    for (const Hop& hop : leg) {
+      const Channel& channel = platform.channel(hop.channel);
+      on_all = std::max(on_all, unit / channel.payload_rate());
+      on_one = std::max(on_one, packet / channel.payload_rate() * channel.live);
+    }
+    sum += std::max(on_all, (on_all + on_one) / 2);
+    // The solver itself sees the gathering of larger packets, where that holds up the slowest tier.
+    if (packet > packet_before && on_all > slowest) gathering += before * (1 - packet_before / packet);
+    slowest = std::max(slowest, on_all);
+    before = on_all;
+    packet_before = packet;
+  }
+  return sum - slowest - gathering;
+}
+
+StrandPlan lay_out(const Platform& platform, const CutPath& path) {
+  StrandPlan strand;
+  std::size_t tier_start = 0;
+  for (std::size_t i = 0; i < path.legs.size(); ++i) {
+    const Hop& first = path.legs[i].front();
+    if (i > 0 && first.joint != Joint::another_branch) {
+      strand.junctions.push_back(
+          junction_between(platform, path.legs[tier_start], i - tier_start, path.legs[i]));
+      tier_start = i;
+    }
+    strand.legs.push_back(
+        {{}, strand.junctions.size(), volume_of(platform.channel(first.channel).spec->format.payload)});
+  }
+  return strand;
+}
+
+/// Turns sums over the copies into shares of one strand.
+void normalise(StrandPlan& strand, std::size_t routes) {
+  for (StrandPlan::Leg& leg : strand.legs) {
+    leg.packet = leg.packet * strand.copies;
+    for (StrandPlan::Flow& flow : leg.flows) flow.share /= strand.share;
+  }
+  for (StrandPlan::Junction& junction : strand.junctions)
+    junction = {std::min(boundless, junction.room * strand.copies), junction.pulls,
+                junction.gathering * strand.copies};
+  strand.share /= static_cast<double>(routes);
+}
+
+void list_wires(FlowPlan& plan) {
+  for (const StrandPlan& strand : plan.strands) {
+    for (const StrandPlan::Leg& leg : strand.legs) {
+      for (const StrandPlan::Flow& flow : leg.flows) plan.wires.push_back(flow.port->wire);
+    }
+  }
+  std::ranges::sort(plan.wires, {}, [](const Wire* wire) { return wire->channels.front(); });
+  plan.wires.erase(std::unique(plan.wires.begin(), plan.wires.end()), plan.wires.end());
+  for (const Wire* wire : plan.wires)
+    plan.longest_round_trip = std::max(plan.longest_round_trip, wire->round_trip);
+}
+
+}  // namespace
+
+Wire& Planner::wire_of(ChannelId id) {
+  Wire*& wire = by_channel_[id];
+  if (wire != nullptr) return *wire;
+  wire = &wires_.emplace_back(platform_, std::vector{id});
+  if (const auto other = by_channel_.find(Platform::opposite(id));
+      wire->channel.spec->duplex_bandwidth && other != by_channel_.end()) {
+    wire->opposite = other->second;
+    other->second->opposite = wire;
+  }
+  return *wire;
+}
+
+Volume Planner::quantum_of(const Hop& input) const {
+  const Channel& channel = platform_.channel(input.channel);
+  return volume_of(channel.spec->format.payload * channel.count);
+}
+
+FlowPlan Planner::plan(std::span<const Route* const> routes, const PortOf& port_of,
+                       const TurnOf& turn_of) const {
+  FlowPlan plan;
+  // Strands whose legs start and end on the same ports become one.
+  std::map<std::vector<const Port*>, std::size_t> by_ends;
+  // By strand, leg, parent and port.
+  std::unordered_map<std::uint64_t, std::uint32_t> known_flows;
+  const auto add_path = [&](std::size_t index, const CutPath& path) {
+    for (std::size_t leg = 0; leg < path.legs.size(); ++leg) {
+      std::vector<StrandPlan::Flow>& flows = plan.strands[index].legs[leg].flows;
+      std::uint32_t parent = none;
+      for (const Hop& hop : path.legs[leg]) {
+        Port* port = port_of(hop);
+        const std::uint64_t key = scramble((index << 48U) + (leg << 32U) + parent,
+                                           (port->wire->channels.front() << 16U) + hop.virtual_channel);
+        const auto [known, is_new] = known_flows.try_emplace(key, static_cast<std::uint32_t>(flows.size()));
+        if (is_new)
+          flows.push_back({port, parent == none ? nullptr : turn_of(*std::prev(&hop), hop), parent});
+        if (parent != none) flows[parent].ends_leg = false;
+        parent = known->second;
+        flows[parent].share += path.share;
+      }
+    }
+    plan.strands[index].share += path.share;
+  };
+
+  const auto note_ends = [&](const CutPath& path) {
+    std::vector<const Port*> ends;
+    for (const HopSpan leg : path.legs) {
+      ends.insert(ends.end(), {port_of(leg.front()), port_of(leg.back())});
+      plan.unit = std::max(plan.unit, platform_.channel(leg.front().channel).spec->format.payload);
+    }
+    return ends;
+  };
+
+  for (const Route* route : routes) {
+    plan.rate += route->rate;
+    for (const std::vector<CutPath>& paths : cut_into_strands(platform_, *route)) {
+      const auto [known, is_new] = by_ends.try_emplace(note_ends(paths.front()), plan.strands.size());
+      if (is_new) plan.strands.push_back(lay_out(platform_, paths.front()));
+      StrandPlan& strand = plan.strands[known->second];
+      strand.copies += 1;
+      strand.latency =
+          std::max(strand.latency, route->latency + packet_delay(platform_, paths.front(), plan.unit));
+      for (const CutPath& path : paths) add_path(known->second, path);
+    }
+  }
+  for (StrandPlan& strand : plan.strands) normalise(strand, routes.size());
+  list_wires(plan);
+  return plan;
+}
+
+const FlowPlan& Planner::plan_of(const Route& route) {
+  if (const auto known = plans_.find(&route); known != plans_.end()) return known->second;
+  const auto port_of = [this](const Hop& hop) { return &wire_of(hop.channel).ports[hop.virtual_channel]; };
+  const auto turn_of = [this](const Hop& before, const Hop& here) {
+    return &turns_.try_emplace(code_of(before, here), Turn{quantum_of(before)}).first->second;
+  };
+  return plans_[&route] = plan(std::array{&route}, port_of, turn_of);
+}
+
+std::vector<FlowPlan> Planner::plans_of(const std::vector<std::vector<const Route*>>& like_routes,
+                                        const std::function<ChannelClass(ChannelId)>& class_of) {
+  const auto port_of = [&](const Hop& hop) {
+    const ChannelClass like = class_of(hop.channel);
+    Wire*& wire = by_class_[like.number];
+    if (wire == nullptr) wire = &wires_.emplace_back(platform_, *like.channels);
+    return &wire->ports[hop.virtual_channel];
+  };
+
+  // Round robin serves each turn between single channels apart, so a turn between classes counts them.
+  struct Turns {
+    Volume quantum;
+    std::vector<std::uint64_t> codes;
+    Turn* merged = nullptr;
+  };
+  std::map<std::pair<const Port*, const Port*>, Turns> between;
+  const auto note_turns = [&](const Path& path) {
+    const Port* before = nullptr;
+    for (const Hop& hop : path.hops) {
+      const Port* here = port_of(hop);
+      if (before != nullptr && hop.joint == Joint::continues) {
+        Turns& turns = between[{before, here}];
+        turns.quantum = quantum_of(*std::prev(&hop));
+        const std::uint64_t code = code_of(*std::prev(&hop), hop);
+        if (turns.codes.empty() || turns.codes.back() != code) turns.codes.push_back(code);
+      }
+      before = here;
+    }
+  };
+  for (const std::vector<const Route*>& routes : like_routes) {
+    for (const Route* route : routes) std::ranges::for_each(route->paths, note_turns);
+  }
+  for (auto& [ports, turns] : between) {
+    std::ranges::sort(turns.codes);
+    turns.codes.erase(std::unique(turns.codes.begin(), turns.codes.end()), turns.codes.end());
+    std::uint64_t all = scramble(ports.first->wire->channels.size(), ports.second->wire->channels.size());
+    for (const std::uint64_t code : turns.codes) all = scramble(all, code);
+    turns.merged = &turns_.try_emplace(all, Turn{turns.quantum * turns.codes.size()}).first->second;
+  }
+
+  const auto turn_of = [&](const Hop& before, const Hop& here) {
+    return between.at({port_of(before), port_of(here)}).merged;
+  };
+  std::vector<FlowPlan> plans;
+  plans.reserve(like_routes.size());
+  for (const std::vector<const Route*>& routes : like_routes) plans.push_back(plan(routes, port_of, turn_of));
+  return plans;
+}
+
+}  // namespace icsim::rate

@@ -1,0 +1,246 @@
+#include "icsim/network/rate/rate_network.hpp"
+
+#include <algorithm>
+
+#include <boost/pending/disjoint_sets.hpp>
+
+namespace icsim::rate {
+namespace {
+
+/// The delivery says how long the worst wire on the way stalled, as it does for packets.
+Delivery delivery_of(const Transit& transit, Seconds step_start) {
+  const std::vector<Wire*>& wires = transit.plan->wires;
+  Delivery delivery{transit.tag};
+  for (std::size_t i = 0; i < transit.stalled_before.size(); ++i) {
+    const Wire& wire = *wires[i];
+    const Seconds stalled =
+        wire.stalled + (transit.ends - step_start) * wire.state.stalled - transit.stalled_before[i];
+    if (stalled <= delivery.stalled) continue;
+    const Wire* root = wire.state.root != nullptr ? wire.state.root : wire.last_root;
+    const bool is_foreign = root != nullptr && std::ranges::find(wires, root) == wires.end();
+    delivery = {transit.tag, stalled, is_foreign ? root->channels.front() : no_index};
+  }
+  delivery.time = transit.arrives;
+  return delivery;
+}
+
+/// Returns the bytes that are cut off.
+Bytes cut_at_senders(Transit& transit, Seconds now) {
+  Bytes unsent;
+  for (StrandState& strand : transit.strands) {
+    // The senders of a merge must all get as far as the first has.
+    Volume kept;
+    for (std::size_t leg = 0; leg < strand.legs.size() && strand.plan->legs[leg].tier == 0; ++leg)
+      kept = std::max(kept, strand.legs[leg].front().sent);
+    kept = std::min(strand.size, Volume(std::ceil(kept.value())));
+    if (strand.legs.front().front().tail_passes <= now) continue;
+    unsent += whole_bytes(strand.size - kept);
+    strand.size = kept;
+  }
+  transit.start = std::min(transit.start, now);
+  return unsent;
+}
+
+/// The time that the ports have spent on the bytes that are taken back is taken back too.
+Bytes cut_at_receivers(Transit& transit, Seconds now) {
+  if (transit.ends <= now) return {};
+  Bytes unsent;
+  for (StrandState& strand : transit.strands) {
+    const std::vector<StrandPlan::Leg>& legs = strand.plan->legs;
+    Volume kept = strand.size;
+    for (std::size_t leg = 0; leg < legs.size(); ++leg) {
+      Volume landed;
+      for (std::size_t i = 0; i < legs[leg].flows.size(); ++i)
+        landed += legs[leg].flows[i].ends_leg ? strand.legs[leg][i].sent : Volume();
+      kept = std::min(kept, Volume(std::ceil(landed.value())));
+    }
+    unsent += whole_bytes(strand.size - kept);
+    strand.size = kept;
+    for (std::size_t leg = 0; leg < legs.size(); ++leg) {
+      for (std::size_t i = 0; i < legs[leg].flows.size(); ++i) {
+        const StrandPlan::Flow& flow = legs[leg].flows[i];
+        FlowState& state = strand.legs[leg][i];
+        flow.port->wire->count_unmetered(kept * flow.share - state.sent);
+        state = {.sent = kept * flow.share};
+      }
+    }
+  }
+  transit.start = std::min(transit.start, now);
+  return unsent;
+}
+
+}  // namespace
+
+std::shared_ptr<Transit> RateNetwork::make_transit(const Entry& entry) const {
+  const Stream& stream = entry.stream;
+  const FlowPlan& plan = *entry.plan;
+  auto transit = std::make_shared<Transit>(Transit{&plan, entry.start, stream.task, stream.tag});
+  std::vector<std::int64_t> dealt;
+  deal(plan.strands, pieces_to_cover(stream.size, plan.unit), stream.salt, dealt);
+  Bytes left = stream.size;
+  for (std::size_t i = 0; i < dealt.size(); ++i) {
+    const Bytes size = std::min(plan.unit * dealt[i], left);
+    left -= size;
+    if (size == Bytes()) continue;
+    StrandState& strand = transit->strands.emplace_back(StrandState{&plan.strands[i], volume_of(size)});
+    if (stream.cap) strand.cap = *stream.cap * (size / stream.size);
+    for (const StrandPlan::Leg& leg : strand.plan->legs) strand.legs.emplace_back(leg.flows.size());
+  }
+  for (Wire* wire : plan.wires) {
+    ++wire->users;
+    if (!setup_.has_backpressure && wire->window > moved(wire->capacity, wire->round_trip))
+      wire->window = boundless;
+  }
+  return transit;
+}
+
+void RateNetwork::end_step(Component& component, Seconds time) const {
+  component.commit(time);
+  for (const std::shared_ptr<Transit>& transit : component.retire()) {
+    for (Wire* wire : transit->plan->wires) --wire->users;
+    if (setup_.on_leaving) setup_.on_leaving(transit->tag);
+  }
+}
+
+void RateNetwork::break_up(Component& component, Transits& into) {
+  std::ranges::move(component.disband(), std::back_inserter(into));
+  components_.erase(places_.extract(&component).mapped());
+}
+
+/// Says whether the new components are free of cycles.
+bool RateNetwork::regroup(Transits transits, Seconds now) {
+  boost::disjoint_sets_with_storage<> sets(transits.size());
+  std::unordered_map<const Wire*, std::size_t> first_user;
+  for (std::size_t i = 0; i < transits.size(); ++i) {
+    for (const Wire* wire : transits[i]->plan->wires) {
+      const Wire* shared = wire->opposite != nullptr ? std::min<const Wire*>(wire, wire->opposite) : wire;
+      sets.union_set(i, first_user.try_emplace(shared, i).first->second);
+    }
+  }
+  std::vector<Transits> groups;
+  std::vector<std::size_t> group_of(transits.size(), no_index);
+  for (std::size_t i = 0; i < transits.size(); ++i) {
+    std::size_t& group = group_of[sets.find_set(i)];
+    if (group == no_index) {
+      group = groups.size();
+      groups.emplace_back();
+    }
+    groups[group].push_back(std::move(transits[i]));
+  }
+  bool has_cycle = false;
+  for (Transits& group : groups) {
+    const auto component = std::make_shared<Component>(std::move(group), now, setup_.totals);
+    places_[component.get()] = components_.insert(components_.end(), component);
+    has_cycle = has_cycle || component->has_cycle();
+    advance(component);
+  }
+  return !has_cycle;
+}
+
+void RateNetwork::expect_deliveries(const Component& component) {
+  for (const std::shared_ptr<Transit>& transit : component.transits()) {
+    if (transit->arrives == unknown || transit->is_delivered || transit->announced == transit->arrives)
+      continue;
+    transit->announced = transit->arrives;
+    setup_.clock.at(transit->arrives, [this, transit, arrives = transit->arrives,
+                                       delivery = delivery_of(*transit, component.now())] {
+      if (transit->arrives == arrives && !std::exchange(transit->is_delivered, true))
+        setup_.on_delivery(delivery);
+    });
+  }
+}
+
+/// Plans steps, and commits them, until one ends in the future.
+void RateNetwork::advance(const std::shared_ptr<Component>& component) {
+  while (!component->is_sparse()) {
+    component->plan();
+    ++steps_;
+    flows_swept_ += component->take_work();
+    expect_deliveries(*component);
+    if (component->step_end() > setup_.clock.now()) {
+      return setup_.clock.at(component->step_end(), [this, weak = std::weak_ptr(component)] {
+        const std::shared_ptr<Component> due = weak.lock();
+        if (!due) return;
+        end_step(*due, due->step_end());
+        advance(due);
+      });
+    }
+    end_step(*component, component->step_end());
+  }
+  Transits rest;
+  break_up(*component, rest);
+  regroup(std::move(rest), component->now());
+}
+
+/// Takes over the transits of the wire's component, brought up to the present.
+void RateNetwork::take_from(const Wire* wire, Transits& into) {
+  if (wire == nullptr || wire->component == nullptr) return;
+  Component& component = *wire->component;
+  end_step(component, setup_.clock.now());
+  break_up(component, into);
+}
+
+RateNetwork::Transits RateNetwork::take_all() {
+  Transits transits;
+  while (!components_.empty()) {
+    end_step(*components_.front(), setup_.clock.now());
+    break_up(*components_.front(), transits);
+  }
+  return transits;
+}
+
+bool RateNetwork::add(std::span<const Entry> entries) {
+  Seconds earliest = setup_.clock.now();
+  Transits present;
+  const auto take_neighbours = [&] {
+    for (const Entry& entry : entries) {
+      for (const Wire* wire : entry.plan->wires) {
+        take_from(wire, present);
+        take_from(wire->opposite, present);
+      }
+    }
+  };
+  take_neighbours();
+  Transits added;
+  for (const Entry& entry : entries) {
+    earliest = std::min(earliest, entry.start);
+    added.push_back(make_transit(entry));
+  }
+  if (earliest < setup_.clock.now()) {
+    // They catch up alone, since their neighbours have come as far as the present.
+    const bool is_sound = regroup(std::exchange(added, {}), earliest);
+    if (present.empty()) return is_sound;
+    take_neighbours();
+  }
+  std::ranges::move(added, std::back_inserter(present));
+  return regroup(std::move(present), setup_.clock.now());
+}
+
+std::vector<Unsent> RateNetwork::recall(std::span<Wire* const> wires) { return cut(wires, cut_at_senders); }
+
+std::vector<Unsent> RateNetwork::take_back(std::span<Wire* const> wires) {
+  return cut(wires, cut_at_receivers);
+}
+
+std::vector<Unsent> RateNetwork::cut(std::span<Wire* const> wires, Bytes (*cut_one)(Transit&, Seconds now)) {
+  Transits transits = wires.empty() ? take_all() : Transits();
+  for (const Wire* wire : wires) take_from(wire, transits);
+  std::vector<Unsent> unsent;
+  unsent.reserve(transits.size());
+  for (const std::shared_ptr<Transit>& transit : transits)
+    unsent.push_back({transit->tag, cut_one(*transit, setup_.clock.now())});
+  regroup(std::move(transits), setup_.clock.now());
+  return unsent;
+}
+
+void RateNetwork::follow_health() {
+  Transits transits = take_all();
+  for (Wire& wire : planner_.wires()) wire.follow_health();
+  regroup(std::move(transits), setup_.clock.now());
+}
+
+void RateNetwork::hand_over() {
+  for (Wire& wire : planner_.wires()) wire.hand_over(setup_.totals);
+}
+
+}  // namespace icsim::rate

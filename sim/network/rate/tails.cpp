@@ -1,0 +1,121 @@
+#include "icsim/network/rate/tails.hpp"
+
+#include <algorithm>
+
+namespace icsim::rate {
+namespace {
+
+/// The mean rate of a sender that runs out within the step says nothing of when it does, so the rate that it
+/// had before is taken.
+void leave_sender(const Tails& tails, const StrandState& strand, std::uint32_t flow) {
+  FlowState& state = *tails.graph.states[flow];
+  const FlowGraph::Queue& queue = tails.graph.queues[tails.graph.queue_of[flow]];
+  const Volume left = strand.size - state.sent;
+  if (left > moved(queue.served, tails.length) * (1 + 1e-9) + crumb) return;
+  const Rate rate = state.rate > Rate() ? state.rate : std::min(strand.cap, tails.solver.drain_rate(queue));
+  state.tail_passes = tails.start + (left > crumb ? std::min(tails.length, time_for(left, rate)) : Seconds());
+}
+
+/// Says whether all that the flow holds and gets leaves within the step.
+bool runs_empty(const FlowGraph& graph, std::uint32_t flow, Seconds step) {
+  const FlowGraph::Queue& queue = graph.queues[graph.queue_of[flow]];
+  const FlowGraph::Flow& own = graph.flows[flow];
+  const Rate all = queue.leg != none ? queue.stored + queue.arriving : own.stored + own.arriving;
+  return moved(all - own.rate, step) <= crumb + moved(all, step) * 1e-9;
+}
+
+/// The tail reaches the flow's queue at `enters`, behind all that has reached it before. If it does not pass
+/// within the step, `next_passage` is lowered to when it would at the present rates.
+void pass_queue(const Tails& tails, std::uint32_t flow, Seconds enters, Seconds& next_passage) {
+  FlowState& state = *tails.graph.states[flow];
+  const FlowGraph::Queue& queue = tails.graph.queues[tails.graph.queue_of[flow]];
+  const Rate own = queue.leg != none ? queue.arriving : tails.graph.flows[flow].arriving;
+  Volume ahead = moved(queue.stored + own, tails.length) + moved(queue.arriving - own, enters - tails.start);
+  if (enters < tails.start && queue.turn != nullptr)
+    ahead = state.marks.empty() ? Volume() : state.marks.back().position - queue.turn->served;
+  if (!runs_empty(tails.graph, flow, tails.length)) {
+    if (queue.served > Rate())
+      next_passage = std::min(next_passage, tails.start + time_for(ahead, queue.served));
+    return;
+  }
+  const bool has_backlog = moved(queue.stored, tails.length) > crumb || queue.served < queue.demand;
+  const Seconds wait = has_backlog && ahead > crumb && queue.served > Rate()
+                           ? time_for(ahead, tails.solver.drain_rate(queue))
+                           : Seconds();
+  state.tail_passes = std::max(enters, tails.start + std::min(wait, tails.length));
+}
+
+/// `numbers` are the graph's for the strand's flows. Returns when the tail passes its last port.
+Seconds follow_strand(const Tails& tails, StrandState& strand, const std::uint32_t* numbers,
+                      Seconds& next_passage) {
+  Seconds tier_starts;
+  Seconds tier_ends;
+  for (std::size_t i = 0; i < strand.legs.size(); ++i) {
+    const StrandPlan::Leg& leg = strand.plan->legs[i];
+    if (i > 0 && leg.tier != strand.plan->legs[i - 1].tier) tier_starts = tier_ends;
+    if (tier_starts == unknown) return unknown;
+    std::vector<FlowState>& states = strand.legs[i];
+    if (leg.tier == 0 && states.front().tail_passes == unknown) leave_sender(tails, strand, numbers[0]);
+    if (leg.tier == 0 && states.front().tail_passes == unknown) {
+      tier_ends = unknown;
+      numbers += states.size();
+      continue;
+    }
+    strand.is_ending = true;
+    for (std::size_t n = 0; n < states.size(); ++n) {
+      const Seconds enters = n == 0 ? tier_starts : states[leg.flows[n].parent].tail_passes;
+      if (states[n].tail_passes == unknown && enters != unknown)
+        pass_queue(tails, numbers[n], enters, next_passage);
+      tier_ends = std::max(tier_ends, states[n].tail_passes);
+    }
+    numbers += states.size();
+  }
+  return tier_ends;
+}
+
+}  // namespace
+
+void Tails::follow(Transit& transit, std::size_t index) const {
+  const std::uint32_t* numbers = &graph.numbers[graph.first_numbers[index]];
+  Seconds ends;
+  Seconds arrives;
+  transit.next_passage = unknown;
+  for (StrandState& strand : transit.strands) {
+    const Seconds passes = follow_strand(*this, strand, numbers, transit.next_passage);
+    ends = std::max(ends, passes);
+    arrives = std::max(arrives, passes + strand.plan->latency);
+    for (const std::vector<FlowState>& leg : strand.legs) numbers += leg.size();
+  }
+  transit.ends = ends;
+  transit.arrives = arrives;
+}
+
+bool Tails::would_pass(const Transit& transit, std::size_t index) const {
+  const std::uint32_t* number = &graph.numbers[graph.first_numbers[index]];
+  for (const StrandState& strand : transit.strands) {
+    for (const std::vector<FlowState>& leg : strand.legs) {
+      for (std::size_t i = 0; i < leg.size() && strand.is_ending; ++i) {
+        const FlowGraph::Flow& flow = graph.flows[number[i]];
+        const Rate stored = i == 0 ? graph.queues[graph.queue_of[number[i]]].stored : flow.stored;
+        if (leg[i].tail_passes == unknown && moved(stored, length) > crumb && flow.arriving == Rate() &&
+            runs_empty(graph, number[i], length))
+          return true;
+      }
+      number += leg.size();
+    }
+  }
+  return false;
+}
+
+void forget_tails_after(Seconds now, Transit& transit) {
+  if (transit.ends <= now) return;
+  transit.ends = transit.arrives = unknown;
+  for (StrandState& strand : transit.strands) {
+    for (std::vector<FlowState>& leg :
+         strand.is_ending ? std::span(strand.legs) : std::span(strand.legs).first(0)) {
+      for (FlowState& state : leg) state.tail_passes = state.tail_passes <= now ? state.tail_passes : unknown;
+    }
+  }
+}
+
+}  // namespace icsim::rate

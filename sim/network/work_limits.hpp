@@ -1,0 +1,19 @@
+// This header is internal: it may change in any release.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace icsim {
+
+/// The work that a run may do before it takes a cheaper and less exact method, and says so in its result.
+struct WorkLimits {
+  /// Packets may take this many events, which is about ten seconds. Then rates take over.
+  std::int64_t packet_events = 40'000'000;
+  /// Streams are moved one by one unless a batch of them has this many hops on all its paths, or batches that
+  /// met others have had this many in all. Then like streams are lumped.
+  std::size_t hops_at_once = 250'000;
+  std::size_t hops_in_all = 10'000'000;
+};
+
+}  // namespace icsim
