@@ -60,10 +60,21 @@ permutation() {
 awk 'BEGIN { for (cell = 1; cell <= 4096; cell++) {
   state = (state * 75 + 74) % 65537; printf "%d%s", state * 32, cell % 64 ? "," : "\n" } }' >"$scratch/matrix.csv"
 
+# 120 flows of 20 to 80 MB between 54 GPUs, which start within 2 ms. The argument seeds the generator.
+staggered_flows() {
+  awk -v state="$1" 'function draw(range) { state = (state * 75 + 74) % 65537; return state % range }
+    BEGIN { for (flow = 0; flow < 120; flow++) { from = draw(54); to = (from + 1 + draw(53)) % 54; size = 20 + draw(61)
+      printf "{from: gpu%d, to: gpu%d, size: %dMB, at: %dus},", from, to, size, draw(2000) } }'
+}
+
 row workload 'CPU s' MiB 'packet hops' events 'exact s' 'error %'
 bench start_up alone fat_tree.yaml --set nodes=2 --set workload.size=1
 permutation 128 8 20MB
 permutation 1024 16 2MB
+for seed in 0 1 2 3 4; do
+  bench "staggered_120_$seed" compare fat_tree.yaml --set nodes=54 --set platform.cluster.network.ports=6 \
+    --set "workload={kind: transfers, transfers: [$(staggered_flows "$seed")]}"
+done
 bench ring_1024 alone one_switch.yaml
 bench all_to_all_1024 alone one_switch.yaml --set workload.op=all_to_all
 bench hgx_1GiB alone hgx.yaml --set workload.size=1GiB
@@ -75,8 +86,15 @@ bench uneven_random compare hgx.yaml --set nodes=8 --set "workload={kind: collec
 bench ring_16384 alone hgx.yaml --set nodes=2048 --set workload.size=1GiB
 bench decode_tp8 alone "$repository/scenarios/hgx_h100_tp8.yaml"
 bench deepseek_ep64 alone "$repository/scenarios/deepseek_v3_ep64.yaml"
+bench hot_expert_prefill alone hot_expert_prefill.yaml
+bench uniform_640 alone hgx.yaml --set nodes=8 --set 'workload={kind: traffic, pattern: uniform, size: 16MiB, messages: 10}'
+training=$repository/scenarios/llama_70b_training.yaml
+bench training_64 alone "$training"
+bench training_64_slow_link alone "$training" --set 'events=[{at: 7s, link: [gpu0, nvswitch1], speed: 0.5}]'
+bench training_64_slow_gpu alone "$training" --set 'events=[{at: 7s, gpu: gpu0, speed: 0.5}]'
+bench training_64_twice alone two_jobs.yaml
 bench training_16384 alone llama_405b_training.yaml
 if [[ accuracy =~ $pattern ]]; then
   # The figures are wanted here, whether or not they meet the tests' bounds.
-  { ICSIM_SEEDS=480 "$build_folder/tests/engine_tests" --source-file='*accuracy*' || true; } | grep ' cases; '
+  { ICSIM_SEEDS=600 "$build_folder/tests/engine_tests" --source-file='*accuracy*' || true; } | grep ' cases; '
 fi
