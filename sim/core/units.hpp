@@ -18,6 +18,11 @@ class Quantity {
   constexpr double real() const { return static_cast<double>(value_); }
 
   constexpr auto operator<=>(const Quantity&) const = default;
+  // A three-way comparison of doubles compiles to several branches, which the rate solver's loops cannot afford.
+  constexpr bool operator<(const Quantity& other) const { return value_ < other.value_; }
+  constexpr bool operator>(const Quantity& other) const { return value_ > other.value_; }
+  constexpr bool operator<=(const Quantity& other) const { return value_ <= other.value_; }
+  constexpr bool operator>=(const Quantity& other) const { return value_ >= other.value_; }
 
   constexpr Quantity& operator+=(Quantity other) { return *this = *this + other; }
   constexpr Quantity& operator-=(Quantity other) { return *this = *this - other; }

@@ -131,6 +131,8 @@ workload:
     errors.push_back(std::abs(fast.finish(i) / exact.finish(i) - 1));
   CHECK(fast.engine.parts_by_packets == 0);
   CHECK(quantile(errors, 0.9) < 0.03);
+  REQUIRE(fast.approximate.size() == 1);
+  check_contains(fast.approximate.front(), "filled and emptied in turn");
 }
 
 /// How far the default is from --exact over many cases, and which methods it took.

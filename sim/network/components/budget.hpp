@@ -59,7 +59,10 @@ inline std::string rates_in_place_of_packets(std::string_view obstacle) {
 
 inline const std::string lumped_links =
     "some very wide operations were moved as classes of like streams on classes of like links, which evens "
-    "out "
-    "the differences within a class and keeps their replicas in step";
+    "out the differences within a class and keeps their replicas in step";
+
+inline const std::string swinging_backlogs =
+    "backpressure fed back on itself so that some buffers filled and emptied in turn, which lets a small "
+    "difference move single finishes by several percent, under --exact too";
 
 }  // namespace icsim::components

@@ -46,6 +46,7 @@ struct RateBench {
     solution.quiet = last_arrival(solution);
     totals.report(result, solution.quiet);
     solution.channels = std::move(result.channels);
+    if (network.has_swung()) solution.approximate = swinging_backlogs;
     budget.counts.events += network.steps();
     budget.spend_on_hops(network.work());
     return std::move(solution);

@@ -315,6 +315,9 @@ void Placement::focus(std::vector<TimedStream> streams) {
   review_packets();
 }
 
-void Placement::hand_over() { rates_.hand_over(); }
+void Placement::hand_over() {
+  rates_.hand_over();
+  if (rates_.has_swung()) context_.budget.admit(swinging_backlogs);
+}
 
 }  // namespace icsim::components

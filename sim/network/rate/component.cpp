@@ -136,7 +136,7 @@ void Component::plan() {
                         std::min(limit.until_finish, limit.until_start) != unknown;
   step_ =
       std::min(may_jump ? unknown : (now_ - changed_at_) * growth, limit.until_finish - limit.shortest / 2);
-  step_ = std::min(now_ < swings_until_ ? limit.finest : std::max(step_, limit.shortest), limit.until_start);
+  step_ = std::min(swings() ? limit.finest : std::max(step_, limit.shortest), limit.until_start);
   bool agrees = solver_.solve(now_, step_, step_ <= limit.shortest);
   if (!agrees && step_ > limit.finest && ++failures_ >= failures_of_a_swing) {
     swings_until_ = now_ + limit.shortest * swing_steps;

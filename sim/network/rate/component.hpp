@@ -32,6 +32,8 @@ class Component {
   /// Says whether so many transits have retired that the rest should be regrouped.
   bool is_sparse() const { return retired_ * 8 > transits_.size(); }
   bool has_cycle() const { return graph_.has_cycle; }
+  /// Says whether its backlogs swing in the planned step.
+  bool swings() const { return now_ < swings_until_; }
   /// Gives the flows that sweeps have visited since the last call.
   std::size_t take_work();
 

@@ -156,6 +156,7 @@ void RateNetwork::advance(const std::shared_ptr<Component>& component) {
     component->plan();
     ++steps_;
     flows_swept_ += component->take_work();
+    swing_steps_ += component->swings() ? 1 : 0;
     expect_deliveries(*component);
     if (component->step_end() > setup_.clock.now()) {
       return setup_.clock.at(component->step_end(), [this, weak = std::weak_ptr(component)] {

@@ -47,6 +47,8 @@ class RateNetwork {
   void hand_over();
 
   std::int64_t steps() const { return steps_; }
+  /// Says whether backlogs have swung for so long that finish times hang on small differences.
+  bool has_swung() const { return swing_steps_ * 4 > steps_ * 3; }
   /// Gives the cost of the steps so far, in the time that it takes to place one hop of a stream.
   std::size_t work() const { return flows_swept_ / 32; }
 
@@ -70,6 +72,7 @@ class RateNetwork {
   std::unordered_map<const Component*, std::list<std::shared_ptr<Component>>::iterator> places_;
   std::int64_t steps_ = 0;
   std::size_t flows_swept_ = 0;
+  std::int64_t swing_steps_ = 0;
 };
 
 }  // namespace icsim::rate
