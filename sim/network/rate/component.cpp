@@ -129,6 +129,19 @@ bool Component::hides_a_change() const {
   });
 }
 
+/// The moment at which a tail passes within a step is an estimate, but the last cannot pass before the
+/// busiest wire has carried all of the step's bytes. Returns when it does.
+Seconds Component::wait_for_wires(Seconds last_end) {
+  Seconds carried = last_end;
+  for (const Wire* wire : graph_.wires) carried = std::max(carried, now_ + step_ * wire->state.busy);
+  for (const std::shared_ptr<Transit>& transit : transits_) {
+    if (transit->ends != last_end || last_end <= now_) continue;
+    transit->ends = carried;
+    transit->arrives += carried - last_end;
+  }
+  return carried;
+}
+
 void Component::plan() {
   const Seconds last_change = changed_at_;
   const Limits limit = limits();
@@ -163,6 +176,7 @@ void Component::plan() {
     // Rounding must not end the step a hair before a start.
     if (transit.start - now_ == step_) step_end_ = transit.start;
   }
+  if (last_end < step_end_) last_end = wait_for_wires(last_end);
   step_end_ = std::min(last_end, std::max(step_end_, Seconds(std::nextafter(now_.value(), unknown.value()))));
 }
 

@@ -47,6 +47,7 @@ class Component {
   };
   Limits limits();
   bool hides_a_change() const;
+  Seconds wait_for_wires(Seconds last_end);
   void keep_order(const FlowGraph::Queue& queue, Seconds sending);
   void note_tasks() const;
 
