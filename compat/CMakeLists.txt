@@ -10,5 +10,7 @@ target_include_directories(icsim_compat PUBLIC $<BUILD_INTERFACE:${include_root}
 target_link_libraries(icsim_compat PUBLIC icsim_engine PRIVATE $<BUILD_INTERFACE:Boost::headers>)
 set_target_properties(icsim_compat PROPERTIES EXPORT_NAME compat)
 icsim_strict(icsim_compat)
-# The retired classes were the engine's, so a program that links only that part must still find them.
-target_link_libraries(icsim_engine INTERFACE $<INSTALL_INTERFACE:icsim::compat>)
+# A program that links only the part that a retired class belonged to must still find it.
+foreach(part software collective engine)
+  target_link_libraries(icsim_${part} INTERFACE $<INSTALL_INTERFACE:icsim::compat>)
+endforeach()

@@ -1,5 +1,5 @@
 icsim_component(core LIBRARIES yaml-cpp HEADERS Boost::headers)
-icsim_component(software USES core)
+icsim_component(software USES core HEADERS Boost::headers)
 icsim_component(platform USES software HEADERS Boost::headers)
 icsim_component(program USES software HEADERS cereal::cereal)
 icsim_component(collective USES platform program)

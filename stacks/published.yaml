@@ -1,4 +1,4 @@
-# The figures by which NCCL and vLLM choose, from NCCL 2.29 and 2.30 (src/graph) and vLLM's custom all-reduce.
+# The figures by which NCCL and vLLM choose, from NCCL 2.29 and 2.30 (src/graph) and vLLM's all_reduce_utils.py.
 # They are the libraries' own estimates: they pick the algorithm, protocol and channels, and never enter a time.
 # Lists of three are for LL, LL128 and Simple, or for caps, for one NVLink domain, two, and more.
 all:
@@ -24,7 +24,10 @@ all:
     tree_cap: [26.5GB/s, 18.5GB/s, 10GB/s]
     nvls_tree_cap: [57.7GB/s, 57.7GB/s, 45.5GB/s]
     nvls_channels: [16, 16]
+    pat: {base: 8us, network: 4us, rank: 2.8us, share: 0.75}
     direct_limit: 8MiB
+    peer_limits: [8MiB, 8MiB, 8MiB, 8MiB]
+    symmetric_limits: [0B, 0B, 0B, 0B]
 pascal:
   tuning: {has_ll128: false, ring_plateau: 1.9, nvlink_share: 1.013}
 volta:
@@ -46,6 +49,9 @@ hopper:
     tree_cap: [38.7GB/s, 41.4GB/s, 36GB/s]
     nvls_share: 0.85
     direct_limit: 65MiB
+    peer_limits: [8MiB, 8MiB, 512KiB, 256KiB]
+    symmetric_limits: [64MiB, 32MiB, 64MiB, 64MiB]
+    multimem_ranks: 4
 blackwell:
   tuning:
     nvlink_share: 0.902
@@ -60,4 +66,7 @@ blackwell:
     corrects_nvls_tree: true
     nvls_share: 0.74
     nvls_channels: [24, 32]
-    direct_limit: 65MiB   # assumed, as on Hopper: vLLM's own limit is 8 to 128 MiB, by the number of ranks
+    direct_limit: 129MiB
+    peer_limits: [2MiB, 2MiB, 1MiB, 1MiB]
+    symmetric_limits: [8MiB, 32MiB, 128MiB, 128MiB]
+    multimem_ranks: 6

@@ -11,7 +11,7 @@ namespace icsim {
 
 using Planner = Schedule(const Request&);
 Planner plan_ring, plan_binomial_tree, plan_double_tree, plan_halving_doubling, plan_direct, plan_one_shot,
-    plan_pairwise, plan_hierarchical, plan_by_dimension, plan_in_switch;
+    plan_pairwise, plan_hierarchical, plan_by_dimension, plan_in_switch, plan_pat;
 
 const std::vector<Algorithm>& all_algorithms() {
   using enum Op;
@@ -31,7 +31,8 @@ const std::vector<Algorithm>& all_algorithms() {
       {"hierarchical", plan_hierarchical, {all_reduce, all_gather, reduce_scatter}, island_size},
       {"torus", plan_by_dimension, {all_reduce, all_gather, reduce_scatter}},
       {"nvls", plan_in_switch, {all_reduce, all_gather, reduce_scatter, broadcast, reduce}, island_size},
-      {"nvls_tree", plan_in_switch, {all_reduce}, island_size}};
+      {"nvls_tree", plan_in_switch, {all_reduce}, island_size},
+      {"pat", plan_pat, {all_gather, reduce_scatter}}};
   return algorithms;
 }
 

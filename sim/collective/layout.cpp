@@ -100,18 +100,43 @@ std::vector<Ranks> find_rings(const Platform& platform, const std::vector<Device
   return rings;
 }
 
+/// The GPUs that are being laid out, and how software finds the ways between them.
+struct Survey {
+  const Platform& platform;
+  Router& router;
+  const std::vector<DeviceId>& gpus;
+  PathPolicy path;
+  bool follows_pcie = false;
+
+  const Route& route(std::size_t from, std::size_t to) const {
+    return path.choose(platform, router.between(gpus[from], gpus[to]), max_size, SoftwareCost::paid);
+  }
+  bool has_nvlink(const Ranks& island) const {
+    return island.size() == 1 || exit_type(platform, route(island[0], island[1])) != "pcie";
+  }
+};
+
+/// Goes on from each GPU to the nearest that is left, so that the ring leaves each PCIe switch and socket once.
+void follow_pcie_tree(const Survey& survey, Ranks& island) {
+  for (auto here = island.begin(); here + 1 < island.end(); ++here) {
+    const auto nearest = std::ranges::min_element(here + 1, island.end(), {}, [&](std::size_t rank) {
+      return survey.route(*here, rank).paths.front().hops.size();
+    });
+    std::rotate(here + 1, nearest, nearest + 1);
+  }
+}
+
 /// The rings' hops that leave a rank of the first island, for another island or within it, at the rate that
 /// their busiest link allows.
-Reach measure_reach(const Platform& platform, Router& router, const std::vector<DeviceId>& gpus,
-                    const Layout& layout, bool leaves) {
+Reach measure_reach(const Survey& survey, const Layout& layout, bool leaves) {
+  const Platform& platform = survey.platform;
   Reach reach;
   std::map<ChannelId, double> loads;
   for (const Ranks& ring : layout.rings) {
     for (std::size_t i = 0; i < ring.size(); ++i) {
       const std::size_t next = ring[(i + 1) % ring.size()];
       if (layout.island_of[ring[i]] != 0 || (layout.island_of[next] != 0) != leaves) continue;
-      const Route& route = PathPolicy().choose(platform, router.between(gpus[ring[i]], gpus[next]), max_size,
-                                               SoftwareCost::paid);
+      const Route& route = survey.route(ring[i], next);
       reach.alpha = std::max(reach.alpha, route.latency + route.software_overhead);
       for (const Path& path : route.paths) {
         for (const Hop& hop : path.hops)
@@ -126,6 +151,56 @@ Reach measure_reach(const Platform& platform, Router& router, const std::vector<
   return reach;
 }
 
+/// Ranks for which `key_of` gives the same form an island.
+Layout lay_out_by(const Survey& survey, const std::function<std::size_t(std::size_t rank)>& key_of) {
+  const auto& [platform, router, gpus, path, follows_pcie] = survey;
+  Layout layout{Ranks(gpus.size())};
+  std::iota(layout.ranks.begin(), layout.ranks.end(), 0);
+  const std::optional<Torus>& torus = platform.torus();
+  if (torus && gpus == platform.gpus()) layout.torus_shape = torus->shape;
+
+  std::map<std::size_t, Ranks> islands;
+  for (const std::size_t rank : layout.ranks) islands[key_of(rank)].push_back(rank);
+  layout.island_of.resize(gpus.size());
+  for (auto& [key, ranks] : islands) {
+    for (const std::size_t rank : ranks) layout.island_of[rank] = layout.islands.size();
+    if (follows_pcie && !survey.has_nvlink(ranks)) follow_pcie_tree(survey, ranks);
+    layout.islands.push_back(std::move(ranks));
+  }
+  layout.islands_reduce = std::ranges::all_of(layout.islands, [&survey](const Ranks& island) {
+    return island.size() == 1 || !switch_trees(survey.platform, Tree::merge_to_head,
+                                               devices_of(island, survey.gpus), survey.gpus[island.front()])
+                                      .empty();
+  });
+  layout.rings = find_rings(platform, gpus, layout);
+
+  if (gpus.size() > 1) {
+    const Route& route = survey.route(0, gpus.size() - 1);
+    layout.alpha = route.latency + route.software_overhead;
+    layout.rate = route.rate;
+    layout.local = measure_reach(survey, layout, false);
+    layout.network = measure_reach(survey, layout, true);
+    layout.has_nvlink = survey.has_nvlink(layout.islands.front());
+  }
+  return layout;
+}
+
+Layout lay_out_domains(const Survey& survey, std::size_t island_size) {
+  return lay_out_by(survey, [&](std::size_t rank) {
+    if (island_size > 0) return rank / island_size;
+    return survey.platform.torus() ? 0 : survey.platform.device(survey.gpus[rank]).domain;
+  });
+}
+
+/// Gives the first switch beside the GPU that can reduce, or the GPU itself.
+DeviceId reducing_switch_of(const Platform& platform, DeviceId gpu) {
+  for (const ChannelId out : platform.channels_from(gpu)) {
+    const Device& next = platform.device(platform.channel(out).to);
+    if (next.kind == DeviceKind::packet_switch && next.reduces) return platform.channel(out).to;
+  }
+  return gpu;
+}
+
 }  // namespace
 
 std::size_t Layout::smallest_island() const {
@@ -134,43 +209,19 @@ std::size_t Layout::smallest_island() const {
 
 Layout lay_out(const Platform& platform, Router& router, const std::vector<DeviceId>& gpus,
                std::size_t island_size) {
-  Layout layout{Ranks(gpus.size())};
-  std::iota(layout.ranks.begin(), layout.ranks.end(), 0);
-  const std::optional<Torus>& torus = platform.torus();
-  if (torus && gpus == platform.gpus()) layout.torus_shape = torus->shape;
+  return lay_out_domains({platform, router, gpus}, island_size);
+}
 
-  std::map<std::size_t, Ranks> islands;
-  for (const std::size_t rank : layout.ranks) {
-    islands[island_size > 0 ? rank / island_size
-            : torus         ? 0
-                            : platform.device(gpus[rank]).domain]
-        .push_back(rank);
-  }
-  layout.island_of.resize(gpus.size());
-  for (auto& [domain, ranks] : islands) {
-    for (const std::size_t rank : ranks) layout.island_of[rank] = layout.islands.size();
-    layout.islands.push_back(std::move(ranks));
-  }
-  layout.islands_reduce = std::ranges::all_of(layout.islands, [&](const Ranks& island) {
-    return island.size() == 1 ||
-           !switch_trees(platform, Tree::merge_to_head, devices_of(island, gpus), gpus[island.front()])
-                .empty();
-  });
-  layout.rings = find_rings(platform, gpus, layout);
-
-  if (gpus.size() > 1) {
-    const Route& route = PathPolicy().choose(platform, router.between(gpus.front(), gpus.back()), max_size,
-                                             SoftwareCost::paid);
-    layout.alpha = route.latency + route.software_overhead;
-    layout.rate = route.rate;
-    layout.local = measure_reach(platform, router, gpus, layout, false);
-    layout.network = measure_reach(platform, router, gpus, layout, true);
-    const Ranks& first = layout.islands.front();
-    layout.has_nvlink =
-        first.size() == 1 ||
-        std::ranges::any_of(router.between(gpus[first[0]], gpus[first[1]]),
-                            [&](const Route& way) { return exit_type(platform, way) != "pcie"; });
-  }
+Layout lay_out_for_nccl(const Platform& platform, Router& router, const std::vector<DeviceId>& gpus,
+                        std::size_t island_size, const PathPolicy& path) {
+  const Survey survey{platform, router, gpus, path, true};
+  Layout layout = lay_out_domains(survey, island_size);
+  if (layout.islands_reduce || !layout.has_nvlink || island_size > 0) return layout;
+  const auto switch_of = [&](std::size_t rank) { return reducing_switch_of(platform, gpus[rank]); };
+  const auto has_no_switch = [&](std::size_t rank) { return switch_of(rank) == gpus[rank]; };
+  if (std::ranges::any_of(layout.ranks, has_no_switch)) return layout;
+  if (Layout split = lay_out_by(survey, switch_of); split.islands_reduce)
+    layout.by_switch = std::make_shared<const Layout>(std::move(split));
   return layout;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "icsim/collective/schedule.hpp"
+#include "icsim/platform/path_choice.hpp"
 #include "icsim/platform/router.hpp"
 
 namespace icsim {
@@ -34,11 +35,20 @@ struct Layout {
   Reach network;
   bool has_nvlink = false;
 
+  /// Where a domain has two levels of switches, no one switch reduces for all of it. This is then the layout
+  /// whose islands are the GPUs under each first-level switch.
+  std::shared_ptr<const Layout> by_switch;
+
   std::size_t smallest_island() const;
+  const Layout& for_reduction() const { return by_switch ? *by_switch : *this; }
 };
 
 /// `router` is the platform's. `island_size`, unless 0, makes islands of that many ranks in a row.
 Layout lay_out(const Platform& platform, Router& router, const std::vector<DeviceId>& gpus,
                std::size_t island_size);
+/// Gives the layout as NCCL's search finds it. That takes the routes of the path policy, and follows the PCIe tree
+/// where there is no NVLink.
+Layout lay_out_for_nccl(const Platform& platform, Router& router, const std::vector<DeviceId>& gpus,
+                        std::size_t island_size, const PathPolicy& path);
 
 }  // namespace icsim

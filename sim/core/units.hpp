@@ -18,7 +18,7 @@ class Quantity {
   constexpr double real() const { return static_cast<double>(value_); }
 
   constexpr auto operator<=>(const Quantity&) const = default;
-  // A three-way comparison of doubles compiles to several branches, which the rate solver's loops cannot afford.
+  // A three-way comparison of doubles takes several branches, which the solver of rates cannot afford.
   constexpr bool operator<(const Quantity& other) const { return value_ < other.value_; }
   constexpr bool operator>(const Quantity& other) const { return value_ > other.value_; }
   constexpr bool operator<=(const Quantity& other) const { return value_ <= other.value_; }

@@ -7,12 +7,11 @@ namespace {
 
 constexpr Seconds no_horizon{std::numeric_limits<double>::infinity()};
 
-/// Gives what the software adds to make a round with this critical path last as long as charged.
-TimeSplit surcharge(const TimeSplit& critical, const Charge& charge) {
-  const Seconds extra = std::max(Seconds(), charge.total - critical.total());
+/// A kernel's opening copies data, and the rest of a launch is latency.
+TimeSplit split_of(const Charge& charge) {
   TimeSplit split;
-  split[Activity::startup] = std::clamp(charge.fixed - critical[Activity::startup], Seconds(), extra);
-  split[Activity::wire] = extra - split[Activity::startup];
+  split[Activity::startup] = charge.fixed;
+  split[Activity::wire] = charge.total - charge.fixed;
   return split;
 }
 
@@ -72,23 +71,15 @@ class CollectiveExecution : public std::enable_shared_from_this<CollectiveExecut
     context_.sharing.begin(copying_);
   }
 
-  Charge charge_for(const Script::Line& line, const RoundTimes::Slowest& slowest) const {
-    if (!kernel()) return {slowest.duration()};
-    Effort effort = script_->plan().phases[line.phase].effort;
-    effort.moved = scaled(effort.moved, slowdown_);
-    effort.copied = scaled(effort.copied, slowdown_);
-    return charge(costs(), *kernel(), effort, slowest.wire_times());
-  }
-
   void spend(const TimeSplit& split, Execution& execution) const {
     execution.record.split += split;
     for (auto& [gpu, own] : execution.by_gpu) own += split;
   }
 
   /// A GPU spends a round on the latest message that it sent or received, and then waits.
-  void spend_rounds(const Script::Line& line, const RoundTimes& times, const RoundTimes::Slowest& slowest,
-                    std::size_t rounds, Execution& execution) const {
-    execution.record.split += slowest.critical * rounds;
+  static void spend_rounds(const RoundTimes& times, const RoundTimes::Slowest& slowest, std::size_t rounds,
+                           Execution& execution) {
+    execution.record.split += slowest.critical() * rounds;
     for (auto& [gpu, sum] : execution.by_gpu) {
       const auto found = times.by_gpu.find(gpu);
       TimeSplit own = found != times.by_gpu.end() ? found->second : TimeSplit();
@@ -96,11 +87,6 @@ class CollectiveExecution : public std::enable_shared_from_this<CollectiveExecut
       sum += own * rounds;
     }
     if (slowest.harm.lost > execution.record.harm.lost) execution.record.harm = slowest.harm;
-    if (!kernel()) return;
-    spend(surcharge(slowest.critical, charge_for(line, slowest)) * rounds, execution);
-    if (context_.program.tasks.size() == 1)
-      execution.record.bill.push_back(
-          {script_->plan().phases[line.phase].effort, slowest.wire_times(), rounds});
   }
 
   /// Passes the opening or the wait for the host, if one comes next. Neither uses the network.
@@ -118,11 +104,11 @@ class CollectiveExecution : public std::enable_shared_from_this<CollectiveExecut
       return false;
     }
     position.time += cost.total;
-    if (counts) spend(surcharge({}, cost), execution_);
+    if (counts) spend(split_of(cost), execution_);
     return true;
   }
 
-  void count_rounds(Position& position, RoundModel& round, std::size_t rounds, bool counts) {
+  void count_rounds(Position& position, PacedRound& round, std::size_t rounds, bool counts) {
     position.round += rounds;
     if (position.round < line_at(position).count) return;
     if (counts) script_->correct_payload(position.line, round);
@@ -130,14 +116,15 @@ class CollectiveExecution : public std::enable_shared_from_this<CollectiveExecut
     position.round = 0;
   }
 
-  void book(RoundModel& round, RoundModel::Alone& alone, Seconds each, std::size_t rounds) {
+  void book(const PacedRound& round, RoundModel::Alone& alone, Seconds each, std::size_t rounds) {
     components::ComponentNetwork& network = context_.network;
-    network.book(alone.solved, {position_.time, each, rounds, {&task_, 1}});
+    for (const auto& [solved, offset, period, count] : alone.bookings)
+      network.book(solved, {position_.time + offset, count > 1 ? period : each, rounds * count, {&task_, 1}});
     for (const auto& [channel, payload] : alone.corrections) network.correct(channel, payload * rounds);
-    network.counts().messages += static_cast<std::int64_t>(rounds * round.messages().size());
+    network.counts().messages += static_cast<std::int64_t>(rounds * round.messages().all().size());
     network.counts().rounds_reused +=
         static_cast<std::int64_t>(rounds) - (std::exchange(alone.has_run, true) ? 0 : 1);
-    spend_rounds(line_at(position_), alone.times, alone.slowest, rounds, execution_);
+    spend_rounds(alone.times, alone.slowest, rounds, execution_);
   }
 
   /// Moves a position through the reserved stretch, up to the first round that cannot be booked. With
@@ -148,12 +135,12 @@ class CollectiveExecution : public std::enable_shared_from_this<CollectiveExecut
       if (position.time >= stretch_.horizon) return;
       if (pass_software(position, counts)) continue;
       const Script::Line& line = line_at(position);
-      RoundModel& round = stretch_.only_line ? *round_ : *line.round;
-      RoundModel::Alone* alone = round.alone();
-      const Seconds each = alone != nullptr ? charge_for(line, alone->slowest).total : Seconds();
+      PacedRound& round = stretch_.only_line ? *round_ : *line.round;
+      RoundModel::Alone* alone = round.at(slowdown_).alone();
+      const Seconds each = alone != nullptr ? alone->slowest.duration() : Seconds();
       // The next round must not meet this one's credits.
-      if (alone == nullptr || alone->solved->quiet > each * (1 + 1e-9)) return;
-      const Seconds busy = std::max(alone->solved->quiet, alone->slowest.duration());
+      if (alone == nullptr || alone->quiet > each * (1 + 1e-9)) return;
+      const Seconds busy = std::max(alone->quiet, each);
       const Seconds room = stretch_.horizon - position.time - (stretch_.ends_by_horizon ? busy : Seconds());
       const std::size_t left = line.count - position.round;
       const std::size_t rounds =
@@ -213,12 +200,11 @@ class CollectiveExecution : public std::enable_shared_from_this<CollectiveExecut
     send();
   }
 
-  /// A round is priced by the operators that run beside it when it starts.
+  /// A round is paced by the operators that run beside it when it starts.
   void follow_operators() {
     if (!kernel()) return;
     const Seconds now = context_.clock.now();
     const double slowdown = context_.sharing.slowdown_of(copying_);
-    if (!is_reserved_ && position_.time == now) slowdown_ = slowdown;
     if (!is_reserved_ || slowdown == slowdown_ || stretch_.horizon <= now) return;
     stretch_.horizon = now;
     at(stretch_end().time, &CollectiveExecution::end_reservation);
@@ -231,31 +217,31 @@ class CollectiveExecution : public std::enable_shared_from_this<CollectiveExecut
     if (may_reserve && try_reserve(script_->cells(), std::nullopt)) return;
     if (pass_software(position_, true)) return at(position_.time, &CollectiveExecution::next);
     round_ = script_->round_of(line_at(position_));
-    if (!may_reserve || !try_reserve(round_->cells(), position_.line)) send();
+    if (!may_reserve || !try_reserve(round_->at(slowdown_).cells(), position_.line)) send();
   }
 
   void send() {
     if (line_at(position_).round) round_ = line_at(position_).round;
-    times_ = round_->no_times();
+    sent_ = &round_->at(slowdown_);
+    times_ = sent_->no_times();
+    const RoundMessages& messages = round_->messages();
     left_.assign(times_.by_replica.size(), 0);
-    for (std::size_t i = 0; i < round_->messages().size(); ++i) ++left_[round_->replica_of(i)];
+    for (std::size_t i = 0; i < messages.all().size(); ++i) ++left_[messages.replica_of(i)];
     has_gone_on_.assign(left_.size(), false);
     replicas_left_ = left_.size() - static_cast<std::size_t>(std::ranges::count(left_, 0));
     awaits_stragglers_ = false;
-    context_.network.counts().messages += std::ssize(round_->messages());
-    context_.network.send({round_->batch(), position_.time, task_,
-                           [this](std::size_t index, const Delivery& delivery, const Route& route) {
-                             arrive(index, delivery, route);
-                           },
-                           [&routes = context_.routes, round = round_](std::size_t index) {
-                             return routes.require(round->address_of(index));
-                           }});
+    context_.network.counts().messages += std::ssize(messages.all());
+    sent_->send({position_.time, task_,
+                 [this, kept = round_](std::size_t index, const Delivery& delivery, const Route& route) {
+                   arrive(index, delivery, route);
+                 },
+                 [this] { return context_.sharing.slowdown_of(copying_); }});
   }
 
   void arrive(std::size_t index, const Delivery& delivery, const Route& route) {
     const Seconds elapsed = delivery.time.value_or(context_.clock.now()) - position_.time;
-    round_->count(index, elapsed, delivery, route, times_);
-    if (--left_[round_->replica_of(index)] > 0) return;
+    sent_->count(index, elapsed, delivery, route, times_);
+    if (--left_[round_->messages().replica_of(index)] > 0) return;
     if (--replicas_left_ == 0) return end_round();
     if (!times_.is_lumped && !std::exchange(awaits_stragglers_, true))
       at(position_.time + elapsed + slack_of(elapsed), &CollectiveExecution::leave_stragglers);
@@ -279,10 +265,9 @@ class CollectiveExecution : public std::enable_shared_from_this<CollectiveExecut
       std::erase_if(execution.by_gpu,
                     [&](const auto& entry) { return std::ranges::count(gpus, entry.first) == 0; });
     }
-    const Script::Line& line = line_at(position_);
-    spend_rounds(line, times_, slowest, 1, execution);
+    spend_rounds(times_, slowest, 1, execution);
     Position position = position_;
-    position.time += charge_for(line, slowest).total;
+    position.time += slowest.duration();
     if (const Seconds late = context_.clock.now() - position.time; late > Seconds()) {
       TimeSplit wait;
       wait[slowest.duration() * 1e-9 > late ? Activity::wire : Activity::waiting] = late;
@@ -344,7 +329,8 @@ class CollectiveExecution : public std::enable_shared_from_this<CollectiveExecut
   Stretch stretch_;
 
   // These are of the round that is being sent. The vectors are by position in the cohort.
-  std::shared_ptr<RoundModel> round_;
+  std::shared_ptr<PacedRound> round_;
+  RoundModel* sent_ = nullptr;
   RoundTimes times_;
   std::vector<std::size_t> left_;
   std::vector<bool> has_gone_on_;

@@ -70,7 +70,8 @@ void describe_work(const Platform& platform, const Program& program, const std::
   }
   const auto* collective = std::get_if<Collective>(&program.tasks.front().work);
   if (collective == nullptr || program.tasks.size() > 1) return;
-  const Plan plan = scheduler.plan_for(*collective);
+  const Script& script = scheduler.script_of(0);
+  const StreamPlan& plan = script.plan();
   const std::size_t ranks = program.groups[collective->group].size();
   const Seconds duration = (result.time - program.tasks.front().not_before) / collective->repeats;
   const Rate algbw = duration > Seconds() ? collective->size / duration : Rate();
@@ -81,8 +82,8 @@ void describe_work(const Platform& platform, const Program& program, const std::
                        algbw,
                        algbw * bus_factor(collective->op, ranks),
                        plan.channels,
-                       plan.protocol};
-  if (plan.kernel) result.collective->bill = {*plan.kernel, records.front().bill};
+                       plan.protocol,
+                       script.bill(duration)};
 }
 
 RunResult run_on(Clock& clock, Fidelity fidelity, const Platform& platform, Router& router,

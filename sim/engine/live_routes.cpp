@@ -8,14 +8,25 @@
 
 namespace icsim {
 
+namespace {
+
+const std::vector<Route>& routes_for(Router& router, const Address& address) {
+  return address.tree                 ? router.tree(*address.tree, *address.devices, address.from)
+         : address.devices != nullptr ? router.through(*address.devices)
+                                      : router.between(address.from, address.to);
+}
+
+}  // namespace
+
 TimeSplit split_message_time(Seconds elapsed, Seconds overhead, const Route& route, const Stream& stream,
-                             Seconds stalled) {
+                             const Delivery& delivery) {
   TimeSplit split;
   split[Activity::startup] = std::min(elapsed, overhead + route.latency);
-  const Seconds moving = elapsed - split[Activity::startup];
+  split[Activity::waiting] = std::min(elapsed - split[Activity::startup], delivery.stranded);
+  const Seconds moving = elapsed - split.total();
   // A stall that cost no time, because the sender or another link was slower still, is not this message's.
   const Seconds unhindered = stream.size / std::min(route.rate, stream.cap.value_or(route.rate));
-  split[Activity::stall] = std::clamp(moving - unhindered, Seconds(), std::max(stalled, Seconds()));
+  split[Activity::stall] = std::clamp(moving - unhindered, Seconds(), std::max(delivery.stalled, Seconds()));
   split[Activity::wire] = moving - split[Activity::stall];
   return split;
 }
@@ -25,7 +36,38 @@ LiveRoutes::LiveRoutes(const Platform& platform, Router& healthy, const Conditio
       platform_(changing_ ? *changing_ : platform),
       conditions_(conditions),
       clock_(clock),
-      healthy_(healthy) {}
+      healthy_platform_(platform),
+      healthy_(healthy) {
+  for (const LinkEvent& event : conditions.events.links) {
+    if (event.at > Seconds()) break;
+    if (!at_start_) router_at_start_.emplace(at_start_.emplace(platform));
+    at_start_->set_health(event.link, event.live, event.speed);
+  }
+}
+
+Layout LiveRoutes::survey(const std::vector<DeviceId>& gpus, std::size_t island_size) {
+  const auto is_joined = [&](DeviceId gpu) {
+    return gpu == gpus.front() || (router_at_start_ && !router_at_start_->between(gpus.front(), gpu).empty());
+  };
+  // If the faults cut the group apart, the run itself must find that out.
+  if (at_start_ && router_at_start_ && std::ranges::all_of(gpus, is_joined))
+    return lay_out_for_nccl(*at_start_, *router_at_start_, gpus, island_size, conditions_.path);
+  return lay_out_for_nccl(healthy_platform_, healthy_, gpus, island_size, conditions_.path);
+}
+
+const Route* LiveRoutes::choose(const Platform& platform, Router& router, const Address& address) const {
+  const std::vector<Route>& routes = routes_for(router, address);
+  return routes.empty() ? nullptr : &conditions_.path.choose(platform, routes, address.size, address.software);
+}
+
+std::pair<const Route*, const Platform*> LiveRoutes::pacing_route(const Address& address) {
+  const Route* healthy = choose(healthy_platform_, healthy_, address);
+  if (!at_start_ || !router_at_start_ || healthy == nullptr) return {healthy, &healthy_platform_};
+  const Route* left = choose(*at_start_, *router_at_start_, address);
+  if (left != nullptr && exit_type(*at_start_, *left) != exit_type(healthy_platform_, *healthy))
+    return {left, &*at_start_};
+  return {healthy, &healthy_platform_};
+}
 
 void LiveRoutes::schedule_events(components::ComponentNetwork& network) {
   for (const LinkEvent& event : conditions_.events.links)
@@ -48,10 +90,7 @@ void LiveRoutes::apply_due_events(components::ComponentNetwork& network) {
 }
 
 const Route* LiveRoutes::find(const Address& address) {
-  Router& router = changed_ ? *changed_ : healthy_;
-  const std::vector<Route>& routes = address.tree ? router.tree(*address.tree, *address.devices, address.from)
-                                     : address.devices != nullptr ? router.through(*address.devices)
-                                                                  : router.between(address.from, address.to);
+  const std::vector<Route>& routes = routes_for(changed_ ? *changed_ : healthy_, address);
   if (routes.empty()) return nullptr;
   const Route& route = conditions_.path.choose(platform_, routes, address.size, address.software);
   if (const std::optional<PathCrossover> crossover =

@@ -1,6 +1,7 @@
 // This header is internal: it may change in any release.
 #pragma once
 
+#include "icsim/collective/layout.hpp"
 #include "icsim/engine/conditions.hpp"
 #include "icsim/engine/task_outcome.hpp"
 #include "icsim/network/components/component_network.hpp"
@@ -38,8 +39,12 @@ class LiveRoutes {
   /// Keeps a route that the router did not find for as long as those that it did.
   const Route& keep(Route route) { return kept_.emplace_back(std::move(route)); }
 
-  /// It routes on the healthy platform, which is what software plans for.
   Router& healthy_router() { return healthy_; }
+  /// Gives the layout that NCCL finds when it starts. It sees the faults of time 0.
+  Layout survey(const std::vector<DeviceId>& gpus, std::size_t island_size);
+  /// Gives the route that a sender sets its pace by, and its platform: the healthy one, unless the faults of
+  /// time 0 leave only another type of link. The route is null if there is none.
+  std::pair<const Route*, const Platform*> pacing_route(const Address& address);
   /// It has the links' present health.
   const Platform& platform() const { return platform_; }
   /// This grows with each event, after which earlier routes are out of date.
@@ -47,6 +52,7 @@ class LiveRoutes {
   const std::optional<PathResult>& first_choice() const { return first_choice_; }
 
  private:
+  const Route* choose(const Platform& platform, Router& router, const Address& address) const;
   void apply_due_events(components::ComponentNetwork& network);
   [[noreturn]] void fail_without_route(const Address& address) const;
 
@@ -55,15 +61,19 @@ class LiveRoutes {
   const Platform& platform_;
   const Conditions& conditions_;
   Clock& clock_;
+  const Platform& healthy_platform_;
   Router& healthy_;
+  /// These are there only if there are faults at time 0.
+  std::optional<Platform> at_start_;
+  std::optional<Router> router_at_start_;
   std::optional<Router> changed_;
   std::deque<Route> kept_;
   std::size_t events_applied_ = 0;
   std::optional<PathResult> first_choice_;
 };
 
-/// Says where the time of a message went, given how long the worst link on its way stalled.
+/// Says where the time of a message went, given what held it up on its way.
 TimeSplit split_message_time(Seconds elapsed, Seconds overhead, const Route& route, const Stream& stream,
-                             Seconds stalled);
+                             const Delivery& delivery);
 
 }  // namespace icsim

@@ -5,7 +5,7 @@
 namespace icsim {
 namespace {
 
-using Piece = GpuSharing::Operator::Piece;
+using OperatorPiece = GpuSharing::Operator::Piece;
 
 Limit::Kind limit_of(const Compute& compute, const OperatorTime& time) {
   if (compute.time) return Limit::Kind::given_time;
@@ -31,30 +31,30 @@ struct OperatorExecution {
                          context.conditions.launch);
   }
 
-  std::vector<Piece> pieces() const {
+  std::vector<OperatorPiece> pieces() const {
     const Team& team = team_of(cohort);
-    std::vector<Piece> all;
+    std::vector<OperatorPiece> all;
     for (const std::size_t cell : *team.cells) {
       const DeviceId gpu = context.sharing.partition().members(cell).front();
       all.push_back({cell, compute.uneven ? OperatorTime() : time_of(gpu, 0)});
     }
     for (std::size_t i = 0; i < team.gpus.size() && compute.uneven; ++i) {
-      OperatorTime& slowest = std::ranges::find(all, cell_of(team.gpus[i]), &Piece::cell)->time;
+      OperatorTime& slowest = std::ranges::find(all, cell_of(team.gpus[i]), &OperatorPiece::cell)->time;
       if (const OperatorTime own = time_of(team.gpus[i], team.places[i]); own.time() > slowest.time())
         slowest = own;
     }
     return all;
   }
 
-  void release(CohortId done, const std::vector<Piece>& pieces) const {
+  void release(CohortId done, const std::vector<OperatorPiece>& pieces) const {
     const Seconds elapsed = context.clock.now() - begun;
     Execution execution{done};
     execution.record.split[Activity::compute] = elapsed;
-    const auto ended = [](const Piece& piece) { return piece.is_done ? piece.end() : Seconds(); };
+    const auto ended = [](const OperatorPiece& piece) { return piece.is_done ? piece.end() : Seconds(); };
     execution.record.limit = limit_of(compute, std::ranges::max_element(pieces, {}, ended)->time);
     for (const std::size_t place : team_of(done).drawn) {
       const DeviceId gpu = context.program.groups[compute.group][place];
-      const auto piece = std::ranges::find(pieces, cell_of(gpu), &Piece::cell);
+      const auto piece = std::ranges::find(pieces, cell_of(gpu), &OperatorPiece::cell);
       Seconds own = piece != pieces.end() ? std::min(elapsed, piece->end() - begun) : elapsed;
       if (compute.uneven && piece != pieces.end() && own > Seconds())
         own = own * (time_of(gpu, place).time() / piece->time.time());
@@ -67,7 +67,7 @@ struct OperatorExecution {
 
   void operator()(const GpuSharing::Operator& running) {
     std::vector<std::size_t> busy_cells;
-    for (const Piece& piece : running.pieces) {
+    for (const OperatorPiece& piece : running.pieces) {
       if (!piece.is_done) busy_cells.push_back(piece.cell);
     }
     if (busy_cells.empty()) return release(cohort, running.pieces);

@@ -10,14 +10,15 @@ namespace icsim {
 struct RoundTimes {
   /// What the messages of one replica, or of several, came to.
   struct Slowest {
-    TimeSplit critical;
-    /// These are of the slowest message inside an island and between islands, less its α.
-    Seconds local;
-    Seconds network;
+    /// This is of the message that arrived last.
+    TimeSplit last;
+    /// The round would have taken this long if no message had stalled.
+    Seconds without_stalls;
     Harm harm;
 
-    Seconds duration() const { return critical.total(); }
-    WireTimes wire_times() const { return {duration(), local, network}; }
+    Seconds duration() const { return last.total(); }
+    /// Counts as stalls only what their absence would give back, since another message may then be the last.
+    TimeSplit critical() const;
     void take_in(const Slowest& other);
   };
 
@@ -41,20 +42,64 @@ struct Ranking {
   std::vector<bool> is_drawn;
 };
 
+/// The messages of a round, and the GPUs that they go between.
+class RoundMessages {
+ public:
+  RoundMessages(const Ranking& ranking, Messages messages);
+
+  const Ranking& ranking() const { return ranking_; }
+  const Messages& all() const { return messages_; }
+  Address address_of(std::size_t index) const;
+  std::uint32_t replica_of(std::size_t index) const { return ranking_.team.replica_places[messages_[index].from]; }
+
+ private:
+  const Ranking& ranking_;
+  Messages messages_;
+  /// These are the GPUs of each group that a tree spans.
+  std::map<const Ranks*, std::vector<DeviceId>> groups_;
+};
+
+/// How a real stack offers a message.
+struct Pace {
+  /// The round moves this much of the message.
+  Bytes size;
+  /// It sets out this long after its route's software overhead, and its sender takes at least this long over it.
+  Seconds delay;
+  Seconds sending;
+  /// This much of its unhindered time does not grow with the bytes.
+  Seconds latency;
+
+  std::optional<Rate> cap() const {
+    return size > Bytes() && sending > Seconds() ? std::optional(size / sending) : std::nullopt;
+  }
+};
+
 /// One round of a collective on its GPUs, and what the network does with it alone.
 class RoundModel {
  public:
-  RoundModel(const RunContext& context, const Ranking& ranking, Messages messages);
+  /// The ideal stack has no paces.
+  RoundModel(const RunContext& context, const RoundMessages& messages, std::vector<Pace> paces)
+      : context_(context), messages_(messages), paces_(std::move(paces)) {}
+  RoundModel(const RoundModel&) = delete;
+  RoundModel& operator=(const RoundModel&) = delete;
+  virtual ~RoundModel() = default;
 
-  const Messages& messages() const { return messages_; }
-  Address address_of(std::size_t index) const;
-  std::uint32_t replica_of(std::size_t index) const {
-    return ranking_.team.replica_places[messages_[index].from];
-  }
-  RoundTimes no_times() const { return {std::vector<RoundTimes::Slowest>(ranking_.replicas)}; }
+  const RoundMessages& messages() const { return messages_; }
+  RoundTimes no_times() const { return {std::vector<RoundTimes::Slowest>(messages_.ranking().replicas)}; }
   /// Counts a message that took `elapsed` over `route`.
   void count(std::size_t index, Seconds elapsed, const Delivery& delivery, const Route& route,
              RoundTimes& times) const;
+
+  struct Sending {
+    /// It lies in the past if a reservation has kept the round's links free since then.
+    Seconds start;
+    TaskId task = 0;
+    /// Is called for each message when its last byte has arrived.
+    std::function<void(std::size_t index, const Delivery&, const Route&)> on_delivery;
+    /// Gives how many times as long a copy takes now, beside the GPUs' operators.
+    std::function<double()> slowdown;
+  };
+  virtual void send(Sending sending);
 
   // What follows depends on the links' health, and is worked out again after an event.
 
@@ -64,15 +109,30 @@ class RoundModel {
   const std::shared_ptr<const Partition::Cells>& cells();
 
   struct Alone {
-    std::shared_ptr<components::SolvedBatch> solved;
+    /// A solution that runs `count` times, one `period` apart, from `offset` into the round.
+    struct Booking {
+      std::shared_ptr<components::SolvedBatch> solved;
+      Seconds offset;
+      Seconds period;
+      std::size_t count = 1;
+    };
+    std::vector<Booking> bookings;
+    /// From then on the links are as if they had been idle.
+    Seconds quiet;
     RoundTimes times;
     RoundTimes::Slowest slowest;
-    /// A fold has this much payload too little on these channels.
+    /// The bookings have this much payload too little on these channels.
     std::map<ChannelId, Bytes> corrections;
     bool has_run = false;
   };
   /// Gives null if the round cannot be booked: it cannot finish, or its replicas fall out of step.
-  Alone* alone();
+  virtual Alone* alone();
+
+ protected:
+  const RunContext& context() const { return context_; }
+  /// Solves the round alone, if it can finish.
+  virtual std::optional<Alone> solve();
+  virtual bool may_fold() const { return true; }
 
  private:
   struct Routed {
@@ -85,16 +145,18 @@ class RoundModel {
     std::optional<Alone> alone;
   };
 
+  Bytes size_of(std::size_t index) const {
+    return paces_.empty() ? messages_.all()[index].piece.size : paces_[index].size;
+  }
+  Seconds delay_of(std::size_t index) const;
   Routed& routed();
   components::Batch route(std::size_t count) const;
   void try_fold();
   void keep(Alone alone);
 
   const RunContext& context_;
-  const Ranking& ranking_;
-  Messages messages_;
-  /// These are the GPUs of each group that a tree spans.
-  std::map<const Ranks*, std::vector<DeviceId>> groups_;
+  const RoundMessages& messages_;
+  std::vector<Pace> paces_;
   Routed routed_;
 };
 

@@ -19,7 +19,7 @@ class Scheduler {
   /// Gives the time at which a task ended for all its replicas.
   Seconds end_of(TaskId task) const { return states_[task].end; }
   std::vector<GpuTrack> take_tracks();
-  Plan plan_for(const Collective& collective) { return scripts_.plan_for(collective); }
+  const Script& script_of(TaskId task) { return scripts_.of(task, context_.cohorts.whole(context_.program.tasks[task].replicas)); }
 
  private:
   struct State {

@@ -23,7 +23,7 @@ std::string describe_round(const Messages& messages) {
 }
 
 /// A collective has a thread block for each channel, and copies as fast as its slowest kind of hop lets it.
-CopyLoad load_of(const Collective& collective, const Layout& layout, const Plan& plan) {
+CopyLoad load_of(const Collective& collective, const Layout& layout, const StreamPlan& plan) {
   Rate rate = layout.local.rate;
   if (layout.network.rate > Rate()) {
     // A ring takes all of an island's data through each GPU, but sends take only the GPU's own.
@@ -37,7 +37,7 @@ CopyLoad load_of(const Collective& collective, const Layout& layout, const Plan&
 }  // namespace
 
 Script::Script(const RunContext& context, const Collective& collective, const Team& team,
-               std::size_t replicas, const Layout& layout, Plan plan)
+               std::size_t replicas, const Layout& layout, StreamPlan plan)
     : context_(context),
       plan_(std::move(plan)),
       ranking_{team, replicas},
@@ -47,68 +47,77 @@ Script::Script(const RunContext& context, const Collective& collective, const Te
     ranking_.island_of.push_back(layout.island_of[rank % ranks]);
     ranking_.is_drawn.push_back(std::ranges::binary_search(team.drawn, team.places[rank]));
   }
-  std::unordered_map<std::string, std::shared_ptr<RoundModel>> known;
-  for (std::size_t phase = 0; phase < plan_.phases.size(); ++phase) {
-    Schedule& schedule = plan_.phases[phase].schedule;
-    if (team.gpus.size() > ranks)
-      schedule = side_by_side(std::move(schedule), ranks, team.gpus.size() / ranks);
-    add_lines(phase, known);
+  if (const std::size_t copies = team.gpus.size() / ranks; copies > 1) {
+    plan_.schedule = side_by_side(std::move(plan_.schedule), ranks, copies);
+    plan_.chain = plan_.chain.side_by_side(copies);
   }
+  add_lines();
 }
 
-void Script::add_lines(std::size_t phase,
-                       std::unordered_map<std::string, std::shared_ptr<RoundModel>>& known) {
-  const Schedule& schedule = plan_.phases[phase].schedule;
+void Script::add_lines() {
+  const Schedule& schedule = plan_.schedule;
+  std::unordered_map<std::string, std::shared_ptr<PacedRound>> known;
   for (std::size_t index = 0, count = 1; index < schedule.rounds; index += count) {
     Messages messages;
     schedule.add_messages(index, messages);
     count = messages.empty() || !context_.network.takes_reservations() ? 1 : schedule.alike(index);
     if (messages.empty()) continue;
-    Line& line = lines_.emplace_back(Line{phase, index, count});
+    Line& line = lines_.emplace_back(Line{index, count});
     if (messages_kept_ > most_messages_in_script) continue;
     // A lone round has no like, and may be too large to describe.
-    std::shared_ptr<RoundModel>& round =
-        known[schedule.rounds * plan_.phases.size() > 1 ? describe_round(messages) : std::string()];
+    std::shared_ptr<PacedRound>& round = known[schedule.rounds > 1 ? describe_round(messages) : std::string()];
     if (!round) {
       messages_kept_ += messages.size();
-      round = std::make_shared<RoundModel>(context_, ranking_, std::move(messages));
+      round = std::make_shared<PacedRound>(context_, ranking_, plan_, std::move(messages));
     }
     line.round = round;
+    line.count *= round->laps();
   }
 }
 
-std::shared_ptr<RoundModel> Script::round_of(const Line& line) const {
+std::shared_ptr<PacedRound> Script::round_of(const Line& line) const {
   if (line.round) return line.round;
   Messages messages;
-  plan_.phases[line.phase].schedule.add_messages(line.first_round, messages);
-  return std::make_shared<RoundModel>(context_, ranking_, std::move(messages));
+  plan_.schedule.add_messages(line.first_round, messages);
+  return std::make_shared<PacedRound>(context_, ranking_, plan_, std::move(messages));
+}
+
+std::optional<Bill> Script::bill(Seconds duration) const {
+  if (!plan_.kernel) return std::nullopt;
+  Bill bill{*plan_.kernel};
+  for (const Line& line : lines_) {
+    const std::shared_ptr<PacedRound> round = round_of(line);
+    bill.chains.emplace_back(round->summary()).repeats = line.count / round->laps();
+  }
+  bill.hindered = duration - bill.time(context_.platform.software().costs);
+  return bill;
 }
 
 const std::shared_ptr<const Partition::Cells>& Script::cells() {
   if (std::exchange(cells_version_, context_.routes.version()) == context_.routes.version() ||
       (!lines_.empty() && !lines_.back().round))
     return cells_;
-  std::set<const RoundModel*> seen;
+  std::set<const PacedRound*> seen;
   std::vector<components::Resource> all;
   for (const Line& line : lines_) {
     if (seen.insert(line.round.get()).second)
-      std::ranges::copy(line.round->resources(), std::back_inserter(all));
+      std::ranges::copy(line.round->at(1).resources(), std::back_inserter(all));
   }
-  if (seen.size() == 1) return cells_ = lines_.front().round->cells();
+  if (seen.size() == 1) return cells_ = lines_.front().round->at(1).cells();
   std::ranges::sort(all);
   all.erase(std::unique(all.begin(), all.end()), all.end());
   return cells_ = context_.network.cells_of(all);
 }
 
-void Script::correct_payload(std::size_t line, RoundModel& round) {
-  const auto& [phase, first_round, count, kept] = lines_[line];
+void Script::correct_payload(std::size_t line, PacedRound& round) {
+  const auto& [first_round, count, kept] = lines_[line];
   if (count == 1) return;
   const auto [entry, is_new] = corrections_.try_emplace(line);
   std::vector<Bytes> totals;
-  if (is_new) plan_.phases[phase].schedule.add_totals(first_round, count, totals);
+  if (is_new) plan_.schedule.add_totals(first_round, count / round.laps(), totals);
   for (std::size_t i = 0; i < totals.size(); ++i) {
-    const Bytes extra = totals[i] - round.messages()[i].piece.size * count;
-    const Route* route = extra != Bytes() ? round.batch()->streams[i].route : nullptr;
+    const Bytes extra = totals[i] - round.messages().all()[i].piece.size / round.laps() * count;
+    const Route* route = extra != Bytes() ? round.at(1).batch()->streams[i].route : nullptr;
     if (route == nullptr) continue;
     // A lone byte takes the path that it would be dealt to.
     std::vector<std::int64_t> dealt;
@@ -124,12 +133,13 @@ const Layout& Scripts::layout_of(const Collective& collective) {
       layouts_.try_emplace({collective.group, collective.island_size, collective.copies});
   if (!is_new) return entry->second;
   const std::vector<DeviceId>& gpus = context_.program.groups[collective.group];
-  const std::span<const DeviceId> one = std::span(gpus).first(gpus.size() / collective.copies);
-  return entry->second = lay_out(context_.platform, context_.routes.healthy_router(),
-                                 {one.begin(), one.end()}, collective.island_size);
+  const std::vector<DeviceId> one(gpus.begin(), gpus.begin() + std::ssize(gpus) / static_cast<std::ptrdiff_t>(collective.copies));
+  return entry->second = context_.conditions.stack == Stack::ideal
+                             ? lay_out(context_.platform, context_.routes.healthy_router(), one, collective.island_size)
+                             : context_.routes.survey(one, collective.island_size);
 }
 
-Plan Scripts::plan_for(const Collective& collective) {
+StreamPlan Scripts::plan_for(const Collective& collective) {
   const Platform& platform = context_.platform;
   const Launch launch = context_.conditions.launch;
   const std::vector<DeviceId>& gpus = context_.program.groups[collective.group];
@@ -137,7 +147,7 @@ Plan Scripts::plan_for(const Collective& collective) {
   if (launch == Launch::one_thread)
     launches = std::ranges::count(gpus, platform.device(gpus.front()).node,
                                   [&](DeviceId id) { return platform.device(id).node; });
-  return plan_collective({collective, layout_of(collective)},
+  return plan_streams({collective, layout_of(collective)},
                          {context_.conditions.stack, platform.software().tuning, launches});
 }
 

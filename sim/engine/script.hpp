@@ -1,8 +1,7 @@
 // This header is internal: it may change in any release.
 #pragma once
 
-#include "icsim/collective/plan.hpp"
-#include "icsim/engine/round_model.hpp"
+#include "icsim/engine/paced_round.hpp"
 
 namespace icsim {
 
@@ -11,33 +10,34 @@ class Script {
  public:
   /// A run of like rounds.
   struct Line {
-    std::size_t phase = 0;
     std::size_t first_round = 0;
     std::size_t count = 1;
     /// It is null if the script has too many messages to keep them all.
-    std::shared_ptr<RoundModel> round;
+    std::shared_ptr<PacedRound> round;
   };
 
   Script(const RunContext& context, const Collective& collective, const Team& team, std::size_t replicas,
-         const Layout& layout, Plan plan);
+         const Layout& layout, StreamPlan plan);
   Script(const Script&) = delete;
   Script& operator=(const Script&) = delete;
 
-  const Plan& plan() const { return plan_; }
+  const StreamPlan& plan() const { return plan_; }
   const Team& team() const { return ranking_.team; }
   const CopyLoad& load() const { return load_; }
   const std::vector<Line>& lines() const { return lines_; }
-  std::shared_ptr<RoundModel> round_of(const Line& line) const;
+  std::shared_ptr<PacedRound> round_of(const Line& line) const;
   /// Gives the cells of all its rounds, or null if it does not keep them all.
   const std::shared_ptr<const Partition::Cells>& cells();
   /// Like rounds may differ by a byte. This counts the bytes that a whole line has beyond its first round's.
-  void correct_payload(std::size_t line, RoundModel& round);
+  void correct_payload(std::size_t line, PacedRound& round);
+  /// Gives what the collective asked of the software, if that is a real stack. One run of it took `duration`.
+  std::optional<Bill> bill(Seconds duration) const;
 
  private:
-  void add_lines(std::size_t phase, std::unordered_map<std::string, std::shared_ptr<RoundModel>>& known);
+  void add_lines();
 
   const RunContext& context_;
-  Plan plan_;
+  StreamPlan plan_;
   Ranking ranking_;
   CopyLoad load_;
   std::vector<Line> lines_;
@@ -54,10 +54,10 @@ class Scripts {
   explicit Scripts(const RunContext& context) : context_(context) {}
 
   Script& of(TaskId task, CohortId cohort);
-  /// Gives the plan for one copy of the collective's group.
-  Plan plan_for(const Collective& collective);
 
  private:
+  /// Gives the plan for one copy of the collective's group.
+  StreamPlan plan_for(const Collective& collective);
   const Layout& layout_of(const Collective& collective);
 
   const RunContext& context_;
@@ -66,8 +66,7 @@ class Scripts {
   std::string key_;
 };
 
-/// Runs a collective `repeats` times. Each round's messages start together, and the next round starts when
-/// the last has arrived and the software has done its part.
+/// Runs a collective `repeats` times. Each round starts when the last message of the one before has arrived.
 void execute_collective(const RunContext& context, Scripts& scripts, TaskId task, CohortId cohort,
                         std::size_t repeats, OnExecuted on_end);
 

@@ -17,8 +17,6 @@ struct TaskRecord {
   Harm harm;
   /// Of a transfer.
   const Route* route = nullptr;
-  /// As in TaskOutcome, if the task is its program's only one.
-  std::vector<Bill::Item> bill;
 };
 
 /// Walks back from the task that ended last, and fills in the result's time, split, step and limit.

@@ -32,7 +32,7 @@ void FluidNetwork::send(const Stream& stream) {
   deal(stream.route->paths, stream.size.value(), stream.salt, payloads);
   const std::size_t together = parts_are_ == Parts::one_for_each_path ? 1 : paths.size();
   const std::size_t progress = streams_.take();
-  streams_[progress] = {{stream.tag}, paths.size() / together};
+  streams_[progress] = {{stream.tag}, paths.size() / together, stream.is_slice ? paths.size() / together : 0};
   for (std::size_t i = 0; i < paths.size(); i += together)
     start_part(stream, progress, paths.subspan(i, together), std::span(payloads).subspan(i, together));
 }
@@ -121,6 +121,8 @@ void FluidNetwork::leave(std::size_t index, std::size_t load) {
       meter != meters_.end() && --meter->second.users == 0)
     close_period(meter->second);
   if (--part.loads_left > 0) return;
+  if (Progress& progress = streams_[part.stream]; progress.parts_to_depart > 0 && --progress.parts_to_depart == 0)
+    clock().at(clock().now(), [this, tag = progress.delivery.tag] { setup_.on_departure(tag); });
   clock().at(clock().now() + part.latency, [this, stream = part.stream] {
     if (--streams_[stream].parts_left > 0) return;
     const Delivery delivery = streams_[stream].delivery;

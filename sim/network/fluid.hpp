@@ -66,6 +66,8 @@ class FluidNetwork : public Network {
   struct Progress {
     Delivery delivery;
     std::size_t parts_left = 0;
+    /// For a slice, this counts the parts that have not left their sender.
+    std::size_t parts_to_depart = 0;
   };
   struct Part {
     std::size_t stream = 0;

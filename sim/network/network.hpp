@@ -21,6 +21,8 @@ struct Stream {
   std::size_t tag = 0;
   /// The sender offers payload no faster than this.
   std::optional<Rate> cap;
+  /// It is a slice of a chained stream, whose sender must learn when its last byte has left.
+  bool is_slice = false;
 };
 
 /// A stream's last byte has arrived.
@@ -34,6 +36,8 @@ struct Delivery {
   std::optional<Seconds> time;
   /// It was moved with a class of like streams, so its time is that of the class and not its own.
   bool is_lumped = false;
+  /// It had no route for this long, and waited for a link to return.
+  Seconds stranded;
 };
 
 struct Unsent {
@@ -51,6 +55,8 @@ struct NetworkSetup {
   bool exact = false;
   /// Called now and then in a long stretch between the clock's instants.
   std::function<void(Seconds now)> on_progress;
+  /// Called, through the clock, when the last byte of a slice has left its sender.
+  std::function<void(std::size_t tag)> on_departure;
 };
 
 /// Moves streams at one fidelity.

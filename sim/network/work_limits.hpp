@@ -14,6 +14,8 @@ struct WorkLimits {
   /// met others have had this many in all. Then like streams are lumped.
   std::size_t hops_at_once = 250'000;
   std::size_t hops_in_all = 10'000'000;
+  /// So many slices of chained streams may be sent one by one. Then chains keep to their timetables.
+  std::int64_t slices = 100'000;
 };
 
 }  // namespace icsim

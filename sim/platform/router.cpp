@@ -1,10 +1,37 @@
 #include "icsim/platform/router.hpp"
 
 #include <algorithm>
+#include <limits>
 
 #include "icsim/platform/dimension_order.hpp"
 
 namespace icsim {
+namespace {
+
+/// The trees of all heads cross every member's link to a switch, so each switch gets data in proportion to its
+/// weakest such link. A head that weighed only its own crossings would overload a link that has lost lanes.
+Route make_tree_route(const Platform& platform, std::vector<Hops> trees) {
+  Route route = make_route(platform, std::move(trees));
+  std::vector<Rate> weakest;
+  Rate sum;
+  for (const Path& path : route.paths) {
+    Rate least(std::numeric_limits<double>::max());
+    for (const Hop& hop : path.hops) {
+      const Channel& channel = platform.channel(hop.channel);
+      if (!channel.is_drain()) least = std::min(least, channel.payload_rate());
+    }
+    sum += weakest.emplace_back(least);
+  }
+  double kept = 1;
+  for (std::size_t i = 0; i < weakest.size(); ++i) {
+    kept = std::min(kept, route.paths[i].share / (weakest[i] / sum));
+    route.paths[i].share = weakest[i] / sum;
+  }
+  route.rate = route.rate * kept;
+  return route;
+}
+
+}  // namespace
 
 /// Software takes a CPU before a NIC inside a node, and a NIC before a CPU between nodes.
 std::vector<Hops> Router::direct_paths(DeviceId from, DeviceId to, std::string_view exit_type, bool relays) {
@@ -130,7 +157,7 @@ const std::vector<Route>& Router::tree(Tree shape, const std::vector<DeviceId>& 
   if (routes == nullptr) {
     std::vector<Route>& made = found_.emplace_back();
     std::vector<Hops> trees = switch_trees(platform_, shape, members, head);
-    if (!trees.empty()) made.push_back(make_route(platform_, std::move(trees)));
+    if (!trees.empty()) made.push_back(make_tree_route(platform_, std::move(trees)));
     routes = &made;
   }
   return *routes;

@@ -15,7 +15,7 @@ concept OneOf = (std::is_same_v<T, Choices> || ...);
 
 template <class Archive, OneOf<Seconds, Bytes, Rate, TimeSplit, Span, StallCause, Breakdown, Spread,
                                ServingResult::Times, ServingResult::Step, RewiringResult, MemoryUse,
-                               StepFacts, Limit, EngineCounts, Kernel, Bill::Item>
+                               StepFacts, Limit, EngineCounts, Kernel, Bill::Item, Chain::Kind, Chain::Edge, RouteTimes>
                              Plain>
 void serialize(Archive& archive, Plain& plain) {
   static_assert(std::is_trivially_copyable_v<Plain>);
@@ -66,8 +66,21 @@ void serialize(Archive& archive, ServingResult& result) {
 
 template <class Archive>
 void serialize(Archive& archive, Bill& bill) {
-  auto& [kernel, items] = bill;
-  archive(kernel, items);
+  auto& [kernel, items, chains, hindered] = bill;
+  archive(kernel, items, chains, hindered);
+}
+
+template <class Archive>
+void serialize(Archive& archive, ChainSummary& summary) {
+  auto& [chain, routes, repeats] = summary;
+  auto& [kinds, streams] = chain;
+  archive(kinds, streams, routes, repeats);
+}
+
+template <class Archive>
+void serialize(Archive& archive, Chain::Stream& stream) {
+  auto& [kind, follows] = stream;
+  archive(kind, follows);
 }
 
 template <class Archive>

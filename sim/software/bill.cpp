@@ -1,75 +1,38 @@
 #include "icsim/software/bill.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 namespace icsim {
-namespace {
-
-const StepCosts& step_costs(const Costs& costs, Transport transport) {
-  static constexpr std::array members{&Costs::ll, &Costs::ll128, &Costs::simple, &Costs::nvls, &Costs::send};
-  return costs.*members.at(static_cast<std::size_t>(transport));
-}
-
-/// Two things that run at once, but for a share of the shorter.
-Seconds overlapped(Seconds one, Seconds other, double exposed) {
-  return std::max(one, other) + std::min(one, other) * exposed;
-}
-
-Charge charge_shot(const Costs& costs, const Effort& effort, const WireTimes& wire) {
-  const Seconds fixed =
-      wire.elapsed - wire.local + costs.direct_latency + costs.peer_latency * effort.more_peers;
-  return {fixed + wire.local / costs.link_efficiency, fixed};
-}
-
-}  // namespace
-
-Charge charge(const Costs& costs, const Kernel& kernel, const Effort& effort, const WireTimes& wire) {
-  if (kernel.transport == Transport::direct) return charge_shot(costs, effort, wire);
-  if (kernel.transport == Transport::tokens) return {wire.elapsed};
-  const StepCosts& step = step_costs(costs, kernel.transport);
-  const Seconds latency = (kernel.local_alpha + step.latency) * effort.local_hops +
-                          (kernel.network_alpha + step.network_latency) * effort.network_hops;
-  const Seconds fences = step.slice_cost * effort.slices;
-  const Seconds copying = effort.moved / step.channel_rate + effort.copied / costs.copy_rate;
-  const Seconds on_links =
-      wire.local / (kernel.transport == Transport::nvls ? costs.nvls_efficiency : costs.link_efficiency);
-  const Seconds on_network =
-      std::max(wire.network / (costs.network_efficiency * (kernel.sends ? costs.send_efficiency : 1)),
-               effort.moved_over_network / costs.send_network_rate);
-
-  // Channels wander apart like random walks, and the last to end has the link to itself.
-  const double drift = 1 + costs.jitter / std::sqrt(kernel.slices);
-  const Seconds local = overlapped(fences + copying, on_links * drift, costs.contention);
-  // A NIC works by itself, but an NVLS head has to pass on all that crosses it.
-  const Seconds transfer =
-      overlapped(local, on_network, kernel.transport == Transport::nvls ? costs.contention : 0);
-  const Seconds peers = costs.peer_latency * effort.more_peers +
-                        step.network_latency * (costs.send_proxy_share * effort.more_remote_peers);
-  const Seconds waits = latency * effort.passes;
-  const Seconds total =
-      std::max(wire.elapsed, std::max(waits, transfer) + std::min(latency, transfer) * step.exposure + peers);
-
-  const Seconds data = std::max({copying, on_links, on_network});
-  const Seconds fixed = latency + fences + peers;
-  return {total, fixed > Seconds() ? total * (fixed / (fixed + data)) : Seconds()};
-}
 
 Charge opening(const Costs& costs, const Kernel& kernel) {
-  if (kernel.transport == Transport::direct) return {kernel.staged / costs.direct_copy_rate};
-  if (kernel.transport == Transport::tokens) return {costs.token_exchange, costs.token_exchange};
   const Seconds fixed = costs.kernel + (kernel.sends ? costs.send_setup : Seconds());
-  return {fixed + kernel.staged / (kernel.transport == Transport::simple
-                                       ? costs.copy_rate
-                                       : step_costs(costs, kernel.transport).channel_rate),
-          fixed};
+  switch (kernel.transport) {
+    case Transport::direct:
+    case Transport::multimem:
+      return {kernel.staged / costs.direct_copy_rate};
+    case Transport::tokens:
+      return {costs.token_exchange, costs.token_exchange};
+    case Transport::ll:
+      return {fixed + kernel.staged / costs.ll.channel_rate, fixed};
+    case Transport::nvls:
+      return {fixed + kernel.staged / costs.nvls.channel_rate, fixed};
+    case Transport::send:
+      return {fixed + kernel.staged / costs.send.channel_rate, fixed};
+    case Transport::ll128:
+    case Transport::simple:
+    case Transport::pat:
+      break;
+  }
+  return {fixed + kernel.staged / costs.copy_rate, fixed};
 }
 
 Seconds launch_interval(const Costs& costs, const Kernel& kernel) { return costs.launch * kernel.launches; }
 
-Seconds Bill::total(const Costs& costs) const {
-  Seconds sum = opening(costs, kernel).total;
-  for (const Item& item : items) sum += charge(costs, kernel, item.effort, item.wire).total * item.rounds;
+Seconds Bill::time(const Costs& costs, const ChainSummary::LinkChange& local,
+                   const ChainSummary::LinkChange& remote) const {
+  const auto spans = [](const ChainSummary& chain) { return std::ranges::any_of(chain.routes, &RouteTimes::is_remote); };
+  Seconds sum = opening(costs, kernel).total + hindered / (std::ranges::any_of(chains, spans) ? remote : local).speed;
+  for (const ChainSummary& chain : chains) sum += chain.time(costs, local, remote);
   return std::max(sum, launch_interval(costs, kernel));
 }
 

@@ -3,13 +3,10 @@
 #include <vector>
 
 #include "icsim/core/units.hpp"
+#include "icsim/software/chain_summary.hpp"
 #include "icsim/software/choices.hpp"
-#include "icsim/software/costs.hpp"
 
 namespace icsim {
-
-/// Which of the Costs a collective's steps pay.
-enum class Transport { ll, ll128, simple, nvls, send, direct, tokens };
 
 /// What a collective's kernel does once.
 struct Kernel {
@@ -24,6 +21,9 @@ struct Kernel {
   double slices = 1;
   Bytes staged;
 };
+
+// Effort, WireTimes, `charge`, Bill::items and Bill::total price whole rounds. icsim itself runs streams, and
+// compat/ defines the two functions for programs that were written against an earlier release.
 
 /// What a round asks of the busiest channel.
 struct Effort {
@@ -73,7 +73,13 @@ struct Bill {
   };
   Kernel kernel;
   std::vector<Item> items;
+  std::vector<ChainSummary> chains;
+  /// The network took this much longer over them than their own pace, where streams got in each other's way.
+  Seconds hindered;
 
+  /// Gives the time with other figures, and on other links.
+  Seconds time(const Costs& costs, const ChainSummary::LinkChange& local = {},
+               const ChainSummary::LinkChange& remote = {}) const;
   Seconds total(const Costs& costs) const;
 };
 

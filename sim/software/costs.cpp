@@ -16,8 +16,6 @@ void add_step_figures(const std::string& name, StepCosts& step, bool has_slices,
     figures.push_back(
         {name + ".slice_cost", "a thread block's fence and signal for each slice", &step.slice_cost});
   figures.push_back({name + ".channel_rate", "of one thread block", &step.channel_rate});
-  figures.push_back(
-      {name + ".exposure", "share of a step's latency that its transfer does not hide", &step.exposure});
 }
 
 }  // namespace
@@ -29,10 +27,7 @@ std::vector<Figure> collective_figures(Costs& costs) {
       {"nccl.peer_latency", "what each further peer in the domain adds to a step", &costs.peer_latency},
       {"nccl.copy_rate", "of one thread block in its own GPU's memory", &costs.copy_rate},
       {"nccl.link_efficiency", "share of a link's payload rate that stores reach", &costs.link_efficiency},
-      {"nccl.network_efficiency", "the same for a NIC", &costs.network_efficiency},
-      {"nccl.contention", "share of a block's own work that its wait for the link does not hide",
-       &costs.contention},
-      {"nccl.jitter", "spread of a slice's time, by which channels drift apart", &costs.jitter}};
+      {"nccl.network_efficiency", "the same for a NIC", &costs.network_efficiency}};
   add_step_figures("ll", costs.ll, false, figures);
   add_step_figures("ll128", costs.ll128, false, figures);
   add_step_figures("simple", costs.simple, true, figures);
@@ -43,12 +38,12 @@ std::vector<Figure> collective_figures(Costs& costs) {
   figures.insert(
       figures.end(),
       {{"send.setup", "what sends add to a kernel", &costs.send_setup},
-       {"send.proxy_share", "share of a network hop's latency that each further peer adds",
-        &costs.send_proxy_share},
        {"send.efficiency", "share of NCCL's network rate that sends reach", &costs.send_efficiency},
        {"send.network_rate", "to one peer over the network", &costs.send_network_rate},
        {"direct.latency", "of a shot of the peer all-reduce, beyond the path's α", &costs.direct_latency},
-       {"direct.copy_rate", "into and out of its shared buffer", &costs.direct_copy_rate}});
+       {"direct.copy_rate", "into and out of its shared buffer", &costs.direct_copy_rate},
+       {"multimem.latency", "of vLLM's all-reduce in the switch, beyond the path's α", &costs.multimem_latency},
+       {"pat.piece_cost", "a thread block's time for each piece that parallel aggregated trees pass on", &costs.pat_piece_cost}});
   return figures;
 }
 

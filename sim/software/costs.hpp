@@ -85,6 +85,8 @@ struct Costs {
   CopyCosts copy;
   SharingCosts sharing;
   double training_attention_time = 1;
+  Seconds pat_piece_cost;
+  Seconds multimem_latency;
 
   void scale_latencies(double factor);
 };

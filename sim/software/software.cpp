@@ -3,12 +3,28 @@
 #include <algorithm>
 #include <utility>
 
+#include <fmt/core.h>
+
 #include "icsim/core/bundled.hpp"
 #include "icsim/core/schema.hpp"
 #include "icsim/core/values.hpp"
 
 namespace icsim {
 namespace {
+
+/// These keys set terms of a formula that streams have replaced. Files that have them still load.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 8> retired_keys{
+    {{"nccl", "contention"}, {"nccl", "jitter"}, {"ll", "exposure"}, {"ll128", "exposure"}, {"simple", "exposure"},
+     {"nvls", "exposure"}, {"send", "exposure"}, {"send", "proxy_share"}}};
+
+std::vector<std::string> retired_keys_in(const Node& map) {
+  std::vector<std::string> found;
+  for (const auto& [group, key] : retired_keys) {
+    const Node* values = map.find(group);
+    if (values != nullptr && values->find(key) != nullptr) found.push_back(fmt::format("software.{}.{}", group, key));
+  }
+  return found;
+}
 
 /// Each file has figures for all generations, and some for each.
 Node defaults_for(Generation generation) {
@@ -27,6 +43,7 @@ Costs read_costs(const Node& map) {
   Costs costs;
   const std::vector<Figure> figures = figures_of(costs);
   std::vector<KeyInfo> top{{"generation", "of the GPUs"},
+                           {"model", "streams, which says that a calibration was made for today's model of the stacks"},
                            {"tuning", "the figures by which the libraries choose"}};
   std::vector<std::pair<std::string_view, std::vector<KeyInfo>>> groups;
   for (const Figure& figure : figures) {
@@ -42,7 +59,11 @@ Costs read_costs(const Node& map) {
   auto figure = figures.begin();
   for (const auto& [group, keys] : groups) {
     const Node& values = *map.find(group);
-    check_keys(values, group, keys);
+    std::vector<KeyInfo> allowed = keys;
+    for (const auto& [retired_group, key] : retired_keys) {
+      if (retired_group == group) allowed.push_back({key, "retired: it loads with a warning, and has no effect"});
+    }
+    check_keys(values, group, allowed);
     for (const KeyInfo& key : keys) figure++->read(*values.find(key.name));
   }
   return costs;
@@ -81,6 +102,11 @@ Software read_software(const Node* map) {
     figures.at = map->at;
   }
   software.costs = read_costs(figures);
+  software.retired_keys = retired_keys_in(figures);
+  if (const Node* model = figures.find("model")) {
+    read_choice(*model, std::array<std::string_view, 1>{"streams"});
+    software.names_its_model = true;
+  }
   software.tuning = read_tuning(*figures.find("tuning"));
   return software;
 }

@@ -25,6 +25,10 @@ struct Software {
   Generation generation = Generation::hopper;
   Costs costs;
   Tuning tuning;
+  /// The platform sets these keys, which no longer act.
+  std::vector<std::string> retired_keys;
+  /// It says `model: streams`, which a calibration for an earlier model of the stacks does not.
+  bool names_its_model = false;
 };
 
 /// Reads a platform's `software` map, which may be null, over the bundled figures of its generation.

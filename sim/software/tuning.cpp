@@ -40,10 +40,21 @@ Tuning::Latencies read_latencies(const Node& map) {
       .read(map);
 }
 
+Tuning::Pat read_pat(const Node& map) {
+  using Pat = Tuning::Pat;
+  return Schema<Pat>("the estimate for PAT",
+                     {{"base", "latency of the whole", &Pat::base, read_time},
+                      {"network", "latency of each doubling of the ranks", &Pat::network, read_time},
+                      {"rank", "latency of each rank", &Pat::rank, read_time},
+                      {"share", "of a ring's rate", &Pat::share, read_positive_number}})
+      .read(map);
+}
+
 }  // namespace
 
 Tuning read_tuning(const Node& map) {
   const auto caps = fixed_list<Tuning::ByDomains>(read_rate);
+  const auto sizes = fixed_list<std::array<Bytes, 4>>(read_size);
   static const Schema<Tuning> schema(
       "tuning",
       {{"ring", "latencies", &Tuning::ring, read_latencies},
@@ -75,7 +86,11 @@ Tuning read_tuning(const Node& map) {
        {"nvls_channels", "in one domain and across domains", &Tuning::nvls_channels,
         fixed_list<std::array<std::size_t, 2>>(whole_number(1, 64))},
        {"direct_limit", "from this size vLLM leaves an all-reduce to NCCL", &Tuning::direct_limit,
-        read_size}});
+        read_size},
+       {"peer_limits", "below these sizes vLLM takes its peer kernel, on 2, 4, 6 and 8 ranks", &Tuning::peer_limits, sizes},
+       {"symmetric_limits", "up to these it then takes symmetric memory", &Tuning::symmetric_limits, sizes},
+       {"multimem_ranks", "from so many ranks on, that reduces in the switch", &Tuning::multimem_ranks, whole_number(2, 64)},
+       {"pat", "the estimate for parallel aggregated trees", &Tuning::pat, read_pat}});
   return schema.read(map);
 }
 

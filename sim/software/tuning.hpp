@@ -44,6 +44,19 @@ struct Tuning {
   std::array<std::size_t, 2> nvls_channels{};
 
   Bytes direct_limit;
+  /// On 2, 4, 6 and 8 ranks, vLLM takes its peer kernel below the first sizes, and symmetric memory up to the
+  /// second. From so many ranks on, that reduces in the switch.
+  std::array<Bytes, 4> peer_limits{};
+  std::array<Bytes, 4> symmetric_limits{};
+  std::size_t multimem_ranks = 2;
+
+  struct Pat {
+    Seconds base;
+    Seconds network;
+    Seconds rank;
+    double share = 1;
+  };
+  Pat pat;
 };
 
 Tuning read_tuning(const Node& map);

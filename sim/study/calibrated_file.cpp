@@ -42,6 +42,7 @@ std::string duplex_links(const FittedValue& duplex, const Platform& platform) {
 std::string CalibratedFile::to_text(const Platform& platform) const {
   std::multimap<std::vector<std::string>, std::string> lines;
   std::string links;
+  lines.insert({{"software", "model"}, "streams"});
   if (!generation.empty())
     lines.insert(
         {{"software", "generation"}, fmt::format("{}   # {}", generation, printable(generation_source))});

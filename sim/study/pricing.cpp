@@ -5,21 +5,6 @@
 namespace icsim {
 namespace {
 
-Seconds price_bill(const Bill& bill, const Costs& costs, const PathChange& local, const PathChange& network) {
-  Kernel kernel = bill.kernel;
-  kernel.local_alpha += local.more_latency;
-  kernel.network_alpha += network.more_latency;
-  Seconds sum = opening(costs, kernel).total;
-  for (const Bill::Item& item : bill.items) {
-    const WireTimes& was = item.wire;
-    WireTimes wire{{}, was.local / local.speed, was.network / network.speed};
-    wire.elapsed = was.elapsed - std::max(was.local, was.network) + std::max(wire.local, wire.network) +
-                   (was.network > was.local ? network : local).more_latency;
-    sum += charge(costs, kernel, item.effort, wire).total * item.rounds;
-  }
-  return std::max(sum, launch_interval(costs, kernel));
-}
-
 Seconds price_copy(Test test, bool is_staged, const CopyCosts& costs, Seconds moving) {
   if (is_staged || test == Test::staged) return costs.staged + moving / costs.staged_efficiency;
   if (is_between_gpus(test))
@@ -35,7 +20,7 @@ Seconds price(const Comparison& comparison, std::size_t point, const Costs& cost
               const PathChange& network) {
   const Comparison::Prediction& simulated = comparison.predictions[point];
   const Test test = comparison.curve.test;
-  if (simulated.how.bill) return price_bill(*simulated.how.bill, costs, local, network);
+  if (simulated.how.bill) return simulated.how.bill->time(costs, {local.speed, local.more_latency}, {network.speed, network.more_latency});
   if (test == Test::collective) {
     // Under the ideal stack every round waits for its slowest path.
     const PathChange& path = simulated.network.of_rate.empty() ? local : network;

@@ -59,6 +59,17 @@ std::string forced_table(const std::vector<Sample>& samples) {
   return text;
 }
 
+std::string rack_table(const std::vector<Sample>& samples) {
+  std::string text = "| GB200 racks | Points | Median | Worst |\n|---|---|---|---|\n";
+  for (const Sample& sample : samples) {
+    if (sample.role != Sample::Role::racks) continue;
+    const ErrorSummary errors = errors_in({&sample.comparison, 1});
+    text += fmt::format("| `{}` | {} | {} | {} |\n", sample.curve().name, errors.points, percent(errors.median),
+                        percent(errors.worst));
+  }
+  return text;
+}
+
 std::string worst_table(const std::vector<Sample>& samples) {
   constexpr std::size_t shown = 10;
   std::vector<std::pair<double, std::string>> points;
@@ -111,7 +122,7 @@ std::string accuracy_tables(const std::vector<Sample>& samples) {
                             stack == Stack::vllm ? ", vllm" : ""),
                 samples, [&](const Sample& sample) { return group_of(sample) == group; });
   }
-  return fmt::format("{}\n{}\n{}", text, forced_table(samples), worst_table(samples));
+  return fmt::format("{}\n{}\n{}\n{}", text, forced_table(samples), rack_table(samples), worst_table(samples));
 }
 
 std::string held_out_table(const std::vector<Sample>& samples) {

@@ -30,6 +30,35 @@ std::optional<Sample::Role> role_of(Record& record, const Curve& curve) {
   return record["env"].text.starts_with("NCCL_") ? Sample::Role::forced : Sample::Role::supporting;
 }
 
+Sample simulate(Curve curve, const std::string& platform, const std::vector<std::string>& changes,
+                Fidelity fidelity, Sample::Role role) {
+  std::erase_if(curve.points, [](const Curve::Point& point) { return point.size < Bytes(1024); });
+  const Predictor predictor{resolve_with(platform, changes), fidelity, available_cores()};
+  return {predictor.compare(curve), platform, read_platform(predictor.platform).software().generation, role};
+}
+
+void add_racks(const std::filesystem::path& folder, Fidelity fidelity, std::vector<Sample>& samples) {
+  std::map<std::pair<std::string, std::string>, Curve> curves;
+  for (Record& record : records_of(TextFile::load(folder / "fabric_curves.csv"))) {
+    if (!record["platform"].text.starts_with("gb200")) continue;
+    Curve& curve = curves[{record["curve_id"].text, record["platform"].text}];
+    curve.name = record["curve_id"].text;
+    curve.op = one_of<Op>(op_names)(record["op"]);
+    curve.ranks = read_whole_number(record["ranks"], 1, 1024);
+    curve.nodes = read_whole_number(record["nodes"], 1, 1024);
+    curve.points.push_back({read_size(record["bytes"]), Seconds(read_positive_number(record["time_us"]) * 1e-6)});
+  }
+  for (auto& [names, curve] : curves) {
+    const std::string& platform = names.second;
+    std::vector<std::string> changes;
+    if (platform == "gb200_16_a_rack") changes.emplace_back("cluster.domain.nodes=16");
+    // The manifest that this cluster's source publishes sets NCCL_NVLS_ENABLE=0.
+    if (curve.name.starts_with("oke_")) changes.emplace_back("software.tuning.nvls_share=0");
+    curve.launch = Launch::process;
+    samples.push_back(simulate(std::move(curve), "gb200_nvl72", changes, fidelity, Sample::Role::racks));
+  }
+}
+
 }  // namespace
 
 std::vector<Record> records_of(const TextFile& file) {
@@ -53,14 +82,12 @@ std::vector<Sample> simulate_collection(const std::filesystem::path& folder, Fid
     Record& record = index[curve.name];
     const std::optional<Sample::Role> role = role_of(record, curve);
     if (!role || (role == Sample::Role::supporting && !supporting_too)) continue;
-    std::erase_if(curve.points, [](const Curve::Point& point) { return point.size < Bytes(1024); });
     read_forced_choices(record["env"].text, curve);
     curve.launch = launch_of(record);
     curve.stack = one_of<Stack>(stack_names)(record["stack"]);
-    const Predictor predictor{resolve_with(record["platform"].text, {}), fidelity, available_cores()};
-    samples.push_back({predictor.compare(curve), record["platform"].text,
-                       read_platform(predictor.platform).software().generation, *role});
+    samples.push_back(simulate(std::move(curve), record["platform"].text, {}, fidelity, *role));
   }
+  add_racks(folder, fidelity, samples);
   return samples;
 }
 

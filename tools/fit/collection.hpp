@@ -13,7 +13,8 @@ namespace icsim::fit {
 
 /// A measured curve of the collection, simulated on its platform with the bundled figures.
 struct Sample {
-  enum class Role { scored, forced, supporting };
+  /// The curves of GB200 racks are fitted to like the scored ones, and have rows of their own in the tables.
+  enum class Role { scored, forced, supporting, racks };
 
   Comparison comparison;
   std::string platform;
@@ -28,7 +29,7 @@ using Record = std::map<std::string, Node>;
 std::vector<Record> records_of(const TextFile& file);
 
 /// Reads index.csv and curves.csv. It keeps sizes from 1 KiB up, of the curves that are scored, or are of a
-/// healthy machine that a bundled platform describes.
+/// healthy machine that a bundled platform describes. It adds the GB200 rows of fabric_curves.csv.
 std::vector<Sample> simulate_collection(const std::filesystem::path& folder, Fidelity fidelity,
                                         bool supporting_too);
 

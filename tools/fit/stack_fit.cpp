@@ -13,26 +13,29 @@ namespace icsim::fit {
 namespace {
 
 constexpr std::string_view first_guesses = R"(
-nccl: {kernel: 5us, launch: 5us, peer_latency: 0.1us, copy_rate: 35GB/s, link_efficiency: 0.9, network_efficiency: 0.95,
-       contention: 0.1, jitter: 0.2}
-ll: {latency: 0.2us, network_latency: 3us, channel_rate: 6GB/s, exposure: 0.3}
-ll128: {latency: 1us, network_latency: 6us, channel_rate: 25GB/s, exposure: 0.5}
-simple: {latency: 2us, network_latency: 10us, slice_cost: 3us, channel_rate: 25GB/s, exposure: 0.3}
-nvls: {latency: 12us, network_latency: 15us, slice_cost: 0.7us, channel_rate: 30GB/s, exposure: 0.7, efficiency: 0.75}
-send: {latency: 3us, network_latency: 15us, slice_cost: 2us, channel_rate: 18GB/s, exposure: 0.7, setup: 1us,
-       proxy_share: 0.5, efficiency: 0.9, network_rate: 25GB/s}
+nccl: {kernel: 5us, launch: 5us, peer_latency: 0.1us, copy_rate: 35GB/s, link_efficiency: 0.9, network_efficiency: 0.95}
+ll: {latency: 0.2us, network_latency: 3us, channel_rate: 6GB/s}
+ll128: {latency: 1us, network_latency: 6us, channel_rate: 25GB/s}
+simple: {latency: 2us, network_latency: 10us, slice_cost: 3us, channel_rate: 25GB/s}
+nvls: {latency: 12us, network_latency: 15us, slice_cost: 0.7us, channel_rate: 30GB/s, efficiency: 0.75}
+send: {latency: 3us, network_latency: 15us, slice_cost: 2us, channel_rate: 18GB/s, setup: 1us, efficiency: 0.9,
+       network_rate: 25GB/s}
 direct: {latency: 4us, copy_rate: 1500GB/s}
+multimem: {latency: 6us}
+pat: {piece_cost: 2.8us}
 )";
 
-/// The figures that follow a GPU's clock, memory and links. The rest are the same for all generations.
-constexpr std::array<std::string_view, 19> generational{
+/// These figures follow a GPU's clock, memory and links. The rest are the same for all generations.
+constexpr std::array<std::string_view, 18> generational{
     "nccl.kernel",        "nccl.copy_rate",    "nccl.link_efficiency", "nccl.network_efficiency",
-    "nccl.jitter",        "ll.latency",        "ll.channel_rate",      "ll128.latency",
+    "ll.latency",        "ll.channel_rate",      "ll128.latency",
     "ll128.channel_rate", "simple.slice_cost", "simple.channel_rate",  "nvls.latency",
-    "nvls.slice_cost",    "nvls.efficiency",   "send.slice_cost",      "send.channel_rate",
+    "multimem.latency",    "nvls.efficiency",   "send.slice_cost",      "send.channel_rate",
     "send.setup",         "direct.latency",    "direct.copy_rate"};
-constexpr std::array fitted_generations{Generation::volta, Generation::ampere, Generation::hopper,
-                                        Generation::blackwell};
+/// Volta has two curves, which cannot tell more figures apart than these.
+constexpr std::array<std::string_view, 3> of_volta{"nccl.kernel", "simple.slice_cost", "simple.channel_rate"};
+constexpr std::array generations{Generation::pascal, Generation::volta, Generation::ampere, Generation::hopper,
+                                 Generation::blackwell};
 
 /// Errors count in proportion from here on, which aims at their median.
 constexpr double noise = 0.03;
@@ -47,87 +50,153 @@ bool is_generational(const Figure& figure) {
 double weight_of(const Sample& sample) {
   if (sample.role == Sample::Role::supporting) return 0.35;
   if (sample.role == Sample::Role::forced) return 1.5;
+  if (sample.role == Sample::Role::racks) return 0.7;
   // There are few curves across nodes.
   return sample.curve().nodes > 1 ? 1.3 : 1;
 }
 
-std::string section(std::string_view name, Costs costs, bool is_common) {
-  std::vector<Figure> figures = collective_figures(costs);
-  std::erase_if(figures, [&](const Figure& figure) { return is_generational(figure) == is_common; });
-  return yaml_section(name, figures);
+void add_errors(const Sample& sample, const Costs& costs, std::vector<double>& errors) {
+  for (std::size_t i = 0; i < sample.curve().points.size(); ++i) {
+    if (const std::optional<Bill>& bill = sample.comparison.predictions[i].how.bill)
+      errors.push_back(weight_of(sample) *
+                       softened(std::log(bill->time(costs) / sample.curve().points[i].time), noise));
+  }
+}
+
+/// Gives the errors of the samples of one generation.
+std::vector<double> errors_of(const std::vector<Sample>& samples, Generation generation, const Costs& costs) {
+  std::vector<double> errors;
+  for (const Sample& sample : samples) {
+    if (sample.generation == generation) add_errors(sample, costs, errors);
+  }
+  return errors;
+}
+
+/// Gives the generations whose samples' times change if a figure is halved.
+std::set<Generation> find_measured(const std::vector<Sample>& samples, Costs guesses, std::size_t figure) {
+  Costs changed = guesses;
+  const Figure varied = collective_figures(changed)[figure];
+  varied.set(varied.value() / 2);
+  std::set<Generation> found;
+  for (const Generation generation : generations) {
+    const bool is_told_apart =
+        generation != Generation::volta || std::ranges::find(of_volta, varied.key) != of_volta.end();
+    if (is_told_apart && errors_of(samples, generation, guesses) != errors_of(samples, generation, changed))
+      found.insert(generation);
+  }
+  return found;
+}
+
+/// Gives the measured generation that lies nearest, and of two the later.
+Generation nearest(const std::set<Generation>& measured, Generation generation) {
+  const auto later = measured.lower_bound(generation);
+  return later != measured.end() ? *later : *measured.rbegin();
+}
+
+/// One fitted number, and the figures that take it.
+struct Parameter {
+  std::size_t figure = 0;
+  std::vector<Figure> places;
+};
+
+std::vector<Parameter> list_parameters(const std::vector<Sample>& samples, Costs guesses, FittedCosts& fitted) {
+  std::vector<Parameter> parameters;
+  const std::vector<Figure> figures = collective_figures(guesses);
+  for (std::size_t i = 0; i < figures.size(); ++i) {
+    const std::set<Generation>& measured = fitted.measured[figures[i].key] = find_measured(samples, guesses, i);
+    if (measured.empty()) continue;
+    std::map<Generation, Parameter> by_source;
+    for (auto& [generation, costs] : fitted.by_generation) {
+      Parameter& parameter = by_source[is_generational(figures[i]) ? nearest(measured, generation) : Generation()];
+      parameter.figure = i;
+      parameter.places.push_back(collective_figures(costs)[i]);
+    }
+    for (auto& [source, parameter] : by_source) parameters.push_back(std::move(parameter));
+  }
+  return parameters;
+}
+
+/// Pulls the mean of a figure's values towards its first guess, and each value towards that mean.
+void add_pulls(const std::vector<Parameter>& parameters, const std::vector<Unknown>& unknowns,
+               std::span<const double> values, std::vector<double>& residuals) {
+  for (std::size_t first = 0, end = 0; first < parameters.size(); first = end) {
+    double mean = 0;
+    for (; end < parameters.size() && parameters[end].figure == parameters[first].figure; ++end)
+      mean += std::log(values[end]);
+    mean /= static_cast<double>(end - first);
+    residuals.push_back(pull_to_guess * (mean - std::log(unknowns[first].start)));
+    for (std::size_t i = first; i < end; ++i) residuals.push_back(pull_to_common * (std::log(values[i]) - mean));
+  }
 }
 
 }  // namespace
 
-std::string yaml_section(std::string_view name, const std::vector<Figure>& figures) {
+std::string yaml_section(std::string_view name, const std::vector<Figure>& figures,
+ const std::function<bool(const Figure&)>& is_assumed) {
   std::string text = fmt::format("{}:\n", name);
   std::string group;
   for (const Figure& figure : figures) {
     const std::size_t dot = figure.key.find('.');
     if (std::exchange(group, figure.key.substr(0, dot)) != figure.key.substr(0, dot))
       text += fmt::format("  {}:\n", group);
-    text += fmt::format("    {}: {}\n", figure.key.substr(dot + 1), figure.text());
+    text += fmt::format("    {}: {}{}\n", figure.key.substr(dot + 1), figure.text(), is_assumed && is_assumed(figure) ? "   # assumed" : "");
   }
   return text;
 }
 
 Sample FittedCosts::reprice(Sample sample) const {
   for (Comparison::Prediction& prediction : sample.comparison.predictions)
-    prediction.time = prediction.how.bill.value_or(Bill()).total(by_generation.at(sample.generation));
+    prediction.time = prediction.how.bill.value_or(Bill()).time(by_generation.at(sample.generation));
   return sample;
 }
 
 std::string FittedCosts::to_yaml() const {
-  std::string text =
-      "# Fitted to measured collectives by scripts/fit.sh, which writes this file. docs/stacks.md explains "
-      "each figure.\n" +
-      section("all", common, true);
-  for (const auto& [generation, costs] : by_generation) text += section(name_of(generation), costs, false);
-  return text + "# Assumed to be like Volta: no curve was measured on it.\n" +
-         section("pascal", by_generation.at(Generation::volta), false);
+  const auto section = [&](std::optional<Generation> generation) {
+    Costs costs = by_generation.at(generation.value_or(Generation::hopper));
+    std::vector<Figure> figures = collective_figures(costs);
+    std::erase_if(figures, [&](const Figure& figure) { return is_generational(figure) != generation.has_value(); });
+    return yaml_section(generation ? name_of(*generation) : "all", figures, [&](const Figure& figure) {
+      return generation ? !measured.at(figure.key).contains(*generation) : measured.at(figure.key).empty();
+    });
+  };
+  std::string text = fmt::format(
+      "# scripts/fit.sh writes this file. It has fitted {} parameters to measured collectives, and docs/stacks.md\n"
+      "# explains each. No measurement bears on a figure marked as assumed: it is the nearest measured generation's,\n"
+      "# or else a first guess.\n{}",
+      parameters, section({}));
+  for (const Generation generation : generations) text += section(generation);
+  return text;
 }
 
 FittedCosts fit_costs(const std::vector<Sample>& samples) {
-  const Node guesses = parse_yaml(std::string(first_guesses), "first guesses");
-  FittedCosts fitted{read_software(&guesses).costs};
-  const std::vector<Figure> common = collective_figures(fitted.common);
-  std::vector<Figure> varied = common;
-  // For each figure of a generation, the common one.
-  std::vector<std::size_t> anchors;
-  for (const Generation generation : fitted_generations) {
-    const std::vector<Figure> own = collective_figures(fitted.by_generation[generation] = fitted.common);
-    for (std::size_t i = 0; i < own.size(); ++i) {
-      if (!is_generational(own[i])) continue;
-      varied.push_back(own[i]);
-      anchors.push_back(i);
-    }
-  }
+  const Node written = parse_yaml(std::string(first_guesses), "first guesses");
+  const Costs guesses = read_software(&written).costs;
+  FittedCosts fitted;
+  for (const Generation generation : generations) fitted.by_generation[generation] = guesses;
+  const std::vector<Parameter> parameters = list_parameters(samples, guesses, fitted);
+  fitted.parameters = parameters.size();
   std::vector<Unknown> unknowns;
-  unknowns.reserve(varied.size());
-  for (const Figure& figure : varied)
+  for (const Parameter& parameter : parameters) {
+    const Figure& figure = parameter.places.front();
     unknowns.push_back({figure.value(), figure.value() / 50,
                         std::holds_alternative<double*>(figure.place) ? 1 : figure.value() * 20});
+  }
 
-  const auto residuals = [&](std::span<const double> values, std::vector<double>& into) {
-    for (std::size_t i = 0; i < varied.size(); ++i) {
-      const bool is_common = i < common.size();
-      into.push_back(is_common ? pull_to_guess * std::log(values[i] / unknowns[i].start)
-                               : pull_to_common * std::log(values[i] / values[anchors[i - common.size()]]));
-      varied[i].set(values[i]);
-      if (i + 1 != common.size()) continue;
-      for (auto& [generation, costs] : fitted.by_generation) costs = fitted.common;
+  // Most steps of the search change one generation's figure, and the others' errors then stay.
+  std::map<Generation, std::pair<std::vector<double>, std::vector<double>>> figures_and_errors;
+  least_squares(unknowns, [&](std::span<const double> values, std::vector<double>& residuals) {
+    for (std::size_t i = 0; i < parameters.size(); ++i) {
+      for (const Figure& place : parameters[i].places) place.set(values[i]);
     }
-    for (const Sample& sample : samples) {
-      const Costs& costs = fitted.by_generation.at(sample.generation);
-      for (std::size_t i = 0; i < sample.curve().points.size(); ++i) {
-        const std::optional<Bill>& bill = sample.comparison.predictions[i].how.bill;
-        if (bill)
-          into.push_back(weight_of(sample) *
-                         softened(std::log(bill->total(costs) / sample.curve().points[i].time), noise));
-      }
+    add_pulls(parameters, unknowns, values, residuals);
+    for (auto& [generation, costs] : fitted.by_generation) {
+      std::vector<double> figures;
+      for (const Figure& figure : collective_figures(costs)) figures.push_back(figure.value());
+      auto& [known, errors] = figures_and_errors[generation];
+      if (std::exchange(known, figures) != figures) errors = errors_of(samples, generation, costs);
+      residuals.insert(residuals.end(), errors.begin(), errors.end());
     }
-  };
-  least_squares(unknowns, residuals);
+  });
   return fitted;
 }
 

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <functional>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -9,9 +11,10 @@
 namespace icsim::fit {
 
 struct FittedCosts {
-  /// What the generations' own figures scatter around, and all that they share.
-  Costs common;
   std::map<Generation, Costs> by_generation;
+  /// By key, these generations had measurements that depend on the figure. The others' are assumed.
+  std::map<std::string, std::set<Generation>> measured;
+  std::size_t parameters = 0;
 
   /// The sample with the times that these figures give.
   Sample reprice(Sample sample) const;
@@ -19,7 +22,7 @@ struct FittedCosts {
   std::string to_yaml() const;
 };
 
-std::string yaml_section(std::string_view name, const std::vector<Figure>& figures);
+std::string yaml_section(std::string_view name, const std::vector<Figure>& figures, const std::function<bool(const Figure&)>& is_assumed = {});
 
 /// Starts from round guesses, so that the result does not depend on the bundled figures.
 FittedCosts fit_costs(const std::vector<Sample>& samples);

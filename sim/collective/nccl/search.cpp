@@ -1,13 +1,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "icsim/collective/nccl/nccl.hpp"
+#include "icsim/collective/nccl/tuner.hpp"
 
 namespace icsim::nccl {
 namespace {
 
 constexpr double most_paths = 16;
-constexpr std::size_t most_heads = 32;
 
 double times_it_fits(Rate speed, Rate capacity) { return std::floor(capacity / speed + 1e-6); }
 
@@ -41,7 +40,7 @@ Paths search_paths(const Layout& layout, const Tuning& tuning) {
 }
 
 Paths search_nvls_heads(const Layout& layout, const Tuning& tuning) {
-  const std::size_t heads = std::min(layout.smallest_island(), most_heads);
+  const std::size_t heads = std::min(layout.smallest_island(), most_nvls_heads);
   const auto fastest_within = [](const std::vector<Rate>& speeds, Rate capacity) {
     const auto found =
         std::ranges::find_if(speeds, [&](Rate speed) { return times_it_fits(speed, capacity) > 0; });

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "icsim/collective/nccl/nccl.hpp"
+#include "icsim/collective/nccl/tuner.hpp"
 
 namespace icsim::nccl {
 namespace {
@@ -14,13 +14,14 @@ class Tuner {
         layout_(request.layout),
         tuning_(tuning),
         paths_(search_paths(layout_, tuning)),
-        heads_(search_nvls_heads(layout_, tuning)),
+        reducing_(layout_.for_reduction()),
+        heads_(search_nvls_heads(reducing_, tuning)),
         ranks_(as_real(request.ranks())),
         nodes_(as_real(layout_.islands.size())) {}
 
   bool would_pick(Algorithm algorithm) const {
     const bool reduces_all = request_.op() == Op::all_reduce;
-    const bool has_nvls = tuning_.nvls_share > 0 && layout_.islands_reduce && layout_.has_nvlink &&
+    const bool has_nvls = tuning_.nvls_share > 0 && reducing_.islands_reduce && layout_.has_nvlink &&
                           heads_.count > 1 && !has_root(request_.op());
     switch (algorithm) {
       case Algorithm::ring:
@@ -28,9 +29,11 @@ class Tuner {
       case Algorithm::tree:
         return reduces_all;
       case Algorithm::nvls:
-        return has_nvls && nodes_ == 1;
+        return has_nvls && reducing_.islands.size() == 1 && (reduces_all || request_.ranks() <= most_nvls_heads);
       case Algorithm::nvls_tree:
-        return has_nvls && nodes_ > 1 && reduces_all;
+        return has_nvls && reducing_.islands.size() > 1 && reduces_all;
+      case Algorithm::pat:
+        return ranks_ == nodes_ && (request_.op() == Op::all_gather || request_.op() == Op::reduce_scatter);
     }
     return true;
   }
@@ -43,8 +46,11 @@ class Tuner {
     if (algorithm == Algorithm::ring) return ring_latency(protocol) + size() / ring_rate(protocol);
     if (algorithm == Algorithm::tree)
       return tree_latency(protocol) + size() / (tree_rate(protocol) * tree_correction(protocol));
+    if (algorithm == Algorithm::pat)
+      return tuning_.pat.base + tuning_.pat.network * levels_of(layout_) + tuning_.pat.rank * ranks_ +
+             size() / (paths_.speed * paths_.count * tuning_.pat.share);
     const double correction = nodes_ > 1 && tuning_.corrects_nvls_tree ? tree_correction(protocol) : 1;
-    return tuning_.nvls_latency + tuning_.nvls_tree_latency * (2 * tree_levels()) +
+    return tuning_.nvls_latency + tuning_.nvls_tree_latency * (2 * levels_of(reducing_)) +
            size() / (nvls_rate() * correction);
   }
 
@@ -65,7 +71,7 @@ class Tuner {
   double steps() const {
     return has_root(request_.op()) ? ranks_ : (request_.op() == Op::all_reduce ? 2 : 1) * (ranks_ - 1);
   }
-  double tree_levels() const { return as_real(std::bit_width(layout_.islands.size()) - 1); }
+  static double levels_of(const Layout& layout) { return as_real(std::bit_width(layout.islands.size()) - 1); }
   Rate cap(const Tuning::ByDomains& caps) const {
     return caps.at(std::min<std::size_t>(layout_.islands.size() - 1, 2));
   }
@@ -100,7 +106,7 @@ class Tuner {
   Seconds tree_latency(Protocol protocol) const {
     const Tuning::Latencies& tree = tuning_.tree;
     return tree.base.of(protocol) +
-           (local_hop(tree, protocol) * (ranks_ / nodes_ - 1) + tree.network.of(protocol) * tree_levels()) *
+           (local_hop(tree, protocol) * (ranks_ / nodes_ - 1) + tree.network.of(protocol) * levels_of(layout_)) *
                2;
   }
 
@@ -133,6 +139,7 @@ class Tuner {
   const Layout& layout_;
   const Tuning& tuning_;
   Paths paths_;
+  const Layout& reducing_;
   Paths heads_;
   double ranks_;
   double nodes_;
@@ -146,7 +153,7 @@ Choice choose(const Request& request, const Tuning& tuning, std::optional<Algori
   const std::optional<Protocol> forced_protocol = request.collective.protocol;
   std::optional<Choice> best;
   Seconds least;
-  for (const Algorithm algorithm : {tree, ring, nvls, nvls_tree}) {
+  for (const Algorithm algorithm : {tree, ring, nvls, nvls_tree, pat}) {
     if (forced ? algorithm != forced : !tuner.would_pick(algorithm)) continue;
     for (const Protocol protocol : protocols) {
       const bool exists = protocol == Protocol::simple || algorithm == ring || algorithm == tree;

@@ -14,9 +14,12 @@ struct Batch {
   std::vector<Stream> streams;
   /// Each stream first waits for its route's software overhead.
   bool pays_overhead = false;
+  /// If there are any, each stream then waits for its own of these as well.
+  std::vector<Seconds> delays;
 
-  Seconds overhead_of(const Route& route) const {
-    return pays_overhead ? route.software_overhead : Seconds();
+  /// Gives how long a stream waits before it sets out on a route.
+  Seconds wait_of(std::size_t index, const Route& route) const {
+    return (pays_overhead ? route.software_overhead : Seconds()) + (delays.empty() ? Seconds() : delays[index]);
   }
   static bool moves(const Stream& stream) { return stream.route != nullptr && stream.size > Bytes(); }
 

@@ -34,6 +34,10 @@ class Budget {
   }
   void spend_on_hops(std::size_t hops) { hops_ += hops; }
 
+  /// These are for the slices of chained streams that are sent one by one.
+  bool can_afford_slices(double slices) const { return slices_ + slices <= static_cast<double>(limits_.slices); }
+  void spend_on_slices(double slices) { slices_ += slices; }
+
   /// Notes a reason why the result may differ from `--exact`.
   void admit(const std::string& reason) {
     if (!reason.empty() && std::ranges::find(approximate, reason) == approximate.end())
@@ -50,6 +54,7 @@ class Budget {
   WorkLimits limits_;
   std::int64_t packet_events_ = 0;
   std::size_t hops_ = 0;
+  double slices_ = 0;
 };
 
 inline std::string rates_in_place_of_packets(std::string_view obstacle) {

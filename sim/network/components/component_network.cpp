@@ -15,6 +15,7 @@ ComponentNetwork::ComponentNetwork(const Setup& setup)
                Claims(Footprints(setup.platform).resource_count()),
                Budget(setup.limits),
                LinkTotals(setup.track_budget)},
+      is_exact_(setup.exact),
       memo_(context_.footprints, context_.budget,
             {setup.fidelity, setup.track_budget.capacity,
              [this](Seconds elapsed) { context_.on_progress(context_.clock.now() + elapsed); }}),
@@ -24,7 +25,8 @@ ComponentNetwork::ComponentNetwork(const Setup& setup)
     plain_.emplace(setup.fidelity,
                    NetworkSetup{setup.platform, clock, setup.track_budget,
                                 [this](const Delivery& delivery) { context_.parts.deliver(delivery); },
-                                setup.exact, setup.on_progress});
+                                setup.exact, setup.on_progress,
+                                [this](std::size_t tag) { context_.parts.depart(tag); }});
     return;
   }
   placement_.emplace(context_, memo_);
@@ -59,10 +61,11 @@ void ComponentNetwork::admit(Pending& pending, std::size_t index, const Route* r
   progress.route = route != nullptr ? route : progress.route;
   // Asking for a route raises the error if no link will ever return.
   if (route == nullptr && flight.reroute(index) == nullptr) {
+    progress.stranded_since = progress.stranded_since.value_or(context_.clock.now());
     stranded_.emplace_back(pending.flight, index, std::exchange(pending.sizes[index], {}));
     return;
   }
-  if (progress.ready < Seconds()) progress.ready = pending.not_before + flight.batch->overhead_of(*route);
+  if (progress.ready < Seconds()) progress.ready = pending.not_before + flight.batch->wait_of(index, *route);
   if (pending.sizes[index] == Bytes())
     context_.clock.at(progress.ready + route->latency,
                       [flight = pending.flight, index] { flight->arrive(index, {}); });
@@ -164,6 +167,9 @@ void ComponentNetwork::change_links(std::span<const std::size_t> links, const st
     lumps_.follow_health();
   }
   for (const auto& [flight, index, size] : std::exchange(stranded_, {})) {
+    Flight::Progress& progress = flight->progress[index];
+    const Seconds now = context_.clock.now();
+    progress.worst.stranded += now - std::exchange(progress.stranded_since, std::nullopt).value_or(now);
     if (size > Bytes()) {
       rest.add(flight, index, size);
       continue;
@@ -176,7 +182,7 @@ void ComponentNetwork::change_links(std::span<const std::size_t> links, const st
 
 void ComponentNetwork::reroute(Pending pending) {
   Flight& flight = *pending.flight;
-  flight.batch = std::make_shared<Batch>(Batch{flight.batch->streams, flight.batch->pays_overhead});
+  flight.batch = std::make_shared<Batch>(Batch{flight.batch->streams, flight.batch->pays_overhead, flight.batch->delays});
   for (std::size_t i = 0; i < pending.sizes.size(); ++i) {
     Stream& stream = flight.batch->streams[i];
     stream.size = pending.sizes[i];
@@ -191,9 +197,9 @@ std::shared_ptr<SolvedBatch> ComponentNetwork::solve_alone(Batch& batch) {
   std::vector<TimedStream> moving;
   for (std::size_t i = 0; i < batch.streams.size(); ++i) {
     const Route& route = *batch.streams[i].route;
-    solved->arrivals.push_back({batch.overhead_of(route) + route.latency});
+    solved->arrivals.push_back({batch.wait_of(i, route) + route.latency});
     if (batch.streams[i].size > Bytes())
-      moving.emplace_back(TimedStream{batch.streams[i], batch.overhead_of(route)}).stream.tag = i;
+      moving.emplace_back(TimedStream{batch.streams[i], batch.wait_of(i, route)}).stream.tag = i;
   }
   const std::vector<std::vector<std::size_t>> components = context_.footprints.components_of(moving);
   const auto is_too_wide = [&](const std::vector<std::size_t>& members) {
@@ -218,7 +224,7 @@ std::shared_ptr<SolvedBatch> ComponentNetwork::solve_alone(Batch& batch) {
     streams.reserve(members.size());
     for (const std::size_t i : members) streams.push_back(moving[i]);
     std::string_view obstacle = assess(context_.footprints, streams).obstacle;
-    if (obstacle.empty()) obstacle = why_not_rates(context_.footprints, streams, false);
+    if (obstacle.empty() && !are_paced_apart(context_.footprints, streams)) obstacle = why_not_rates(context_.footprints, streams, false);
     const PlacedSolution& part = solved->parts.emplace_back(memo_.solve(streams, obstacle));
     if (!part.solution) return nullptr;
     for (std::size_t n = 0; n < streams.size(); ++n)

@@ -45,6 +45,7 @@ class ComponentNetwork {
   // A sender that knows its next batches can solve each alone, reserve their links for the whole time, and
   // then only book them. If an intruder breaks the reservation, it sends the batch that was under way.
 
+  bool is_exact() const { return is_exact_; }
   bool takes_reservations() const { return !plain_; }
   /// Gives null if the batch lacks a route or cannot finish.
   std::shared_ptr<SolvedBatch> solve_alone(Batch& batch);
@@ -54,10 +55,11 @@ class ComponentNetwork {
   bool try_reserve(Reservation& reservation) { return context_.claims.try_reserve(reservation); }
   void cancel(const Reservation& reservation) { context_.claims.cancel(reservation); }
   void book(const std::shared_ptr<SolvedBatch>& solved, const LinkTotals::Occasions& when);
-  /// Adds payload that a booked batch had too little or too much of.
-  void correct(ChannelId channel, Bytes payload) {
-    context_.totals.add(std::array{ChannelUse{channel, payload}});
+  /// Adds payload, and the time that it takes, which a booked batch had too little or too much of.
+  void correct(ChannelId channel, Bytes payload, Seconds busy = {}) {
+    context_.totals.add(std::array{ChannelUse{channel, payload, busy}});
   }
+  Budget& budget() { return context_.budget; }
   Footprints& footprints() { return context_.footprints; }
   EngineCounts& counts() { return context_.budget.counts; }
 
@@ -72,6 +74,7 @@ class ComponentNetwork {
   void add_late_counters();
 
   RunContext context_;
+  bool is_exact_;
   std::optional<Player> plain_;
   Memo memo_;
   std::optional<Placement> placement_;

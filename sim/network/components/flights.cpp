@@ -1,6 +1,13 @@
 #include "icsim/network/components/flights.hpp"
 
+#include <utility>
+
 namespace icsim::components {
+
+void Flight::depart(std::size_t index) {
+  Progress& stream = progress[index];
+  if (--stream.unsent_parts <= 0 && on_departure && !std::exchange(stream.has_departed, true)) on_departure(index);
+}
 
 void Flight::arrive(std::size_t index, const Delivery& delivery) {
   Progress& stream = progress[index];
@@ -9,14 +16,21 @@ void Flight::arrive(std::size_t index, const Delivery& delivery) {
   // A part with no time has arrived just now, and so later than all before it.
   stream.worst.time = delivery.time ? std::max(stream.worst.time, delivery.time) : std::nullopt;
   stream.worst.is_lumped = stream.worst.is_lumped || delivery.is_lumped;
-  if (--stream.parts == 0) on_delivery(index, stream.worst, *stream.route);
+  if (--stream.parts > 0) return;
+  // Lumps and empty streams do not say when they left.
+  stream.unsent_parts = 0;
+  depart(index);
+  on_delivery(index, stream.worst, *stream.route);
 }
 
 void Remainders::add(const std::shared_ptr<Flight>& flight, std::size_t index, Bytes size) {
   Pending& pending = by_flight_[flight->number];
   if (!pending.flight) pending = {flight, std::vector<Bytes>(flight->progress.size())};
   // Two parts of one stream become one.
-  if (pending.sizes[index] > Bytes()) --flight->progress[index].parts;
+  if (pending.sizes[index] > Bytes()) {
+    --flight->progress[index].parts;
+    --flight->progress[index].unsent_parts;
+  }
   pending.sizes[index] += size;
 }
 
@@ -50,7 +64,13 @@ Parts::Part* Parts::find(std::size_t tag) {
   return found != parts_.end() ? &found->second : nullptr;
 }
 
+void Parts::depart(std::size_t tag) {
+  Part* part = find(tag);
+  if (part != nullptr && !std::exchange(part->has_departed, true)) part->flight->depart(part->index);
+}
+
 void Parts::deliver(const Delivery& delivery) {
+  depart(delivery.tag);
   if (const auto part = parts_.extract(delivery.tag))
     part.mapped().flight->arrive(part.mapped().index, delivery);
 }
@@ -59,7 +79,8 @@ TimedStream Parts::remainder(std::size_t tag, Bytes size, Seconds now) {
   const Part part = parts_.at(tag);
   Flight::Progress& progress = part.flight->progress[part.index];
   ++progress.parts;
-  return add(part, size, std::max(now, progress.ready));
+  ++progress.unsent_parts;
+  return add({part.flight, part.index}, size, std::max(now, progress.ready));
 }
 
 void Parts::give_up(const TimedStream& timed, Remainders& into) {

@@ -17,6 +17,8 @@ struct Dispatch {
   std::function<void(std::size_t index, const Delivery&, const Route&)> on_delivery;
   /// Gives a stream's route on the links as they are now, or null if it must wait for one to return.
   std::function<const Route*(std::size_t index)> reroute;
+  /// Is called for a slice when its last byte has left its sender, and at the latest when it has arrived.
+  std::function<void(std::size_t index)> on_departure;
 };
 
 /// A dispatch on its way. A stream travels in several *parts* if a link event or a change of method cuts it.
@@ -29,11 +31,16 @@ struct Flight : Dispatch {
     /// This says why it needs packets, beyond its route's obstacle, once that has been judged.
     std::optional<std::string_view> objection;
     Delivery worst;
+    /// So many parts have not left the sender.
+    std::int32_t unsent_parts = 1;
+    bool has_departed = false;
+    std::optional<Seconds> stranded_since;
   };
   std::size_t number = 0;
   std::vector<Progress> progress;
 
-  /// Counts one part of a stream as arrived.
+  /// These count one part of a stream as having left its sender, and as arrived.
+  void depart(std::size_t index);
   void arrive(std::size_t index, const Delivery& delivery);
 };
 
@@ -64,6 +71,7 @@ class Parts {
   struct Part {
     std::shared_ptr<Flight> flight;
     std::size_t index = 0;
+    bool has_departed = false;
 
     std::optional<std::string_view>& objection() const { return flight->progress[index].objection; }
   };
@@ -71,6 +79,7 @@ class Parts {
   std::vector<TimedStream> make(const Pending& pending);
   /// Gives null once the part has been delivered.
   Part* find(std::size_t tag);
+  void depart(std::size_t tag);
   void deliver(const Delivery& delivery);
   /// Makes a new part of what was cut off another, which has not been delivered.
   TimedStream remainder(std::size_t tag, Bytes size, Seconds now);

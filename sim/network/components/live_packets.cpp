@@ -20,6 +20,9 @@ LivePackets::Run::Run(LivePackets& owner, std::span<const TimedStream> streams)
               [this, &owner](Seconds now) {
                 owner.context_.on_progress(now);
                 clock.at(now, [&owner, now] { owner.context_.clock.at(now, owner.on_review_); });
+              },
+              [this, &owner](std::size_t tag) {
+                owner.context_.clock.at(clock.now(), [&owner, tag] { owner.context_.parts.depart(tag); });
               }}) {
   for (const TimedStream& timed : streams) player.play(timed);
 }
@@ -29,7 +32,7 @@ void LivePackets::deliver(const Delivery& delivery) {
   if (const auto part = in_flight_.extract(delivery.tag)) {
     const Route& route = *part.mapped().route;
     const Parts::Part* known = context_.parts.find(delivery.tag);
-    const Seconds overhead = known != nullptr ? known->flight->batch->overhead_of(route) : Seconds();
+    const Seconds overhead = known != nullptr ? known->flight->batch->wait_of(known->index, route) : Seconds();
     if (context_.fidelity == Fidelity::packet)
       quiet_ = std::max(quiet_, clock.now() + context_.footprints.of(route).credit_tail - overhead);
     if (!in_flight_.empty()) {

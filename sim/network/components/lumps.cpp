@@ -1,7 +1,6 @@
 #include "icsim/network/components/lumps.hpp"
 
 #include <algorithm>
-#include <bit>
 
 #include "icsim/core/random.hpp"
 #include "icsim/platform/path_finder.hpp"
@@ -47,13 +46,14 @@ void colour(Batch& batch, Footprints& footprints) {
     places[resource] = channels.size();
     channels.push_back(resource < footprints.platform().channels().size() ? footprints.kind_of(resource) : 0);
   }
-  for (const Stream& stream : batch.streams) {
+  for (std::size_t i = 0; i < batch.streams.size(); ++i) {
+    const Stream& stream = batch.streams[i];
     // Parts of one buffer differ by a byte, which must not tell them apart.
-    const auto size = static_cast<std::uint64_t>(std::lround(std::log(stream.size.real() + 1) * 1e3));
-    streams.push_back(!Batch::moves(stream)
-                          ? 0
-                          : scramble(scramble(size, stream.route->paths.size()),
-                                     std::bit_cast<std::uint64_t>(stream.cap.value_or(Rate()))));
+    const auto roughly = [](double value) { return static_cast<std::uint64_t>(std::lround(std::log(value + 1) * 1e3)); };
+    const Seconds delay = batch.delays.empty() ? Seconds() : batch.delays[i];
+    const std::uint64_t pace = scramble(roughly(stream.cap.value_or(Rate()).value()), roughly(delay.value() * 1e6));
+    streams.push_back(
+        Batch::moves(stream) ? scramble(scramble(roughly(stream.size.real()), stream.route->paths.size()), pace) : 0);
   }
   for (std::size_t round = 0, classes = 0; round < most_refinements; ++round) {
     std::vector<std::uint64_t> sums(channels.size());

@@ -234,8 +234,9 @@ PlacedSolution Memo::solve_lumped(Batch& batch, Claims& claims) {
     const Stream& first = batch.streams[members.front()];
     Stream wide{.tag = entries.size()};
     for (const std::size_t i : members) wide.size += batch.streams[i].size;
+    if (first.cap) wide.cap = *first.cap * members.size();
     packet_hops += wide.size.real() * footprints_.of(*first.route).packet_hops;
-    entries.push_back({&plans[entries.size()], wide, batch.overhead_of(*first.route)});
+    entries.push_back({&plans[entries.size()], wide, batch.wait_of(members.front(), *first.route)});
   }
   bench.network.add(entries);
   ++budget_.counts.parts_lumped;

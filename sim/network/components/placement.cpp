@@ -21,7 +21,8 @@ Placement::Placement(RunContext& context, Memo& memo)
       rates_on_(context.footprints.resource_count()),
       rates_({context.footprints.platform(), context.clock, context.totals,
               [this](const Delivery& delivery) { context_.parts.deliver(delivery); },
-              [this](std::size_t tag) { leave_rates(tag); }}),
+              [this](std::size_t tag) { leave_rates(tag); }, true,
+              [this](std::size_t tag) { context_.parts.depart(tag); }}),
       packets_(context, [this] { review_packets(); }) {}
 
 /// Judges the streams that are new. Those of one flight that share links last as long as all of them
@@ -117,6 +118,8 @@ std::string_view Placement::why_packets(const Group& group, bool& is_mixed) {
 
 void Placement::place(Group group, bool must_run_live) {
   for (const TimedStream& timed : group.streams) {
+    // The next slice would intrude on a replay at once.
+    must_run_live = must_run_live || timed.stream.is_slice;
     for (const Resource resource : context_.footprints.of(*timed.stream.route).resources) {
       group.meets_packets = group.meets_packets || packets_.holds(resource);
       group.meets_rates = group.meets_rates || rates_on_[resource] > 0;
@@ -149,7 +152,7 @@ bool Placement::try_replay(const Group& group, std::string_view obstacle) {
     const Parts::Part* part = context_.parts.find(timed.stream.tag);
     const Route& route = *timed.stream.route;
     start = std::min(start,
-                     timed.start - (part != nullptr ? part->flight->batch->overhead_of(route) : Seconds()));
+                     timed.start - (part != nullptr ? part->flight->batch->wait_of(part->index, route) : Seconds()));
   }
   std::vector<TimedStream> from_zero = group.streams;
   for (TimedStream& timed : from_zero) timed.start -= start;

@@ -9,6 +9,10 @@ namespace {
 /// Streams are long if they last this many blurs, or that many beside others that are long.
 constexpr double least_blurs = 30;
 constexpr double least_blurs_beside_long = 10;
+/// The slices of a chained stream follow each other, so the links' state carries over from one to the next.
+constexpr double least_blurs_of_a_slice = 3;
+/// Streams that cannot fill a link are timed by rates to about a packet, so they must last this many.
+constexpr double least_packet_times = 100;
 /// The mean stream must have this many packets, or the turn that it happens to have in round robin matters.
 constexpr double least_packets = 128;
 /// Packets wait for each other even at a port that is not congested, and a buffer must have room for that.
@@ -128,6 +132,22 @@ Assessment assess(Footprints& footprints, std::span<const TimedStream> streams) 
   return all;
 }
 
+bool are_paced_apart(Footprints& footprints, std::span<const TimedStream> streams) {
+  std::unordered_map<ChannelId, Rate> offered;
+  for (const auto& [stream, start] : streams) {
+    if (!stream.cap) return false;
+    const Seconds lasts = start + stream.size / *stream.cap;
+    for (const Footprint::Crossing& crossing : footprints.of(*stream.route).crossings) {
+      const Channel& channel = footprints.platform().channel(crossing.channel);
+      const Bytes packet = channel.spec->format.payload;
+      if ((offered[crossing.channel] += *stream.cap * crossing.share) > channel.payload_rate() * (1 + 1e-4) ||
+          stream.size < packet * 8 || lasts < packet / channel.payload_rate() * channel.live * least_packet_times)
+        return false;
+    }
+  }
+  return streams.size() == 1 || !form_convoys(footprints, streams);
+}
+
 std::string_view why_not_rates(Footprints& footprints, std::span<const TimedStream> streams,
                                bool is_beside_long) {
   Seconds blur;
@@ -138,8 +158,10 @@ std::string_view why_not_rates(Footprints& footprints, std::span<const TimedStre
     packets += stream.size / footprints.platform().channel(first).spec->format.payload;
   }
   if (packets < least_packets * static_cast<double>(streams.size())) return too_short;
-  if (footprints.least_duration(streams) < blur * (is_beside_long ? least_blurs_beside_long : least_blurs))
-    return too_short;
+  const double blurs = streams.front().stream.is_slice ? least_blurs_of_a_slice
+                       : is_beside_long               ? least_blurs_beside_long
+                                                      : least_blurs;
+  if (footprints.least_duration(streams) < blur * blurs) return too_short;
   return streams.size() > 1 && form_convoys(footprints, streams)
              ? "packets arrive in convoys that a buffer does not cover"
              : "";

@@ -24,6 +24,9 @@ struct Assessment {
 };
 
 Assessment assess(Footprints& footprints, std::span<const TimedStream> streams);
+/// Says whether the caps of streams that have their links to themselves keep every link from filling. Rates
+/// then time even short streams well. The streams' starts count from their dispatch.
+bool are_paced_apart(Footprints& footprints, std::span<const TimedStream> streams);
 /// Gives the reason, beyond their routes' obstacles, why streams that start together need packets. It is
 /// empty if they do not.
 std::string_view why_not_rates(Footprints& footprints, std::span<const TimedStream> streams,

@@ -21,6 +21,7 @@ void Flights::start(const Stream& stream, const RoutePlan& plan, Picoseconds now
   flight.legs.clear();
   flight.stalled_before.clear();
   flight.lands_at = now;
+  flight.legs_to_depart = 0;
   ++in_the_air_;
 
   deal(plan.strands, pieces_to_cover(stream.size, plan.unit), stream.salt, dealt_);
@@ -32,6 +33,8 @@ void Flights::start(const Stream& stream, const RoutePlan& plan, Picoseconds now
   }
   for (const Port* port : plan.ports) flight.stalled_before.push_back(port->meter().stalled(now));
   for (Leg* leg : flight.legs) {
+    leg->reports_departure = stream.is_slice && leg->from == nullptr;
+    flight.legs_to_depart += leg->reports_departure ? 1 : 0;
     if (stream.cap && leg->from == nullptr) {
       // The strands share the cap as they share the bytes, so each takes the stream's whole time.
       leg->pacer = {(stream.size / *stream.cap).value() * picoseconds_per_second / leg->size.real(),
@@ -73,6 +76,11 @@ std::optional<Picoseconds> Flights::land(const Leg& leg) {
   if (--flight.legs_to_land > 0) return std::nullopt;
   --in_the_air_;
   return flight.lands_at;
+}
+
+std::optional<std::size_t> Flights::depart(const Leg& leg) {
+  Flight& flight = flights_[leg.flight];
+  return --flight.legs_to_depart == 0 ? std::optional(flight.tag) : std::nullopt;
 }
 
 Delivery Flights::finish(std::size_t index) {

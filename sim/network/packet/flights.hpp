@@ -15,6 +15,8 @@ class Flights {
   void start(const Stream& stream, const RoutePlan& plan, Picoseconds now);
   /// When the leg's flight arrives, if this was its last leg to land.
   std::optional<Picoseconds> land(const Leg& leg);
+  /// Gives the flight's tag, if this was the last of its legs to leave their senders.
+  std::optional<std::size_t> depart(const Leg& leg);
   Delivery finish(std::size_t index);
   std::vector<Unsent> recall(Picoseconds now);
 
@@ -30,6 +32,7 @@ class Flights {
     std::vector<Leg*> legs;
     /// For each port of the plan, how long it had stalled when the stream began.
     std::vector<Seconds> stalled_before;
+    std::size_t legs_to_depart = 0;
     std::size_t legs_to_land = 0;
     Picoseconds lands_at;
   };

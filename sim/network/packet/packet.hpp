@@ -109,6 +109,8 @@ struct Leg {
   Junction* into = nullptr;
   /// Whether `source` is competing for the first port.
   bool is_offered = false;
+  /// It starts a slice, whose sender waits for its last packet to leave.
+  bool reports_departure = false;
   /// Picks each packet's chain.
   std::uint64_t dial = 0;
   TaskId task = 0;
@@ -166,6 +168,8 @@ struct Fabric {
   Picoseconds skipped;
   /// Called when a leg that ends in memory has its last byte on the last wire.
   std::function<void(const Leg&)> on_landing;
+  /// Called when a leg that reports it has sent its last packet.
+  std::function<void(const Leg&, Picoseconds now)> on_departure;
 };
 
 }  // namespace icsim::packet

@@ -20,6 +20,7 @@ class PacketNetwork final : public Network {
         skipper_(fabric_, ports_, flights_) {
     setup_.clock.host([this] { run_ahead(); });
     fabric_.on_landing = [this](const Leg& leg) { land(leg); };
+    fabric_.on_departure = [this](const Leg& leg, Picoseconds now) { depart(leg, now); };
   }
 
   void send(const Stream& stream) override {
@@ -60,6 +61,13 @@ class PacketNetwork final : public Network {
 
   void note_change(Picoseconds time) {
     if (!setup_.exact) skipper_.start_over(time);
+  }
+
+  void depart(const Leg& leg, Picoseconds now) {
+    const std::optional<std::size_t> tag = flights_.depart(leg);
+    if (!tag) return;
+    horizon_ = std::min(horizon_, now);
+    setup_.clock.at(to_clock_time(now), [this, tag = *tag] { setup_.on_departure(tag); });
   }
 
   void land(const Leg& leg) {

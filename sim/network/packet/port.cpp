@@ -208,6 +208,7 @@ Packet& Port::take_from_source(Leg& leg, Bytes payload, Picoseconds now) {
   leg.sent += payload;
   leg.gauge.sent += fabric_.window.weigh(payload, now);
   if (leg.from != nullptr) leg.from->make_room(now);
+  if (leg.reports_departure && leg.sent == leg.size) fabric_.on_departure(leg, now);
   leg.is_offered = has_packet(leg);
   if (leg.is_offered && leg.pacer.time_per_byte > 0) {
     leg.pacer.produce(leg.next_payload(), now);

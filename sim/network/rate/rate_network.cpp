@@ -24,6 +24,16 @@ Delivery delivery_of(const Transit& transit, Seconds step_start) {
   return delivery;
 }
 
+/// Gives when the last tail leaves its sender, if that is known.
+Seconds departure_of(const Transit& transit) {
+  Seconds last;
+  for (const StrandState& strand : transit.strands) {
+    for (std::size_t leg = 0; leg < strand.legs.size() && strand.plan->legs[leg].tier == 0; ++leg)
+      last = std::max(last, strand.legs[leg].front().tail_passes);
+  }
+  return last;
+}
+
 /// Returns the bytes that are cut off.
 Bytes cut_at_senders(Transit& transit, Seconds now) {
   Bytes unsent;
@@ -74,7 +84,7 @@ Bytes cut_at_receivers(Transit& transit, Seconds now) {
 std::shared_ptr<Transit> RateNetwork::make_transit(const Entry& entry) const {
   const Stream& stream = entry.stream;
   const FlowPlan& plan = *entry.plan;
-  auto transit = std::make_shared<Transit>(Transit{&plan, entry.start, stream.task, stream.tag});
+  auto transit = std::make_shared<Transit>(Transit{&plan, entry.start, stream.task, stream.tag, stream.is_slice});
   std::vector<std::int64_t> dealt;
   deal(plan.strands, pieces_to_cover(stream.size, plan.unit), stream.salt, dealt);
   Bytes left = stream.size;
@@ -137,8 +147,18 @@ bool RateNetwork::regroup(Transits transits, Seconds now) {
   return !has_cycle;
 }
 
+void RateNetwork::expect_departure(const std::shared_ptr<Transit>& transit) {
+  const Seconds departs = departure_of(*transit);
+  if (departs == unknown || std::exchange(transit->announced_departure, departs) == departs) return;
+  setup_.clock.at(departs, [this, transit, departs] {
+    if (departure_of(*transit) == departs && std::exchange(transit->reports_departure, false))
+      setup_.on_departure(transit->tag);
+  });
+}
+
 void RateNetwork::expect_deliveries(const Component& component) {
   for (const std::shared_ptr<Transit>& transit : component.transits()) {
+    if (transit->reports_departure) expect_departure(transit);
     if (transit->arrives == unknown || transit->is_delivered || transit->announced == transit->arrives)
       continue;
     transit->announced = transit->arrives;

@@ -19,6 +19,8 @@ class RateNetwork {
     std::function<void(std::size_t tag)> on_leaving;
     /// Without it every buffer counts as unbounded, which is how the analytic fidelity sees them.
     bool has_backpressure = true;
+    /// As in NetworkSetup.
+    std::function<void(std::size_t tag)> on_departure;
   };
 
   /// A stream, or a class of like streams, that starts at some time.
@@ -63,6 +65,7 @@ class RateNetwork {
   bool regroup(Transits transits, Seconds now);
   void advance(const std::shared_ptr<Component>& component);
   void end_step(Component& component, Seconds time) const;
+  void expect_departure(const std::shared_ptr<Transit>& transit);
   void expect_deliveries(const Component& component);
 
   Setup setup_;

@@ -37,6 +37,8 @@ struct Transit {
   Seconds start;
   TaskId task = 0;
   std::size_t tag = 0;
+  /// Its sender is still to be told when its tails have left.
+  bool reports_departure = false;
   std::vector<StrandState> strands;
   /// By the plan's wires: how long each had stalled at `start`. It is empty until then.
   std::vector<Seconds> stalled_before;
@@ -45,8 +47,9 @@ struct Transit {
   /// The last tail passes its last port, and arrives, at these times.
   Seconds ends = unknown;
   Seconds arrives = unknown;
-  /// The arrival that the clock has been told of.
+  /// The arrival and the departure that the clock has been told of.
   Seconds announced = unknown;
+  Seconds announced_departure = unknown;
   bool is_delivered = false;
   /// It has left the network, though a graph may still list it.
   bool is_retired = false;

@@ -2,29 +2,11 @@
 
 #include <algorithm>
 
-#include <fmt/format.h>
-
 #include "icsim/collective/algorithms.hpp"
 #include "icsim/collective/nccl/nccl.hpp"
 
 namespace icsim {
 namespace {
-
-bool is_sends(Op op) { return op == Op::all_to_all || op == Op::send_recv; }
-
-/// What a real stack makes of the algorithm that a collective names.
-enum class Family { chosen_by_nccl, ring, tree, nvls, sends, peer, textbook };
-
-Family family_of(const Collective& collective) {
-  const std::string_view name = choose_algorithm(collective).name;
-  const bool reduces_all = collective.op == Op::all_reduce;
-  if (is_sends(collective.op)) return name == "direct" ? Family::sends : Family::textbook;
-  if (is_automatic(collective)) return Family::chosen_by_nccl;
-  if (name == "ring") return Family::ring;
-  if (name.starts_with("nvls") && !has_root(collective.op)) return Family::nvls;
-  if (reduces_all && name.ends_with("tree")) return Family::tree;
-  return reduces_all && (name == "direct" || name.ends_with("_shot")) ? Family::peer : Family::textbook;
-}
 
 Plan plan_textbook(const Request& request, const Algorithm& algorithm) {
   return {.algorithm = algorithm.name,
@@ -76,7 +58,7 @@ bool suits_peer_all_reduce(const Request& request, const Tuning& tuning) {
 Plan plan_by_nccl(const Request& request, const Tuning& tuning, std::optional<nccl::Algorithm> forced) {
   const nccl::Choice choice = nccl::choose(request, tuning, forced);
   if (choice.algorithm == nccl::Algorithm::tree) return nccl::plan_tree(request, choice);
-  if (choice.algorithm != nccl::Algorithm::ring) return nccl::plan_nvls(request, choice);
+  if (choice.algorithm == nccl::Algorithm::nvls || choice.algorithm == nccl::Algorithm::nvls_tree) return nccl::plan_nvls(request, choice);
   return has_root(request.op()) ? nccl::plan_chain(request, choice) : nccl::plan_ring(request, choice);
 }
 
@@ -99,6 +81,7 @@ Plan plan_real(const Request& request, const Library& library) {
       return request.collective.exchanges_tokens ? plan_token_exchange(request) : nccl::plan_sends(request);
     case Family::peer:
       return plan_peer_all_reduce(request);
+    case Family::pat:
     case Family::textbook:
       break;
   }
@@ -116,26 +99,6 @@ Plan plan_collective(const Request& request, const Library& library) {
   kernel.local_alpha = request.layout.local.alpha;
   kernel.network_alpha = request.layout.network.alpha;
   return plan;
-}
-
-std::vector<std::string> check_choices(const Collective& collective, Stack stack) {
-  const Family family = stack == Stack::ideal ? Family::textbook : family_of(collective);
-  std::vector<std::string> unread;
-  if (family == Family::textbook || family == Family::peer) {
-    unread = unread_options(collective);
-    if (collective.protocol) unread.emplace_back("protocol");
-  } else {
-    if (collective.chunks > 0) unread.emplace_back("chunks");
-    if (family == Family::sends && collective.channels) unread.emplace_back("channels");
-  }
-  if (family == Family::nvls && collective.protocol.value_or(Protocol::simple) != Protocol::simple)
-    reject(collective.algorithm.at,
-           "algorithm: NVLS has only the Simple protocol; remove 'protocol', or use ring or tree");
-  const std::string_view name = family == Family::chosen_by_nccl ? "NCCL" : choose_algorithm(collective).name;
-  for (std::string& key : unread)
-    key = fmt::format("'{}' has no effect on {} by {} under the {} stack", key, name_of(collective.op), name,
-                      name_of(stack));
-  return unread;
 }
 
 }  // namespace icsim

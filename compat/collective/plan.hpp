@@ -4,10 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "icsim/collective/request.hpp"
-#include "icsim/collective/schedule.hpp"
-#include "icsim/software/bill.hpp"
-#include "icsim/software/tuning.hpp"
+#include "icsim/collective/family.hpp"
+#include "icsim/collective/stream_plan.hpp"
 
 namespace icsim {
 
@@ -27,17 +25,6 @@ struct Plan {
   std::vector<Phase> phases;
 };
 
-/// The software that runs the collectives.
-struct Library {
-  Stack stack = Stack::ideal;
-  const Tuning& tuning;
-  /// As in Kernel.
-  std::size_t launches = 1;
-};
-
 Plan plan_collective(const Request& request, const Library& library);
-
-/// Rejects a choice that the stack cannot run, and returns warnings of keys that it has no use for.
-std::vector<std::string> check_choices(const Collective& collective, Stack stack);
 
 }  // namespace icsim

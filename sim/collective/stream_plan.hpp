@@ -1,0 +1,37 @@
+// This header is internal: it may change in any release.
+#pragma once
+
+#include "icsim/collective/request.hpp"
+#include "icsim/software/bill.hpp"
+#include "icsim/software/tuning.hpp"
+
+namespace icsim {
+
+/// How a stack runs a collective: as rounds of streams, with a barrier after each. NCCL has no barriers, so
+/// each of its collectives is one round, whose streams form a chain.
+struct StreamPlan {
+  std::string_view algorithm;
+  std::optional<Protocol> protocol;
+  std::size_t channels = 1;
+  /// The ideal stack has none, and its streams are neither paced nor chained.
+  std::optional<Kernel> kernel;
+  Schedule schedule;
+  /// Its streams are the messages of a round, in order.
+  Chain chain;
+  /// All streams of a kind of hop take the pace of the busiest sender, so that no receiver gets too much.
+  bool paces_evenly = false;
+};
+
+/// The software that runs the collectives.
+struct Library {
+  Stack stack = Stack::ideal;
+  const Tuning& tuning;
+  /// As in Kernel.
+  std::size_t launches = 1;
+};
+
+StreamPlan plan_streams(const Request& request, const Library& library);
+/// Plans the algorithm's rounds as the textbook gives them.
+StreamPlan plan_textbook_streams(const Request& request);
+
+}  // namespace icsim

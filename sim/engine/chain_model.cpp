@@ -1,0 +1,216 @@
+#include "icsim/engine/chain_model.hpp"
+
+#include <algorithm>
+
+#include "icsim/engine/chain_run.hpp"
+
+namespace icsim {
+namespace {
+
+using components::Footprint;
+
+/// Slices are sent one by one only if those that need packets have at most so many packet hops.
+constexpr double most_packet_hops = 10e6;
+/// Streams always meet if they send for this share of the time, or keep within that share of a slice.
+constexpr double least_duty = 0.97;
+constexpr double most_skew = 0.05;
+
+const std::string unaffordable_slices =
+    "some collectives had too many slices to send one by one while their streams got in each other's way or met "
+    "other traffic, so a stream that was held up did not always hold up those that follow it";
+
+/// Gives the time that the last packet of a slice may spend on its hops, beyond the route's latency.
+Seconds packet_times(const Platform& platform, const Route& route) {
+  Seconds sum;
+  for (const Hop& hop : route.paths.front().hops) {
+    const Channel& channel = platform.channel(hop.channel);
+    if (!channel.is_drain()) sum += channel.spec->format.payload / channel.payload_rate() * channel.live;
+  }
+  return sum;
+}
+
+template <class Visit>
+void for_each_hop(const Route& route, Bytes payload, Visit visit) {
+  std::vector<std::int64_t> dealt;
+  deal(route.paths, std::abs(payload.value()), 0, dealt);
+  for (std::size_t i = 0; i < dealt.size(); ++i) {
+    for (const Hop& hop : dealt[i] > 0 ? std::span(route.paths[i].hops) : std::span<const Hop>())
+      visit(hop.channel, Bytes(payload < Bytes() ? -dealt[i] : dealt[i]));
+  }
+}
+
+}  // namespace
+
+/// A stream that the network holds up is also sent with two slices, since the first has a head start: it finds the
+/// buffers empty. Says whether the slices can finish.
+bool ChainModel::measure(Sample& sample) {
+  components::ComponentNetwork& network = context().network;
+  const std::int64_t slices = source_.chain().kind_of(sample.members.front()).slices;
+  for (const std::uint32_t i : sample.members) {
+    Stream stream = batch()->streams[i];
+    const Pace pace{Bytes(pieces_to_cover(stream.size, Bytes(slices))), {}, unhindered_[i].sending.time};
+    stream.size = pace.size;
+    stream.cap = pace.cap();
+    sample.batch.streams.push_back(stream);
+    sample.batch.delays.push_back(unhindered_[i].delay + (stream.cap ? Seconds() : pace.sending));
+  }
+  sample.solved = network.solve_alone(sample.batch);
+  if (!sample.solved) return false;
+  std::shared_ptr<components::SolvedBatch> doubled;
+  for (std::size_t n = 0; n < sample.members.size(); ++n) {
+    HopTimes& hop = measured_[sample.members[n]];
+    const Route& route = *sample.batch.streams[n].route;
+    const Seconds arrival = sample.solved->arrivals[n].time;
+    const Seconds slack = packet_times(context().routes.platform(), route) + hop.sending.time * 0.002;
+    if (slices > 1 && arrival - hop.delay > hop.sending.time + route.latency + slack) {
+      if (!doubled) {
+        components::Batch twice{.streams = sample.batch.streams, .delays = sample.batch.delays};
+        for (Stream& stream : twice.streams) stream.size = stream.size * 2;
+        if (!(doubled = network.solve_alone(twice))) return false;
+      }
+      hop.sending.time = std::max(hop.sending.time, doubled->arrivals[n].time - arrival);
+    }
+    hop.transit = std::max(Seconds(), arrival - hop.delay - hop.sending.time);
+  }
+  return true;
+}
+
+/// In a sample all streams send at once. That is as in the chain if those that compete for a link always do.
+bool ChainModel::stands_for_all(const Sample& sample, const Timetable& timetable) const {
+  struct Use {
+    Rate offered;
+    std::vector<std::uint32_t> streams;
+    bool stalls = false;
+  };
+  components::Footprints& footprints = context().network.footprints();
+  std::unordered_map<ChannelId, Use> uses;
+  Seconds start = max_simulated_time;
+  Seconds end;
+  for (std::size_t n = 0; n < sample.members.size(); ++n) {
+    const Stream& stream = sample.batch.streams[n];
+    for (const Footprint::Crossing& crossing : footprints.of(*stream.route).crossings) {
+      // The two directions under a duplex limit count as one link.
+      const bool is_duplex = footprints.platform().channel(crossing.channel).spec->duplex_bandwidth.has_value();
+      Use& use = uses[is_duplex ? crossing.channel / 2 * 2 : crossing.channel];
+      use.offered += stream.cap.value_or(Rate()) * crossing.share;
+      use.streams.push_back(sample.members[n]);
+    }
+    start = std::min(start, timetable.first_starts[sample.members[n]]);
+    end = std::max(end, timetable.last_arrivals[sample.members[n]].time);
+  }
+  for (const components::PlacedSolution& part : sample.solved->parts) {
+    for (const ChannelUse& use : part.solution->channels)
+      uses[part.channels.empty() ? use.channel : part.channels[use.channel]].stalls = use.stalled > use.busy / 50;
+  }
+  const std::int64_t slices = source_.chain().kind_of(sample.members.front()).slices;
+  return std::ranges::all_of(uses, [&](const auto& entry) {
+    const auto& [id, use] = entry;
+    if (use.streams.size() < 2 || (!use.stalls && use.offered <= footprints.platform().channel(id).payload_rate() * 1.01))
+      return true;
+    return std::ranges::all_of(use.streams, [&, other = use.streams.front()](std::uint32_t i) {
+      const Seconds sending = measured_[i].sending.time;
+      const double skew = std::abs((timetable.first_starts[i] - timetable.first_starts[other]) / sending) +
+                          std::abs((timetable.last_arrivals[i].time - timetable.last_arrivals[other].time) / sending);
+      return sending * slices >= (end - start) * least_duty || skew <= most_skew;
+    });
+  });
+}
+
+std::optional<RoundModel::Alone> ChainModel::solve() {
+  samples_.clear();
+  measured_ = unhindered_;
+  for (std::vector<std::uint32_t>& members : phases_of(source_.chain())) {
+    if (!measure(samples_.emplace_back(Sample{std::move(members)}))) return std::nullopt;
+  }
+  const Timetable timetable = source_.timetable_of(measured_);
+  is_timetable_valid_ =
+      std::ranges::all_of(samples_, [&](const Sample& sample) { return stands_for_all(sample, timetable); });
+
+  Alone made{.quiet = timetable.end().time, .times = no_times()};
+  // A stall anywhere in the chain may hold up any stream.
+  Seconds stalled;
+  for (const Sample& sample : samples_) {
+    const std::int64_t slices = source_.chain().kind_of(sample.members.front()).slices;
+    for (const components::Solution::Arrival& arrival : sample.solved->arrivals)
+      stalled += arrival.delivery.stalled * slices;
+    Seconds offset = max_simulated_time;
+    Seconds end;
+    for (std::size_t n = 0; n < sample.members.size(); ++n) {
+      const std::uint32_t i = sample.members[n];
+      const Stream& slice = sample.batch.streams[n];
+      offset = std::min(offset, timetable.first_starts[i] - measured_[i].delay);
+      end = std::max(end, timetable.last_arrivals[i].time - sample.solved->arrivals[n].time);
+      Delivery delivery = sample.solved->arrivals[n].delivery;
+      delivery.stalled = stalled;
+      count(i, timetable.last_arrivals[i].time, delivery, *slice.route, made.times);
+      for_each_hop(*slice.route, batch()->streams[i].size - slice.size * slices,
+                   [&](ChannelId id, Bytes payload) { made.corrections[id] += payload; });
+    }
+    made.bookings.push_back({sample.solved, offset, (end - offset) / std::max<std::int64_t>(1, slices - 1),
+                             static_cast<std::size_t>(slices)});
+  }
+  return made;
+}
+
+bool ChainModel::can_afford_slices() {
+  double packet_hops = 0;
+  for (const Stream& stream : batch()->streams) {
+    const Footprint* footprint = stream.route != nullptr ? &context().network.footprints().of(*stream.route) : nullptr;
+    if (footprint != nullptr && !footprint->obstacle.empty()) packet_hops += stream.size.real() * footprint->packet_hops;
+  }
+  const components::Budget& budget = context().network.budget();
+  const bool needs_packets = context().conditions.fidelity == Fidelity::packet && packet_hops > 0;
+  return budget.can_afford_slices(source_.chain().slices()) &&
+         (!needs_packets || (packet_hops <= most_packet_hops && !budget.is_out_of_packets()));
+}
+
+RoundModel::Alone* ChainModel::alone() {
+  Alone* solved = RoundModel::alone();
+  if (solved == nullptr || is_timetable_valid_) return solved;
+  if (can_afford_slices()) return nullptr;
+  context().network.budget().admit(unaffordable_slices);
+  return solved;
+}
+
+/// Moves a state through the slices that have left their senders since `start`, and counts their bytes. Returns how
+/// long they stalled.
+Seconds ChainModel::book_until(Seconds start, TaskId task, ChainState& state) {
+  components::ComponentNetwork& network = context().network;
+  const Alone* solved = RoundModel::alone();
+  Seconds stalled;
+  for (std::size_t phase = 0; solved != nullptr && phase < samples_.size(); ++phase) {
+    const Sample& sample = samples_[phase];
+    const Alone::Booking& booking = solved->bookings[phase];
+    follow_phase(source_.chain(), sample.members, measured_, INT64_MAX, context().clock.now(), state);
+    std::int64_t of_all = INT64_MAX;
+    for (const std::uint32_t i : sample.members) of_all = std::min(of_all, state.started(i));
+    if (of_all > 0)
+      network.book(sample.solved, {start + booking.offset, booking.period, static_cast<std::size_t>(of_all), {&task, 1}});
+    for (std::size_t n = 0; n < sample.members.size(); ++n) {
+      const std::uint32_t i = sample.members[n];
+      const Stream& slice = sample.batch.streams[n];
+      const Bytes sent = Piece{{}, batch()->streams[i].size}.part(state.started(i), booking.count).offset;
+      stalled += sample.solved->arrivals[n].delivery.stalled * state.started(i);
+      for_each_hop(*slice.route, sent - slice.size * of_all, [&](ChannelId id, Bytes payload) {
+        const Channel& channel = context().routes.platform().channel(id);
+        network.correct(id, payload, payload / channel.payload_rate() * channel.live / channel.count);
+      });
+    }
+  }
+  return stalled;
+}
+
+void ChainModel::send(Sending sending) {
+  components::ComponentNetwork& network = context().network;
+  if (network.takes_reservations() && !can_afford_slices()) {
+    network.budget().admit(unaffordable_slices);
+    return RoundModel::send(std::move(sending));
+  }
+  network.budget().spend_on_slices(source_.chain().slices());
+  ChainState state(source_.chain(), source_.followers(), sending.start);
+  const Seconds stalled =
+      sending.start < context().clock.now() ? book_until(sending.start, sending.task, state) : Seconds();
+  run_chain({context(), source_, *this, &unhindered_, std::move(state), stalled}, std::move(sending));
+}
+
+}  // namespace icsim

@@ -1,0 +1,46 @@
+// This header is internal: it may change in any release.
+#pragma once
+
+#include "icsim/engine/paced_round.hpp"
+
+namespace icsim {
+
+/// A round whose streams form a chain.
+///
+/// Alone on its links, it needs the network only for one slice of each stream: every other slice takes as long,
+/// and a Timetable then gives the whole. That holds unless streams get in each other's way at some times and not
+/// at others. Then, and when it meets other traffic, a ChainRun sends it slice by slice. Where that cannot be
+/// afforded, each stream keeps to its unhindered timetable, as the paces of the base class say, and the result is
+/// marked as approximate.
+class ChainModel final : public RoundModel {
+ public:
+  ChainModel(const RunContext& context, PacedRound& source, const std::vector<HopTimes>& hops, std::vector<Pace> paces)
+      : RoundModel(context, source.messages(), std::move(paces)), source_(source), unhindered_(hops) {}
+
+  void send(Sending sending) override;
+  Alone* alone() override;
+
+ private:
+  /// One slice of each stream of a phase, and what the network does with them.
+  struct Sample {
+    std::vector<std::uint32_t> members;
+    components::Batch batch;
+    std::shared_ptr<components::SolvedBatch> solved;
+  };
+
+  std::optional<Alone> solve() override;
+  bool may_fold() const override { return false; }
+  bool measure(Sample& sample);
+  bool stands_for_all(const Sample& sample, const Timetable& timetable) const;
+  bool can_afford_slices();
+  Seconds book_until(Seconds start, TaskId task, ChainState& state);
+
+  PacedRound& source_;
+  const std::vector<HopTimes>& unhindered_;
+  // These are of the last solution.
+  std::vector<Sample> samples_;
+  std::vector<HopTimes> measured_;
+  bool is_timetable_valid_ = true;
+};
+
+}  // namespace icsim

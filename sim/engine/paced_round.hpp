@@ -1,0 +1,62 @@
+// This header is internal: it may change in any release.
+#pragma once
+
+#include "icsim/engine/pacing.hpp"
+#include "icsim/software/timetable.hpp"
+
+namespace icsim {
+
+/// A round of a plan, at each pace that the operators beside it give its thread blocks.
+///
+/// A long chain whose links, or blocks, are busy all the time is a steady flow. Unless every packet is to be moved,
+/// it runs in *laps*: like rounds in which each stream moves some dozens of its slices at its own cap, and which
+/// share the time that the chain takes to fill. tests/engine/chain_test.cpp holds laps to `--exact`.
+class PacedRound {
+ public:
+  /// The plan's chain has been copied for each copy of the group.
+  PacedRound(const RunContext& context, const Ranking& ranking, const StreamPlan& plan, Messages messages);
+  PacedRound(const PacedRound&) = delete;
+  PacedRound& operator=(const PacedRound&) = delete;
+
+  /// Gives the round, or one of its laps, beside operators that make a copy take `slowdown` times as long.
+  RoundModel& at(double slowdown);
+  /// This is 1 for a round that is not run in laps.
+  std::size_t laps() const { return context_.network.is_exact() ? 1 : laps_; }
+  const RoundMessages& messages() const { return messages_; }
+  ChainSummary summary() const { return ChainSummary::of(chain_, routes_); }
+
+  // A chain that is sent slice by slice needs what follows.
+
+  const Chain& chain() const { return chain_; }
+  const std::vector<std::vector<Chain::Edge>>& followers() const { return followers_; }
+  /// Gives the slices' times if nothing in the network holds them up.
+  const std::vector<HopTimes>& hops_at(double slowdown) { return variant_at(slowdown).hops; }
+  /// Thread blocks take the pace that operators give them anew after so many slices.
+  std::int64_t slices_in_lap() const;
+  Timetable timetable_of(std::span<const HopTimes> hops) const;
+
+ private:
+  struct Variant {
+    std::vector<HopTimes> hops;
+    std::unique_ptr<RoundModel> round;
+  };
+
+  Variant& variant_at(double slowdown);
+  std::unique_ptr<RoundModel> make_round(const std::vector<HopTimes>& hops);
+  std::vector<Pace> paces_of_a_lap(std::span<const HopTimes> hops) const;
+  std::vector<Pace> paces_by_timetable(std::span<const HopTimes> hops) const;
+  std::size_t count_laps();
+
+  const RunContext& context_;
+  RoundMessages messages_;
+  const Chain& chain_;
+  bool is_chained_;
+  std::vector<std::vector<Chain::Edge>> followers_;
+  /// The ideal stack has none.
+  std::vector<RouteTimes> routes_;
+  std::size_t laps_ = 1;
+  /// By rounded slowdown. Those that give the same paces share one.
+  std::map<long, std::shared_ptr<Variant>> variants_;
+};
+
+}  // namespace icsim

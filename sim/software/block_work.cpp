@@ -1,0 +1,54 @@
+#include "icsim/software/block_work.hpp"
+
+#include <algorithm>
+
+namespace icsim {
+namespace {
+
+StepCosts step_costs(const Costs& costs, Transport transport) {
+  constexpr Rate no_limit{1e30};
+  switch (transport) {
+    case Transport::ll:
+      return costs.ll;
+    case Transport::ll128:
+      return costs.ll128;
+    case Transport::simple:
+      return costs.simple;
+    case Transport::nvls:
+      return costs.nvls;
+    case Transport::send:
+      return costs.send;
+    case Transport::pat:
+      return {.slice_cost = costs.pat_piece_cost, .channel_rate = costs.simple.channel_rate};
+    case Transport::direct:
+      return {.latency = costs.direct_latency, .channel_rate = no_limit};
+    case Transport::multimem:
+      return {.latency = costs.multimem_latency, .channel_rate = no_limit};
+    case Transport::tokens:
+      break;
+  }
+  return {.channel_rate = no_limit};
+}
+
+double efficiency_of(const Costs& costs, const BlockWork& work, bool is_remote) {
+  if (is_remote) return costs.network_efficiency * (work.is_send ? costs.send_efficiency : 1);
+  const bool is_in_switch = work.transport == Transport::nvls || work.transport == Transport::multimem;
+  return is_in_switch ? costs.nvls_efficiency : costs.link_efficiency;
+}
+
+}  // namespace
+
+SliceCost slice_cost(const Costs& costs, const BlockWork& work, bool is_remote, Seconds on_link,
+                     double slowdown) {
+  const StepCosts step = step_costs(costs, work.transport);
+  // One proxy thread posts a GPU's sends to the network, peer after peer.
+  const Seconds delay = is_remote ? step.network_latency * (1 + work.more_remote_peers)
+                                  : step.latency * work.hops + costs.peer_latency * work.more_peers;
+  const Seconds fences = step.slice_cost * work.fences;
+  Seconds block = fences + (work.moved / step.channel_rate + work.copied / costs.copy_rate) * slowdown;
+  if (is_remote) block = std::max(block, work.to_remote_peer / costs.send_network_rate);
+  const Seconds link = on_link / efficiency_of(costs, work, is_remote);
+  return block > link ? SliceCost{delay, block, fences} : SliceCost{delay, link};
+}
+
+}  // namespace icsim

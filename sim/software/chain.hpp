@@ -1,0 +1,59 @@
+// This header is internal: it may change in any release.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "icsim/software/block_work.hpp"
+
+namespace icsim {
+
+/// Streams that pass data on to each other, as the connections of NCCL's rings and trees do. A stream moves
+/// its bytes in equal *slices*, one after another, and a slice waits for the slices that it is made from and
+/// for a free slot at its receiver. A chain says only who waits for whom: it knows no ranks, routes or times.
+struct Chain {
+  /// What like streams have in common.
+  struct Kind {
+    BlockWork work;
+    std::int64_t slices = 1;
+    /// The receiver has slots for this many slices.
+    std::int64_t window = 8;
+    /// A receiver in the same NVLink domain passes data on once it has this share of a slice. It is below 1
+    /// for protocols whose flags travel with the data.
+    double piece = 1;
+    /// Streams of one phase run at the same time, and have the same number of slices.
+    std::uint32_t phase = 0;
+  };
+
+  /// Slice k of a stream is made from slice k - `lead` of the stream that it follows, so its first `lead`
+  /// slices are its sender's own data. A stream of an earlier phase is followed whole.
+  struct Edge {
+    std::uint32_t stream = 0;
+    std::uint32_t lead = 0;
+  };
+
+  struct Stream {
+    std::uint32_t kind = 0;
+    /// An edge with no lead names an earlier stream. Edges with a lead form rings.
+    std::vector<Edge> follows;
+  };
+
+  static constexpr std::int64_t largest_window = 8;
+
+  /// These are in order of phases.
+  std::vector<Kind> kinds;
+  /// Without any, every stream is of the first kind and follows none.
+  std::vector<Stream> streams;
+
+  const Kind& kind_of(std::size_t stream) const { return kinds[streams.empty() ? 0 : streams[stream].kind]; }
+  bool has_edges() const;
+  /// Gives the slices of all streams together.
+  double slices() const;
+  /// Gives, for each stream, the streams of its own phase that follow it, with their leads.
+  std::vector<std::vector<Edge>> followers() const;
+  /// Gives so many copies of the chain, one after another.
+  Chain side_by_side(std::size_t copies) const;
+};
+
+}  // namespace icsim
