@@ -1,160 +1,162 @@
-# scripts/fit.sh writes this file. It has fitted 67 parameters to measured collectives, and docs/stacks.md
+# scripts/fit.sh writes this file. It has fitted 70 parameters to measured collectives, and docs/stacks.md
 # explains each. No measurement bears on a figure marked as assumed: it is the nearest measured generation's,
 # or else a first guess.
 all:
   nccl:
-    launch: 5.252us
-    peer_latency: 0.176us
+    launch: 5.243us
+    peer_latency: 0.175us
   ll:
-    network_latency: 5.112us
+    network_latency: 5.159us
+    slice_cost: 0.274us
   ll128:
-    network_latency: 6.224us
+    latency: 0.242us
+    network_latency: 2.668us
   simple:
-    latency: 0.638us
-    network_latency: 13.100us
+    latency: 1.694us
+    network_latency: 9.954us
   nvls:
-    network_latency: 2.963us
-    slice_cost: 1.062us
-    channel_rate: 22.54GB/s
+    network_latency: 6.217us
+    slice_cost: 1.245us
+    efficiency: 0.7972
   send:
-    latency: 0.459us
-    network_latency: 9.233us
-    efficiency: 0.9335
-    network_rate: 25.57GB/s
+    latency: 1.417us
+    network_latency: 9.450us
+    efficiency: 0.9203
+    network_rate: 26.25GB/s
   pat:
     piece_cost: 2.800us   # assumed
 pascal:
   nccl:
-    kernel: 4.034us   # assumed
-    copy_rate: 11.8GB/s   # assumed
-    link_efficiency: 0.7814   # assumed
-    network_efficiency: 0.7988   # assumed
+    kernel: 3.807us   # assumed
+    copy_rate: 10.66GB/s   # assumed
+    link_efficiency: 0.9328   # assumed
+    network_efficiency: 0.8149   # assumed
   ll:
-    latency: 0.037us   # assumed
-    channel_rate: 8.935GB/s   # assumed
+    latency: 0.104us   # assumed
+    channel_rate: 4.027GB/s   # assumed
   ll128:
-    latency: 2.677us   # assumed
-    channel_rate: 21.57GB/s   # assumed
+    slice_cost: 4.168us   # assumed
+    channel_rate: 13.06GB/s   # assumed
   simple:
-    slice_cost: 2.023us   # assumed
-    channel_rate: 11.71GB/s   # assumed
+    slice_cost: 1.295us   # assumed
+    channel_rate: 29.03GB/s   # assumed
   nvls:
-    latency: 8.352us   # assumed
-    efficiency: 0.7711   # assumed
+    latency: 13.951us   # assumed
+    channel_rate: 36.07GB/s   # assumed
   send:
-    slice_cost: 0.675us   # assumed
-    channel_rate: 11.81GB/s   # assumed
-    setup: 1.619us   # assumed
+    slice_cost: 0.977us   # assumed
+    channel_rate: 12.57GB/s   # assumed
+    setup: 1.704us   # assumed
   direct:
-    latency: 4.239us   # assumed
-    copy_rate: 2366GB/s   # assumed
+    latency: 4.293us   # assumed
+    copy_rate: 1695GB/s   # assumed
   multimem:
-    latency: 8.214us   # assumed
+    latency: 8.184us   # assumed
 volta:
   nccl:
-    kernel: 4.034us
-    copy_rate: 11.8GB/s   # assumed
-    link_efficiency: 0.7814   # assumed
-    network_efficiency: 0.7988   # assumed
+    kernel: 3.807us
+    copy_rate: 10.66GB/s   # assumed
+    link_efficiency: 0.9328
+    network_efficiency: 0.8149   # assumed
   ll:
-    latency: 0.037us   # assumed
-    channel_rate: 8.935GB/s   # assumed
+    latency: 0.104us   # assumed
+    channel_rate: 4.027GB/s   # assumed
   ll128:
-    latency: 2.677us   # assumed
-    channel_rate: 21.57GB/s   # assumed
+    slice_cost: 4.168us   # assumed
+    channel_rate: 13.06GB/s   # assumed
   simple:
-    slice_cost: 2.023us
-    channel_rate: 11.71GB/s
+    slice_cost: 1.295us
+    channel_rate: 29.03GB/s
   nvls:
-    latency: 8.352us   # assumed
-    efficiency: 0.7711   # assumed
+    latency: 13.951us   # assumed
+    channel_rate: 36.07GB/s   # assumed
   send:
-    slice_cost: 0.675us   # assumed
-    channel_rate: 11.81GB/s   # assumed
-    setup: 1.619us   # assumed
+    slice_cost: 0.977us   # assumed
+    channel_rate: 12.57GB/s   # assumed
+    setup: 1.704us   # assumed
   direct:
-    latency: 4.239us   # assumed
-    copy_rate: 2366GB/s   # assumed
+    latency: 4.293us   # assumed
+    copy_rate: 1695GB/s   # assumed
   multimem:
-    latency: 8.214us   # assumed
+    latency: 8.184us   # assumed
 ampere:
   nccl:
-    kernel: 9.062us
-    copy_rate: 11.8GB/s
-    link_efficiency: 0.7814
-    network_efficiency: 0.7988
+    kernel: 8.004us
+    copy_rate: 10.66GB/s
+    link_efficiency: 0.8618
+    network_efficiency: 0.8149
   ll:
-    latency: 0.037us
-    channel_rate: 8.935GB/s
+    latency: 0.104us
+    channel_rate: 4.027GB/s
   ll128:
-    latency: 2.677us
-    channel_rate: 21.57GB/s
+    slice_cost: 4.168us
+    channel_rate: 13.06GB/s
   simple:
-    slice_cost: 7.514us
-    channel_rate: 18.47GB/s
+    slice_cost: 8.896us
+    channel_rate: 29.17GB/s
   nvls:
-    latency: 8.352us   # assumed
-    efficiency: 0.7711   # assumed
+    latency: 13.951us   # assumed
+    channel_rate: 36.07GB/s   # assumed
   send:
-    slice_cost: 0.675us
-    channel_rate: 11.81GB/s
-    setup: 1.619us
+    slice_cost: 0.977us
+    channel_rate: 12.57GB/s
+    setup: 1.704us
   direct:
-    latency: 4.239us
-    copy_rate: 2366GB/s
+    latency: 4.293us
+    copy_rate: 1695GB/s
   multimem:
-    latency: 8.214us   # assumed
+    latency: 8.184us   # assumed
 hopper:
   nccl:
-    kernel: 4.577us
-    copy_rate: 22.28GB/s
-    link_efficiency: 0.8586
-    network_efficiency: 0.9726
+    kernel: 3.934us
+    copy_rate: 16.84GB/s
+    link_efficiency: 0.9062
+    network_efficiency: 0.9821
   ll:
-    latency: 0.024us
-    channel_rate: 18.35GB/s
+    latency: 0.080us
+    channel_rate: 7.692GB/s
   ll128:
-    latency: 1.492us
-    channel_rate: 13.9GB/s
+    slice_cost: 4.920us
+    channel_rate: 21.3GB/s
   simple:
-    slice_cost: 3.556us
-    channel_rate: 21.36GB/s
+    slice_cost: 4.449us
+    channel_rate: 51.79GB/s
   nvls:
-    latency: 8.352us
-    efficiency: 0.7711
+    latency: 13.951us
+    channel_rate: 36.07GB/s
   send:
-    slice_cost: 0.931us
-    channel_rate: 20.44GB/s
-    setup: 1.582us
+    slice_cost: 1.232us
+    channel_rate: 22.38GB/s
+    setup: 1.469us
   direct:
-    latency: 3.404us
-    copy_rate: 1389GB/s
+    latency: 3.421us
+    copy_rate: 1261GB/s
   multimem:
-    latency: 8.214us
+    latency: 8.184us
 blackwell:
   nccl:
-    kernel: 7.928us
-    copy_rate: 39.33GB/s
-    link_efficiency: 0.8283
-    network_efficiency: 0.9081
+    kernel: 7.421us
+    copy_rate: 27.56GB/s
+    link_efficiency: 0.9415
+    network_efficiency: 0.9247
   ll:
-    latency: 0.272us
-    channel_rate: 9.362GB/s
+    latency: 0.488us
+    channel_rate: 8.576GB/s
   ll128:
-    latency: 0.334us
-    channel_rate: 20.39GB/s
+    slice_cost: 1.414us
+    channel_rate: 19.28GB/s
   simple:
-    slice_cost: 4.349us
-    channel_rate: 25.65GB/s
+    slice_cost: 5.050us
+    channel_rate: 35.74GB/s
   nvls:
-    latency: 15.556us
-    efficiency: 1.0000
+    latency: 13.785us
+    channel_rate: 26.84GB/s
   send:
-    slice_cost: 1.913us
-    channel_rate: 23.85GB/s
-    setup: 0.779us
+    slice_cost: 1.969us
+    channel_rate: 25.67GB/s
+    setup: 0.727us
   direct:
-    latency: 6.180us
-    copy_rate: 1150GB/s
+    latency: 6.218us
+    copy_rate: 1425GB/s
   multimem:
-    latency: 12.474us
+    latency: 12.326us

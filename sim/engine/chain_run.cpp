@@ -72,7 +72,7 @@ class ChainRun : public std::enable_shared_from_this<ChainRun> {
       due->second.push_back({i, size, start, hop.sending.time});
       if (is_new) clock().at(start, [self = shared_from_this()] { self->send_due(); });
       state().start(i, {start}, hop);
-      if (kind.piece < 1) consider_dependents(i);
+      if (kind.piece) consider_dependents(i);
     }
   }
 

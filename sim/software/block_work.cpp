@@ -1,6 +1,7 @@
 #include "icsim/software/block_work.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace icsim {
 namespace {
@@ -36,6 +37,12 @@ double efficiency_of(const Costs& costs, const BlockWork& work, bool is_remote) 
   return is_in_switch ? costs.nvls_efficiency : costs.link_efficiency;
 }
 
+/// A block and its link each wait for the other at times, so two like times do not quite hide each other.
+Seconds overlapped(Seconds block, Seconds link) {
+  const double squares = std::hypot(block.value() * block.value(), link.value() * link.value());
+  return Seconds(std::sqrt(squares));
+}
+
 }  // namespace
 
 SliceCost slice_cost(const Costs& costs, const BlockWork& work, bool is_remote, Seconds on_link,
@@ -48,7 +55,9 @@ SliceCost slice_cost(const Costs& costs, const BlockWork& work, bool is_remote, 
   Seconds block = fences + (work.moved / step.channel_rate + work.copied / costs.copy_rate) * slowdown;
   if (is_remote) block = std::max(block, work.to_remote_peer / costs.send_network_rate);
   const Seconds link = on_link / efficiency_of(costs, work, is_remote);
-  return block > link ? SliceCost{delay, block, fences} : SliceCost{delay, link};
+  const Seconds sending = overlapped(block, link);
+  // The fences count as far as the block, and not the link, sets the pace.
+  return {delay, sending, sending > Seconds() ? fences * std::pow(block / sending, 3) : Seconds(), link};
 }
 
 }  // namespace icsim

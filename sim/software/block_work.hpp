@@ -35,13 +35,15 @@ struct SliceCost {
   Seconds sending;
   /// This part of `sending` is fences, and does not grow with the bytes.
   Seconds fixed;
+  /// The link alone would let it go in this time.
+  Seconds on_link;
 };
 
 /// Prices a slice. `on_link` is the time that its sender's busiest link needs for one slice of each of the
 /// sender's streams, and `slowdown` is how many times as long a copy takes beside the GPU's operators.
 ///
 ///   block   = fences x slice_cost + slowdown x (moved / channel_rate + copied / copy_rate)
-///   sending = max(block, on_link / efficiency)
+///   sending = (block^4 + (on_link / efficiency)^4)^(1/4)
 ///
 /// docs/stacks.md has a worked example.
 SliceCost slice_cost(const Costs& costs, const BlockWork& work, bool is_remote, Seconds on_link,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -19,9 +20,9 @@ struct Chain {
     std::int64_t slices = 1;
     /// The receiver has slots for this many slices.
     std::int64_t window = 8;
-    /// A receiver in the same NVLink domain passes data on once it has this share of a slice. It is below 1
-    /// for protocols whose flags travel with the data.
-    double piece = 1;
+    /// If flags travel with the data, a receiver in the same NVLink domain passes data on once it has this
+    /// share of a slice. A block's threads store a piece all at once, so only the link delays the first.
+    std::optional<double> piece;
     /// Streams of one phase run at the same time, and have the same number of slices.
     std::uint32_t phase = 0;
   };

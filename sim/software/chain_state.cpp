@@ -16,7 +16,7 @@ bool ChainState::wait_for_data(std::size_t stream, const HopTimes& hop, Moment& 
     const Chain::Kind& earlier = chain_.kind_of(edge.stream);
     const Progress& source = streams_[edge.stream];
     const std::int64_t slice = earlier.phase != kind.phase ? earlier.slices - 1 : started(stream) - edge.lead;
-    const bool takes_pieces = earlier.piece < 1 && earlier.phase == kind.phase && !hop.is_remote;
+    const bool takes_pieces = earlier.piece && earlier.phase == kind.phase && !hop.is_remote;
     const bool is_known = takes_pieces ? source.first_pieces.wait_for(slice, hop.delay, latest) &&
                                              source.arrivals.wait_for(slice - 1, {}, latest)
                                        : source.arrivals.wait_for(slice, hop.delay, latest);

@@ -52,7 +52,7 @@ HopTimes unhindered_hop(const Costs& costs, const Chain::Kind& kind, const Route
   return {.delay = cost.delay + route.overhead,
           .sending = sending,
           .transit = route.latency,
-          .first_piece = sending * kind.piece + Moment::waiting(route.latency),
+          .first_piece = Moment{cost.on_link * kind.piece.value_or(1)} + Moment::waiting(route.latency),
           .acknowledgement = route.overhead + route.latency,
           .is_remote = route.is_remote};
 }

@@ -7,12 +7,11 @@
 namespace icsim {
 namespace {
 
-void add_step_figures(const std::string& name, StepCosts& step, bool has_slices,
+void add_step_figures(const std::string& name, StepCosts& step,
                       std::vector<Figure>& figures) {
   figures.push_back({name + ".latency", "of a hop inside a domain, beyond the path's α", &step.latency});
   figures.push_back(
       {name + ".network_latency", "of a hop between domains, beyond the path's α", &step.network_latency});
-  if (has_slices)
     figures.push_back(
         {name + ".slice_cost", "a thread block's fence and signal for each slice", &step.slice_cost});
   figures.push_back({name + ".channel_rate", "of one thread block", &step.channel_rate});
@@ -28,13 +27,13 @@ std::vector<Figure> collective_figures(Costs& costs) {
       {"nccl.copy_rate", "of one thread block in its own GPU's memory", &costs.copy_rate},
       {"nccl.link_efficiency", "share of a link's payload rate that stores reach", &costs.link_efficiency},
       {"nccl.network_efficiency", "the same for a NIC", &costs.network_efficiency}};
-  add_step_figures("ll", costs.ll, false, figures);
-  add_step_figures("ll128", costs.ll128, false, figures);
-  add_step_figures("simple", costs.simple, true, figures);
-  add_step_figures("nvls", costs.nvls, true, figures);
+  add_step_figures("ll", costs.ll, figures);
+  add_step_figures("ll128", costs.ll128, figures);
+  add_step_figures("simple", costs.simple, figures);
+  add_step_figures("nvls", costs.nvls, figures);
   figures.push_back({"nvls.efficiency", "share of a link's payload rate that the switch reduces at",
                      &costs.nvls_efficiency});
-  add_step_figures("send", costs.send, true, figures);
+  add_step_figures("send", costs.send, figures);
   figures.insert(
       figures.end(),
       {{"send.setup", "what sends add to a kernel", &costs.send_setup},

@@ -11,7 +11,7 @@ namespace {
 
 /// Gives the time from the start of a slice of one stream to the earliest start of the slice made from it.
 Moment hop_between(const Chain& chain, std::span<const HopTimes> hops, std::size_t from, std::size_t to) {
-  const bool takes_pieces = chain.kind_of(from).piece < 1 && !hops[to].is_remote;
+  const bool takes_pieces = chain.kind_of(from).piece && !hops[to].is_remote;
   return (takes_pieces ? hops[from].first_piece : hops[from].sending + Moment::waiting(hops[from].transit)) +
          Moment::waiting(hops[to].delay);
 }

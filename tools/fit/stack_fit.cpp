@@ -14,8 +14,8 @@ namespace {
 
 constexpr std::string_view first_guesses = R"(
 nccl: {kernel: 5us, launch: 5us, peer_latency: 0.1us, copy_rate: 35GB/s, link_efficiency: 0.9, network_efficiency: 0.95}
-ll: {latency: 0.2us, network_latency: 3us, channel_rate: 6GB/s}
-ll128: {latency: 1us, network_latency: 6us, channel_rate: 25GB/s}
+ll: {latency: 0.2us, network_latency: 3us, slice_cost: 0.3us, channel_rate: 6GB/s}
+ll128: {latency: 0.5us, network_latency: 6us, slice_cost: 2us, channel_rate: 25GB/s}
 simple: {latency: 2us, network_latency: 10us, slice_cost: 3us, channel_rate: 25GB/s}
 nvls: {latency: 12us, network_latency: 15us, slice_cost: 0.7us, channel_rate: 30GB/s, efficiency: 0.75}
 send: {latency: 3us, network_latency: 15us, slice_cost: 2us, channel_rate: 18GB/s, setup: 1us, efficiency: 0.9,
@@ -28,19 +28,19 @@ pat: {piece_cost: 2.8us}
 /// These figures follow a GPU's clock, memory and links. The rest are the same for all generations.
 constexpr std::array<std::string_view, 18> generational{
     "nccl.kernel",        "nccl.copy_rate",    "nccl.link_efficiency", "nccl.network_efficiency",
-    "ll.latency",        "ll.channel_rate",      "ll128.latency",
+    "ll.latency",        "ll.channel_rate",      "ll128.slice_cost",
     "ll128.channel_rate", "simple.slice_cost", "simple.channel_rate",  "nvls.latency",
-    "multimem.latency",    "nvls.efficiency",   "send.slice_cost",      "send.channel_rate",
+    "multimem.latency",    "nvls.channel_rate",   "send.slice_cost",      "send.channel_rate",
     "send.setup",         "direct.latency",    "direct.copy_rate"};
 /// Volta has two curves, which cannot tell more figures apart than these.
-constexpr std::array<std::string_view, 3> of_volta{"nccl.kernel", "simple.slice_cost", "simple.channel_rate"};
+constexpr std::array<std::string_view, 4> of_volta{"nccl.kernel", "nccl.link_efficiency", "simple.slice_cost", "simple.channel_rate"};
 constexpr std::array generations{Generation::pascal, Generation::volta, Generation::ampere, Generation::hopper,
                                  Generation::blackwell};
 
 /// Errors count in proportion from here on, which aims at their median.
 constexpr double noise = 0.03;
 /// What a factor of e costs, between a figure and its first guess, and between a generation and the others.
-constexpr double pull_to_guess = 0.05;
+constexpr double pull_to_guess = 0.15;
 constexpr double pull_to_common = 0.08;
 
 bool is_generational(const Figure& figure) {
@@ -120,12 +120,15 @@ std::vector<Parameter> list_parameters(const std::vector<Sample>& samples, Costs
 void add_pulls(const std::vector<Parameter>& parameters, const std::vector<Unknown>& unknowns,
                std::span<const double> values, std::vector<double>& residuals) {
   for (std::size_t first = 0, end = 0; first < parameters.size(); first = end) {
+    // A share is judged by its odds, since nothing real reaches all of a link's rate.
+    const bool is_share = std::holds_alternative<double*>(parameters[first].places.front().place);
+    const auto scaled = [&](double value) { return std::log(is_share ? value / (1 - value + 1e-9) : value); };
     double mean = 0;
     for (; end < parameters.size() && parameters[end].figure == parameters[first].figure; ++end)
-      mean += std::log(values[end]);
+      mean += scaled(values[end]);
     mean /= static_cast<double>(end - first);
-    residuals.push_back(pull_to_guess * (mean - std::log(unknowns[first].start)));
-    for (std::size_t i = first; i < end; ++i) residuals.push_back(pull_to_common * (std::log(values[i]) - mean));
+    residuals.push_back(pull_to_guess * (mean - scaled(unknowns[first].start)));
+    for (std::size_t i = first; i < end; ++i) residuals.push_back(pull_to_common * (scaled(values[i]) - mean));
   }
 }
 

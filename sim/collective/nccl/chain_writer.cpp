@@ -10,8 +10,8 @@ ChainWriter::ChainWriter(std::string_view algorithm, const Choice& choice)
 
 void ChainWriter::set_kind(Chain::Kind kind) {
   // With LL and LL128 a block's threads pass on what they have polled, which is this much in one turn.
-  static constexpr ByProtocol<Bytes> polled{{Bytes(4096), Bytes(38'400), max_size}};
-  kind.piece = std::min(1.0, polled.of(protocol_) / std::max(kind.work.moved, Bytes(1)));
+  const Bytes polled(protocol_ == Protocol::ll ? 4096 : 38'400);
+  if (protocol_ != Protocol::simple) kind.piece = polled / std::max(kind.work.moved, polled);
   plan_.chain.kinds.push_back(kind);
 }
 

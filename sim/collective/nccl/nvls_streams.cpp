@@ -67,8 +67,10 @@ StreamPlan nvls_streams(const Request& request, const Choice& choice) {
   const std::int64_t slices = slices_for(each, nvls_chunk(each, layout));
   // A block copies its chunks for all heads into the shared buffer, and the results back out.
   const Bytes scattered = at_least(each / static_cast<double>(slices) * as_real(heads));
+  // Between domains the trees need warps, so five gather the results in place of seven (device/all_reduce.h).
+  const Bytes gathered = spans ? at_least(scattered.real() * 7 / 5) : scattered;
   const Chain::Kind in_switch{
-      .work = {.transport = Transport::nvls, .fences = as_real(heads), .moved = scattered, .hops = spans ? 0.5 : 1},
+      .work = {.transport = Transport::nvls, .fences = as_real(heads), .moved = gathered, .hops = spans ? 0.5 : 1},
       .slices = slices};
 
   ChainWriter writer(spans ? "nvls_tree" : "nvls", choice);

@@ -17,11 +17,11 @@ StreamPlan ring_streams(const Request& request, const Choice& choice) {
   const double slice = part / static_cast<double>(passes * lead);
 
   ChainWriter writer("ring", choice);
-  // The last step of each pass only copies a chunk out of the connection's buffer.
-  writer.kernel().staged = choice.protocol == Protocol::ll128 ? Bytes() : at_least(slice);
+  // The last step of each pass only copies a chunk out of the connection's buffer. Sending hides all but the last.
+  writer.kernel().staged = choice.protocol == Protocol::ll128 ? Bytes() : at_least(is_simple ? slice * lead : slice);
   writer.set_kind({.work = {.transport = writer.kernel().transport,
                             .moved = at_least(slice),
-                            .copied = at_least(slice / static_cast<double>(steps))},
+                            .copied = at_least(slice * static_cast<double>(passes - 1) / static_cast<double>(steps * passes))},
                    .slices = steps * passes * lead,
                    .window = is_simple ? 2 * std::int64_t{lead} : Chain::largest_window});
   const std::size_t rings = std::min(choice.channels, request.layout.rings.size());
