@@ -202,6 +202,8 @@ ExitStatus dispatch(int argument_count, const char* const* arguments) {
   add_scenario_options(app, given.run);
   app.add_flag("--what-if", given.run.what_if,
                "Also rank changes to the hardware by the time that they save");
+  app.add_flag("--infer-limit", given.run.infers_limit,
+               "Name the limit from this run alone, with no trial runs to measure it");
   app.add_flag("--all-links", given.run.all_links, "List every link in the result, even above 4,096");
   app.add_option("--focus", given.run.focus, "Keep the timeline exact from this time on")->type_name("TIME");
   ExitStatus status = ExitStatus::done;

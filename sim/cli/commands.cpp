@@ -20,6 +20,7 @@
 #include "icsim/report/sweep_report.hpp"
 #include "icsim/report/trace.hpp"
 #include "icsim/scenario/scenario.hpp"
+#include "icsim/study/limit_trials.hpp"
 #include "icsim/study/plan.hpp"
 #include "icsim/study/slurm.hpp"
 #include "icsim/study/sweep.hpp"
@@ -98,9 +99,15 @@ void run_command(const RunArguments& arguments) {
                    run_with_progress(scenario, arguments, folder.has_value()),
                    {},
                    arguments.all_links};
-  const RunResult& last = report.runs.back();
+  RunResult& last = report.runs.back();
   for (const std::string& warning : last.warnings) log_warning(warning);
-  if (arguments.what_if) report.what_ifs = ask_what_if(file, arguments, report.platform, last);
+  if (arguments.what_if) {
+    report.what_ifs = ask_what_if(file, arguments, report.platform, last);
+    if (!arguments.infers_limit) adopt_what_ifs(report.what_ifs, last);
+  }
+  if (!arguments.infers_limit)
+    measure_limits({file, common_changes(arguments), scenario, arguments.exact, available_cores()},
+                   report.runs);
 
   // Printed first, so that a folder that cannot be written does not lose the answer.
   const std::string json = result_json(report);
@@ -135,6 +142,8 @@ ExitStatus sweep_command(const SweepArguments& arguments) {
     log_error(fmt::format("{} (at the point {})", point.error, sweep.label_of(point)));
     if (status == ExitStatus::done) status = point.status;
   }
+  if (inputs.find("knee") != nullptr && !sweep.buffer_axis)
+    warnings.insert("'knee' has no effect, since no axis of the sweep is a buffer");
   for (const std::string& warning : warnings) log_warning(warning);
   for (const std::string& error : sweep.search_errors)
     log_error("a search between the points stopped: " + error);

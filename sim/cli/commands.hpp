@@ -22,6 +22,7 @@ struct RunArguments : ScenarioArguments {
   bool what_if = false;
   bool all_links = false;
   std::optional<std::string> focus;
+  bool infers_limit = false;
 };
 
 struct SweepArguments : ScenarioArguments {

@@ -6,6 +6,8 @@
 
 #include "icsim/collective/algorithms.hpp"
 #include "icsim/engine/checks.hpp"
+#include "icsim/engine/feeding.hpp"
+#include "icsim/engine/reliefs.hpp"
 #include "icsim/engine/scheduler.hpp"
 #include "icsim/engine/simgrid_clock.hpp"
 
@@ -115,9 +117,12 @@ RunResult run_on(Clock& clock, Fidelity fidelity, const Platform& platform, Rout
                    .warnings = program.warnings};
   const std::vector<TaskRecord> records = scheduler.take_records();
   network.report(result, std::ranges::max_element(records, {}, &TaskRecord::end)->end);
-  trace_critical_path(program, records, result);
+  const std::vector<TaskId> path = sum_critical_path(program, records, result);
   describe_work(platform, program, records, scheduler, result);
   name_victims(program, records, result);
+  mark_feeding(platform, result);
+  result.reliefs = infer_reliefs({platform, program, conditions, records, path, result}, router);
+  result.rank_reliefs();
   if (settings.timeline) {
     result.gpus = scheduler.take_tracks();
     for (const Task& task : program.tasks) result.task_labels.push_back(task.label);

@@ -5,16 +5,23 @@
 namespace icsim {
 namespace {
 
-using OperatorPiece = GpuSharing::Operator::Piece;
-
 Limit::Kind limit_of(const Compute& compute, const OperatorTime& time) {
   if (compute.time) return Limit::Kind::given_time;
   if (time.fixed * 2 > time.time()) return Limit::Kind::kernels;
   return time.bounds.memory >= time.bounds.arithmetic ? Limit::Kind::memory_bandwidth : Limit::Kind::flops;
 }
 
+OperatorGains gains_of(const Compute& compute, const OperatorTime& time) {
+  const Seconds whole = time.time();
+  if (compute.time || whole == Seconds()) return {};
+  const OperatorTime lighter{time.bounds, time.fixed / 2, time.least / 2, time.is_real};
+  return {1 - time.time(2, 1) / whole, 1 - time.time(1, 2) / whole, 1 - lighter.time() / whole};
+}
+
 /// An operator on one cohort. Each replica goes on as soon as its own slowest GPU is done.
 struct OperatorExecution {
+  using Piece = GpuSharing::Operator::Piece;
+
   const RunContext& context;
   const Compute& compute;
   bool by_replica = false;
@@ -31,30 +38,32 @@ struct OperatorExecution {
                          context.conditions.launch);
   }
 
-  std::vector<OperatorPiece> pieces() const {
+  std::vector<Piece> pieces() const {
     const Team& team = team_of(cohort);
-    std::vector<OperatorPiece> all;
+    std::vector<Piece> all;
     for (const std::size_t cell : *team.cells) {
       const DeviceId gpu = context.sharing.partition().members(cell).front();
       all.push_back({cell, compute.uneven ? OperatorTime() : time_of(gpu, 0)});
     }
     for (std::size_t i = 0; i < team.gpus.size() && compute.uneven; ++i) {
-      OperatorTime& slowest = std::ranges::find(all, cell_of(team.gpus[i]), &OperatorPiece::cell)->time;
+      OperatorTime& slowest = std::ranges::find(all, cell_of(team.gpus[i]), &Piece::cell)->time;
       if (const OperatorTime own = time_of(team.gpus[i], team.places[i]); own.time() > slowest.time())
         slowest = own;
     }
     return all;
   }
 
-  void release(CohortId done, const std::vector<OperatorPiece>& pieces) const {
+  void release(CohortId done, const std::vector<Piece>& pieces) const {
     const Seconds elapsed = context.clock.now() - begun;
     Execution execution{done};
     execution.record.split[Activity::compute] = elapsed;
-    const auto ended = [](const OperatorPiece& piece) { return piece.is_done ? piece.end() : Seconds(); };
-    execution.record.limit = limit_of(compute, std::ranges::max_element(pieces, {}, ended)->time);
+    const auto ended = [](const Piece& piece) { return piece.is_done ? piece.end() : Seconds(); };
+    const OperatorTime& last = std::ranges::max_element(pieces, {}, ended)->time;
+    execution.record.limit = limit_of(compute, last);
+    execution.record.gains = gains_of(compute, last);
     for (const std::size_t place : team_of(done).drawn) {
       const DeviceId gpu = context.program.groups[compute.group][place];
-      const auto piece = std::ranges::find(pieces, cell_of(gpu), &OperatorPiece::cell);
+      const auto piece = std::ranges::find(pieces, cell_of(gpu), &Piece::cell);
       Seconds own = piece != pieces.end() ? std::min(elapsed, piece->end() - begun) : elapsed;
       if (compute.uneven && piece != pieces.end() && own > Seconds())
         own = own * (time_of(gpu, place).time() / piece->time.time());
@@ -67,7 +76,7 @@ struct OperatorExecution {
 
   void operator()(const GpuSharing::Operator& running) {
     std::vector<std::size_t> busy_cells;
-    for (const OperatorPiece& piece : running.pieces) {
+    for (const Piece& piece : running.pieces) {
       if (!piece.is_done) busy_cells.push_back(piece.cell);
     }
     if (busy_cells.empty()) return release(cohort, running.pieces);

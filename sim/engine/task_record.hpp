@@ -7,6 +7,14 @@
 
 namespace icsim {
 
+/// An operator would save these shares of its time with twice the memory bandwidth, with twice the FLOP/s,
+/// and with half the fixed costs of its kernels.
+struct OperatorGains {
+  double memory_bandwidth = 0;
+  double flops = 0;
+  double kernels = 0;
+};
+
 struct TaskRecord {
   Seconds end;
   TimeSplit split;
@@ -17,10 +25,14 @@ struct TaskRecord {
   Harm harm;
   /// Of a transfer.
   const Route* route = nullptr;
+  /// Only the TaskRunner of compat/ fills this in.
+  std::vector<Bill::Item> bill;
+  OperatorGains gains;
 };
 
-/// Walks back from the task that ended last, and fills in the result's time, split, step and limit.
-/// The result's channels must be in already.
-void trace_critical_path(const Program& program, const std::vector<TaskRecord>& records, RunResult& result);
+/// Walks back from the task that ended last, fills in the result's time, split and step, and gives the tasks
+/// that it passed.
+std::vector<TaskId> sum_critical_path(const Program& program, const std::vector<TaskRecord>& records,
+                                      RunResult& result);
 
 }  // namespace icsim

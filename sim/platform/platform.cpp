@@ -62,6 +62,7 @@ Platform::Platform(std::string name, Hardware hardware)
       is_calibrated_(hardware.is_calibrated),
       power_(hardware.power),
       connections_(hardware.connections),
+      scale_(std::move(hardware.scale)),
       channels_from_(devices_.all().size()),
       drains_(devices_.all().size()) {
   for (DeviceId id = 0; id < devices_.all().size(); ++id) {

@@ -9,6 +9,7 @@
 #include "icsim/platform/device_table.hpp"
 #include "icsim/platform/link_spec.hpp"
 #include "icsim/platform/power.hpp"
+#include "icsim/platform/scale.hpp"
 #include "icsim/software/software.hpp"
 
 namespace icsim {
@@ -80,6 +81,8 @@ struct Hardware {
   bool is_calibrated = false;
   std::optional<Power> power;
   std::optional<ConnectionState> connections;
+  /// These factors are in the figures above already.
+  Scale scale;
 };
 
 /// The hardware, checked and fixed: a directed graph of devices and channels.
@@ -109,6 +112,7 @@ class Platform {
   bool is_calibrated() const { return is_calibrated_; }
   const std::optional<Power>& power() const { return power_; }
   const std::optional<ConnectionState>& connections() const { return connections_; }
+  const Scale& scale() const { return scale_; }
   /// Of a GPU.
   std::size_t rank_of(DeviceId id) const;
 
@@ -140,6 +144,7 @@ class Platform {
   bool is_calibrated_;
   std::optional<Power> power_;
   std::optional<ConnectionState> connections_;
+  Scale scale_;
   std::vector<DeviceId> gpus_;
   std::vector<Channel> channels_;
   std::vector<std::vector<ChannelId>> channels_from_;

@@ -100,7 +100,8 @@ Platform read_platform(const Node& resolved, const Node* nodes) {
   Hardware hardware{std::move(types), std::move(devices), std::move(links)};
   build_cluster(hardware, resolved, nodes, scale);
   hardware.software = read_software(resolved.find("software"));
-  hardware.software.costs.scale_latencies(scale.alpha);
+  scale.apply(hardware.software.costs);
+  hardware.scale = scale;
   if (const Node* flag = resolved.find("calibrated")) hardware.is_calibrated = read_flag(*flag);
   if (const Node* map = resolved.find("power")) hardware.power = read_power_map(*map);
   if (const Node* map = resolved.find("connections")) hardware.connections = read_connection_state(*map);

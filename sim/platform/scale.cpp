@@ -1,5 +1,7 @@
 #include "icsim/platform/scale.hpp"
 
+#include <fmt/core.h>
+
 #include "icsim/core/schema.hpp"
 #include "icsim/core/values.hpp"
 #include "icsim/platform/link_list.hpp"
@@ -15,6 +17,10 @@ double factor_for(const Scale::ByLinkType& factors, const LinkSpec& spec) {
 template <class T>
 void multiply(std::optional<T>& value, double factor) {
   if (value) value = *value * factor;
+}
+
+Bytes times(Bytes size, double factor) {
+  return Bytes(std::llround(std::min(size.real() * factor, max_size.real())));
 }
 
 }  // namespace
@@ -37,6 +43,33 @@ void Scale::apply(Device& device) const {
   multiply(device.flops_8bit, flops);
   multiply(device.flops_4bit, flops);
   multiply(device.kv_memory_bandwidth, memory_bandwidth);
+  multiply(device.drain_rate, drain_rate);
+  device.buffer_pool = times(device.buffer_pool, buffer_pool);
+  if (device.memory) device.memory = times(*device.memory, memory);
+  if (device.kv_memory) device.kv_memory = times(*device.kv_memory, memory);
+}
+
+void Scale::apply(Costs& costs) const {
+  costs.scale_latencies(alpha);
+  costs.scale_channels(channels);
+  for (Seconds* fixed : {&costs.gemm.kernel, &costs.attention.kernel, &costs.elementwise.kernel,
+                         &costs.kernel_launch, &costs.host_step, &costs.host_sequence})
+    *fixed = *fixed * kernels;
+}
+
+std::string scale_assignment(std::string_view key, double given, double more) {
+  return fmt::format("platform.scale.{}={}", key, given * more);
+}
+
+std::string scale_assignment(std::string_view key, const Scale::ByLinkType& given, const std::string& type,
+                             double more) {
+  const double now = factor_for(given, {.type = type});
+  if (type.find_first_of(".= ") == std::string::npos)
+    return scale_assignment(fmt::format("{}.{}", key, type), now, more);
+  // Such a name cannot be part of a dotted path, so it becomes the quoted key of a map.
+  std::string quoted;
+  for (const char letter : type) quoted.append(letter == '\'' ? 2 : 1, letter);
+  return fmt::format("platform.scale.{}={{'{}': {}}}", key, quoted, now * more);
 }
 
 Scale read_scale(const Node& map, const Node& link_types) {
@@ -55,7 +88,16 @@ Scale read_scale(const Node& map, const Node& link_types) {
               {"flops", "factor for every GPU", &Scale::flops, read_positive_number},
               {"bandwidth", "factors by link type", &Scale::bandwidth, by_link_type},
               {"latency", "factors by link type", &Scale::latency, by_link_type},
-              {"buffer", "factors by link type", &Scale::buffer, by_link_type}})
+              {"buffer", "factors by link type", &Scale::buffer, by_link_type},
+              {"channels", "factor on the rate of each of NCCL's channels", &Scale::channels,
+               read_positive_number},
+              {"kernels", "factor on the fixed costs of compute kernels and their host", &Scale::kernels,
+               read_positive_number},
+              {"memory", "factor on the capacity of every GPU", &Scale::memory, read_positive_number},
+              {"drain_rate", "factor for every endpoint that has one", &Scale::drain_rate,
+               read_positive_number},
+              {"buffer_pool", "factor for every switch that has one", &Scale::buffer_pool,
+               read_positive_number}})
       .read(map);
 }
 

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "icsim/platform/device.hpp"
+#include "icsim/software/costs.hpp"
 
 namespace icsim {
 
@@ -18,10 +19,22 @@ struct Scale {
   ByLinkType bandwidth;
   ByLinkType latency;
   ByLinkType buffer;
+  double channels = 1;
+  double kernels = 1;
+  double memory = 1;
+  double drain_rate = 1;
+  double buffer_pool = 1;
 
   void apply(LinkSpec& spec) const;
   void apply(Device& device) const;
+  void apply(Costs& costs) const;
 };
+
+/// Gives the argument of --set that multiplies the factor `key`, which now has the value `given`, by `more`.
+std::string scale_assignment(std::string_view key, double given, double more);
+/// Gives the same for one link type's factor.
+std::string scale_assignment(std::string_view key, const Scale::ByLinkType& given, const std::string& type,
+                             double more);
 
 Scale read_scale(const Node& map, const Node& link_types);
 

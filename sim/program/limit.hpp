@@ -4,7 +4,7 @@
 
 namespace icsim {
 
-/// The resource that most of the critical path waited for.
+/// The resource whose relief saves the most time.
 struct Limit {
   enum class Kind {
     none,
@@ -18,11 +18,17 @@ struct Limit {
     kernels,
     kv_capacity,
     given_time,
-    sender_rate
+    sender_rate,
+    straggler,
+    outage
   };
   Kind kind = Kind::none;
   /// For `bandwidth` and `buffer`.
   std::size_t channel = no_index;
+  /// This is the GPU of a `straggler`.
+  std::size_t device = no_index;
+  /// An event has slowed the link or the GPU to this share of its rate.
+  double speed = 1;
 };
 
 }  // namespace icsim

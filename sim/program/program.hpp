@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <optional>
 #include <string>
@@ -215,6 +216,20 @@ struct Events {
     std::vector<LinkEvent> after;
   };
   std::optional<Rewiring> rewiring;
+
+  /// An entry of the scenario slows these links or GPUs for a while, or at a speed of 0 takes the links down.
+  struct Fault {
+    std::vector<std::size_t> links;
+    std::vector<std::size_t> gpus;
+    double speed = 0;
+    Seconds from;
+    Seconds until;
+    /// This argument of --set gives them the `eased_speed`, or halves the outage.
+    std::string set;
+
+    double eased_speed() const { return std::min(1.0, 2 * speed); }
+  };
+  std::vector<Fault> faults;
 };
 
 struct Serving;

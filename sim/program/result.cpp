@@ -9,6 +9,13 @@ Seconds ChannelUse::stalled_by_buffer() const {
   return own != causes.end() ? own->time : Seconds();
 }
 
+Seconds ChannelUse::held_up() const {
+  Seconds feeding;
+  for (const StallCause& cause : causes) feeding += cause.is_feeding ? cause.time : Seconds();
+  // The causes sum to the stalls only up to rounding.
+  return feeding > stalled * (1 - 1e-6) ? Seconds() : stalled - feeding;
+}
+
 const ChannelUse* RunResult::use_of(std::size_t channel) const {
   const auto use = std::ranges::lower_bound(channels, channel, {}, &ChannelUse::channel);
   return use != channels.end() && use->channel == channel ? &*use : nullptr;
@@ -29,6 +36,16 @@ bool RunResult::timeline_is_summarised() const {
   };
   return tracks_left_out > 0 || std::ranges::any_of(channels, has_merged) ||
          std::ranges::any_of(gpus, has_merged);
+}
+
+Seconds RunResult::communication() const {
+  return step ? step->communication
+              : split[Activity::startup] + split[Activity::wire] + split[Activity::stall];
+}
+
+void RunResult::rank_reliefs() {
+  std::ranges::stable_sort(reliefs, std::greater(), [&](const Relief& relief) { return relief.worth(time); });
+  limit = reliefs.empty() || time == Seconds() ? Limit() : reliefs.front().limit;
 }
 
 }  // namespace icsim

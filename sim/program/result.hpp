@@ -6,6 +6,7 @@
 
 #include "icsim/program/limit.hpp"
 #include "icsim/program/program.hpp"
+#include "icsim/program/relief.hpp"
 #include "icsim/program/serving.hpp"
 #include "icsim/program/timeline.hpp"
 #include "icsim/software/bill.hpp"
@@ -20,6 +21,8 @@ inline constexpr std::array<std::string_view, 3> fidelity_names{"packet", "flow"
 struct StallCause {
   std::size_t root = 0;
   Seconds time;
+  /// The channel merely feeds a root that is slower than itself, and nothing competes or is held up.
+  bool is_feeding = false;
 };
 
 /// What one channel of the platform did. Times and peaks are those of its mean sub-link.
@@ -36,6 +39,8 @@ struct ChannelUse {
 
   /// The part of the stalls that came from its own buffer.
   Seconds stalled_by_buffer() const;
+  /// Gives the stalls less those of merely feeding a slower link, which are no fault and cost nothing.
+  Seconds held_up() const;
 };
 
 struct GpuTrack {
@@ -197,11 +202,17 @@ struct RunResult {
   std::optional<RewiringResult> rewiring;
   /// These say why parts of the run may differ from `--exact` by more than the stated error.
   std::vector<std::string> approximate;
+  /// These are all the changes that might save time. The first is that of `limit`.
+  std::vector<Relief> reliefs;
 
   const ChannelUse* use_of(std::size_t channel) const;
   /// Most stalled first, then busiest.
   std::vector<const ChannelUse*> worst_channels() const;
   bool timeline_is_summarised() const;
+  /// Gives the communication that no compute hides: that of a step's breakdown, or else the critical path's.
+  Seconds communication() const;
+  /// Puts the reliefs in order of their worth, and makes the first one the limit.
+  void rank_reliefs();
 };
 
 /// The bytes that carry a result from a worker process. Only the same build reads them back.

@@ -108,13 +108,19 @@ void serialize(Archive& archive, TransferResult& result) {
 }
 
 template <class Archive>
+void serialize(Archive& archive, Relief& relief) {
+  auto& [limit, change, set, saving, most, is_measured] = relief;
+  archive(limit, change, set, saving, most, is_measured);
+}
+
+template <class Archive>
 void serialize(Archive& archive, RunResult& result) {
   auto& [description, fidelity, stack, launch, time, textbook, split, limit, collective, step, transfers,
          parts, victims, path, channels, engine, warnings, gpus, task_labels, tracks_left_out, excerpt_name,
-         excerpt_end, serving, rewiring, approximate] = result;
+         excerpt_end, serving, rewiring, approximate, reliefs] = result;
   archive(description, fidelity, stack, launch, time, textbook, split, limit, collective, step, transfers,
           parts, victims, path, channels, engine, warnings, gpus, task_labels, tracks_left_out, excerpt_name,
-          excerpt_end, serving, rewiring, approximate);
+          excerpt_end, serving, rewiring, approximate, reliefs);
 }
 
 std::string encode(const RunResult& result) {

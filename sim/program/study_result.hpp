@@ -38,7 +38,7 @@ struct BufferFigures {
   /// Of the series' channel; nothing if unbounded.
   std::optional<Bytes> buffer;
   Bytes bdp;
-  /// The series' best time over this point's.
+  /// This is the series' best value of the knee's metric over this point's.
   double efficiency = 0;
   double formula = 0;
   /// The channel's sending time over its sending and stalled time.
@@ -59,21 +59,40 @@ struct Series {
   std::vector<std::size_t> points;
 };
 
-/// The smallest buffer within `knee_margin` of the best time.
+/// The smallest buffer that meets its series' KneeRule.
 struct Knee {
   Bytes buffer;
   Trial trial;
 };
 inline constexpr double knee_margin = 0.01;
 
+enum class KneeMetric { time, communication };
+inline constexpr std::array<std::string_view, 2> knee_metric_names{"time", "communication"};
+
+/// A buffer is large enough if the metric is within the tolerance of its best value.
+struct KneeRule {
+  KneeMetric metric = KneeMetric::time;
+  double tolerance = knee_margin;
+
+  std::string_view metric_name() const { return knee_metric_names.at(static_cast<std::size_t>(metric)); }
+  Seconds of(const RunResult& run) const {
+    return metric == KneeMetric::time ? run.time : run.communication();
+  }
+  /// Hidden communication leaves a rounding error of the step's time, which must not count.
+  Seconds most_allowed(const RunResult& best) const { return of(best) * (1 + tolerance) + best.time * 1e-9; }
+};
+
 struct BufferSeries : Series {
   /// Of the channels that the key sets, the one that a small buffer hurts most.
   std::size_t channel = 0;
-  /// The fastest of the points and a run with unbounded buffers.
+  /// This is the best by the rule's metric of the points and a run with unbounded buffers.
   Trial best;
   std::optional<Knee> knee;
   /// Where the channel's latency is assumed: the knees over a range of latencies, rising.
   std::vector<Knee> knees_by_latency;
+  KneeRule rule;
+  /// The key sets the buffers of these channels, which are in rising order.
+  std::vector<std::size_t> swept;
 };
 
 /// A size at which another choice becomes the fastest.

@@ -6,19 +6,13 @@
 #include <fmt/core.h>
 
 #include "icsim/core/text.hpp"
+#include "icsim/report/limit_text.hpp"
 
 namespace icsim {
 namespace {
 
 /// Less than this share of a link's sending time is rounding, not a finding.
 constexpr double negligible = 1e-4;
-
-std::string buffer_against_bdp(const Channel& channel) {
-  const std::optional<Bytes> own = channel.own_buffer();
-  const std::string pool = channel.pool > Bytes() ? " and a share of a pool of " + to_text(channel.pool) : "";
-  return fmt::format("{}{} against a BDP of {}", own ? to_text(*own) : "unbounded", pool,
-                     to_text(channel.bdp()));
-}
 
 std::string assumption_note(const Platform& platform, const RunResult& run) {
   for (const ChannelUse* use : run.worst_channels()) {
@@ -33,68 +27,24 @@ std::string assumption_note(const Platform& platform, const RunResult& run) {
   return {};
 }
 
-}  // namespace
-
-std::string_view limit_name(Limit::Kind kind) {
-  static constexpr std::array<std::string_view, 12> names{
-      "none",       "memory_bandwidth", "flops",   "latency",     "bandwidth",  "buffer",
-      "start_time", "channels",         "kernels", "kv_capacity", "given_time", "sender_rate"};
-  return names.at(static_cast<std::size_t>(kind));
+/// Gives the longest cause of a channel's stalls that is, or that is not, mere feeding.
+const StallCause* first_cause(const ChannelUse& use, bool is_feeding) {
+  const auto cause = std::ranges::find(use.causes, is_feeding, &StallCause::is_feeding);
+  return cause != use.causes.end() ? &*cause : nullptr;
 }
 
-std::string describe_limit(const Platform& platform, const RunResult& run) {
-  const auto share = [&](Activity activity) { return percent(run.split[activity] / run.time); };
-  switch (run.limit.kind) {
-    case Limit::Kind::none:
-      break;
-    case Limit::Kind::memory_bandwidth:
-      return fmt::format("GPU memory bandwidth: compute is {} of the time, and bound by reading memory.",
-                         share(Activity::compute));
-    case Limit::Kind::flops:
-      return fmt::format("GPU arithmetic: compute is {} of the time, and bound by FLOP/s.",
-                         share(Activity::compute));
-    case Limit::Kind::kernels:
-      return fmt::format(
-          "The fixed cost of kernels: compute is {} of the time, and most of it in small ones.",
-          share(Activity::compute));
-    case Limit::Kind::given_time:
-      return fmt::format("The time given for a compute workload: compute is {} of the time.",
-                         share(Activity::compute));
-    case Limit::Kind::sender_rate:
-      return "The 'rate' of a transfer: its sender offers less than its links could carry.";
-    case Limit::Kind::kv_capacity:
-      return "Room in the KV cache: over a tenth of the requests wait for it.";
-    case Limit::Kind::latency:
-      return fmt::format("Start-up latency: the fixed cost of messages is {} of the time.",
-                         share(Activity::startup));
-    case Limit::Kind::start_time:
-      return fmt::format("The last transfer's start time, which is {} of the time.",
-                         share(Activity::waiting));
-    case Limit::Kind::bandwidth: {
-      const Channel& channel = platform.channel(run.limit.channel);
-      const ChannelUse* use = run.use_of(run.limit.channel);
-      const std::optional<Rate> duplex = channel.spec->duplex_bandwidth;
-      return fmt::format(
-          "{} of {}: {} of payload one way{}, busy {} of the time.",
-          channel.is_drain() ? "The rate" : "Bandwidth", platform.channel_name(run.limit.channel),
-          to_text(channel.payload_rate()),
-          duplex ? fmt::format(" and {} both ways together",
-                               to_text(channel.payload_rate() * (*duplex / channel.spec->bandwidth)))
-                 : "",
-          percent(use != nullptr ? use->busy / run.time : 0));
-    }
-    case Limit::Kind::channels: {
-      const ChannelUse* use = run.use_of(run.limit.channel);
-      return fmt::format(
-          "NCCL's channels: their thread blocks and slots keep even {} busy only {} of the time.",
-          platform.channel_name(run.limit.channel), percent(use != nullptr ? use->busy / run.time : 0));
-    }
-    case Limit::Kind::buffer:
-      return fmt::format("The receive buffer of {}: {}.", platform.channel_name(run.limit.channel),
-                         buffer_against_bdp(platform.channel(run.limit.channel)));
+/// No link is held up, but some may still wait for a slower one.
+std::string describe_ample_buffers(const Platform& platform, const RunResult& run) {
+  for (const ChannelUse* use : run.worst_channels()) {
+    const StallCause* cause = first_cause(*use, true);
+    if (cause == nullptr || cause->time <= use->busy * negligible) continue;
+    return fmt::format("Buffers never limit: {} only keeps pace with {}, which is slower.",
+                       platform.channel_name(use->channel), platform.channel_name(cause->root));
   }
-  return "Nothing: the run takes no time.";
+  return "Buffers never limit: no link waits for credit.";
 }
+
+}  // namespace
 
 std::string describe_stall_root(const Platform& platform, ChannelId stalled, ChannelId root) {
   if (root == stalled) return fmt::format("its own buffer, {}", buffer_against_bdp(platform.channel(root)));
@@ -104,8 +54,9 @@ std::string describe_stall_root(const Platform& platform, ChannelId stalled, Cha
 std::string describe_buffers(const Platform& platform, const RunResult& run) {
   std::vector<const ChannelUse*> stalled = run.worst_channels();
   std::erase_if(stalled, [](const ChannelUse* use) {
-    return use->causes.empty() || use->stalled <= use->busy * negligible;
+    return first_cause(*use, false) == nullptr || use->held_up() <= use->busy * negligible;
   });
+  std::ranges::stable_sort(stalled, std::greater(), &ChannelUse::held_up);
   if (run.fidelity != Fidelity::packet && stalled.empty()) {
     return fmt::format(
         "Each covers its own round trip. The {} fidelity does not see backpressure, so links may still wait "
@@ -113,11 +64,11 @@ std::string describe_buffers(const Platform& platform, const RunResult& run) {
         "credit; packet fidelity shows where.{}",
         fidelity_names.at(static_cast<std::size_t>(run.fidelity)), assumption_note(platform, run));
   }
-  if (stalled.empty())
-    return "Buffers never limit: no link waits for credit." + assumption_note(platform, run);
+  if (stalled.empty()) return describe_ample_buffers(platform, run) + assumption_note(platform, run);
 
   const ChannelUse& worst = **std::ranges::max_element(stalled, {}, &ChannelUse::stalled_by_buffer);
-  if (worst.stalled_by_buffer() > worst.busy * negligible && worst.stalled_by_buffer() > worst.stalled / 10) {
+  if (worst.stalled_by_buffer() > worst.busy * negligible &&
+      worst.stalled_by_buffer() > worst.held_up() / 10) {
     return fmt::format("Too small: {} for credit. {} runs at {} efficiency, with {}.{}",
                        counted(stalled.size(), "link") + (stalled.size() == 1 ? " waits" : " wait"),
                        platform.channel_name(worst.channel),
@@ -128,8 +79,8 @@ std::string describe_buffers(const Platform& platform, const RunResult& run) {
   return fmt::format(
       "Large enough for their own round trips, but congestion stalls {}. {} waits {} of the time on {}.{}",
       counted(stalled.size(), "link"), platform.channel_name(first.channel),
-      percent(first.stalled / run.time),
-      describe_stall_root(platform, first.channel, first.causes.front().root),
+      percent(first.held_up() / run.time),
+      describe_stall_root(platform, first.channel, first_cause(first, false)->root),
       assumption_note(platform, run));
 }
 

@@ -2,6 +2,7 @@
 
 #include "icsim/report/findings.hpp"
 #include "icsim/report/json.hpp"
+#include "icsim/report/limit_text.hpp"
 #include "icsim/report/link_records.hpp"
 
 namespace icsim {
@@ -22,6 +23,7 @@ Json link_json(const Platform& platform, const ChannelUse& use, Seconds time) {
                    : platform.channel(cause.root).is_drain() ? "drain"
                                                              : "backpressure";
     root["stall_s"] = cause.time;
+    if (cause.is_feeding) root["only_feeds"] = true;
     causes.push_back(std::move(root));
   }
   Json link = ends_of(platform, use.channel);
@@ -37,6 +39,27 @@ Json link_json(const Platform& platform, const ChannelUse& use, Seconds time) {
                {"peak_in_flight_bytes", use.peak_in_flight},
                {"stall_roots", causes}});
   return link;
+}
+
+Json relief_json(const Platform& platform, const RunResult& run, const Relief& relief) {
+  const Limit& limit = relief.limit;
+  Json json{{"kind", limit_name(limit.kind)}, {"text", describe_limit(platform, run, limit)}};
+  if (limit.channel != no_index) json.update(ends_of(platform, limit.channel));
+  if (limit.device != no_index) json["device"] = platform.device(limit.device).name;
+  json.update({{"set", relief.set.empty() ? Json() : Json(relief.set)},
+               {"basis", relief.is_measured ? "measured" : "inferred"},
+               {"saved_s", relief.is_measured ? Json(relief.saving) : Json()}});
+  return json;
+}
+
+Json limit_json(const Platform& platform, const RunResult& run) {
+  if (run.limit.kind == Limit::Kind::none || run.reliefs.empty())
+    return relief_json(platform, run, {run.limit});
+  Json json = relief_json(platform, run, run.reliefs.front());
+  json["relief"] = describe_relief(run);
+  if (const Relief* next = best_with_set(run); next != nullptr && run.reliefs.front().set.empty())
+    json["next"] = relief_json(platform, run, *next);
+  return json;
 }
 
 }  // namespace
@@ -77,8 +100,7 @@ Json run_json(const Platform& platform, const RunResult& run, bool lists_all_lin
                              {"wire", run.split[Activity::wire]},
                              {"credit_stall", run.split[Activity::stall]},
                              {"waiting", run.split[Activity::waiting]}};
-  json["limit"] = {{"kind", limit_name(run.limit.kind)}, {"text", describe_limit(platform, run)}};
-  if (run.limit.channel != no_index) json["limit"].update(ends_of(platform, run.limit.channel));
+  json["limit"] = limit_json(platform, run);
   json["buffers"] = describe_buffers(platform, run);
   for (const Finding& finding : more_findings(platform, run))
     json["findings"].push_back({{"topic", finding.topic}, {"text", finding.text}});

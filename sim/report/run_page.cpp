@@ -83,7 +83,8 @@ Json topology_json(const Platform& platform, const RunResult& run) {
       const ChannelUse* use = run.use_of(way);
       ways.push_back({{"name", platform.channel_name(way)},
                       {"busy", use != nullptr ? use->busy / run.time : 0},
-                      {"stalled", use != nullptr ? use->stalled / run.time : 0}});
+                      {"stalled", use != nullptr ? use->held_up() / run.time : 0},
+                      {"feeding", use != nullptr ? (use->stalled - use->held_up()) / run.time : 0}});
     }
     json["links"].push_back({{"a", channel.from},
                              {"b", channel.to},

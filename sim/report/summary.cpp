@@ -6,6 +6,7 @@
 
 #include "icsim/core/text.hpp"
 #include "icsim/report/findings.hpp"
+#include "icsim/report/limit_text.hpp"
 #include "icsim/report/table.hpp"
 #include "icsim/report/text_timeline.hpp"
 #include "icsim/report/workload_report.hpp"
@@ -97,6 +98,7 @@ std::string summary_text(const RunReport& report) {
   }
   if (run.transfers.size() > 1) text += labelled("Finish", finish_times(run));
   text += labelled("Limit", describe_limit(platform, run));
+  if (const std::string relief = describe_relief(run); !relief.empty()) text += labelled("Relief", relief);
   text += labelled("Buffers", describe_buffers(platform, run));
   for (const Finding& finding : more_findings(platform, run)) text += labelled(finding.topic, finding.text);
   for (const Finding& finding : workload.findings) text += labelled(finding.topic, finding.text);

@@ -72,6 +72,8 @@ Cells cells_of(const SweepResult& sweep, const SweepPoint& point) {
   text("limit", limit_name(run.limit.kind));
   const ChannelUse* worst = most_stalled(run);
   text("most_stalled_link", worst != nullptr ? point.platform->channel_name(worst->channel) : "");
+  if (point.figures) number("communication_s", run.communication().value());
+  text("limit_set", run.reliefs.empty() ? "" : run.reliefs.front().set);
   return cells;
 }
 

@@ -7,6 +7,7 @@
 
 #include "icsim/core/text.hpp"
 #include "icsim/report/findings.hpp"
+#include "icsim/report/switch_memory.hpp"
 
 namespace icsim {
 namespace {
@@ -29,7 +30,10 @@ void add_model_cells(const RunResult& run, Row& row) {
 }
 
 std::string describe_knee(const SweepResult& sweep, const BufferSeries& series) {
-  if (!series.knee) return prefix_for(series.label) + "No buffer comes within 1 % of the best time.";
+  const std::string goal =
+      fmt::format("within {:.4g} % of the best {}time", series.rule.tolerance * 100,
+                  series.rule.metric == KneeMetric::communication ? "communication " : "");
+  if (!series.knee) return fmt::format("{}No buffer comes {}.", prefix_for(series.label), goal);
   const Channel& channel = series.best.platform->channel(series.channel);
   const Bytes knee = series.knee->buffer;
   const auto reaches_knee = [&](std::size_t i) {
@@ -37,9 +41,10 @@ std::string describe_knee(const SweepResult& sweep, const BufferSeries& series) 
     return buffer && *buffer >= knee;
   };
   return fmt::format(
-      "{}{} ({:.2f} x the BDP of {}) is the smallest buffer within 1 % of the best time, {}.{}{}",
-      prefix_for(series.label), decimal_text(knee), knee / channel.bdp(), decimal_text(channel.bdp()),
-      to_text(series.best.run.time), knee == channel.credit_for_full_packet() ? " That is one packet." : "",
+      "{}{} ({:.2f} x the BDP of {}) is the smallest buffer {}, {}.{}{}", prefix_for(series.label),
+      decimal_text(knee), knee / channel.bdp(), decimal_text(channel.bdp()), goal,
+      to_text(series.rule.of(series.best.run)),
+      knee == channel.credit_for_full_packet() ? " That is one packet." : "",
       std::ranges::any_of(series.points, reaches_knee) ? "" : " It lies above the sizes swept.");
 }
 
@@ -76,8 +81,9 @@ std::string explain(Deviation deviation, const BufferSeries& series, const Sweep
              "slower.";
     case Deviation::contention: {
       const std::vector<StallCause>& causes = example.run.use_of(series.channel)->causes;
-      const auto other =
-          std::ranges::find_if(causes, [&](const StallCause& cause) { return cause.root != series.channel; });
+      const auto other = std::ranges::find_if(
+          causes, [&](const StallCause& cause) { return cause.root != series.channel && !cause.is_feeding; });
+      if (other == causes.end()) return "packets hold their credit while they wait for a port downstream.";
       return fmt::format("packets hold their credit while they wait for {}.",
                          platform.channel_name(other->root));
     }
@@ -125,12 +131,13 @@ std::string describe_latency_range(const BufferSeries& series) {
                      join_some(knees, knees.size()));
 }
 
-std::string describe_switch_memory(const Platform& platform) {
+std::string describe_switch_memory(const BufferSeries& series) {
+  const Platform& platform = *series.knee->trial.platform;
   std::vector<std::string> parts;
-  for (const DeviceClass& like : switch_classes(platform)) {
-    parts.push_back(fmt::format("{} {}{}", name_devices(platform, like.members),
-                                like.buffer_memory ? decimal_text(*like.buffer_memory) : "unbounded",
-                                like.members.size() > 1 ? " each" : ""));
+  for (const SwitchMemory& like : swept_switches(platform, series)) {
+    parts.push_back(fmt::format("{} {}{}, on {}", name_devices(platform, like.members),
+                                like.memory ? decimal_text(*like.memory) : "unbounded",
+                                like.members.size() > 1 ? " each" : "", counted(like.ports, "port")));
   }
   return parts.empty() ? "" : fmt::format("Buffer memory at the knee: {}.", join_some(parts, 8, "; "));
 }
@@ -146,7 +153,7 @@ void add_buffer_findings(const SweepResult& sweep, std::vector<Finding>& finding
   findings.push_back({"BDP", prefix_for(first.label) + describe_bdp(*first.best.platform, first.channel)});
   add_deviations(sweep, findings);
   if (!first.knees_by_latency.empty()) findings.push_back({"Assumed", describe_latency_range(first)});
-  const std::string memory = first.knee ? describe_switch_memory(*first.knee->trial.platform) : "";
+  const std::string memory = first.knee ? describe_switch_memory(first) : "";
   if (!memory.empty()) findings.push_back({"Switches", prefix_for(first.label) + memory});
 }
 
@@ -195,6 +202,10 @@ PointTable point_table(const SweepResult& sweep) {
   Row heading;
   for (std::size_t axis = 0; axis < sweep.axes.size(); ++axis) heading.push_back(sweep.short_key(axis));
   heading.emplace_back("time");
+  const bool has_communication = std::ranges::any_of(sweep.buffer_series, [](const BufferSeries& series) {
+    return series.rule.metric == KneeMetric::communication;
+  });
+  if (has_communication) heading.emplace_back("communication");
   std::string alignment(heading.size(), 'r');
   const auto add_columns = [&](const Row& names, std::string_view sides) {
     heading.insert(heading.end(), names.begin(), names.end());
@@ -214,6 +225,7 @@ PointTable point_table(const SweepResult& sweep) {
       row.push_back(sweep.axes[axis].values[point.place[axis]]);
     row.push_back(point.succeeded() ? to_text(point.run.time) : "failed");
     if (!point.succeeded()) continue;
+    if (has_communication) row.push_back(to_text(point.run.communication()));
     if (point.figures) add_buffer_cells(*point.figures, row);
     if (has_busbw && point.run.collective) row.push_back(to_text(point.run.collective->busbw));
     if (point.run.step || point.run.serving) add_model_cells(point.run, row);
@@ -221,7 +233,7 @@ PointTable point_table(const SweepResult& sweep) {
     row.emplace_back(limit_name(point.run.limit.kind));
     if (const ChannelUse* use = most_stalled(point.run)) {
       row.push_back(fmt::format("{}, {}", point.platform->channel_name(use->channel),
-                                percent(use->stalled / point.run.time)));
+                                percent(use->held_up() / point.run.time)));
     }
   }
   return table;
@@ -236,8 +248,8 @@ std::string describe_deviations(const BufferFigures& figures) {
 }
 
 const ChannelUse* most_stalled(const RunResult& run) {
-  const auto worst = std::ranges::max_element(run.channels, {}, &ChannelUse::stalled);
-  return worst != run.channels.end() && worst->stalled > Seconds() ? &*worst : nullptr;
+  const auto worst = std::ranges::max_element(run.channels, {}, &ChannelUse::held_up);
+  return worst != run.channels.end() && worst->held_up() > Seconds() ? &*worst : nullptr;
 }
 
 std::vector<DeviceClass> switch_classes(const Platform& platform) {

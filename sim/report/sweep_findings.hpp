@@ -18,7 +18,7 @@ struct PointTable {
 PointTable point_table(const SweepResult& sweep);
 
 std::string describe_deviations(const BufferFigures& figures);
-/// The link that stalled longest; null if none did.
+/// Gives the link that was held up longest, or null if none was.
 const ChannelUse* most_stalled(const RunResult& run);
 std::vector<DeviceClass> switch_classes(const Platform& platform);
 

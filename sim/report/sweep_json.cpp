@@ -3,6 +3,7 @@
 #include "icsim/report/json.hpp"
 #include "icsim/report/sweep_findings.hpp"
 #include "icsim/report/sweep_report.hpp"
+#include "icsim/report/switch_memory.hpp"
 
 namespace icsim {
 namespace {
@@ -22,26 +23,37 @@ Json place_json(const SweepResult& sweep, const SweepPoint& point, std::optional
   return json;
 }
 
-Json switch_memory_json(const Platform& platform) {
+Json switch_memory_json(const Platform& platform, const BufferSeries& series) {
   Json json = Json::array();
-  for (const DeviceClass& like : switch_classes(platform)) {
+  for (const SwitchMemory& like : swept_switches(platform, series)) {
     json.push_back({{"devices", name_devices(platform, like.members)},
                     {"count", like.members.size()},
-                    {"buffer_memory_bytes", or_null(like.buffer_memory)}});
+                    {"ports", like.ports},
+                    {"buffer_memory_bytes", or_null(like.memory)}});
   }
   return json;
 }
 
-Json point_json(const SweepResult& sweep, const SweepPoint& point) {
+/// Gives the buffer series of each point, or null for one that is in none.
+std::vector<const BufferSeries*> series_by_point(const SweepResult& sweep) {
+  std::vector<const BufferSeries*> all(sweep.points.size());
+  for (const BufferSeries& series : sweep.buffer_series) {
+    for (const std::size_t i : series.points) all[i] = &series;
+  }
+  return all;
+}
+
+Json point_json(const SweepResult& sweep, const SweepPoint& point, const BufferSeries* series) {
   Json json{{"point", place_json(sweep, point)}};
-  if (const std::optional<BufferFigures>& figures = point.figures) {
+  if (const std::optional<BufferFigures>& figures = point.figures; figures && series != nullptr) {
     json.update({{"buffer_bytes", or_null(figures->buffer)},
                  {"bdp_bytes", figures->bdp},
                  {"efficiency", figures->efficiency},
                  {"formula_efficiency", figures->formula},
                  {"link_efficiency", figures->link_efficiency},
                  {"differs_by", describe_deviations(*figures)},
-                 {"switches", switch_memory_json(*point.platform)}});
+                 {"communication_s", point.run.communication()},
+                 {"switches", switch_memory_json(*point.platform, *series)}});
   }
   json.update(run_json(*point.platform, point.run));
   return json;
@@ -52,20 +64,24 @@ Json knee_json(const Knee& knee, ChannelId id) {
   return {{"knee_bytes", knee.buffer},
           {"bdp_bytes", channel.bdp()},
           {"latency_s", channel.spec->latency},
-          {"time_s", knee.trial.run.time}};
+          {"time_s", knee.trial.run.time},
+          {"communication_s", knee.trial.run.communication()}};
 }
 
 Json series_json(const SweepResult& sweep, const BufferSeries& series) {
   const Channel& channel = series.best.platform->channel(series.channel);
   Json json{{"point", place_json(sweep, sweep.points[series.points.front()], sweep.buffer_axis)},
             {"link", ends_of(*series.best.platform, series.channel)},
+            {"metric", series.rule.metric_name()},
+            {"tolerance", series.rule.tolerance},
             {"best_time_s", series.best.run.time},
+            {"best_communication_s", series.best.run.communication()},
             {"knee_bytes", nullptr},
             {"bdp_bytes", channel.bdp()},
             {"latency_is_assumed", std::ranges::count(channel.spec->assumed, "latency") > 0}};
   if (series.knee) {
     json.update(knee_json(*series.knee, series.channel));
-    json["switches"] = switch_memory_json(*series.knee->trial.platform);
+    json["switches"] = switch_memory_json(*series.knee->trial.platform, series);
   }
   for (const Knee& knee : series.knees_by_latency)
     json["by_latency"].push_back(knee_json(knee, series.channel));
@@ -89,9 +105,11 @@ Json report_json(const std::string& scenario_name, const SweepResult& sweep) {
                                   {"faster_above", crossover.faster_above}});
   }
   json["failed"] = Json::array();
-  for (const SweepPoint& point : sweep.points) {
+  const std::vector<const BufferSeries*> series_of = series_by_point(sweep);
+  for (std::size_t i = 0; i < sweep.points.size(); ++i) {
+    const SweepPoint& point = sweep.points[i];
     if (point.succeeded()) {
-      json["runs"].push_back(point_json(sweep, point));
+      json["runs"].push_back(point_json(sweep, point, series_of[i]));
     } else {
       json["failed"].push_back(
           {{"point", place_json(sweep, point)}, {"status", point.status}, {"error", point.error}});

@@ -9,6 +9,7 @@
 #include "icsim/core/schema.hpp"
 #include "icsim/core/text.hpp"
 #include "icsim/core/values.hpp"
+#include "icsim/scenario/faults.hpp"
 
 namespace icsim {
 namespace {
@@ -112,6 +113,27 @@ std::vector<LinkEvent> from_the_start(const std::map<std::size_t, LinkEvent>& he
   return events;
 }
 
+std::vector<FaultEntry> fault_entries(const Node& list, const std::vector<Entry>& entries,
+                                      const Platform& platform) {
+  std::vector<FaultEntry> described;
+  for (const Entry& entry : entries) {
+    FaultEntry& own =
+        described.emplace_back(FaultEntry{.index = static_cast<std::size_t>(entry.map - list.children.data()),
+                                          .at = entry.at,
+                                          .speed = entry.speed,
+                                          .outage = entry.outage,
+                                          .takes_down = entry.state == State::down,
+                                          .brings_up = entry.state == State::up});
+    if (const Node* gpus = entry.map->find("gpu")) {
+      own.gpus = platform.device_table().select(*gpus);
+      std::ranges::sort(own.gpus);
+    } else {
+      std::ranges::copy(links_named(*entry.map, platform), std::back_inserter(own.links));
+    }
+  }
+  return described;
+}
+
 }  // namespace
 
 Events read_events(const Node& list, const Platform& platform, bool serves) {
@@ -143,6 +165,7 @@ Events read_events(const Node& list, const Platform& platform, bool serves) {
     }
   }
   std::ranges::stable_sort(events.links, {}, &LinkEvent::at);
+  events.faults = find_faults(fault_entries(list, entries, platform));
   return events;
 }
 

@@ -39,7 +39,30 @@ void add_up_steps(const std::vector<RunResult>& steps, const ServingResult& serv
   for (auto& [id, use] : channels) result.channels.push_back(std::move(use));
   if (const Seconds idle = result.time - result.split.total(); idle > result.time * 1e-9)
     result.split[Activity::waiting] += idle;
-  result.limit = served.limit();
+}
+
+/// The steps' reliefs add up as their times do. No step shows a full KV cache, since requests wait for that.
+void add_up_reliefs(const Platform& platform, const std::vector<RunResult>& steps,
+                    const ServingResult& served, RunResult& result) {
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    const double times = served.steps[i].weight / static_cast<double>(served.instances);
+    for (const Relief& relief : steps[i].reliefs) {
+      auto sum = std::ranges::find_if(result.reliefs, [&](const Relief& other) {
+        return other.set == relief.set && other.limit.kind == relief.limit.kind;
+      });
+      if (sum == result.reliefs.end())
+        sum = result.reliefs.insert(sum, {relief.limit, relief.change, relief.set});
+      if (relief.saving * times > sum->saving) sum->limit = relief.limit;
+      sum->saving += relief.saving * times;
+      sum->most += relief.most * times;
+    }
+  }
+  if (served.limit().kind == Limit::Kind::kv_capacity) {
+    result.reliefs.push_back({served.limit(), "double GPU memory",
+                              scale_assignment("memory", platform.scale().memory, 2), result.time,
+                              result.time});
+  }
+  result.rank_reliefs();
 }
 
 RunResult run_serving(const Platform& platform, const Program& program, const Conditions& conditions,
@@ -73,6 +96,7 @@ RunResult run_serving(const Platform& platform, const Program& program, const Co
                    .warnings = program.warnings,
                    .serving = served};
   add_up_steps(steps, served, result);
+  add_up_reliefs(platform, steps, served, result);
   if (served.unfinished > 0)
     result.warnings.push_back(
         fmt::format("{} did not end: an instance never came back", counted(served.unfinished, "request")));

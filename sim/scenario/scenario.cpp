@@ -17,6 +17,34 @@
 namespace icsim {
 namespace {
 
+double read_tolerance(const Node& node) {
+  const std::optional<NumberAndUnit> parts = split_number(node.scalar());
+  if (!parts || !parts->unit.empty() || !(parts->number > 0 && parts->number < 1)) {
+    reject(node.at, fmt::format("tolerance: '{}' is not a share above 0 and below 1; write 1 % as 0.01",
+                                printable(node.text)));
+  }
+  return parts->number;
+}
+
+KneeRule read_knee_rule(const Node& map) {
+  static const Schema<KneeRule> schema(
+      "a knee",
+      {{"metric", "time or communication", &KneeRule::metric, one_of<KneeMetric>(knee_metric_names)},
+       {"tolerance", "the share by which the metric may exceed its best", &KneeRule::tolerance,
+        read_tolerance}});
+  return schema.read(map);
+}
+
+void warn_of_idle_keys(const Node& resolved, const Scenario& scenario, Program& program) {
+  if (scenario.conditions.stack != Stack::ideal) return;
+  const Scale& scale = scenario.platform->scale();
+  for (const auto& [key, is_given] :
+       {std::pair("launch", resolved.find("launch") != nullptr),
+        std::pair("scale.channels", scale.channels != 1), std::pair("scale.kernels", scale.kernels != 1)}) {
+    if (is_given) program.warnings.push_back(fmt::format("'{}' has no effect under the ideal stack", key));
+  }
+}
+
 const Schema<Scenario>& scenario_schema() {
   using Keys = Schema<Scenario>;
   static const Keys schema(
@@ -27,6 +55,8 @@ const Schema<Scenario>& scenario_schema() {
        {"path", "cheapest, a link type, or {threshold: SIZE}"},
        {"events", "links and GPUs that change during the run"},
        {"sweep", "keys and the values that icsim sweep gives them"},
+       {"knee", "what a buffer sweep calls large enough: {metric, tolerance}", &Scenario::knee,
+        read_knee_rule},
        {"plan", "the goal, prices and platforms of icsim plan"},
        {"fidelity", "packet, flow or analytic",
         [](const Node& node, Scenario& scenario) {
@@ -142,8 +172,7 @@ Scenario read_scenario(const Node& resolved) {
         read_events(*events, *scenario.platform, scenario.programs.front().serving != nullptr);
   for (Program& program : scenario.programs) {
     check_program(*scenario.platform, scenario.conditions, program);
-    if (resolved.find("launch") != nullptr && scenario.conditions.stack == Stack::ideal)
-      program.warnings.emplace_back("'launch' has no effect under the ideal stack");
+    warn_of_idle_keys(resolved, scenario, program);
   }
   return scenario;
 }

@@ -7,6 +7,7 @@
 
 #include "icsim/core/bundled.hpp"
 #include "icsim/engine/engine.hpp"
+#include "icsim/program/study_result.hpp"
 
 namespace icsim {
 
@@ -46,6 +47,7 @@ struct Scenario {
   Conditions conditions;
   /// One for each run.
   std::vector<Program> programs;
+  KneeRule knee;
 };
 
 Scenario read_scenario(const Node& resolved);

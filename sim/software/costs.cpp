@@ -98,6 +98,14 @@ void Costs::scale_latencies(double factor) {
   }
 }
 
+void Costs::scale_channels(double factor) {
+  for (StepCosts* step : {&ll, &ll128, &simple, &nvls, &send}) {
+    step->channel_rate = step->channel_rate * factor;
+    step->slice_cost = step->slice_cost / factor;
+  }
+  for (Rate* rate : {&copy_rate, &direct_copy_rate, &send_network_rate}) *rate = *rate * factor;
+}
+
 double Figure::value() const {
   if (const auto* time = std::get_if<Seconds*>(&place)) return (*time)->value();
   if (const auto* rate = std::get_if<Rate*>(&place)) return (*rate)->value();

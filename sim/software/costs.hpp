@@ -89,6 +89,8 @@ struct Costs {
   Seconds multimem_latency;
 
   void scale_latencies(double factor);
+  /// Makes every thread block of a collective so many times as fast.
+  void scale_channels(double factor);
 };
 
 /// One of the Costs by name, for reading, fitting and writing.

@@ -22,7 +22,7 @@ std::vector<Deviation> why_slower(const Channel& channel, const ChannelUse& use,
   const double wire_bytes = (channel.spec->bandwidth * (use.busy * channel.count)).real();
   const bool has_short_packets =
       use.payload.real() / wire_bytes < channel.spec->format.efficiency() - noticeable;
-  const bool is_held_up = use.stalled - use.stalled_by_buffer() > (use.busy + use.stalled) * noticeable;
+  const bool is_held_up = use.held_up() - use.stalled_by_buffer() > (use.busy + use.stalled) * noticeable;
   const bool loop_is_longer = sending_share(use.busy, use.stalled_by_buffer()) < whole - noticeable / 2;
   if (has_short_packets) reasons.push_back(Deviation::headers);
   if (loop_is_longer && !has_short_packets) reasons.push_back(Deviation::switch_time);
@@ -34,16 +34,21 @@ std::vector<Deviation> why_slower(const Channel& channel, const ChannelUse& use,
 }  // namespace
 
 BufferFigures compare_with_formula(const Trial& trial, ChannelId id, Seconds best_time) {
+  return compare_with_formula(trial, id, best_time, KneeRule());
+}
+
+BufferFigures compare_with_formula(const Trial& trial, ChannelId id, Seconds best, const KneeRule& rule) {
   const Channel& channel = trial.platform->channel(id);
   const ChannelUse* use = trial.run.use_of(id);
   const auto formula_for = [&](std::optional<Bytes> size) {
     return size ? std::min(1.0, *size / channel.bdp()) : 1;
   };
-  BufferFigures figures{.buffer = channel.own_buffer(),
-                        .bdp = channel.bdp(),
-                        .efficiency = trial.run.time > Seconds() ? best_time / trial.run.time : 1,
-                        .formula = formula_for(channel.own_buffer()),
-                        .link_efficiency = use != nullptr ? sending_share(use->busy, use->stalled) : 1};
+  BufferFigures figures{
+      .buffer = channel.own_buffer(),
+      .bdp = channel.bdp(),
+      .efficiency = rule.of(trial.run) > best + trial.run.time * 1e-9 ? best / rule.of(trial.run) : 1,
+      .formula = formula_for(channel.own_buffer()),
+      .link_efficiency = use != nullptr ? sending_share(use->busy, use->stalled) : 1};
   if (std::abs(figures.efficiency - figures.formula) <= noticeable) return figures;
   if (channel.pool > Bytes()) {
     figures.deviations = {Deviation::shared_pool};

@@ -21,8 +21,8 @@ class BufferStudy {
     find_series();
     for (const BufferSeries& series : sweep_.buffer_series) {
       for (const std::size_t i : series.points) {
-        sweep_.points[i].figures =
-            compare_with_formula(sweep_.points[i], series.channel, series.best.run.time);
+        sweep_.points[i].figures = compare_with_formula(sweep_.points[i], series.channel,
+                                                        series.rule.of(series.best.run), series.rule);
       }
     }
     find_knees();
@@ -47,27 +47,37 @@ class BufferStudy {
     const std::vector<Trial> unbounded = lab_.run("unbounded buffers", variants);
     for (std::size_t i = 0; i < all.size(); ++i) {
       if (!unbounded[i].succeeded()) throw Error(unbounded[i].status, unbounded[i].error);
-      const std::optional<ChannelId> channel = most_hurt(all[i], *unbounded[i].platform);
+      std::vector<ChannelId> swept = swept_channels(all[i], *unbounded[i].platform);
+      const std::optional<ChannelId> channel = most_hurt(all[i], swept, *unbounded[i].platform);
       if (!channel) continue;
+      const KneeRule rule = read_scenario(lab_.resolve(variants[i])).knee;
       const Trial* best = &unbounded[i];
       for (const std::size_t point : all[i].points) {
-        if (sweep_.points[point].run.time < best->run.time) best = &sweep_.points[point];
+        if (rule.of(sweep_.points[point].run) < rule.of(best->run)) best = &sweep_.points[point];
       }
-      sweep_.buffer_series.push_back({all[i], *channel, *best});
+      sweep_.buffer_series.push_back({all[i], *channel, *best, {}, {}, rule, std::move(swept)});
     }
   }
 
-  std::optional<ChannelId> most_hurt(const Series& series, const Platform& unbounded) const {
+  std::vector<ChannelId> swept_channels(const Series& series, const Platform& unbounded) const {
+    std::vector<ChannelId> swept;
+    for (ChannelId id = 0; id < unbounded.channels().size(); ++id) {
+      const auto differs = [&](std::size_t i) {
+        return sweep_.points[i].platform->channel(id).buffer != unbounded.channel(id).buffer;
+      };
+      if (std::ranges::any_of(series.points, differs)) swept.push_back(id);
+    }
+    return swept;
+  }
+
+  std::optional<ChannelId> most_hurt(const Series& series, const std::vector<ChannelId>& swept,
+                                     const Platform& unbounded) const {
     const Trial& slowest = sweep_.points[std::ranges::max(
         series.points, {}, [&](std::size_t i) { return sweep_.points[i].run.time; })];
     std::optional<ChannelId> worst;
     std::tuple<bool, Bytes, Seconds> worst_harm;
     for (const ChannelUse& use : slowest.run.channels) {
-      const auto differs = [&](std::size_t i) {
-        return sweep_.points[i].platform->channel(use.channel).buffer !=
-               unbounded.channel(use.channel).buffer;
-      };
-      if (std::ranges::none_of(series.points, differs)) continue;
+      if (!std::ranges::binary_search(swept, use.channel)) continue;
       // Among those that wait for their own credit, the longest loop needs the most.
       const std::tuple harm(use.stalled_by_buffer() > slowest.run.time * knee_margin,
                             unbounded.channel(use.channel).bdp(), use.stalled);
@@ -96,8 +106,8 @@ class BufferStudy {
                   changes.insert(changes.end(), more.begin(), more.end());
                   return std::vector<Changes>{changes};
                 },
-            .holds = [limit = best.run.time * (1 + knee_margin)](
-                         std::span<const Trial> trials) { return trials.front().run.time <= limit; },
+            .holds = [rule = series.rule, limit = series.rule.most_allowed(best.run)](
+                         std::span<const Trial> trials) { return rule.of(trials.front().run) <= limit; },
             .tolerance = tolerance};
   }
 

@@ -6,26 +6,15 @@
 
 namespace icsim {
 
-std::vector<WhatIf> rank_what_ifs(Lab& lab, const Platform& platform, const RunResult& baseline) {
+std::vector<WhatIf> rank_what_ifs(Lab& lab, const Platform& /*platform*/, const RunResult& baseline) {
   std::vector<WhatIf> ranked;
   std::vector<Changes> variants;
-  const auto add = [&](std::string change, const std::vector<std::string>& path, double factor) {
-    variants.push_back({lab.rescale({}, path, factor)});
-    std::string key = variants.back().front().key;
-    const Node* value = &variants.back().front().value;
-    for (; value->is_map(); value = &value->children.front()) key += '.' + value->children.front().key;
-    ranked.push_back({std::move(change), key + '=' + value->text});
-  };
-  add("halve α (software overhead and latencies)", {"alpha"}, 0.5);
-  if (baseline.step) {
-    add("double memory bandwidth", {"memory_bandwidth"}, 2);
-    add("double FLOP/s", {"flops"}, 2);
-  }
-  for (const LinkSpec& type : platform.link_types()) {
-    const auto has_type = [&](const Link& link) { return link.spec->type == type.type; };
-    if (std::ranges::none_of(platform.links(), has_type)) continue;
-    add(fmt::format("double {} bandwidth", type.type), {"bandwidth", type.type}, 2);
-    add(fmt::format("double {} buffers", type.type), {"buffer", type.type}, 2);
+  for (const Relief& relief : baseline.reliefs) {
+    const bool is_aside =
+        relief.limit.kind == Limit::Kind::kernels && baseline.limit.kind != Limit::Kind::kernels;
+    if (relief.set.empty() || is_aside) continue;
+    ranked.push_back({relief.change, relief.set});
+    variants.push_back({parse_override(relief.set, "--set")});
   }
 
   const std::vector<Trial> trials = lab.run("what if", variants);

@@ -41,8 +41,10 @@ TEST_CASE("an assumed latency gives the knee over a range of latencies") {
     const double bdp = 25e9 * (2 * other["latency_s"].get<double>() + 100e-9) + 288;
     CHECK(other["knee_bytes"].get<double>() == near(bdp, 0.04));
   }
-  // Four links from each of eight GPUs.
-  CHECK(knee["switches"][0]["buffer_memory_bytes"] == 32 * knee["knee_bytes"].get<int>());
+  // An NVSwitch has 64 ports, of which the board wires 32 or 40. The PCIe and network switches are not swept.
+  REQUIRE(knee["switches"].size() == 1);
+  CHECK(knee["switches"][0]["count"] == 4);
+  CHECK(knee["switches"][0]["buffer_memory_bytes"] == 64 * knee["knee_bytes"].get<int>());
 }
 
 TEST_CASE("the knee counts whole credits, and not the pool") {

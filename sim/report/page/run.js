@@ -20,6 +20,7 @@ function addHeadline() {
   });
   section.append(findings([
     ['Limit', run.limit.text],
+    ...(run.limit.relief ? [['Relief', run.limit.relief]] : []),
     ['Buffers', run.buffers],
     ...(run.findings ?? []).map(finding => [finding.topic, finding.text]),
     ...(data.workload_findings ?? []),
@@ -79,10 +80,14 @@ function addWhatIfs() {
 
 function addWorstLinks() {
   const name = link => `${link.from} -> ${link.to}`;
-  const cause = root =>
-      !root ? '' : {buffer: 'its own buffer', drain: `the drain of ${root.to}`}[root.kind] ?? name(root);
-  const worst =
-      [...run.links].sort((a, b) => b.credit_stall_s - a.credit_stall_s || b.busy_s - a.busy_s).slice(0, 10);
+  const place = root =>
+      ({buffer: 'its own buffer', drain: `the drain of ${root.to}`}[root.kind] ?? name(root));
+  const cause = root => !root ? '' :
+      root.only_feeds         ? `only feeds ${place(root)}, which is slower` :
+                                place(root);
+  const heldUp = link =>
+      link.stall_roots.reduce((sum, root) => sum + (root.only_feeds ? 0 : root.stall_s), 0);
+  const worst = [...run.links].sort((a, b) => heldUp(b) - heldUp(a) || b.busy_s - a.busy_s).slice(0, 10);
   const rows = worst.map(
       link =>
           [name(link),

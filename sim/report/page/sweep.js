@@ -81,7 +81,7 @@ function addEfficiency(knee, index) {
       addSection(`Efficiency${knee.label && `, ${knee.label}`}`, 'half'), `efficiency-${index}`,
       [
         curve(
-            'simulated: best time / time', simulated, palette[0],
+            `simulated: best ${knee.metric} / ${knee.metric}`, simulated, palette[0],
             {showLine: simulated.length > 60, pointRadius: simulated.length > 60 ? 0 : 4.5}),
         curve('min(1, buffer / BDP)', formula, '#9aa4b2', {pointRadius: 0})
       ],
@@ -187,7 +187,7 @@ function addHeadline() {
   if (knee?.knee_bytes && data.knees.length === 1) {
     shown.push(
         ['knee', asDecimalSize(knee.knee_bytes)], ['bandwidth-delay product', asDecimalSize(knee.bdp_bytes)],
-        ['best time', asTime(knee.best_time_s)]);
+        [`best ${knee.metric}`, asTime(knee[`best_${knee.metric}_s`])]);
   }
   for (const crossover of (data.crossovers ?? []).slice(0, 3)) {
     shown.push([
@@ -208,6 +208,8 @@ addHeader(
 addHeadline();
 if (isBufferSweep) data.knees.slice(0, mostPlots).forEach(addEfficiency);
 addCurvesOf('time', 'Time', 'time_s', asTime, timeMarkers());
+if (data.knees?.some(knee => knee.metric === 'communication'))
+  addCurvesOf('communication', 'Communication', 'communication_s', asTime, timeMarkers());
 if (!isBufferSweep && data.runs[0].algorithm)
   addCurvesOf('busbw', 'Bus bandwidth', 'busbw_bytes_per_s', asRate, timeMarkers());
 if (axes.length === 1 && data.runs.length <= 100) {

@@ -58,7 +58,8 @@ function addTopology(topology) {
             const [a, b] = [places.get(link.a), places.get(link.b)];
             const arch = a.y === b.y ? Math.min(90, 30 + Math.abs(a.x - b.x) / 12) : 0;
             const ways = link.ways.map(
-                way => `${way.name}: busy ${asPercent(way.busy)}, stalled ${asPercent(way.stalled)}`);
+                way => `${way.name}: busy ${asPercent(way.busy)}, stalled ${asPercent(way.stalled)}` +
+                    (way.feeding > 0 ? `, keeping pace with a slower link ${asPercent(way.feeding)}` : ''));
             return shape(
                 'path', {
                   d: `M${a.x} ${a.y} Q${(a.x + b.x) / 2} ${(a.y + b.y) / 2 - arch} ${b.x} ${b.y}`,

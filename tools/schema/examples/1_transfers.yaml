@@ -17,6 +17,7 @@ platform:
     domain: {switches: sw, nodes: 1}
     network: {topology: rail, type: wire, switch: {latency: 1us}}
 nodes: 2
+knee: {metric: time}
 path: {threshold: 1MiB}
 events:
   - {at: 1us, link: [gpu0, sw], state: up, outage: 1us}

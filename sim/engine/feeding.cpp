@@ -1,0 +1,76 @@
+#include "icsim/engine/feeding.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+namespace icsim {
+namespace {
+
+/// Rates and packets agree on a stall to well within this.
+constexpr double feeding_margin = 1.1;
+
+/// These are the channels of one device that stall for one root, added up as one.
+struct Feeder {
+  Bytes payload;
+  Rate rate;
+  Seconds stalled;
+};
+
+struct Feeders {
+  std::map<DeviceId, Feeder> by_device;
+  /// These devices only pass on what a stalled channel brings them.
+  std::set<DeviceId> relays;
+};
+
+/// The run's own counters give the rate, because events may have changed the platform's.
+Rate rate_while_sending(const Platform& platform, ChannelId id, const ChannelUse* use) {
+  const Seconds sending = use != nullptr ? use->busy + use->stalled_by_buffer() : Seconds();
+  return sending > Seconds() ? use->payload / sending : platform.channel(id).payload_rate();
+}
+
+std::map<ChannelId, Feeders> feeders_by_root(const Platform& platform, const RunResult& result) {
+  std::map<ChannelId, Feeders> by_root;
+  for (const ChannelUse& use : result.channels) {
+    const Channel& channel = platform.channel(use.channel);
+    for (const StallCause& cause : use.causes) {
+      if (cause.root == use.channel) continue;
+      Feeders& feeders = by_root[cause.root];
+      Feeder& sum = feeders.by_device[channel.from];
+      sum = {sum.payload + use.payload, sum.rate + rate_while_sending(platform, use.channel, &use),
+             std::max(sum.stalled, cause.time)};
+      feeders.relays.insert(channel.to);
+    }
+  }
+  return by_root;
+}
+
+bool is_merely_fed(const Platform& platform, const RunResult& result, ChannelId root,
+                   const Feeders& feeders) {
+  if (std::ranges::count(result.victims, root, &Victim::root) > 0) return false;
+  const ChannelUse* use = result.use_of(root);
+  const Rate rate = rate_while_sending(platform, root, use);
+  bool has_sender = false;
+  for (const auto& [device, feeder] : feeders.by_device) {
+    if (feeders.relays.contains(device)) continue;
+    const Bytes fed = use != nullptr ? std::min(feeder.payload, use->payload) : feeder.payload;
+    if (feeder.stalled > (fed / rate - fed / feeder.rate) * feeding_margin) return false;
+    has_sender = true;
+  }
+  return has_sender;
+}
+
+}  // namespace
+
+void mark_feeding(const Platform& platform, RunResult& result) {
+  std::set<ChannelId> merely_fed;
+  for (const auto& [root, feeders] : feeders_by_root(platform, result)) {
+    if (is_merely_fed(platform, result, root, feeders)) merely_fed.insert(root);
+  }
+  for (ChannelUse& use : result.channels) {
+    for (StallCause& cause : use.causes)
+      cause.is_feeding = cause.root != use.channel && merely_fed.contains(cause.root);
+  }
+}
+
+}  // namespace icsim
