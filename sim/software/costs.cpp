@@ -103,6 +103,7 @@ void Costs::scale_channels(double factor) {
     step->channel_rate = step->channel_rate * factor;
     step->slice_cost = step->slice_cost / factor;
   }
+  pat_piece_cost = pat_piece_cost / factor;
   for (Rate* rate : {&copy_rate, &direct_copy_rate, &send_network_rate}) *rate = *rate * factor;
 }
 

@@ -35,51 +35,68 @@ double carried(const Simulated& run, const std::string& from, const std::string&
 
 /// Four GPUs 2 us apart at 100 GB/s, whose software costs only what a test adds.
 std::string with_bare_software(const std::string& keys) {
-  const std::string step = "{latency: 0us, slice_cost: 0us, channel_rate: 900TB/s, exposure: 1}";
   return star(4, "bandwidth: 100GB/s, latency: 1us", "reduces: false") +
          fmt::format(
              "  software:\n"
-             "    nccl: {{kernel: 0us, launch: 0us, copy_rate: 900TB/s, link_efficiency: 1, contention: 0, "
-             "jitter: 0}}\n"
-             "    ll: {{latency: 0us, channel_rate: 900TB/s, exposure: 1}}\n"
-             "    simple: {}\n"
-             "fidelity: analytic\nworkload: {{kind: collective, {}}}\n",
-             step, keys);
+             "    nccl: {{kernel: 0us, launch: 0us, copy_rate: 900TB/s, link_efficiency: 1}}\n"
+             "    ll: {0}\n"
+             "    simple: {0}\n"
+             "fidelity: analytic\nworkload: {{kind: collective, {1}}}\n",
+             "{latency: 0us, slice_cost: 0us, channel_rate: 900TB/s}", keys);
 }
 
-TEST_CASE("with software that costs nothing, NCCL's ring is the textbook's") {
+TEST_CASE("with software that costs nothing, NCCL's ring keeps its links busy") {
+  // Each of the 6 steps moves two slices of 5 us, and one is on the wire while the other crosses the switch.
   const std::string ring = with_bare_software("op: all_reduce, size: 4MB, algorithm: ring, protocol: simple");
-  const double step = 2e-6 + 1e6 / 100e9;
-  CHECK(simulate(ring).seconds() == near(6 * step, 1e-3));
+  const double whole = 12 * 5e-6 + 2e-6;
+  CHECK(simulate(ring).seconds() == near(whole, 1e-3));
 
-  SUBCASE("a kernel costs once, and a hop's latency in each step") {
-    CHECK(simulate(ring, {"platform.software.nccl.kernel=7us", "platform.software.simple.latency=3us"})
-              .seconds() == near(7e-6 + 6 * (step + 3e-6), 1e-3));
+  SUBCASE("a kernel costs once, and so does a latency that the other slice hides") {
+    CHECK(simulate(ring, {"platform.software.nccl.kernel=7us", "platform.software.simple.latency=2us"})
+              .seconds() == near(7e-6 + 2e-6 + whole, 1e-3));
+  }
+  SUBCASE("a longer latency costs in each step") {
+    CHECK(simulate(ring, {"platform.software.simple.latency=13us"}).seconds() ==
+          near(6 * (13e-6 + 5e-6 + 2e-6) + 5e-6, 1e-3));
   }
   SUBCASE("channels limit the rate") {
     const Simulated run =
         simulate(ring, {"workload.channels=2", "platform.software.simple.channel_rate=10GB/s"});
-    CHECK(run.seconds() == near(6 * (2e-6 + 1e6 / 20e9), 1e-3));
+    CHECK(run.seconds() == near(6e6 / 20e9 + 2e-6, 1e-3));
     CHECK(run.limit.kind == Limit::Kind::channels);
   }
-  SUBCASE("the slot window makes a long hop limit the rate") {
-    // A channel waits for the hop once for each of LL's 32 KiB chunks.
+  SUBCASE("a link and blocks that are equally fast take the fourth root of 2 times as long as either") {
+    CHECK(simulate(ring, {"workload.channels=2", "platform.software.simple.channel_rate=50GB/s"}).seconds() ==
+          near(60e-6 * 1.189207 + 2e-6, 1e-3));
+  }
+  SUBCASE("LL passes each chunk of 32 KiB on as it comes, so only the hop's latency counts") {
     CHECK(simulate(ring, {"workload.size=128MiB", "workload.protocol=LL", "workload.channels=1",
-                          "platform.software.ll.latency=98us", "platform.software.ll.exposure=0"})
-              .seconds() == near(6 * 1024 * 100e-6, 1e-3));
+                          "platform.software.ll.latency=98us"})
+              .seconds() == near(6 * 1024 * 100e-6, 2e-3));
   }
   SUBCASE("one thread launches for each GPU in turn, and a graph not at all") {
     const std::string cost = "platform.software.nccl.launch=100us";
     CHECK(simulate(ring, {cost}).seconds() == near(100e-6));
     CHECK(simulate(ring, {cost, "launch=one_thread"}).seconds() == near(400e-6));
-    CHECK(simulate(ring, {cost, "launch=graph"}).seconds() == near(6 * step, 1e-3));
+    CHECK(simulate(ring, {cost, "launch=graph"}).seconds() == near(whole, 1e-3));
   }
 }
 
 TEST_CASE("a chain takes its first chunk through every hop, and then the rest at the link's rate") {
   const double chunk = 512 * 1024 / 100e9;
-  CHECK(simulate(with_bare_software("op: broadcast, size: 8MiB, protocol: simple, channels: 1")).seconds() ==
-        near(3 * (2e-6 + chunk) + 2e-6 + 15 * chunk, 1e-3));
+  const std::string chain = with_bare_software("op: broadcast, size: 8MiB, protocol: simple, channels: 1");
+  for (const std::string& fidelity : all_fidelities) {
+    for (const bool exact : {false, true})
+      CHECK(simulate(chain, {fidelity}, {.exact = exact}).seconds() == near(3 * (2e-6 + chunk) + 15 * chunk, 2e-3));
+  }
+}
+
+TEST_CASE("a connection sends its eight slots once in each round trip") {
+  const double slot = 2 * 32 * 1024 / 100e9;
+  const double round_trip = 98e-6 + slot + 2e-6 + 2e-6;
+  CHECK(simulate(with_bare_software("op: broadcast, size: 8MiB, protocol: LL, channels: 1, ranks: 2"),
+                 {"platform.software.ll.latency=98us"})
+            .seconds() == near(98e-6 + 31 * round_trip + 8 * slot + 2e-6, 1e-3));
 }
 
 TEST_CASE("the choice follows NCCL's own estimates") {
@@ -160,12 +177,18 @@ TEST_CASE("fidelities and shortcuts agree under NCCL" * is_long) {
   }
 }
 
-TEST_CASE("vLLM takes one shot, then two, then NCCL") {
+TEST_CASE("vLLM takes its peer kernel, then the switch, then NCCL") {
   const auto method = [](const std::string& keys, std::size_t nodes = 1) {
     return method_for(on_hgx(keys, nodes), {"stack=vllm"});
   };
   CHECK(method("op: all_reduce, size: 128KiB") == "one_shot - 1");
-  CHECK(method("op: all_reduce, size: 256KiB") == "two_shot - 1");
+  CHECK(method("op: all_reduce, size: 256KiB") == "multimem - 1");
+  CHECK(method("op: all_reduce, size: 64MiB") == "multimem - 1");
+  CHECK(method("op: all_reduce, size: 1MiB, ranks: 4") == "two_shot - 1");
+  CHECK(method("op: all_reduce, size: 1KiB, ranks: 6") == "one_shot - 1");
+  for (const int ranks : {3, 5, 7})
+    CHECK(method(fmt::format("op: all_reduce, size: 1KiB, ranks: {}", ranks)) == "ring LL 1");
+  CHECK(method_for(on_hgx("op: all_reduce, size: 1MiB"), {"stack=vllm", "platform=dgx_a100"}) == "two_shot - 1");
   CHECK(method("op: all_reduce, size: 4MiB, ranks: 2") == "one_shot - 1");
   CHECK(method("op: all_reduce, size: 1GiB") == "nvls Simple 16");
   CHECK(method("op: all_gather, size: 1KiB") == "ring LL 1");
@@ -189,6 +212,15 @@ TEST_CASE("every operation runs on every bundled platform, and no faster than it
       }
     }
   }
+}
+
+TEST_CASE("retired figures load with one warning, and change nothing") {
+  const std::string sum = on_hgx("op: all_reduce, size: 64MiB");
+  const Simulated run = simulate(sum, {"platform.software.nccl.jitter=0.9", "platform.software.nvls.exposure=1"});
+  CHECK(run.time == simulate(sum).time);
+  REQUIRE(run.warnings.size() == 1);
+  check_contains(run.warnings.front(), "software.nccl.jitter");
+  check_contains(run.warnings.front(), "software.nvls.exposure no longer act");
 }
 
 TEST_CASE("choices that cannot run are refused, and those with no effect are named") {

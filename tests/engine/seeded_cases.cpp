@@ -112,6 +112,17 @@ std::string overlapping_collectives(Dice& dice) {
   return yaml;
 }
 
+std::string chained_collective(Dice& dice) {
+  const int nodes = dice.between(1, 3);
+  const bool varies_buffer = dice.between(0, 1) == 0;
+  std::string yaml = bundled_nodes(dice, nodes, varies_buffer);
+  yaml += maybe_fault(dice, 200, {"device: gpu1, speed: 0.4"});
+  const char* op = dice.pick({"all_reduce", "all_reduce, algorithm: ring", "all_reduce, algorithm: tree", "all_gather",
+                              "reduce", "all_to_all", "all_reduce, algorithm: ring, channels: 2"});
+  return yaml + fmt::format("workload: {{kind: collective, op: {}, size: {}KiB}}\n", op,
+                            dice.pick({64, 1024, 8192, 32'768, 65'536}));
+}
+
 std::string small_step(Dice& dice) {
   const int nodes = dice.between(1, 2);
   const bool varies_buffer = dice.between(0, 2) == 0;

@@ -16,6 +16,8 @@ std::string uneven_all_to_all(Dice& dice);
 std::string flows_between_nodes(Dice& dice);
 /// Collectives that overlap on a bundled platform.
 std::string overlapping_collectives(Dice& dice);
+/// One of NCCL's chains alone, on any buffers, and sometimes a fault.
+std::string chained_collective(Dice& dice);
 /// A training or expert step of a small model under a real stack, and sometimes a fault.
 std::string small_step(Dice& dice);
 
