@@ -1,79 +1,79 @@
 # Fitted to measured steps by scripts/fit.sh, which writes this file. docs/llm.md explains each figure.
 all:
   gemm:
-    narrow_efficiency: 0.8094
+    narrow_efficiency: 0.8085
   host:
     launch: 2.500us
-    step: 950.489us
+    step: 938.823us
     sequence: 12.583us
   experts:
-    kernel: 28.727us
+    kernel: 26.462us
   sharing:
-    efficiency: 0.9470
-    copy_efficiency: 0.3668
+    efficiency: 0.9471
+    copy_efficiency: 0.3667
 ampere:
   gemm:
-    kernel: 4.595us
-    memory_efficiency: 0.8567
-    flops_efficiency: 0.7567
+    kernel: 4.583us
+    memory_efficiency: 0.8596
+    flops_efficiency: 0.7583
   attention:
-    kernel: 20.627us
-    memory_efficiency: 0.7152
-    flops_efficiency: 0.4865
+    kernel: 20.561us
+    memory_efficiency: 0.7087
+    flops_efficiency: 0.4882
     training_time: 1.0000
   elementwise:
-    kernel: 2.023us
-    memory_efficiency: 0.9909
+    kernel: 2.020us
+    memory_efficiency: 0.9862
 hopper:
   gemm:
-    kernel: 3.853us
+    kernel: 3.852us
     memory_efficiency: 0.8706
-    flops_efficiency: 0.7115
+    flops_efficiency: 0.7116
   attention:
     kernel: 20.733us
     memory_efficiency: 0.8968
     flops_efficiency: 0.3566
-    training_time: 0.6369
+    training_time: 0.6322
   elementwise:
-    kernel: 2.398us
-    memory_efficiency: 0.6258
+    kernel: 2.391us
+    memory_efficiency: 0.6208
 blackwell:
   gemm:
-    kernel: 2.282us
-    memory_efficiency: 0.7017
+    kernel: 2.273us
+    memory_efficiency: 0.7006
     flops_efficiency: 0.6426
   attention:
-    kernel: 11.623us
-    memory_efficiency: 0.8252
+    kernel: 11.569us
+    memory_efficiency: 0.8253
     flops_efficiency: 0.3996
     training_time: 1.0000
   elementwise:
-    kernel: 1.061us
-    memory_efficiency: 0.8043
+    kernel: 1.057us
+    memory_efficiency: 0.8045
 # Assumed to be like Ampere: no step was measured on them.
 volta:
   gemm:
-    kernel: 4.595us
-    memory_efficiency: 0.8567
-    flops_efficiency: 0.7567
+    kernel: 4.583us
+    memory_efficiency: 0.8596
+    flops_efficiency: 0.7583
   attention:
-    kernel: 20.627us
-    memory_efficiency: 0.7152
-    flops_efficiency: 0.4865
+    kernel: 20.561us
+    memory_efficiency: 0.7087
+    flops_efficiency: 0.4882
     training_time: 1.0000
   elementwise:
-    kernel: 2.023us
-    memory_efficiency: 0.9909
+    kernel: 2.020us
+    memory_efficiency: 0.9862
 pascal:
   gemm:
-    kernel: 4.595us
-    memory_efficiency: 0.8567
-    flops_efficiency: 0.7567
+    kernel: 4.583us
+    memory_efficiency: 0.8596
+    flops_efficiency: 0.7583
   attention:
-    kernel: 20.627us
-    memory_efficiency: 0.7152
-    flops_efficiency: 0.4865
+    kernel: 20.561us
+    memory_efficiency: 0.7087
+    flops_efficiency: 0.4882
     training_time: 1.0000
   elementwise:
-    kernel: 2.023us
-    memory_efficiency: 0.9909
+    kernel: 2.020us
+    memory_efficiency: 0.9862

@@ -3,160 +3,160 @@
 # or else a first guess.
 all:
   nccl:
-    launch: 5.243us
+    launch: 5.244us
     peer_latency: 0.175us
   ll:
-    network_latency: 5.159us
-    slice_cost: 0.274us
+    network_latency: 5.103us
+    slice_cost: 0.277us
   ll128:
     latency: 0.242us
-    network_latency: 2.668us
+    network_latency: 2.667us
   simple:
-    latency: 1.694us
-    network_latency: 9.954us
+    latency: 1.681us
+    network_latency: 9.920us
   nvls:
-    network_latency: 6.217us
-    slice_cost: 1.245us
-    efficiency: 0.7972
+    network_latency: 7.315us
+    slice_cost: 1.037us
+    efficiency: 0.8010
   send:
-    latency: 1.417us
-    network_latency: 9.450us
-    efficiency: 0.9203
-    network_rate: 26.25GB/s
+    latency: 1.425us
+    network_latency: 9.118us
+    efficiency: 0.9212
+    network_rate: 26.24GB/s
   pat:
     piece_cost: 2.800us   # assumed
 pascal:
   nccl:
-    kernel: 3.807us   # assumed
-    copy_rate: 10.66GB/s   # assumed
-    link_efficiency: 0.9328   # assumed
-    network_efficiency: 0.8149   # assumed
+    kernel: 3.810us   # assumed
+    copy_rate: 10.65GB/s   # assumed
+    link_efficiency: 0.9327   # assumed
+    network_efficiency: 0.9405   # assumed
   ll:
-    latency: 0.104us   # assumed
-    channel_rate: 4.027GB/s   # assumed
+    latency: 0.103us   # assumed
+    channel_rate: 4.039GB/s   # assumed
   ll128:
-    slice_cost: 4.168us   # assumed
-    channel_rate: 13.06GB/s   # assumed
+    slice_cost: 4.140us   # assumed
+    channel_rate: 13.2GB/s   # assumed
   simple:
-    slice_cost: 1.295us   # assumed
-    channel_rate: 29.03GB/s   # assumed
+    slice_cost: 1.300us   # assumed
+    channel_rate: 29.02GB/s   # assumed
   nvls:
-    latency: 13.951us   # assumed
-    channel_rate: 36.07GB/s   # assumed
+    latency: 7.516us   # assumed
+    channel_rate: 35.26GB/s   # assumed
   send:
-    slice_cost: 0.977us   # assumed
+    slice_cost: 0.987us   # assumed
     channel_rate: 12.57GB/s   # assumed
-    setup: 1.704us   # assumed
+    setup: 1.708us   # assumed
   direct:
-    latency: 4.293us   # assumed
-    copy_rate: 1695GB/s   # assumed
+    latency: 4.290us   # assumed
+    copy_rate: 1704GB/s   # assumed
   multimem:
-    latency: 8.184us   # assumed
+    latency: 8.169us   # assumed
 volta:
   nccl:
-    kernel: 3.807us
-    copy_rate: 10.66GB/s   # assumed
-    link_efficiency: 0.9328
-    network_efficiency: 0.8149   # assumed
+    kernel: 3.810us
+    copy_rate: 10.65GB/s   # assumed
+    link_efficiency: 0.9327
+    network_efficiency: 0.9405   # assumed
   ll:
-    latency: 0.104us   # assumed
-    channel_rate: 4.027GB/s   # assumed
+    latency: 0.103us   # assumed
+    channel_rate: 4.039GB/s   # assumed
   ll128:
-    slice_cost: 4.168us   # assumed
-    channel_rate: 13.06GB/s   # assumed
+    slice_cost: 4.140us   # assumed
+    channel_rate: 13.2GB/s   # assumed
   simple:
-    slice_cost: 1.295us
-    channel_rate: 29.03GB/s
+    slice_cost: 1.300us
+    channel_rate: 29.02GB/s
   nvls:
-    latency: 13.951us   # assumed
-    channel_rate: 36.07GB/s   # assumed
+    latency: 7.516us   # assumed
+    channel_rate: 35.26GB/s   # assumed
   send:
-    slice_cost: 0.977us   # assumed
+    slice_cost: 0.987us   # assumed
     channel_rate: 12.57GB/s   # assumed
-    setup: 1.704us   # assumed
+    setup: 1.708us   # assumed
   direct:
-    latency: 4.293us   # assumed
-    copy_rate: 1695GB/s   # assumed
+    latency: 4.290us   # assumed
+    copy_rate: 1704GB/s   # assumed
   multimem:
-    latency: 8.184us   # assumed
+    latency: 8.169us   # assumed
 ampere:
   nccl:
-    kernel: 8.004us
-    copy_rate: 10.66GB/s
-    link_efficiency: 0.8618
-    network_efficiency: 0.8149
+    kernel: 8.005us
+    copy_rate: 10.65GB/s
+    link_efficiency: 0.8607
+    network_efficiency: 0.9405
   ll:
-    latency: 0.104us
-    channel_rate: 4.027GB/s
+    latency: 0.103us
+    channel_rate: 4.039GB/s
   ll128:
-    slice_cost: 4.168us
-    channel_rate: 13.06GB/s
+    slice_cost: 4.140us
+    channel_rate: 13.2GB/s
   simple:
-    slice_cost: 8.896us
-    channel_rate: 29.17GB/s
+    slice_cost: 8.943us
+    channel_rate: 29.8GB/s
   nvls:
-    latency: 13.951us   # assumed
-    channel_rate: 36.07GB/s   # assumed
+    latency: 7.516us   # assumed
+    channel_rate: 35.26GB/s   # assumed
   send:
-    slice_cost: 0.977us
+    slice_cost: 0.987us
     channel_rate: 12.57GB/s
-    setup: 1.704us
+    setup: 1.708us
   direct:
-    latency: 4.293us
-    copy_rate: 1695GB/s
+    latency: 4.290us
+    copy_rate: 1704GB/s
   multimem:
-    latency: 8.184us   # assumed
+    latency: 8.169us   # assumed
 hopper:
   nccl:
-    kernel: 3.934us
-    copy_rate: 16.84GB/s
-    link_efficiency: 0.9062
-    network_efficiency: 0.9821
+    kernel: 3.922us
+    copy_rate: 17.25GB/s
+    link_efficiency: 0.9057
+    network_efficiency: 0.9817
   ll:
     latency: 0.080us
-    channel_rate: 7.692GB/s
+    channel_rate: 7.678GB/s
   ll128:
-    slice_cost: 4.920us
-    channel_rate: 21.3GB/s
+    slice_cost: 4.911us
+    channel_rate: 21.29GB/s
   simple:
-    slice_cost: 4.449us
-    channel_rate: 51.79GB/s
+    slice_cost: 4.451us
+    channel_rate: 49.3GB/s
   nvls:
-    latency: 13.951us
-    channel_rate: 36.07GB/s
+    latency: 7.516us
+    channel_rate: 35.26GB/s
   send:
-    slice_cost: 1.232us
-    channel_rate: 22.38GB/s
+    slice_cost: 1.233us
+    channel_rate: 22.39GB/s
     setup: 1.469us
   direct:
-    latency: 3.421us
-    copy_rate: 1261GB/s
+    latency: 3.416us
+    copy_rate: 1257GB/s
   multimem:
-    latency: 8.184us
+    latency: 8.169us
 blackwell:
   nccl:
-    kernel: 7.421us
-    copy_rate: 27.56GB/s
-    link_efficiency: 0.9415
-    network_efficiency: 0.9247
+    kernel: 7.417us
+    copy_rate: 26.96GB/s
+    link_efficiency: 0.9417
+    network_efficiency: 0.9162
   ll:
     latency: 0.488us
-    channel_rate: 8.576GB/s
+    channel_rate: 8.581GB/s
   ll128:
     slice_cost: 1.414us
-    channel_rate: 19.28GB/s
+    channel_rate: 19.31GB/s
   simple:
-    slice_cost: 5.050us
-    channel_rate: 35.74GB/s
+    slice_cost: 5.070us
+    channel_rate: 36.67GB/s
   nvls:
-    latency: 13.785us
-    channel_rate: 26.84GB/s
+    latency: 19.881us
+    channel_rate: 24.99GB/s
   send:
-    slice_cost: 1.969us
-    channel_rate: 25.67GB/s
-    setup: 0.727us
+    slice_cost: 1.962us
+    channel_rate: 25.66GB/s
+    setup: 0.728us
   direct:
-    latency: 6.218us
-    copy_rate: 1425GB/s
+    latency: 6.215us
+    copy_rate: 1417GB/s
   multimem:
-    latency: 12.326us
+    latency: 12.315us

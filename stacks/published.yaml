@@ -16,6 +16,7 @@ all:
       - [1, 1, 1, 1, 1, 0.9, 0.8, 0.8, 0.8, 0.7, 0.6, 0.6, 0.6, 0.6, 0.6, 0.6, 0.8, 0.9, 0.9, 0.9, 0.9]
       - [0.9, 0.9, 0.9, 0.9, 0.9, 0.9, 0.9, 0.8, 0.7, 0.6, 0.6, 0.5, 0.5, 0.5, 0.5, 0.6, 0.7, 0.8, 0.7, 0.7, 0.8, 0.9, 0.9]
     nvlink_share: 0.901
+    nvlink_paths: 12
     local_speeds: [40GB/s, 30GB/s, 20GB/s, 18GB/s, 15GB/s, 12GB/s, 10GB/s, 9GB/s, 7GB/s, 6GB/s, 5GB/s, 4GB/s, 3GB/s]
     network_speeds: [48GB/s, 30GB/s, 28GB/s, 24GB/s, 20GB/s, 18GB/s, 15GB/s, 12GB/s, 10GB/s, 9GB/s, 7GB/s, 6GB/s, 3GB/s]
     ll_cap: [39GB/s, 39GB/s, 20.4GB/s]
@@ -29,9 +30,9 @@ all:
     peer_limits: [8MiB, 8MiB, 8MiB, 8MiB]
     symmetric_limits: [0B, 0B, 0B, 0B]
 pascal:
-  tuning: {has_ll128: false, ring_plateau: 1.9, nvlink_share: 1.013}
+  tuning: {has_ll128: false, ring_plateau: 1.9, nvlink_share: 1.013, nvlink_paths: 4}
 volta:
-  tuning: {ring_plateau: 1.9}
+  tuning: {ring_plateau: 1.9, nvlink_paths: 6}
 ampere:
   tuning:
     post_overhead: 2us   # this and the LL cap across nodes are for the AMD CPUs of a DGX A100
@@ -55,6 +56,7 @@ hopper:
 blackwell:
   tuning:
     nvlink_share: 0.902
+    nvlink_paths: 16
     local_speeds: [90GB/s, 80GB/s, 70GB/s, 60GB/s, 50GB/s, 45GB/s, 40GB/s, 30GB/s, 24GB/s, 20GB/s, 19GB/s, 18GB/s]
     network_speeds: [96GB/s, 86GB/s, 80GB/s, 48GB/s, 45.1GB/s, 42GB/s, 40GB/s, 30GB/s, 24GB/s, 22GB/s, 20GB/s, 12GB/s, 6GB/s, 3GB/s]
     splits_every_path: false

@@ -15,10 +15,6 @@ constexpr double most_packet_hops = 10e6;
 constexpr double least_duty = 0.97;
 constexpr double most_skew = 0.05;
 
-const std::string unaffordable_slices =
-    "some collectives had too many slices to send one by one while their streams got in each other's way or met "
-    "other traffic, so a stream that was held up did not always hold up those that follow it";
-
 /// Gives the time that the last packet of a slice may spend on its hops, beyond the route's latency.
 Seconds packet_times(const Platform& platform, const Route& route) {
   Seconds sum;
@@ -152,6 +148,18 @@ std::optional<RoundModel::Alone> ChainModel::solve() {
   return made;
 }
 
+/// A slice over many hops, such as a multicast, counts as several.
+double ChainModel::weighed_slices() {
+  constexpr double usual_hops = 16;
+  double sum = 0;
+  for (std::size_t i = 0; i < batch()->streams.size(); ++i) {
+    const Route* route = batch()->streams[i].route;
+    const double hops = route != nullptr ? static_cast<double>(context().network.footprints().of(*route).hops) : 0;
+    sum += static_cast<double>(source_.chain().kind_of(i).slices) * std::max(1.0, hops / usual_hops);
+  }
+  return sum;
+}
+
 bool ChainModel::can_afford_slices() {
   double packet_hops = 0;
   for (const Stream& stream : batch()->streams) {
@@ -160,7 +168,7 @@ bool ChainModel::can_afford_slices() {
   }
   const components::Budget& budget = context().network.budget();
   const bool needs_packets = context().conditions.fidelity == Fidelity::packet && packet_hops > 0;
-  return budget.can_afford_slices(source_.chain().slices()) &&
+  return budget.can_afford_slices(weighed_slices()) &&
          (!needs_packets || (packet_hops <= most_packet_hops && !budget.is_out_of_packets()));
 }
 
@@ -168,7 +176,7 @@ RoundModel::Alone* ChainModel::alone() {
   Alone* solved = RoundModel::alone();
   if (solved == nullptr || is_timetable_valid_) return solved;
   if (can_afford_slices()) return nullptr;
-  context().network.budget().admit(unaffordable_slices);
+  context().network.budget().admit(components::unaffordable_slices);
   return solved;
 }
 
@@ -200,13 +208,20 @@ Seconds ChainModel::book_until(Seconds start, TaskId task, ChainState& state) {
   return stalled;
 }
 
+void ChainModel::send_by_timetable(Sending sending) {
+  sending.on_delivery = [this, due = sending.start + unhindered_end_, next = std::move(sending.on_delivery)](
+                            std::size_t index, const Delivery& delivery, const Route& route) mutable {
+    if (const Seconds time = delivery.time.value_or(context().clock.now()); time > due)
+      context().network.budget().note_late_chain(time - std::exchange(due, time));
+    next(index, delivery, route);
+  };
+  RoundModel::send(std::move(sending));
+}
+
 void ChainModel::send(Sending sending) {
   components::ComponentNetwork& network = context().network;
-  if (network.takes_reservations() && !can_afford_slices()) {
-    network.budget().admit(unaffordable_slices);
-    return RoundModel::send(std::move(sending));
-  }
-  network.budget().spend_on_slices(source_.chain().slices());
+  if (network.takes_reservations() && !can_afford_slices()) return send_by_timetable(std::move(sending));
+  network.budget().spend_on_slices(weighed_slices());
   ChainState state(source_.chain(), source_.followers(), sending.start);
   const Seconds stalled =
       sending.start < context().clock.now() ? book_until(sending.start, sending.task, state) : Seconds();

@@ -11,11 +11,11 @@ namespace icsim {
 /// and a Timetable then gives the whole. That holds unless streams get in each other's way at some times and not
 /// at others. Then, and when it meets other traffic, a ChainRun sends it slice by slice. Where that cannot be
 /// afforded, each stream keeps to its unhindered timetable, as the paces of the base class say, and the result is
-/// marked as approximate.
+/// marked as approximate if the network then held them up for long.
 class ChainModel final : public RoundModel {
  public:
-  ChainModel(const RunContext& context, PacedRound& source, const std::vector<HopTimes>& hops, std::vector<Pace> paces)
-      : RoundModel(context, source.messages(), std::move(paces)), source_(source), unhindered_(hops) {}
+  ChainModel(const RunContext& context, PacedRound& source, const std::vector<HopTimes>& hops, std::vector<Pace> paces, Seconds end)
+      : RoundModel(context, source.messages(), std::move(paces)), source_(source), unhindered_(hops), unhindered_end_(end) {}
 
   void send(Sending sending) override;
   Alone* alone() override;
@@ -32,11 +32,14 @@ class ChainModel final : public RoundModel {
   bool may_fold() const override { return false; }
   bool measure(Sample& sample);
   bool stands_for_all(const Sample& sample, const Timetable& timetable) const;
+  double weighed_slices();
   bool can_afford_slices();
+  void send_by_timetable(Sending sending);
   Seconds book_until(Seconds start, TaskId task, ChainState& state);
 
   PacedRound& source_;
   const std::vector<HopTimes>& unhindered_;
+  Seconds unhindered_end_;
   // These are of the last solution.
   std::vector<Sample> samples_;
   std::vector<HopTimes> measured_;

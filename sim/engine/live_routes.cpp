@@ -40,12 +40,29 @@ LiveRoutes::LiveRoutes(const Platform& platform, Router& healthy, const Conditio
       healthy_(healthy) {
   for (const LinkEvent& event : conditions.events.links) {
     if (event.at > Seconds()) break;
+    // Software can tell that a link is down, but not that it is slow.
+    if (!at_start_ && event.live == platform.channel(2 * event.link).count) continue;
     if (!at_start_) router_at_start_.emplace(at_start_.emplace(platform));
-    at_start_->set_health(event.link, event.live, event.speed);
+    at_start_->set_health(event.link, event.live, 1);
   }
 }
 
-Layout LiveRoutes::survey(const std::vector<DeviceId>& gpus, std::size_t island_size) {
+Layout LiveRoutes::survey(std::span<const DeviceId> gpus, std::size_t ranks, std::size_t island_size) {
+  const auto health = [](const Layout& layout) {
+    return std::tuple(layout.has_nvlink, layout.islands_reduce, layout.local.rate, layout.network.rate);
+  };
+  const auto of_copy = [&](std::size_t first) {
+    const std::span<const DeviceId> copy = gpus.subspan(first, ranks);
+    return survey_one({copy.begin(), copy.end()}, island_size);
+  };
+  Layout worst = of_copy(0);
+  for (std::size_t first = ranks; first < gpus.size() && at_start_; first += ranks) {
+    if (Layout layout = of_copy(first); health(layout) < health(worst)) worst = std::move(layout);
+  }
+  return worst;
+}
+
+Layout LiveRoutes::survey_one(const std::vector<DeviceId>& gpus, std::size_t island_size) {
   const auto is_joined = [&](DeviceId gpu) {
     return gpu == gpus.front() || (router_at_start_ && !router_at_start_->between(gpus.front(), gpu).empty());
   };

@@ -40,8 +40,10 @@ class LiveRoutes {
   const Route& keep(Route route) { return kept_.emplace_back(std::move(route)); }
 
   Router& healthy_router() { return healthy_; }
-  /// Gives the layout that NCCL finds when it starts. It sees the faults of time 0.
-  Layout survey(const std::vector<DeviceId>& gpus, std::size_t island_size);
+  /// Gives the layout that NCCL finds when it starts, which lacks the links that are down at time 0. `gpus` has
+  /// copies of a group of so many ranks. They share one plan, so the layout is that of the worst hit.
+  Layout survey(std::span<const DeviceId> gpus, std::size_t ranks, std::size_t island_size);
+  bool starts_with_faults() const { return at_start_.has_value(); }
   /// Gives the route that a sender sets its pace by, and its platform: the healthy one, unless the faults of
   /// time 0 leave only another type of link. The route is null if there is none.
   std::pair<const Route*, const Platform*> pacing_route(const Address& address);
@@ -52,6 +54,7 @@ class LiveRoutes {
   const std::optional<PathResult>& first_choice() const { return first_choice_; }
 
  private:
+  Layout survey_one(const std::vector<DeviceId>& gpus, std::size_t island_size);
   const Route* choose(const Platform& platform, Router& router, const Address& address) const;
   void apply_due_events(components::ComponentNetwork& network);
   [[noreturn]] void fail_without_route(const Address& address) const;

@@ -88,8 +88,7 @@ std::vector<Pace> PacedRound::paces_of_a_lap(std::span<const HopTimes> hops) con
 }
 
 /// Each stream runs from its first slice's start to its last one's end, at its mean rate.
-std::vector<Pace> PacedRound::paces_by_timetable(std::span<const HopTimes> hops) const {
-  const Timetable timetable = timetable_of(hops);
+std::vector<Pace> PacedRound::paces_by_timetable(std::span<const HopTimes> hops, const Timetable& timetable) const {
   std::vector<Pace> paces;
   paces.reserve(hops.size());
   for (std::size_t i = 0; i < hops.size(); ++i) {
@@ -103,7 +102,10 @@ std::vector<Pace> PacedRound::paces_by_timetable(std::span<const HopTimes> hops)
 
 std::unique_ptr<RoundModel> PacedRound::make_round(const std::vector<HopTimes>& hops) {
   if (laps() > 1) return std::make_unique<RoundModel>(context_, messages_, paces_of_a_lap(hops));
-  if (is_chained_) return std::make_unique<ChainModel>(context_, *this, hops, paces_by_timetable(hops));
+  if (is_chained_) {
+    const Timetable timetable = timetable_of(hops);
+    return std::make_unique<ChainModel>(context_, *this, hops, paces_by_timetable(hops, timetable), timetable.end().time);
+  }
   std::vector<Pace> paces;
   paces.reserve(hops.size());
   for (std::size_t i = 0; i < hops.size(); ++i)

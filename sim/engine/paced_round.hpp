@@ -44,7 +44,7 @@ class PacedRound {
   Variant& variant_at(double slowdown);
   std::unique_ptr<RoundModel> make_round(const std::vector<HopTimes>& hops);
   std::vector<Pace> paces_of_a_lap(std::span<const HopTimes> hops) const;
-  std::vector<Pace> paces_by_timetable(std::span<const HopTimes> hops) const;
+  std::vector<Pace> paces_by_timetable(std::span<const HopTimes> hops, const Timetable& timetable) const;
   std::size_t count_laps();
 
   const RunContext& context_;

@@ -5,19 +5,28 @@
 namespace icsim {
 namespace {
 
+/// A NIC fetches what it sends, so it paces all the GPUs that share it.
+bool leaves_nic(const Platform& platform, const Path& path, const Hop& hop) {
+  const auto starts_at_nic = [&](const Hop& each) {
+    return platform.device(platform.channel(each.channel).from).kind == DeviceKind::nic;
+  };
+  return &hop == std::to_address(std::ranges::find_if(path.hops, starts_at_nic));
+}
+
 /// The time that links need for the slices of one phase and one kind of hop, by link and then by sender.
 class LinkLoads {
  public:
   /// Returns the links that it has loaded. A switch's tree loads the link of every member, for whichever sender.
   std::vector<ChannelId> add(const Platform& platform, const Route& route, bool is_tree, Bytes size, double slices) {
+    std::vector<ChannelId> loaded;
     if (!is_tree) {
       const ChannelId first = route.paths.front().hops.front().channel;
       times_[first] += size / route.rate / slices;
-      return {first};
+      loaded.push_back(first);
     }
-    std::vector<ChannelId> loaded;
     for (const Path& path : route.paths) {
       for (const Hop& hop : path.hops) {
+        if (!is_tree && !leaves_nic(platform, path, hop)) continue;
         times_[hop.channel] += size / platform.channel(hop.channel).payload_rate() * (path.share / slices);
         loaded.push_back(hop.channel);
       }
@@ -34,6 +43,25 @@ class LinkLoads {
  private:
   std::unordered_map<ChannelId, Seconds> times_;
 };
+
+/// Where a hot expert's GPU has far more to receive than a sender has to send, backpressure sets that sender's pace.
+/// Its caps would hardly change the time, and would keep thousands of small streams under way to the end, so they go.
+void leave_to_backpressure(const Messages& messages, std::vector<RouteTimes>& routes) {
+  constexpr double far_more = 1.25;
+  std::map<std::pair<std::size_t, bool>, Bytes> sent;
+  std::map<std::pair<std::size_t, bool>, Bytes> received;
+  std::map<bool, Bytes> most_received;
+  for (std::size_t i = 0; i < messages.size(); ++i) {
+    const bool is_remote = routes[i].is_remote;
+    sent[{messages[i].from, is_remote}] += messages[i].piece.size;
+    most_received[is_remote] =
+        std::max(most_received[is_remote], received[{messages[i].to, is_remote}] += messages[i].piece.size);
+  }
+  for (std::size_t i = 0; i < messages.size(); ++i) {
+    const bool is_remote = routes[i].is_remote;
+    if (most_received[is_remote].real() > sent[{messages[i].from, is_remote}].real() * far_more) routes[i].on_link = {};
+  }
+}
 
 }  // namespace
 
@@ -62,6 +90,7 @@ std::vector<RouteTimes> route_times_of(const RunContext& context, const RoundMes
     busiest[class_of(i)] = std::max(busiest[class_of(i)], all[i].on_link);
   }
   for (std::size_t i = 0; i < all.size() && paces_evenly; ++i) all[i].on_link = busiest[class_of(i)];
+  if (chain.kinds.front().work.transport == Transport::tokens) leave_to_backpressure(messages.all(), all);
   return all;
 }
 

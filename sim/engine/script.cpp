@@ -128,18 +128,20 @@ void Script::correct_payload(std::size_t line, PacedRound& round) {
   for (const auto& [channel, payload] : entry->second) context_.network.correct(channel, payload);
 }
 
-const Layout& Scripts::layout_of(const Collective& collective) {
-  const auto [entry, is_new] =
-      layouts_.try_emplace({collective.group, collective.island_size, collective.copies});
+const Layout& Scripts::layout_of(const Collective& collective, const Team& team) {
+  const auto [entry, is_new] = layouts_.try_emplace(
+      {collective.group, collective.island_size, collective.copies, context_.routes.starts_with_faults() ? &team : nullptr});
   if (!is_new) return entry->second;
   const std::vector<DeviceId>& gpus = context_.program.groups[collective.group];
-  const std::vector<DeviceId> one(gpus.begin(), gpus.begin() + std::ssize(gpus) / static_cast<std::ptrdiff_t>(collective.copies));
-  return entry->second = context_.conditions.stack == Stack::ideal
-                             ? lay_out(context_.platform, context_.routes.healthy_router(), one, collective.island_size)
-                             : context_.routes.survey(one, collective.island_size);
+  const std::size_t ranks = gpus.size() / collective.copies;
+  if (context_.conditions.stack != Stack::ideal)
+    return entry->second = context_.routes.survey(team.gpus, ranks, collective.island_size);
+  const std::span one = std::span(gpus).first(ranks);
+  return entry->second =
+             lay_out(context_.platform, context_.routes.healthy_router(), {one.begin(), one.end()}, collective.island_size);
 }
 
-StreamPlan Scripts::plan_for(const Collective& collective) {
+StreamPlan Scripts::plan_for(const Collective& collective, const Layout& layout) {
   const Platform& platform = context_.platform;
   const Launch launch = context_.conditions.launch;
   const std::vector<DeviceId>& gpus = context_.program.groups[collective.group];
@@ -147,7 +149,7 @@ StreamPlan Scripts::plan_for(const Collective& collective) {
   if (launch == Launch::one_thread)
     launches = std::ranges::count(gpus, platform.device(gpus.front()).node,
                                   [&](DeviceId id) { return platform.device(id).node; });
-  return plan_streams({collective, layout_of(collective)},
+  return plan_streams({collective, layout},
                          {context_.conditions.stack, platform.software().tuning, launches});
 }
 
@@ -163,9 +165,10 @@ Script& Scripts::of(TaskId task, CohortId cohort) {
                exchanges_tokens);
   key_ += algorithm.name;
   if (const auto known = scripts_.find(key_); known != scripts_.end()) return known->second;
+  const Team& team = context_.cohorts.team(group, cohort, by_replica);
+  const Layout& layout = layout_of(collective, team);
   return scripts_
-      .try_emplace(key_, context_, collective, context_.cohorts.team(group, cohort, by_replica),
-                   context_.cohorts.replicas(cohort).size(), layout_of(collective), plan_for(collective))
+      .try_emplace(key_, context_, collective, team, context_.cohorts.replicas(cohort).size(), layout, plan_for(collective, layout))
       .first->second;
 }
 

@@ -57,11 +57,11 @@ class Scripts {
 
  private:
   /// Gives the plan for one copy of the collective's group.
-  StreamPlan plan_for(const Collective& collective);
-  const Layout& layout_of(const Collective& collective);
+  StreamPlan plan_for(const Collective& collective, const Layout& layout);
+  const Layout& layout_of(const Collective& collective, const Team& team);
 
   const RunContext& context_;
-  std::map<std::tuple<GroupId, std::size_t, std::size_t>, Layout> layouts_;
+  std::map<std::tuple<GroupId, std::size_t, std::size_t, const Team*>, Layout> layouts_;
   std::unordered_map<std::string, Script> scripts_;
   std::string key_;
 };

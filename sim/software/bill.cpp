@@ -14,12 +14,11 @@ Charge opening(const Costs& costs, const Kernel& kernel) {
       return {costs.token_exchange, costs.token_exchange};
     case Transport::ll:
       return {fixed + kernel.staged / costs.ll.channel_rate, fixed};
-    case Transport::nvls:
-      return {fixed + kernel.staged / costs.nvls.channel_rate, fixed};
     case Transport::send:
       return {fixed + kernel.staged / costs.send.channel_rate, fixed};
     case Transport::ll128:
     case Transport::simple:
+    case Transport::nvls:
     case Transport::pat:
       break;
   }

@@ -8,12 +8,6 @@ bool Chain::has_edges() const {
   return std::ranges::any_of(streams, [](const Stream& stream) { return !stream.follows.empty(); });
 }
 
-double Chain::slices() const {
-  double sum = 0;
-  for (const Stream& stream : streams) sum += static_cast<double>(kinds[stream.kind].slices);
-  return sum;
-}
-
 std::vector<std::vector<Chain::Edge>> Chain::followers() const {
   std::vector<std::vector<Edge>> all(streams.size());
   for (std::uint32_t i = 0; i < streams.size(); ++i) {

@@ -49,8 +49,6 @@ struct Chain {
 
   const Kind& kind_of(std::size_t stream) const { return kinds[streams.empty() ? 0 : streams[stream].kind]; }
   bool has_edges() const;
-  /// Gives the slices of all streams together.
-  double slices() const;
   /// Gives, for each stream, the streams of its own phase that follow it, with their leads.
   std::vector<std::vector<Edge>> followers() const;
   /// Gives so many copies of the chain, one after another.

@@ -57,6 +57,8 @@ struct Tuning {
     double share = 1;
   };
   Pat pat;
+  /// The search packs this many paths into the NVLinks of the generation's best-connected GPU.
+  std::size_t nvlink_paths = 16;
 };
 
 Tuning read_tuning(const Node& map);

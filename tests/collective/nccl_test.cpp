@@ -154,8 +154,8 @@ TEST_CASE("buffers, faults and other traffic change NCCL's time") {
   // Ten packets a round trip of 311.52 ns.
   CHECK(starved.seconds() == near(on_wire * 311.52 / 115.2, 0.2));
 
-  CHECK(simulate(ring + "events: [{at: 0s, link: [gpu0, nvswitch1], state: down}]").seconds() / healthy ==
-        near(18.0 / 13, 0.06));
+  CHECK(simulate(ring + "events: [{at: 0s, link: [gpu0, nvswitch1], state: down}]").seconds() ==
+        near(on_wire * 18 / 13, 0.06));
 
   const Simulated shared = simulate(
       "platform: hgx_h100\nworkload: {kind: concurrent, workloads: [{kind: collective, op: all_reduce, size: "

@@ -107,7 +107,11 @@ TEST_CASE("timetables and laps agree with every slice and packet moved" * is_lon
   CHECK(quantile(agreement.whole_times, 0.99) < 0.01);
   CHECK(quantile(agreement.stall_shares, 0.99) < 0.03);
   CHECK(agreement.share_of_same_roots() >= 0.95);
-  CHECK(agreement.methods.rounds_reused > 0);
+
+  const std::string steady = "platform: dgx_a100\nworkload: {kind: collective, op: all_reduce, size: 1GiB, channels: 4}";
+  const Simulated in_laps = simulate(steady, {nvlink_buffer(0.25)});
+  CHECK(in_laps.engine.rounds_reused > 0);
+  CHECK(in_laps.seconds() == near(simulate(steady, {nvlink_buffer(0.25)}, {.exact = true}).seconds(), 0.01));
 }
 
 }  // namespace

@@ -26,32 +26,25 @@ Message through_switch(const Ranks& island, std::size_t head, Tree tree) {
   return {.from = island[head], .to = island[head], .tree = tree, .group = &island};
 }
 
-/// The switch sums a head's part in each island, the two trees sum and return it between like heads, and the
-/// switch copies it to all.
-void write_head(const Layout& layout, std::size_t head, double payload, std::size_t channels,
-                const Chain::Kind& in_switch, ChainWriter& writer) {
+/// The switch sums a head's part in each island, one of the two trees sums and returns it between like heads, and
+/// the switch copies it to all. The trees run on different channels, so neither waits for the other's slots.
+void write_head(const Layout& layout, std::size_t head, std::size_t which, double payload, const Chain::Kind& in_switch,
+                ChainWriter& writer) {
   const std::vector<Ranks>& islands = layout.islands;
+  std::vector<std::size_t> places;
+  const RankTree tree = island_tree(layout, which, head, places);
   std::vector<ChainWriter::Follows> sums(islands.size());
   writer.set_kind(in_switch);
   for (std::size_t i = 0; i < islands.size(); ++i) {
-    if (islands[i].size() > 1) sums[i] = {{writer.add(through_switch(islands[i], head, Tree::merge_to_head), payload)}};
+    if (islands[i].size() > 1)
+      sums[places[i]] = {{writer.add(through_switch(islands[i], head, Tree::merge_to_head), payload)}};
   }
   writer.set_kind({.work = {Transport::nvls}, .slices = in_switch.slices});
-  std::vector<ChainWriter::Follows> totals(islands.size());
-  for (std::size_t which = 0; which < std::min<std::size_t>(2, channels); ++which) {
-    std::vector<std::size_t> places;
-    const RankTree tree = island_tree(layout, which, head, places);
-    std::vector<ChainWriter::Follows> inputs(islands.size());
-    for (std::size_t i = 0; i < islands.size(); ++i) inputs[places[i]] = sums[i];
-    const double share = payload * channels_on(which, 2, channels) / as_real(channels);
-    const auto sources = tree.write_down(share, tree.write_up(share, std::move(inputs), writer), writer);
-    for (std::size_t i = 0; i < islands.size(); ++i)
-      std::ranges::copy(sources[places[i]], std::back_inserter(totals[i]));
-  }
+  const auto totals = tree.write_down(payload, tree.write_up(payload, std::move(sums), writer), writer);
   writer.set_kind(in_switch);
   for (std::size_t i = 0; i < islands.size(); ++i) {
     if (islands[i].size() > 1)
-      writer.add(through_switch(islands[i], head, Tree::multicast_from_head), payload, std::move(totals[i]));
+      writer.add(through_switch(islands[i], head, Tree::multicast_from_head), payload, totals[places[i]]);
   }
 }
 
@@ -74,14 +67,14 @@ StreamPlan nvls_streams(const Request& request, const Choice& choice) {
       .slices = slices};
 
   ChainWriter writer(spans ? "nvls_tree" : "nvls", choice);
-  writer.kernel() = {.transport = Transport::nvls, .staged = scattered * (request.op() == Op::all_reduce ? 2 : 1)};
+  // A slice's own time covers one of its copies for each stream that it takes through the switch.
+  const int more_copies = request.op() == Op::all_reduce && !spans ? 2 : 1;
+  writer.kernel() = {.transport = Transport::nvls, .staged = scattered * more_copies};
   writer.set_kind(in_switch);
   for (std::size_t head = 0; head < heads; ++head) {
-    if (spans) {
-      write_head(layout, head, payload, choice.channels, in_switch, writer);
-    } else {
-      writer.add(through_switch(layout.islands.front(), head, switch_tree_for(request.op())), payload);
-    }
+    if (!spans) writer.add(through_switch(layout.islands.front(), head, switch_tree_for(request.op())), payload);
+    for (std::size_t which = 0; spans && which < std::min<std::size_t>(2, choice.channels); ++which)
+      write_head(layout, head, which, each * channels_on(which, 2, choice.channels), in_switch, writer);
   }
   StreamPlan plan = writer.finish();
   plan.paces_evenly = true;

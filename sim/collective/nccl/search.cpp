@@ -17,11 +17,8 @@ Rate local_capacity(const Layout& layout, const Tuning& tuning) {
   return layout.local.rate * (layout.has_nvlink ? tuning.nvlink_share : pcie_share);
 }
 
-}  // namespace
-
-Paths search_paths(const Layout& layout, const Tuning& tuning) {
+Paths pack_paths(const Layout& layout, const Tuning& tuning, Rate local) {
   const bool spans = layout.islands.size() > 1;
-  const Rate local = local_capacity(layout, tuning);
   const double rails = as_real(layout.rings.size());
   Paths best;
   for (const Rate speed : spans ? tuning.network_speeds : tuning.local_speeds) {
@@ -37,6 +34,24 @@ Paths search_paths(const Layout& layout, const Tuning& tuning) {
     best = {2 * best.count, best.speed / 2};
   best.local_speed = spans ? std::clamp(local / best.count, best.speed, best.speed * 2) : best.speed;
   return best;
+}
+
+}  // namespace
+
+/// NCCL counts a GPU's NVLinks, and takes their rate from a table. Its search would pack fewer paths into some
+/// faster links, and so slow them down. Here a link therefore keeps the paths that any slower one gets.
+Paths search_paths(const Layout& layout, const Tuning& tuning) {
+  const Rate local = local_capacity(layout, tuning);
+  const Paths found = pack_paths(layout, tuning, local);
+  if (layout.islands.size() > 1 || !layout.has_nvlink) return found;
+  std::size_t count = found.count;
+  for (const Rate speed : tuning.local_speeds) {
+    for (int paths = 1; paths <= most_paths && speed * paths < local; ++paths)
+      count = std::max(count, pack_paths(layout, tuning, speed * paths).count);
+  }
+  count = std::min(count, tuning.nvlink_paths);
+  const Rate speed = found.speed * (as_real(found.count) / as_real(count));
+  return {count, speed, speed};
 }
 
 Paths search_nvls_heads(const Layout& layout, const Tuning& tuning) {

@@ -34,9 +34,19 @@ class Budget {
   }
   void spend_on_hops(std::size_t hops) { hops_ += hops; }
 
-  /// These are for the slices of chained streams that are sent one by one.
-  bool can_afford_slices(double slices) const { return slices_ + slices <= static_cast<double>(limits_.slices); }
-  void spend_on_slices(double slices) { slices_ += slices; }
+  /// Says whether a chain's slices may be sent one by one. A run that has sent many chains is a step, in which
+  /// each matters little, so it gets a part of the limit.
+  bool can_afford_slices(double slices) const {
+    return slices_ + slices <= static_cast<double>(limits_.slices) / (chains_ < few_chains ? 1 : 5);
+  }
+  void spend_on_slices(double slices) {
+    slices_ += slices;
+    ++chains_;
+  }
+  /// Notes that a chain which kept to its timetable ended this much later than that said.
+  void note_late_chain(Seconds late) { late_chains_ += late; }
+  /// Says whether those chains were held up for long enough to put a run's time in doubt.
+  bool doubts_chains(Seconds run) const { return late_chains_ > run / 100; }
 
   /// Notes a reason why the result may differ from `--exact`.
   void admit(const std::string& reason) {
@@ -50,11 +60,14 @@ class Budget {
  private:
   static constexpr std::int64_t always_affordable = 20'000;
   static constexpr std::size_t least_streams_to_lump = 64;
+  static constexpr std::size_t few_chains = 32;
 
   WorkLimits limits_;
   std::int64_t packet_events_ = 0;
   std::size_t hops_ = 0;
   double slices_ = 0;
+  std::size_t chains_ = 0;
+  Seconds late_chains_;
 };
 
 inline std::string rates_in_place_of_packets(std::string_view obstacle) {
@@ -65,6 +78,10 @@ inline std::string rates_in_place_of_packets(std::string_view obstacle) {
 inline const std::string lumped_links =
     "some very wide operations were moved as classes of like streams on classes of like links, which evens "
     "out the differences within a class and keeps their replicas in step";
+
+inline const std::string unaffordable_slices =
+    "some collectives had too many slices to send one by one while their streams got in each other's way or met "
+    "other traffic, so a stream that was held up did not always hold up those that follow it";
 
 inline const std::string swinging_backlogs =
     "backpressure fed back on itself so that some buffers filled and emptied in turn, which lets a small "

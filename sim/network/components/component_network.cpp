@@ -264,6 +264,7 @@ void ComponentNetwork::report(RunResult& result, Seconds end) {
     context_.totals.report(result, end);
     result.engine = context_.budget.counts;
     result.engine.events += placement_->rate_steps() + lumps_.rate_steps();
+    if (context_.budget.doubts_chains(end)) context_.budget.admit(unaffordable_slices);
     result.approximate = context_.budget.approximate;
   }
   result.engine.messages = context_.budget.counts.messages;
