@@ -84,6 +84,10 @@ bench hgx_4GiB_half_bdp compare hgx.yaml --set platform.link_types.nvlink.buffer
 bench uneven_skew compare hgx.yaml --set nodes=8 --set 'workload={kind: collective, op: all_to_all, size: 64MiB, skew: 1}'
 bench uneven_random compare hgx.yaml --set nodes=8 --set "workload={kind: collective, op: all_to_all, matrix: $scratch/matrix.csv}"
 bench ring_16384 alone hgx.yaml --set nodes=2048 --set workload.size=1GiB
+for nodes in 64 128 129 640; do
+  bench "nccl_${nodes}_nodes" alone hgx.yaml --set stack=nccl --set "nodes=$nodes" --set workload.size=1GiB
+done
+bench nccl_nvl72 alone hgx.yaml --set stack=nccl --set platform=gb200_nvl72 --set nodes=18 --set workload.size=8GiB
 bench decode_tp8 alone "$repository/scenarios/hgx_h100_tp8.yaml"
 bench deepseek_ep64 alone "$repository/scenarios/deepseek_v3_ep64.yaml"
 bench hot_expert_prefill alone hot_expert_prefill.yaml
@@ -96,5 +100,5 @@ bench training_64_twice alone two_jobs.yaml
 bench training_16384 alone llama_405b_training.yaml
 if [[ accuracy =~ $pattern ]]; then
   # The figures are wanted here, whether or not they meet the tests' bounds.
-  { ICSIM_SEEDS=600 "$build_folder/tests/engine_tests" --source-file='*accuracy*' || true; } | grep ' cases; '
+  { ICSIM_SEEDS=600 "$build_folder/tests/engine_tests" --source-file='*accuracy*,*chain_test*' || true; } | grep ' cases; '
 fi

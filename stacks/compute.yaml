@@ -33,7 +33,7 @@ hopper:
     kernel: 20.733us
     memory_efficiency: 0.8968
     flops_efficiency: 0.3566
-    training_time: 0.6322
+    training_time: 0.6323
   elementwise:
     kernel: 2.391us
     memory_efficiency: 0.6208

@@ -58,7 +58,8 @@ bool suits_peer_all_reduce(const Request& request, const Tuning& tuning) {
 Plan plan_by_nccl(const Request& request, const Tuning& tuning, std::optional<nccl::Algorithm> forced) {
   const nccl::Choice choice = nccl::choose(request, tuning, forced);
   if (choice.algorithm == nccl::Algorithm::tree) return nccl::plan_tree(request, choice);
-  if (choice.algorithm == nccl::Algorithm::nvls || choice.algorithm == nccl::Algorithm::nvls_tree) return nccl::plan_nvls(request, choice);
+  if (choice.algorithm == nccl::Algorithm::nvls || choice.algorithm == nccl::Algorithm::nvls_tree)
+    return nccl::plan_nvls(request, choice);
   return has_root(request.op()) ? nccl::plan_chain(request, choice) : nccl::plan_ring(request, choice);
 }
 

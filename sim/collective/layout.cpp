@@ -116,7 +116,8 @@ struct Survey {
   }
 };
 
-/// Goes on from each GPU to the nearest that is left, so that the ring leaves each PCIe switch and socket once.
+/// Goes on from each GPU to the nearest that is left, so that the ring leaves each PCIe switch and socket
+/// once.
 void follow_pcie_tree(const Survey& survey, Ranks& island) {
   for (auto here = island.begin(); here + 1 < island.end(); ++here) {
     const auto nearest = std::ranges::min_element(here + 1, island.end(), {}, [&](std::size_t rank) {

@@ -46,8 +46,8 @@ struct Layout {
 /// `router` is the platform's. `island_size`, unless 0, makes islands of that many ranks in a row.
 Layout lay_out(const Platform& platform, Router& router, const std::vector<DeviceId>& gpus,
                std::size_t island_size);
-/// Gives the layout as NCCL's search finds it. That takes the routes of the path policy, and follows the PCIe tree
-/// where there is no NVLink.
+/// Gives the layout as NCCL's search finds it. That takes the routes of the path policy, and follows the PCIe
+/// tree where there is no NVLink.
 Layout lay_out_for_nccl(const Platform& platform, Router& router, const std::vector<DeviceId>& gpus,
                         std::size_t island_size, const PathPolicy& path);
 

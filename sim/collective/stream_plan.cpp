@@ -38,7 +38,8 @@ StreamPlan plan_by_nccl(const Request& request, const Tuning& tuning, std::optio
     case nccl::Algorithm::ring:
       break;
   }
-  return has_root(request.op()) ? nccl::pipeline_streams(request, choice) : nccl::ring_streams(request, choice);
+  return has_root(request.op()) ? nccl::pipeline_streams(request, choice)
+                                : nccl::ring_streams(request, choice);
 }
 
 StreamPlan plan_real(const Request& request, const Library& library) {
@@ -58,7 +59,8 @@ StreamPlan plan_real(const Request& request, const Library& library) {
       return plan_by_nccl(request, library.tuning, nccl::Algorithm::pat);
     case Family::nvls:
       if (!reducing.islands_reduce || (spans && request.op() != Op::all_reduce)) break;
-      return plan_by_nccl(request, library.tuning, spans ? nccl::Algorithm::nvls_tree : nccl::Algorithm::nvls);
+      return plan_by_nccl(request, library.tuning,
+                          spans ? nccl::Algorithm::nvls_tree : nccl::Algorithm::nvls);
     case Family::sends:
       return request.collective.exchanges_tokens ? plan_token_exchange(request) : nccl::send_streams(request);
     case Family::peer:

@@ -37,8 +37,8 @@ void for_each_hop(const Route& route, Bytes payload, Visit visit) {
 
 }  // namespace
 
-/// A stream that the network holds up is also sent with two slices, since the first has a head start: it finds the
-/// buffers empty. Says whether the slices can finish.
+/// A stream that the network holds up is also sent with two slices, since the first has a head start: it
+/// finds the buffers empty. Says whether the slices can finish.
 bool ChainModel::measure(Sample& sample) {
   components::ComponentNetwork& network = context().network;
   const std::int64_t slices = source_.chain().kind_of(sample.members.front()).slices;
@@ -86,7 +86,8 @@ bool ChainModel::stands_for_all(const Sample& sample, const Timetable& timetable
     const Stream& stream = sample.batch.streams[n];
     for (const Footprint::Crossing& crossing : footprints.of(*stream.route).crossings) {
       // The two directions under a duplex limit count as one link.
-      const bool is_duplex = footprints.platform().channel(crossing.channel).spec->duplex_bandwidth.has_value();
+      const bool is_duplex =
+          footprints.platform().channel(crossing.channel).spec->duplex_bandwidth.has_value();
       Use& use = uses[is_duplex ? crossing.channel / 2 * 2 : crossing.channel];
       use.offered += stream.cap.value_or(Rate()) * crossing.share;
       use.streams.push_back(sample.members[n]);
@@ -96,17 +97,20 @@ bool ChainModel::stands_for_all(const Sample& sample, const Timetable& timetable
   }
   for (const components::PlacedSolution& part : sample.solved->parts) {
     for (const ChannelUse& use : part.solution->channels)
-      uses[part.channels.empty() ? use.channel : part.channels[use.channel]].stalls = use.stalled > use.busy / 50;
+      uses[part.channels.empty() ? use.channel : part.channels[use.channel]].stalls =
+          use.stalled > use.busy / 50;
   }
   const std::int64_t slices = source_.chain().kind_of(sample.members.front()).slices;
   return std::ranges::all_of(uses, [&](const auto& entry) {
     const auto& [id, use] = entry;
-    if (use.streams.size() < 2 || (!use.stalls && use.offered <= footprints.platform().channel(id).payload_rate() * 1.01))
+    if (use.streams.size() < 2 ||
+        (!use.stalls && use.offered <= footprints.platform().channel(id).payload_rate() * 1.01))
       return true;
     return std::ranges::all_of(use.streams, [&, other = use.streams.front()](std::uint32_t i) {
       const Seconds sending = measured_[i].sending.time;
-      const double skew = std::abs((timetable.first_starts[i] - timetable.first_starts[other]) / sending) +
-                          std::abs((timetable.last_arrivals[i].time - timetable.last_arrivals[other].time) / sending);
+      const double skew =
+          std::abs((timetable.first_starts[i] - timetable.first_starts[other]) / sending) +
+          std::abs((timetable.last_arrivals[i].time - timetable.last_arrivals[other].time) / sending);
       return sending * slices >= (end - start) * least_duty || skew <= most_skew;
     });
   });
@@ -154,7 +158,8 @@ double ChainModel::weighed_slices() {
   double sum = 0;
   for (std::size_t i = 0; i < batch()->streams.size(); ++i) {
     const Route* route = batch()->streams[i].route;
-    const double hops = route != nullptr ? static_cast<double>(context().network.footprints().of(*route).hops) : 0;
+    const double hops =
+        route != nullptr ? static_cast<double>(context().network.footprints().of(*route).hops) : 0;
     sum += static_cast<double>(source_.chain().kind_of(i).slices) * std::max(1.0, hops / usual_hops);
   }
   return sum;
@@ -163,8 +168,10 @@ double ChainModel::weighed_slices() {
 bool ChainModel::can_afford_slices() {
   double packet_hops = 0;
   for (const Stream& stream : batch()->streams) {
-    const Footprint* footprint = stream.route != nullptr ? &context().network.footprints().of(*stream.route) : nullptr;
-    if (footprint != nullptr && !footprint->obstacle.empty()) packet_hops += stream.size.real() * footprint->packet_hops;
+    const Footprint* footprint =
+        stream.route != nullptr ? &context().network.footprints().of(*stream.route) : nullptr;
+    if (footprint != nullptr && !footprint->obstacle.empty())
+      packet_hops += stream.size.real() * footprint->packet_hops;
   }
   const components::Budget& budget = context().network.budget();
   const bool needs_packets = context().conditions.fidelity == Fidelity::packet && packet_hops > 0;
@@ -180,8 +187,8 @@ RoundModel::Alone* ChainModel::alone() {
   return solved;
 }
 
-/// Moves a state through the slices that have left their senders since `start`, and counts their bytes. Returns how
-/// long they stalled.
+/// Moves a state through the slices that have left their senders since `start`, and counts their bytes.
+/// Returns how long they stalled.
 Seconds ChainModel::book_until(Seconds start, TaskId task, ChainState& state) {
   components::ComponentNetwork& network = context().network;
   const Alone* solved = RoundModel::alone();
@@ -193,7 +200,8 @@ Seconds ChainModel::book_until(Seconds start, TaskId task, ChainState& state) {
     std::int64_t of_all = INT64_MAX;
     for (const std::uint32_t i : sample.members) of_all = std::min(of_all, state.started(i));
     if (of_all > 0)
-      network.book(sample.solved, {start + booking.offset, booking.period, static_cast<std::size_t>(of_all), {&task, 1}});
+      network.book(sample.solved,
+                   {start + booking.offset, booking.period, static_cast<std::size_t>(of_all), {&task, 1}});
     for (std::size_t n = 0; n < sample.members.size(); ++n) {
       const std::uint32_t i = sample.members[n];
       const Stream& slice = sample.batch.streams[n];

@@ -7,15 +7,19 @@ namespace icsim {
 
 /// A round whose streams form a chain.
 ///
-/// Alone on its links, it needs the network only for one slice of each stream: every other slice takes as long,
-/// and a Timetable then gives the whole. That holds unless streams get in each other's way at some times and not
-/// at others. Then, and when it meets other traffic, a ChainRun sends it slice by slice. Where that cannot be
-/// afforded, each stream keeps to its unhindered timetable, as the paces of the base class say, and the result is
-/// marked as approximate if the network then held them up for long.
+/// Alone on its links, it needs the network only for one slice of each stream: every other slice takes as
+/// long, and a Timetable then gives the whole. That holds unless streams get in each other's way at some
+/// times and not at others. Then, and when it meets other traffic, a ChainRun sends it slice by slice. Where
+/// that cannot be afforded, each stream keeps to its unhindered timetable, as the paces of the base class
+/// say, and the result is marked as approximate if the network then held them up for long.
 class ChainModel final : public RoundModel {
  public:
-  ChainModel(const RunContext& context, PacedRound& source, const std::vector<HopTimes>& hops, std::vector<Pace> paces, Seconds end)
-      : RoundModel(context, source.messages(), std::move(paces)), source_(source), unhindered_(hops), unhindered_end_(end) {}
+  ChainModel(const RunContext& context, PacedRound& source, const std::vector<HopTimes>& hops,
+             std::vector<Pace> paces, Seconds end)
+      : RoundModel(context, source.messages(), std::move(paces)),
+        source_(source),
+        unhindered_(hops),
+        unhindered_end_(end) {}
 
   void send(Sending sending) override;
   Alone* alone() override;

@@ -18,8 +18,8 @@ struct ChainProgress {
   Seconds stalled;
 };
 
-/// Sends the rest of a chain through the network, slice by slice. Each slice is a capped stream that sets out when
-/// ChainState lets it, so packets and rates move the same chain.
+/// Sends the rest of a chain through the network, slice by slice. Each slice is a capped stream that sets out
+/// when ChainState lets it, so packets and rates move the same chain.
 void run_chain(ChainProgress progress, RoundModel::Sending sending);
 
 }  // namespace icsim

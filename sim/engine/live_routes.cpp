@@ -74,7 +74,8 @@ Layout LiveRoutes::survey_one(const std::vector<DeviceId>& gpus, std::size_t isl
 
 const Route* LiveRoutes::choose(const Platform& platform, Router& router, const Address& address) const {
   const std::vector<Route>& routes = routes_for(router, address);
-  return routes.empty() ? nullptr : &conditions_.path.choose(platform, routes, address.size, address.software);
+  return routes.empty() ? nullptr
+                        : &conditions_.path.choose(platform, routes, address.size, address.software);
 }
 
 std::pair<const Route*, const Platform*> LiveRoutes::pacing_route(const Address& address) {

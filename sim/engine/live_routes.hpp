@@ -40,8 +40,8 @@ class LiveRoutes {
   const Route& keep(Route route) { return kept_.emplace_back(std::move(route)); }
 
   Router& healthy_router() { return healthy_; }
-  /// Gives the layout that NCCL finds when it starts, which lacks the links that are down at time 0. `gpus` has
-  /// copies of a group of so many ranks. They share one plan, so the layout is that of the worst hit.
+  /// Gives the layout that NCCL finds when it starts, which lacks the links that are down at time 0. `gpus`
+  /// has copies of a group of so many ranks. They share one plan, so the layout is that of the worst hit.
   Layout survey(std::span<const DeviceId> gpus, std::size_t ranks, std::size_t island_size);
   bool starts_with_faults() const { return at_start_.has_value(); }
   /// Gives the route that a sender sets its pace by, and its platform: the healthy one, unless the faults of

@@ -236,7 +236,8 @@ class NetworkReliefs {
   }
 
   void add_faults() {
-    const Seconds lost = split_[Activity::wire] + split_[Activity::stall] + split_[Activity::waiting] - moving_;
+    const Seconds lost =
+        split_[Activity::wire] + split_[Activity::stall] + split_[Activity::waiting] - moving_;
     for (const Events::Fault* fault : worst_faults(run_)) {
       if (fault->links.empty()) continue;
       if (fault->speed > 0) {

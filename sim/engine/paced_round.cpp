@@ -12,7 +12,8 @@ constexpr double slowdown_step = 0.02;
 /// A timetable follows about this many slices one by one, over all its streams.
 constexpr std::int64_t slices_followed = 2'000'000;
 
-/// A chain is a steady flow if it has this many laps, and its busiest stream sends for this share of the time.
+/// A chain is a steady flow if it has this many laps, and its busiest stream sends for this share of the
+/// time.
 constexpr std::int64_t least_laps = 3;
 constexpr double least_duty = 0.97;
 constexpr std::int64_t least_slices_in_lap = 32;
@@ -26,7 +27,8 @@ Seconds longest_sending(std::span<const HopTimes> hops) {
 
 }  // namespace
 
-PacedRound::PacedRound(const RunContext& context, const Ranking& ranking, const StreamPlan& plan, Messages messages)
+PacedRound::PacedRound(const RunContext& context, const Ranking& ranking, const StreamPlan& plan,
+                       Messages messages)
     : context_(context),
       messages_(ranking, std::move(messages)),
       chain_(plan.chain),
@@ -88,7 +90,8 @@ std::vector<Pace> PacedRound::paces_of_a_lap(std::span<const HopTimes> hops) con
 }
 
 /// Each stream runs from its first slice's start to its last one's end, at its mean rate.
-std::vector<Pace> PacedRound::paces_by_timetable(std::span<const HopTimes> hops, const Timetable& timetable) const {
+std::vector<Pace> PacedRound::paces_by_timetable(std::span<const HopTimes> hops,
+                                                 const Timetable& timetable) const {
   std::vector<Pace> paces;
   paces.reserve(hops.size());
   for (std::size_t i = 0; i < hops.size(); ++i) {
@@ -104,7 +107,8 @@ std::unique_ptr<RoundModel> PacedRound::make_round(const std::vector<HopTimes>& 
   if (laps() > 1) return std::make_unique<RoundModel>(context_, messages_, paces_of_a_lap(hops));
   if (is_chained_) {
     const Timetable timetable = timetable_of(hops);
-    return std::make_unique<ChainModel>(context_, *this, hops, paces_by_timetable(hops, timetable), timetable.end().time);
+    return std::make_unique<ChainModel>(context_, *this, hops, paces_by_timetable(hops, timetable),
+                                        timetable.end().time);
   }
   std::vector<Pace> paces;
   paces.reserve(hops.size());

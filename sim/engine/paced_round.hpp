@@ -8,9 +8,10 @@ namespace icsim {
 
 /// A round of a plan, at each pace that the operators beside it give its thread blocks.
 ///
-/// A long chain whose links, or blocks, are busy all the time is a steady flow. Unless every packet is to be moved,
-/// it runs in *laps*: like rounds in which each stream moves some dozens of its slices at its own cap, and which
-/// share the time that the chain takes to fill. tests/engine/chain_test.cpp holds laps to `--exact`.
+/// A long chain whose links, or blocks, are busy all the time is a steady flow. Unless every packet is to be
+/// moved, it runs in *laps*: like rounds in which each stream moves some dozens of its slices at its own cap,
+/// and which share the time that the chain takes to fill. tests/engine/chain_test.cpp holds laps to
+/// `--exact`.
 class PacedRound {
  public:
   /// The plan's chain has been copied for each copy of the group.

@@ -16,8 +16,10 @@ bool leaves_nic(const Platform& platform, const Path& path, const Hop& hop) {
 /// The time that links need for the slices of one phase and one kind of hop, by link and then by sender.
 class LinkLoads {
  public:
-  /// Returns the links that it has loaded. A switch's tree loads the link of every member, for whichever sender.
-  std::vector<ChannelId> add(const Platform& platform, const Route& route, bool is_tree, Bytes size, double slices) {
+  /// Returns the links that it has loaded. A switch's tree loads the link of every member, for whichever
+  /// sender.
+  std::vector<ChannelId> add(const Platform& platform, const Route& route, bool is_tree, Bytes size,
+                             double slices) {
     std::vector<ChannelId> loaded;
     if (!is_tree) {
       const ChannelId first = route.paths.front().hops.front().channel;
@@ -44,8 +46,9 @@ class LinkLoads {
   std::unordered_map<ChannelId, Seconds> times_;
 };
 
-/// Where a hot expert's GPU has far more to receive than a sender has to send, backpressure sets that sender's pace.
-/// Its caps would hardly change the time, and would keep thousands of small streams under way to the end, so they go.
+/// Where a hot expert's GPU has far more to receive than a sender has to send, backpressure sets that
+/// sender's pace. Its caps would hardly change the time, and would keep thousands of small streams under way
+/// to the end, so they go.
 void leave_to_backpressure(const Messages& messages, std::vector<RouteTimes>& routes) {
   constexpr double far_more = 1.25;
   std::map<std::pair<std::size_t, bool>, Bytes> sent;
@@ -59,14 +62,15 @@ void leave_to_backpressure(const Messages& messages, std::vector<RouteTimes>& ro
   }
   for (std::size_t i = 0; i < messages.size(); ++i) {
     const bool is_remote = routes[i].is_remote;
-    if (most_received[is_remote].real() > sent[{messages[i].from, is_remote}].real() * far_more) routes[i].on_link = {};
+    if (most_received[is_remote].real() > sent[{messages[i].from, is_remote}].real() * far_more)
+      routes[i].on_link = {};
   }
 }
 
 }  // namespace
 
-std::vector<RouteTimes> route_times_of(const RunContext& context, const RoundMessages& messages, const Chain& chain,
-                                       bool paces_evenly) {
+std::vector<RouteTimes> route_times_of(const RunContext& context, const RoundMessages& messages,
+                                       const Chain& chain, bool paces_evenly) {
   const Ranking& ranking = messages.ranking();
   std::vector<RouteTimes> all(messages.all().size());
   std::vector<std::vector<ChannelId>> links(all.size());

@@ -7,13 +7,14 @@
 namespace icsim {
 
 /// Works out what each message's route means for one of its slices. A sender's streams share its link in
-/// proportion to their bytes, so that together they offer it no more than its efficiency allows. The rates are those
-/// of healthy links, since software does not slow down for a weak one: the network must hold it back.
-std::vector<RouteTimes> route_times_of(const RunContext& context, const RoundMessages& messages, const Chain& chain,
-                                       bool paces_evenly);
+/// proportion to their bytes, so that together they offer it no more than its efficiency allows. The rates
+/// are those of healthy links, since software does not slow down for a weak one: the network must hold it
+/// back.
+std::vector<RouteTimes> route_times_of(const RunContext& context, const RoundMessages& messages,
+                                       const Chain& chain, bool paces_evenly);
 
-/// Gives the pace of a stream that follows no other and that none follows. Its slices then need not be told apart,
-/// since it waits only for its own slots.
+/// Gives the pace of a stream that follows no other and that none follows. Its slices then need not be told
+/// apart, since it waits only for its own slots.
 Pace pace_alone(Bytes size, const Chain::Kind& kind, const RouteTimes& route, const HopTimes& hop);
 
 }  // namespace icsim

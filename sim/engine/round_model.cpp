@@ -126,7 +126,8 @@ const std::shared_ptr<components::Batch>& RoundModel::batch() {
 void RoundModel::try_fold() {
   const std::vector<DeviceId>& gpus = messages_.ranking().team.gpus;
   const Messages& messages = messages_.all();
-  if (std::exchange(routed().has_tried_fold, true) || !may_fold() || messages.size() < messages_worth_folding * gpus.size())
+  if (std::exchange(routed().has_tried_fold, true) || !may_fold() ||
+      messages.size() < messages_worth_folding * gpus.size())
     return;
   const Platform& platform = context_.routes.platform();
   const std::optional<Symmetry> symmetry = Symmetry::find(platform, gpus, messages);

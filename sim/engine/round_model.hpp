@@ -50,7 +50,9 @@ class RoundMessages {
   const Ranking& ranking() const { return ranking_; }
   const Messages& all() const { return messages_; }
   Address address_of(std::size_t index) const;
-  std::uint32_t replica_of(std::size_t index) const { return ranking_.team.replica_places[messages_[index].from]; }
+  std::uint32_t replica_of(std::size_t index) const {
+    return ranking_.team.replica_places[messages_[index].from];
+  }
 
  private:
   const Ranking& ranking_;
@@ -63,7 +65,8 @@ class RoundMessages {
 struct Pace {
   /// The round moves this much of the message.
   Bytes size;
-  /// It sets out this long after its route's software overhead, and its sender takes at least this long over it.
+  /// It sets out this long after its route's software overhead, and its sender takes at least this long over
+  /// it.
   Seconds delay;
   Seconds sending;
   /// This much of its unhindered time does not grow with the bytes.

@@ -19,7 +19,9 @@ class Scheduler {
   /// Gives the time at which a task ended for all its replicas.
   Seconds end_of(TaskId task) const { return states_[task].end; }
   std::vector<GpuTrack> take_tracks();
-  const Script& script_of(TaskId task) { return scripts_.of(task, context_.cohorts.whole(context_.program.tasks[task].replicas)); }
+  const Script& script_of(TaskId task) {
+    return scripts_.of(task, context_.cohorts.whole(context_.program.tasks[task].replicas));
+  }
 
  private:
   struct State {

@@ -65,7 +65,8 @@ void Script::add_lines() {
     Line& line = lines_.emplace_back(Line{index, count});
     if (messages_kept_ > most_messages_in_script) continue;
     // A lone round has no like, and may be too large to describe.
-    std::shared_ptr<PacedRound>& round = known[schedule.rounds > 1 ? describe_round(messages) : std::string()];
+    std::shared_ptr<PacedRound>& round =
+        known[schedule.rounds > 1 ? describe_round(messages) : std::string()];
     if (!round) {
       messages_kept_ += messages.size();
       round = std::make_shared<PacedRound>(context_, ranking_, plan_, std::move(messages));
@@ -129,16 +130,17 @@ void Script::correct_payload(std::size_t line, PacedRound& round) {
 }
 
 const Layout& Scripts::layout_of(const Collective& collective, const Team& team) {
-  const auto [entry, is_new] = layouts_.try_emplace(
-      {collective.group, collective.island_size, collective.copies, context_.routes.starts_with_faults() ? &team : nullptr});
+  const auto [entry, is_new] =
+      layouts_.try_emplace({collective.group, collective.island_size, collective.copies,
+                            context_.routes.starts_with_faults() ? &team : nullptr});
   if (!is_new) return entry->second;
   const std::vector<DeviceId>& gpus = context_.program.groups[collective.group];
   const std::size_t ranks = gpus.size() / collective.copies;
   if (context_.conditions.stack != Stack::ideal)
     return entry->second = context_.routes.survey(team.gpus, ranks, collective.island_size);
   const std::span one = std::span(gpus).first(ranks);
-  return entry->second =
-             lay_out(context_.platform, context_.routes.healthy_router(), {one.begin(), one.end()}, collective.island_size);
+  return entry->second = lay_out(context_.platform, context_.routes.healthy_router(),
+                                 {one.begin(), one.end()}, collective.island_size);
 }
 
 StreamPlan Scripts::plan_for(const Collective& collective, const Layout& layout) {
@@ -150,7 +152,7 @@ StreamPlan Scripts::plan_for(const Collective& collective, const Layout& layout)
     launches = std::ranges::count(gpus, platform.device(gpus.front()).node,
                                   [&](DeviceId id) { return platform.device(id).node; });
   return plan_streams({collective, layout},
-                         {context_.conditions.stack, platform.software().tuning, launches});
+                      {context_.conditions.stack, platform.software().tuning, launches});
 }
 
 Script& Scripts::of(TaskId task, CohortId cohort) {
@@ -168,7 +170,8 @@ Script& Scripts::of(TaskId task, CohortId cohort) {
   const Team& team = context_.cohorts.team(group, cohort, by_replica);
   const Layout& layout = layout_of(collective, team);
   return scripts_
-      .try_emplace(key_, context_, collective, team, context_.cohorts.replicas(cohort).size(), layout, plan_for(collective, layout))
+      .try_emplace(key_, context_, collective, team, context_.cohorts.replicas(cohort).size(), layout,
+                   plan_for(collective, layout))
       .first->second;
 }
 

@@ -35,7 +35,8 @@ class TransferExecution : public std::enable_shared_from_this<TransferExecution>
          [self = shared_from_this(), batch, sent, on_arrival = std::move(on_arrival)](
              std::size_t /*index*/, const Delivery& delivery, const Route& route) {
            const Seconds now = self->context_.clock.now();
-           TaskRecord record{.split = split_message_time(now - sent, batch->wait_of(0, route), route, batch->streams.front(), delivery),
+           TaskRecord record{.split = split_message_time(now - sent, batch->wait_of(0, route), route,
+                                                         batch->streams.front(), delivery),
                              .route = &route};
            record.harm.note(delivery.foreign_root, record.split);
            self->context_.on_progress(now);

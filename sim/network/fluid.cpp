@@ -121,7 +121,8 @@ void FluidNetwork::leave(std::size_t index, std::size_t load) {
       meter != meters_.end() && --meter->second.users == 0)
     close_period(meter->second);
   if (--part.loads_left > 0) return;
-  if (Progress& progress = streams_[part.stream]; progress.parts_to_depart > 0 && --progress.parts_to_depart == 0)
+  if (Progress& progress = streams_[part.stream];
+      progress.parts_to_depart > 0 && --progress.parts_to_depart == 0)
     clock().at(clock().now(), [this, tag = progress.delivery.tag] { setup_.on_departure(tag); });
   clock().at(clock().now() + part.latency, [this, stream = part.stream] {
     if (--streams_[stream].parts_left > 0) return;

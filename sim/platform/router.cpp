@@ -8,8 +8,9 @@
 namespace icsim {
 namespace {
 
-/// The trees of all heads cross every member's link to a switch, so each switch gets data in proportion to its
-/// weakest such link. A head that weighed only its own crossings would overload a link that has lost lanes.
+/// The trees of all heads cross every member's link to a switch, so each switch gets data in proportion to
+/// its weakest such link. A head that weighed only its own crossings would overload a link that has lost
+/// lanes.
 Route make_tree_route(const Platform& platform, std::vector<Hops> trees) {
   Route route = make_route(platform, std::move(trees));
   std::vector<Rate> weakest;

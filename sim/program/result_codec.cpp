@@ -13,10 +13,11 @@ namespace icsim {
 template <class T, class... Choices>
 concept OneOf = (std::is_same_v<T, Choices> || ...);
 
-template <class Archive, OneOf<Seconds, Bytes, Rate, TimeSplit, Span, StallCause, Breakdown, Spread,
-                               ServingResult::Times, ServingResult::Step, RewiringResult, MemoryUse,
-                               StepFacts, Limit, EngineCounts, Kernel, Bill::Item, Chain::Kind, Chain::Edge, RouteTimes>
-                             Plain>
+template <class Archive,
+          OneOf<Seconds, Bytes, Rate, TimeSplit, Span, StallCause, Breakdown, Spread, ServingResult::Times,
+                ServingResult::Step, RewiringResult, MemoryUse, StepFacts, Limit, EngineCounts, Kernel,
+                Bill::Item, Chain::Kind, Chain::Edge, RouteTimes>
+              Plain>
 void serialize(Archive& archive, Plain& plain) {
   static_assert(std::is_trivially_copyable_v<Plain>);
   archive(cereal::binary_data(&plain, sizeof plain));

@@ -29,8 +29,11 @@ Seconds launch_interval(const Costs& costs, const Kernel& kernel) { return costs
 
 Seconds Bill::time(const Costs& costs, const ChainSummary::LinkChange& local,
                    const ChainSummary::LinkChange& remote) const {
-  const auto spans = [](const ChainSummary& chain) { return std::ranges::any_of(chain.routes, &RouteTimes::is_remote); };
-  Seconds sum = opening(costs, kernel).total + hindered / (std::ranges::any_of(chains, spans) ? remote : local).speed;
+  const auto spans = [](const ChainSummary& chain) {
+    return std::ranges::any_of(chain.routes, &RouteTimes::is_remote);
+  };
+  Seconds sum =
+      opening(costs, kernel).total + hindered / (std::ranges::any_of(chains, spans) ? remote : local).speed;
   for (const ChainSummary& chain : chains) sum += chain.time(costs, local, remote);
   return std::max(sum, launch_interval(costs, kernel));
 }

@@ -38,7 +38,8 @@ std::vector<std::uint64_t> colours_of(const Chain& chain, std::span<const RouteT
     }
     colours = refined;
     std::ranges::sort(refined);
-    const auto count = static_cast<std::size_t>(std::unique(refined.begin(), refined.end()) - refined.begin());
+    const auto count =
+        static_cast<std::size_t>(std::unique(refined.begin(), refined.end()) - refined.begin());
     if (std::exchange(classes, count) == count) break;
   }
   return colours;
@@ -46,7 +47,8 @@ std::vector<std::uint64_t> colours_of(const Chain& chain, std::span<const RouteT
 
 }  // namespace
 
-HopTimes unhindered_hop(const Costs& costs, const Chain::Kind& kind, const RouteTimes& route, double slowdown) {
+HopTimes unhindered_hop(const Costs& costs, const Chain::Kind& kind, const RouteTimes& route,
+                        double slowdown) {
   const SliceCost cost = slice_cost(costs, kind.work, route.is_remote, route.on_link, slowdown);
   const Moment sending{cost.sending, cost.fixed};
   return {.delay = cost.delay + route.overhead,

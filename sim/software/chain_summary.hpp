@@ -15,7 +15,8 @@ struct RouteTimes {
 };
 
 /// Gives a slice's times if nothing in the network holds it up.
-HopTimes unhindered_hop(const Costs& costs, const Chain::Kind& kind, const RouteTimes& route, double slowdown = 1);
+HopTimes unhindered_hop(const Costs& costs, const Chain::Kind& kind, const RouteTimes& route,
+                        double slowdown = 1);
 
 /// A chain with one stream for each class of like streams. Fits and calibrations work out from it how a
 /// collective's time changes with the software's figures, in microseconds and with no network.

@@ -7,13 +7,12 @@
 namespace icsim {
 namespace {
 
-void add_step_figures(const std::string& name, StepCosts& step,
-                      std::vector<Figure>& figures) {
+void add_step_figures(const std::string& name, StepCosts& step, std::vector<Figure>& figures) {
   figures.push_back({name + ".latency", "of a hop inside a domain, beyond the path's α", &step.latency});
   figures.push_back(
       {name + ".network_latency", "of a hop between domains, beyond the path's α", &step.network_latency});
-    figures.push_back(
-        {name + ".slice_cost", "a thread block's fence and signal for each slice", &step.slice_cost});
+  figures.push_back(
+      {name + ".slice_cost", "a thread block's fence and signal for each slice", &step.slice_cost});
   figures.push_back({name + ".channel_rate", "of one thread block", &step.channel_rate});
 }
 
@@ -41,8 +40,10 @@ std::vector<Figure> collective_figures(Costs& costs) {
        {"send.network_rate", "to one peer over the network", &costs.send_network_rate},
        {"direct.latency", "of a shot of the peer all-reduce, beyond the path's α", &costs.direct_latency},
        {"direct.copy_rate", "into and out of its shared buffer", &costs.direct_copy_rate},
-       {"multimem.latency", "of vLLM's all-reduce in the switch, beyond the path's α", &costs.multimem_latency},
-       {"pat.piece_cost", "a thread block's time for each piece that parallel aggregated trees pass on", &costs.pat_piece_cost}});
+       {"multimem.latency", "of vLLM's all-reduce in the switch, beyond the path's α",
+        &costs.multimem_latency},
+       {"pat.piece_cost", "a thread block's time for each piece that parallel aggregated trees pass on",
+        &costs.pat_piece_cost}});
   return figures;
 }
 

@@ -14,14 +14,21 @@ namespace {
 
 /// These keys set terms of a formula that streams have replaced. Files that have them still load.
 constexpr std::array<std::pair<std::string_view, std::string_view>, 8> retired_keys{
-    {{"nccl", "contention"}, {"nccl", "jitter"}, {"ll", "exposure"}, {"ll128", "exposure"}, {"simple", "exposure"},
-     {"nvls", "exposure"}, {"send", "exposure"}, {"send", "proxy_share"}}};
+    {{"nccl", "contention"},
+     {"nccl", "jitter"},
+     {"ll", "exposure"},
+     {"ll128", "exposure"},
+     {"simple", "exposure"},
+     {"nvls", "exposure"},
+     {"send", "exposure"},
+     {"send", "proxy_share"}}};
 
 std::vector<std::string> retired_keys_in(const Node& map) {
   std::vector<std::string> found;
   for (const auto& [group, key] : retired_keys) {
     const Node* values = map.find(group);
-    if (values != nullptr && values->find(key) != nullptr) found.push_back(fmt::format("software.{}.{}", group, key));
+    if (values != nullptr && values->find(key) != nullptr)
+      found.push_back(fmt::format("software.{}.{}", group, key));
   }
   return found;
 }
@@ -42,9 +49,10 @@ Node defaults_for(Generation generation) {
 Costs read_costs(const Node& map) {
   Costs costs;
   const std::vector<Figure> figures = figures_of(costs);
-  std::vector<KeyInfo> top{{"generation", "of the GPUs"},
-                           {"model", "streams, which says that a calibration was made for today's model of the stacks"},
-                           {"tuning", "the figures by which the libraries choose"}};
+  std::vector<KeyInfo> top{
+      {"generation", "of the GPUs"},
+      {"model", "streams, which says that a calibration was made for today's model of the stacks"},
+      {"tuning", "the figures by which the libraries choose"}};
   std::vector<std::pair<std::string_view, std::vector<KeyInfo>>> groups;
   for (const Figure& figure : figures) {
     const std::string_view key = figure.key;
@@ -61,7 +69,8 @@ Costs read_costs(const Node& map) {
     const Node& values = *map.find(group);
     std::vector<KeyInfo> allowed = keys;
     for (const auto& [retired_group, key] : retired_keys) {
-      if (retired_group == group) allowed.push_back({key, "retired: it loads with a warning, and has no effect"});
+      if (retired_group == group)
+        allowed.push_back({key, "retired: it loads with a warning, and has no effect"});
     }
     check_keys(values, group, allowed);
     for (const KeyInfo& key : keys) figure++->read(*values.find(key.name));

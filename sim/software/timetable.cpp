@@ -64,7 +64,8 @@ void follow_phase(const Chain& chain, std::span<const std::uint32_t> members, st
   bool has_moved = true;
   while (std::exchange(has_moved, false)) {
     for (const std::uint32_t i : members) {
-      const std::optional<Moment> start = state.started(i) < slices ? state.next_start(i, hops[i]) : std::nullopt;
+      const std::optional<Moment> start =
+          state.started(i) < slices ? state.next_start(i, hops[i]) : std::nullopt;
       if (!start || start->time + hops[i].sending.time > until) continue;
       state.start(i, *start, hops[i]);
       state.depart(i, *start + hops[i].sending);

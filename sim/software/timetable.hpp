@@ -5,8 +5,8 @@
 
 namespace icsim {
 
-/// When each stream of a chain runs if every one of its slices takes the same times. The rule of ChainState is
-/// followed for the first slices. After those, joined streams move on by one *period* for each slice: the
+/// When each stream of a chain runs if every one of its slices takes the same times. The rule of ChainState
+/// is followed for the first slices. After those, joined streams move on by one *period* for each slice: the
 /// longest of a stream's sending time, a slot's round trip over the window, and a ring's lap over its leads.
 struct Timetable {
   /// It follows the rule for about `most_slices` of each stream.

@@ -85,12 +85,14 @@ Tuning read_tuning(const Node& map) {
         &Tuning::nvls_share, read_share},
        {"nvls_channels", "in one domain and across domains", &Tuning::nvls_channels,
         fixed_list<std::array<std::size_t, 2>>(whole_number(1, 64))},
-       {"direct_limit", "from this size vLLM leaves an all-reduce to NCCL", &Tuning::direct_limit,
-        read_size},
-       {"peer_limits", "below these sizes vLLM takes its peer kernel, on 2, 4, 6 and 8 ranks", &Tuning::peer_limits, sizes},
+       {"direct_limit", "from this size vLLM leaves an all-reduce to NCCL", &Tuning::direct_limit, read_size},
+       {"peer_limits", "below these sizes vLLM takes its peer kernel, on 2, 4, 6 and 8 ranks",
+        &Tuning::peer_limits, sizes},
        {"symmetric_limits", "up to these it then takes symmetric memory", &Tuning::symmetric_limits, sizes},
-       {"nvlink_paths", "the most paths that it packs into the NVLinks of one domain", &Tuning::nvlink_paths, whole_number(1, 16)},
-       {"multimem_ranks", "from so many ranks on, that reduces in the switch", &Tuning::multimem_ranks, whole_number(2, 64)},
+       {"nvlink_paths", "the most paths that it packs into the NVLinks of one domain", &Tuning::nvlink_paths,
+        whole_number(1, 16)},
+       {"multimem_ranks", "from so many ranks on, that reduces in the switch", &Tuning::multimem_ranks,
+        whole_number(2, 64)},
        {"pat", "the estimate for parallel aggregated trees", &Tuning::pat, read_pat}});
   return schema.read(map);
 }

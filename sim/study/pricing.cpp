@@ -20,7 +20,9 @@ Seconds price(const Comparison& comparison, std::size_t point, const Costs& cost
               const PathChange& network) {
   const Comparison::Prediction& simulated = comparison.predictions[point];
   const Test test = comparison.curve.test;
-  if (simulated.how.bill) return simulated.how.bill->time(costs, {local.speed, local.more_latency}, {network.speed, network.more_latency});
+  if (simulated.how.bill)
+    return simulated.how.bill->time(costs, {local.speed, local.more_latency},
+                                    {network.speed, network.more_latency});
   if (test == Test::collective) {
     // Under the ideal stack every round waits for its slowest path.
     const PathChange& path = simulated.network.of_rate.empty() ? local : network;

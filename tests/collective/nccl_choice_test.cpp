@@ -6,9 +6,10 @@
 namespace icsim::test {
 namespace {
 
-Simulated run_on(const std::string& platform, std::size_t nodes, const std::string& keys, const std::string& more = "") {
-  return simulate(fmt::format("platform: {}\nnodes: {}\nworkload: {{kind: collective, {}}}\n{}\n", platform, nodes,
-                              keys, more));
+Simulated run_on(const std::string& platform, std::size_t nodes, const std::string& keys,
+                 const std::string& more = "") {
+  return simulate(fmt::format("platform: {}\nnodes: {}\nworkload: {{kind: collective, {}}}\n{}\n", platform,
+                              nodes, keys, more));
 }
 
 const std::string analytic = "fidelity: analytic";
@@ -26,16 +27,21 @@ TEST_CASE("with one rank in each node, all-gather and reduce-scatter take PAT") 
 }
 
 TEST_CASE("NVLS gathers for 32 ranks at most, and reduces for any number") {
-  CHECK(run_on("gb200_nvl72", 18, "op: all_gather, size: 2MiB", analytic).collective.value().algorithm == "ring");
-  CHECK(run_on("gb200_nvl72", 8, "op: all_gather, size: 2MiB", analytic).collective.value().algorithm == "nvls");
-  CHECK(run_on("gb200_nvl72", 18, "op: all_reduce, size: 1GiB", analytic).collective.value().algorithm == "nvls");
+  CHECK(run_on("gb200_nvl72", 18, "op: all_gather, size: 2MiB", analytic).collective.value().algorithm ==
+        "ring");
+  CHECK(run_on("gb200_nvl72", 8, "op: all_gather, size: 2MiB", analytic).collective.value().algorithm ==
+        "nvls");
+  CHECK(run_on("gb200_nvl72", 18, "op: all_reduce, size: 1GiB", analytic).collective.value().algorithm ==
+        "nvls");
 }
 
 TEST_CASE("a larger NVLink domain is not much slower than racks over the network" * is_long) {
   for (const std::size_t nodes : {36, 144}) {
     const std::string keys = "op: all_reduce, size: 256MiB";
-    const std::string one_domain = fmt::format("{{base: gb200_nvl72, cluster: {{domain: {{nodes: {}, taper: 1}}}}}}", nodes);
-    CHECK(run_on(one_domain, nodes, keys, analytic).seconds() < 1.3 * run_on("gb200_nvl72", nodes, keys, analytic).seconds());
+    const std::string one_domain =
+        fmt::format("{{base: gb200_nvl72, cluster: {{domain: {{nodes: {}, taper: 1}}}}}}", nodes);
+    CHECK(run_on(one_domain, nodes, keys, analytic).seconds() <
+          1.3 * run_on("gb200_nvl72", nodes, keys, analytic).seconds());
   }
 }
 
@@ -45,15 +51,17 @@ TEST_CASE("a path over PCIe, or dead switches, leave a ring over PCIe") {
   CHECK(asked.collective.value().algorithm == "ring");
   // A PCIe switch's uplink carries the ring both ways, at 60.8 GB/s in all.
   CHECK(asked.seconds() == near(2 * 1.75 * (256 << 20) / 60.8e9, 0.05));
-  CHECK(run_on("hgx_h100", 1, keys, "events: [{device: nvswitch, state: down}]").seconds() == near(asked.seconds(), 0.01));
+  CHECK(run_on("hgx_h100", 1, keys, "events: [{device: nvswitch, state: down}]").seconds() ==
+        near(asked.seconds(), 0.01));
 }
 
 TEST_CASE("NVLS is no faster for losing one more link") {
   double before = 0;
   for (int down = 1; down <= 5; ++down) {
-    const double time = run_on("hgx_h100", 1, "op: all_reduce, size: 256MiB",
-                               fmt::format("events: [{{link: [gpu0, nvswitch1], state: down, count: {}}}]", down))
-                            .seconds();
+    const double time =
+        run_on("hgx_h100", 1, "op: all_reduce, size: 256MiB",
+               fmt::format("events: [{{link: [gpu0, nvswitch1], state: down, count: {}}}]", down))
+            .seconds();
     CHECK(time >= before * 0.999);
     before = time;
   }
@@ -63,7 +71,8 @@ TEST_CASE("a ring over PCIe takes as long however the GPUs are numbered") {
   const auto time = [](const std::string& first_socket, const std::string& second_socket) {
     std::string links;
     for (const char gpu : first_socket) links += fmt::format("{{between: [gpu{}, cpu0], type: pcie}}, ", gpu);
-    for (const char gpu : second_socket) links += fmt::format("{{between: [gpu{}, cpu1], type: pcie}}, ", gpu);
+    for (const char gpu : second_socket)
+      links += fmt::format("{{between: [gpu{}, cpu1], type: pcie}}, ", gpu);
     return simulate(fmt::format(R"(
 platform:
   link_types: {{pcie: {{bandwidth: 25GB/s, latency: 200ns}}, socket: {{bandwidth: 25GB/s, latency: 200ns}}}}

@@ -87,7 +87,8 @@ TEST_CASE("a chain takes its first chunk through every hop, and then the rest at
   const std::string chain = with_bare_software("op: broadcast, size: 8MiB, protocol: simple, channels: 1");
   for (const std::string& fidelity : all_fidelities) {
     for (const bool exact : {false, true})
-      CHECK(simulate(chain, {fidelity}, {.exact = exact}).seconds() == near(3 * (2e-6 + chunk) + 15 * chunk, 2e-3));
+      CHECK(simulate(chain, {fidelity}, {.exact = exact}).seconds() ==
+            near(3 * (2e-6 + chunk) + 15 * chunk, 2e-3));
   }
 }
 
@@ -188,7 +189,8 @@ TEST_CASE("vLLM takes its peer kernel, then the switch, then NCCL") {
   CHECK(method("op: all_reduce, size: 1KiB, ranks: 6") == "one_shot - 1");
   for (const int ranks : {3, 5, 7})
     CHECK(method(fmt::format("op: all_reduce, size: 1KiB, ranks: {}", ranks)) == "ring LL 1");
-  CHECK(method_for(on_hgx("op: all_reduce, size: 1MiB"), {"stack=vllm", "platform=dgx_a100"}) == "two_shot - 1");
+  CHECK(method_for(on_hgx("op: all_reduce, size: 1MiB"), {"stack=vllm", "platform=dgx_a100"}) ==
+        "two_shot - 1");
   CHECK(method("op: all_reduce, size: 4MiB, ranks: 2") == "one_shot - 1");
   CHECK(method("op: all_reduce, size: 1GiB") == "nvls Simple 16");
   CHECK(method("op: all_gather, size: 1KiB") == "ring LL 1");
@@ -216,7 +218,8 @@ TEST_CASE("every operation runs on every bundled platform, and no faster than it
 
 TEST_CASE("retired figures load with one warning, and change nothing") {
   const std::string sum = on_hgx("op: all_reduce, size: 64MiB");
-  const Simulated run = simulate(sum, {"platform.software.nccl.jitter=0.9", "platform.software.nvls.exposure=1"});
+  const Simulated run =
+      simulate(sum, {"platform.software.nccl.jitter=0.9", "platform.software.nvls.exposure=1"});
   CHECK(run.time == simulate(sum).time);
   REQUIRE(run.warnings.size() == 1);
   check_contains(run.warnings.front(), "software.nccl.jitter");

@@ -11,11 +11,12 @@ namespace {
 std::string collective_on_a_node(Dice& dice) {
   const char* platform = dice.pick({"hgx_h100", "hgx_h100", "dgx_a100", "hgx_b200"});
   const char* stack = dice.pick({"nccl", "nccl", "vllm"});
-  const char* op = dice.pick({"all_reduce", "all_reduce, algorithm: ring", "all_reduce, algorithm: tree", "all_gather",
-                              "reduce_scatter", "broadcast", "all_to_all", "send_recv"});
+  const char* op = dice.pick({"all_reduce", "all_reduce, algorithm: ring", "all_reduce, algorithm: tree",
+                              "all_gather", "reduce_scatter", "broadcast", "all_to_all", "send_recv"});
   const int ranks = dice.pick({2, 4, 8, 8});
-  return fmt::format("platform: {}\nstack: {}\nworkload: {{kind: collective, op: {}, ranks: {}, size: {}MiB}}\n",
-                     platform, stack, op, ranks, dice.pick({32, 64, 256, 1024}));
+  return fmt::format(
+      "platform: {}\nstack: {}\nworkload: {{kind: collective, op: {}, ranks: {}, size: {}MiB}}\n", platform,
+      stack, op, ranks, dice.pick({32, 64, 256, 1024}));
 }
 
 /// Draws a ring of few channels, which leave most of each link unused.
@@ -29,7 +30,9 @@ std::string paced_ring(Dice& dice) {
       platform, latency, op, dice.pick({2, 4, 6}));
 }
 
-std::string nvlink_buffer(double bdps) { return fmt::format("platform.link_types.nvlink.buffer={}xBDP", bdps); }
+std::string nvlink_buffer(double bdps) {
+  return fmt::format("platform.link_types.nvlink.buffer={}xBDP", bdps);
+}
 
 Seconds longest_stall(const Simulated& run) {
   Seconds longest;
@@ -51,7 +54,8 @@ TEST_CASE("a paced ring stalls below its rate times the round trip, and not abov
     const Simulated enough = simulate(ring, {nvlink_buffer(share + margin)});
     CHECK(longest_stall(enough) < enough.time * 1e-3);
     CHECK(enough.seconds() == near(ample.seconds(), 2e-3));
-    CHECK(simulate(ring, {nvlink_buffer(std::max(share - margin, share / 2))}).seconds() > ample.seconds() * 1.01);
+    CHECK(simulate(ring, {nvlink_buffer(std::max(share - margin, share / 2))}).seconds() >
+          ample.seconds() * 1.01);
   }
 }
 
@@ -63,7 +67,8 @@ TEST_CASE("short buffers cost what the critical path says" * is_long) {
     INFO(scenario, buffer);
     const Simulated starved = simulate(scenario, {nvlink_buffer(buffer)});
     const Seconds saved = starved.time - simulate(scenario, {nvlink_buffer(16)}).time;
-    CHECK(std::abs((starved.split[Activity::stall] - saved).value()) <= (saved * 0.2 + starved.time * 0.005).value());
+    CHECK(std::abs((starved.split[Activity::stall] - saved).value()) <=
+          (saved * 0.2 + starved.time * 0.005).value());
   }
 }
 
@@ -74,12 +79,14 @@ TEST_CASE("an outage costs its length, and a partition is seen at any moment" * 
     const double healthy = simulate(scenario).seconds();
     // A kernel's opening sends nothing, and a chain's first rank is done before its last.
     const double down = healthy * dice.between(1, 60) / 100;
-    const std::string events = fmt::format("events:\n- {{at: {:.0f}ns, device: gpu1, state: down}}\n", down * 1e9);
+    const std::string events =
+        fmt::format("events:\n- {{at: {:.0f}ns, device: gpu1, state: down}}\n", down * 1e9);
     INFO(scenario, events);
     check_contains(error_of([&] { simulate(scenario + events); }, ExitStatus::cannot_finish), "partition");
     const double length = 20 * healthy;
     const Simulated late =
-        simulate(scenario + events + fmt::format("- {{at: {:.0f}ns, device: gpu1, state: up}}\n", (down + length) * 1e9));
+        simulate(scenario + events +
+                 fmt::format("- {{at: {:.0f}ns, device: gpu1, state: up}}\n", (down + length) * 1e9));
     CHECK(late.seconds() - healthy == near(length, 0.03));
   }
 }
@@ -108,7 +115,8 @@ TEST_CASE("timetables and laps agree with every slice and packet moved" * is_lon
   CHECK(quantile(agreement.stall_shares, 0.99) < 0.03);
   CHECK(agreement.share_of_same_roots() >= 0.95);
 
-  const std::string steady = "platform: dgx_a100\nworkload: {kind: collective, op: all_reduce, size: 1GiB, channels: 4}";
+  const std::string steady =
+      "platform: dgx_a100\nworkload: {kind: collective, op: all_reduce, size: 1GiB, channels: 4}";
   const Simulated in_laps = simulate(steady, {nvlink_buffer(0.25)});
   CHECK(in_laps.engine.rounds_reused > 0);
   CHECK(in_laps.seconds() == near(simulate(steady, {nvlink_buffer(0.25)}, {.exact = true}).seconds(), 0.01));

@@ -117,8 +117,9 @@ std::string chained_collective(Dice& dice) {
   const bool varies_buffer = dice.between(0, 1) == 0;
   std::string yaml = bundled_nodes(dice, nodes, varies_buffer);
   yaml += maybe_fault(dice, 200, {"device: gpu1, speed: 0.4"});
-  const char* op = dice.pick({"all_reduce", "all_reduce, algorithm: ring", "all_reduce, algorithm: tree", "all_gather",
-                              "reduce", "all_to_all", "all_reduce, algorithm: ring, channels: 2"});
+  const char* op =
+      dice.pick({"all_reduce", "all_reduce, algorithm: ring", "all_reduce, algorithm: tree", "all_gather",
+                 "reduce", "all_to_all", "all_reduce, algorithm: ring, channels: 2"});
   return yaml + fmt::format("workload: {{kind: collective, op: {}, size: {}KiB}}\n", op,
                             dice.pick({64, 1024, 8192, 32'768, 65'536}));
 }

@@ -64,8 +64,8 @@ std::string rack_table(const std::vector<Sample>& samples) {
   for (const Sample& sample : samples) {
     if (sample.role != Sample::Role::racks) continue;
     const ErrorSummary errors = errors_in({&sample.comparison, 1});
-    text += fmt::format("| `{}` | {} | {} | {} |\n", sample.curve().name, errors.points, percent(errors.median),
-                        percent(errors.worst));
+    text += fmt::format("| `{}` | {} | {} | {} |\n", sample.curve().name, errors.points,
+                        percent(errors.median), percent(errors.worst));
   }
   return text;
 }
@@ -122,7 +122,8 @@ std::string accuracy_tables(const std::vector<Sample>& samples) {
                             stack == Stack::vllm ? ", vllm" : ""),
                 samples, [&](const Sample& sample) { return group_of(sample) == group; });
   }
-  return fmt::format("{}\n{}\n{}\n{}", text, forced_table(samples), rack_table(samples), worst_table(samples));
+  return fmt::format("{}\n{}\n{}\n{}", text, forced_table(samples), rack_table(samples),
+                     worst_table(samples));
 }
 
 std::string held_out_table(const std::vector<Sample>& samples) {

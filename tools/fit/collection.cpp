@@ -46,7 +46,8 @@ void add_racks(const std::filesystem::path& folder, Fidelity fidelity, std::vect
     curve.op = one_of<Op>(op_names)(record["op"]);
     curve.ranks = read_whole_number(record["ranks"], 1, 1024);
     curve.nodes = read_whole_number(record["nodes"], 1, 1024);
-    curve.points.push_back({read_size(record["bytes"]), Seconds(read_positive_number(record["time_us"]) * 1e-6)});
+    curve.points.push_back(
+        {read_size(record["bytes"]), Seconds(read_positive_number(record["time_us"]) * 1e-6)});
   }
   for (auto& [names, curve] : curves) {
     const std::string& platform = names.second;

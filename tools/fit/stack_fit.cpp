@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::string_view first_guesses = R"(
 nccl: {kernel: 5us, launch: 5us, peer_latency: 0.1us, copy_rate: 35GB/s, link_efficiency: 0.9, network_efficiency: 0.95}
-ll: {latency: 0.2us, network_latency: 3us, slice_cost: 0.3us, channel_rate: 6GB/s}
+ll: {latency: 0.2us, network_latency: 5us, slice_cost: 0.3us, channel_rate: 6GB/s}
 ll128: {latency: 0.5us, network_latency: 6us, slice_cost: 2us, channel_rate: 25GB/s}
 simple: {latency: 2us, network_latency: 10us, slice_cost: 3us, channel_rate: 25GB/s}
 nvls: {latency: 12us, network_latency: 15us, slice_cost: 0.7us, channel_rate: 30GB/s, efficiency: 0.75}
@@ -27,15 +27,16 @@ pat: {piece_cost: 2.8us}
 
 /// These figures follow a GPU's clock, memory and links. The rest are the same for all generations.
 constexpr std::array<std::string_view, 18> generational{
-    "nccl.kernel",        "nccl.copy_rate",    "nccl.link_efficiency", "nccl.network_efficiency",
-    "ll.latency",        "ll.channel_rate",      "ll128.slice_cost",
-    "ll128.channel_rate", "simple.slice_cost", "simple.channel_rate",  "nvls.latency",
-    "multimem.latency",    "nvls.channel_rate",   "send.slice_cost",      "send.channel_rate",
-    "send.setup",         "direct.latency",    "direct.copy_rate"};
+    "nccl.kernel",       "nccl.copy_rate",      "nccl.link_efficiency", "nccl.network_efficiency",
+    "ll.latency",        "ll.channel_rate",     "ll128.slice_cost",     "ll128.channel_rate",
+    "simple.slice_cost", "simple.channel_rate", "nvls.latency",         "multimem.latency",
+    "nvls.channel_rate", "send.slice_cost",     "send.channel_rate",    "send.setup",
+    "direct.latency",    "direct.copy_rate"};
 /// Volta has two curves, which cannot tell more figures apart than these.
-constexpr std::array<std::string_view, 4> of_volta{"nccl.kernel", "nccl.link_efficiency", "simple.slice_cost", "simple.channel_rate"};
-constexpr std::array generations{Generation::pascal, Generation::volta, Generation::ampere, Generation::hopper,
-                                 Generation::blackwell};
+constexpr std::array<std::string_view, 4> of_volta{"nccl.kernel", "nccl.link_efficiency", "simple.slice_cost",
+                                                   "simple.channel_rate"};
+constexpr std::array generations{Generation::pascal, Generation::volta, Generation::ampere,
+                                 Generation::hopper, Generation::blackwell};
 
 /// Errors count in proportion from here on, which aims at their median.
 constexpr double noise = 0.03;
@@ -99,15 +100,18 @@ struct Parameter {
   std::vector<Figure> places;
 };
 
-std::vector<Parameter> list_parameters(const std::vector<Sample>& samples, Costs guesses, FittedCosts& fitted) {
+std::vector<Parameter> list_parameters(const std::vector<Sample>& samples, Costs guesses,
+                                       FittedCosts& fitted) {
   std::vector<Parameter> parameters;
   const std::vector<Figure> figures = collective_figures(guesses);
   for (std::size_t i = 0; i < figures.size(); ++i) {
-    const std::set<Generation>& measured = fitted.measured[figures[i].key] = find_measured(samples, guesses, i);
+    const std::set<Generation>& measured = fitted.measured[figures[i].key] =
+        find_measured(samples, guesses, i);
     if (measured.empty()) continue;
     std::map<Generation, Parameter> by_source;
     for (auto& [generation, costs] : fitted.by_generation) {
-      Parameter& parameter = by_source[is_generational(figures[i]) ? nearest(measured, generation) : Generation()];
+      Parameter& parameter =
+          by_source[is_generational(figures[i]) ? nearest(measured, generation) : Generation()];
       parameter.figure = i;
       parameter.places.push_back(collective_figures(costs)[i]);
     }
@@ -128,21 +132,23 @@ void add_pulls(const std::vector<Parameter>& parameters, const std::vector<Unkno
       mean += scaled(values[end]);
     mean /= static_cast<double>(end - first);
     residuals.push_back(pull_to_guess * (mean - scaled(unknowns[first].start)));
-    for (std::size_t i = first; i < end; ++i) residuals.push_back(pull_to_common * (scaled(values[i]) - mean));
+    for (std::size_t i = first; i < end; ++i)
+      residuals.push_back(pull_to_common * (scaled(values[i]) - mean));
   }
 }
 
 }  // namespace
 
 std::string yaml_section(std::string_view name, const std::vector<Figure>& figures,
- const std::function<bool(const Figure&)>& is_assumed) {
+                         const std::function<bool(const Figure&)>& is_assumed) {
   std::string text = fmt::format("{}:\n", name);
   std::string group;
   for (const Figure& figure : figures) {
     const std::size_t dot = figure.key.find('.');
     if (std::exchange(group, figure.key.substr(0, dot)) != figure.key.substr(0, dot))
       text += fmt::format("  {}:\n", group);
-    text += fmt::format("    {}: {}{}\n", figure.key.substr(dot + 1), figure.text(), is_assumed && is_assumed(figure) ? "   # assumed" : "");
+    text += fmt::format("    {}: {}{}\n", figure.key.substr(dot + 1), figure.text(),
+                        is_assumed && is_assumed(figure) ? "   # assumed" : "");
   }
   return text;
 }
@@ -157,14 +163,17 @@ std::string FittedCosts::to_yaml() const {
   const auto section = [&](std::optional<Generation> generation) {
     Costs costs = by_generation.at(generation.value_or(Generation::hopper));
     std::vector<Figure> figures = collective_figures(costs);
-    std::erase_if(figures, [&](const Figure& figure) { return is_generational(figure) != generation.has_value(); });
+    std::erase_if(figures,
+                  [&](const Figure& figure) { return is_generational(figure) != generation.has_value(); });
     return yaml_section(generation ? name_of(*generation) : "all", figures, [&](const Figure& figure) {
       return generation ? !measured.at(figure.key).contains(*generation) : measured.at(figure.key).empty();
     });
   };
   std::string text = fmt::format(
-      "# scripts/fit.sh writes this file. It has fitted {} parameters to measured collectives, and docs/stacks.md\n"
-      "# explains each. No measurement bears on a figure marked as assumed: it is the nearest measured generation's,\n"
+      "# scripts/fit.sh writes this file. It has fitted {} parameters to measured collectives, and "
+      "docs/stacks.md\n"
+      "# explains each. No measurement bears on a figure marked as assumed: it is the nearest measured "
+      "generation's,\n"
       "# or else a first guess.\n{}",
       parameters, section({}));
   for (const Generation generation : generations) text += section(generation);

@@ -22,7 +22,8 @@ struct FittedCosts {
   std::string to_yaml() const;
 };
 
-std::string yaml_section(std::string_view name, const std::vector<Figure>& figures, const std::function<bool(const Figure&)>& is_assumed = {});
+std::string yaml_section(std::string_view name, const std::vector<Figure>& figures,
+                         const std::function<bool(const Figure&)>& is_assumed = {});
 
 /// Starts from round guesses, so that the result does not depend on the bundled figures.
 FittedCosts fit_costs(const std::vector<Sample>& samples);

@@ -24,7 +24,8 @@ Scatter binomial_step(const Ranks& members, const std::vector<Piece>& parts) {
 
 /// Parallel aggregated trees move a ring's bytes in a logarithmic number of rounds, on any number of ranks.
 Schedule plan_pat(const Request& request) {
-  return schedule_for(request.op(), nest({{binomial_step, {request.layout.ranks}}}, request.whole(), request.ranks()));
+  return schedule_for(request.op(),
+                      nest({{binomial_step, {request.layout.ranks}}}, request.whole(), request.ranks()));
 }
 
 }  // namespace icsim

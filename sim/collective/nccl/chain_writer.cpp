@@ -18,7 +18,8 @@ void ChainWriter::set_kind(Chain::Kind kind) {
 std::uint32_t ChainWriter::add(Message message, double payload, Follows follows) {
   message.piece.size = at_least(payload * flag_factor.of(protocol_));
   messages_.push_back(message);
-  plan_.chain.streams.push_back({static_cast<std::uint32_t>(plan_.chain.kinds.size() - 1), std::move(follows)});
+  plan_.chain.streams.push_back(
+      {static_cast<std::uint32_t>(plan_.chain.kinds.size() - 1), std::move(follows)});
   return size() - 1;
 }
 

@@ -26,10 +26,11 @@ Message through_switch(const Ranks& island, std::size_t head, Tree tree) {
   return {.from = island[head], .to = island[head], .tree = tree, .group = &island};
 }
 
-/// The switch sums a head's part in each island, one of the two trees sums and returns it between like heads, and
-/// the switch copies it to all. The trees run on different channels, so neither waits for the other's slots.
-void write_head(const Layout& layout, std::size_t head, std::size_t which, double payload, const Chain::Kind& in_switch,
-                ChainWriter& writer) {
+/// The switch sums a head's part in each island, one of the two trees sums and returns it between like heads,
+/// and the switch copies it to all. The trees run on different channels, so neither waits for the other's
+/// slots.
+void write_head(const Layout& layout, std::size_t head, std::size_t which, double payload,
+                const Chain::Kind& in_switch, ChainWriter& writer) {
   const std::vector<Ranks>& islands = layout.islands;
   std::vector<std::size_t> places;
   const RankTree tree = island_tree(layout, which, head, places);
@@ -62,9 +63,11 @@ StreamPlan nvls_streams(const Request& request, const Choice& choice) {
   const Bytes scattered = at_least(each / static_cast<double>(slices) * as_real(heads));
   // Between domains the trees need warps, so five gather the results in place of seven (device/all_reduce.h).
   const Bytes gathered = spans ? at_least(scattered.real() * 7 / 5) : scattered;
-  const Chain::Kind in_switch{
-      .work = {.transport = Transport::nvls, .fences = as_real(heads), .moved = gathered, .hops = spans ? 0.5 : 1},
-      .slices = slices};
+  const Chain::Kind in_switch{.work = {.transport = Transport::nvls,
+                                       .fences = as_real(heads),
+                                       .moved = gathered,
+                                       .hops = spans ? 0.5 : 1},
+                              .slices = slices};
 
   ChainWriter writer(spans ? "nvls_tree" : "nvls", choice);
   // A slice's own time covers one of its copies for each stream that it takes through the switch.
@@ -72,7 +75,8 @@ StreamPlan nvls_streams(const Request& request, const Choice& choice) {
   writer.kernel() = {.transport = Transport::nvls, .staged = scattered * more_copies};
   writer.set_kind(in_switch);
   for (std::size_t head = 0; head < heads; ++head) {
-    if (!spans) writer.add(through_switch(layout.islands.front(), head, switch_tree_for(request.op())), payload);
+    if (!spans)
+      writer.add(through_switch(layout.islands.front(), head, switch_tree_for(request.op())), payload);
     for (std::size_t which = 0; spans && which < std::min<std::size_t>(2, choice.channels); ++which)
       write_head(layout, head, which, each * channels_on(which, 2, choice.channels), in_switch, writer);
   }

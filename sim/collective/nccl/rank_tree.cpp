@@ -28,7 +28,8 @@ std::vector<ChainWriter::Follows> RankTree::write_down(double payload, ChainWrit
   return sources;
 }
 
-RankTree island_tree(const Layout& layout, std::size_t which, std::size_t rail, std::vector<std::size_t>& places) {
+RankTree island_tree(const Layout& layout, std::size_t which, std::size_t rail,
+                     std::vector<std::size_t>& places) {
   const Pipeline shape = double_tree(layout.islands.size()).at(which);
   Ranks order(layout.ranks.begin(), layout.ranks.begin() + std::ssize(layout.islands));
   std::ranges::stable_sort(order, {}, [&](std::size_t island) { return shape.depth(island); });

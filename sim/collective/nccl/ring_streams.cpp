@@ -4,11 +4,13 @@
 
 namespace icsim::nccl {
 
-/// A connection carries every step of the ring, in order. A rank starts with a chunk of its own, and makes each
-/// later chunk from the one that it has just received, so each stream leads the one before it by a chunk.
+/// A connection carries every step of the ring, in order. A rank starts with a chunk of its own, and makes
+/// each later chunk from the one that it has just received, so each stream leads the one before it by a
+/// chunk.
 StreamPlan ring_streams(const Request& request, const Choice& choice) {
   constexpr double least_slice = 32 << 10;
-  const auto steps = static_cast<std::int64_t>((request.op() == Op::all_reduce ? 2 : 1) * (request.ranks() - 1));
+  const auto steps =
+      static_cast<std::int64_t>((request.op() == Op::all_reduce ? 2 : 1) * (request.ranks() - 1));
   const double part = request.collective.size.real() / as_real(choice.channels * request.ranks());
   // A Simple chunk is four slots, and moves as two slices of two slots each.
   const bool is_simple = choice.protocol == Protocol::simple;
@@ -17,11 +19,14 @@ StreamPlan ring_streams(const Request& request, const Choice& choice) {
   const double slice = part / static_cast<double>(passes * lead);
 
   ChainWriter writer("ring", choice);
-  // The last step of each pass only copies a chunk out of the connection's buffer. Sending hides all but the last.
-  writer.kernel().staged = choice.protocol == Protocol::ll128 ? Bytes() : at_least(is_simple ? slice * lead : slice);
+  // The last step of each pass only copies a chunk out of the connection's buffer. Sending hides all but the
+  // last.
+  writer.kernel().staged =
+      choice.protocol == Protocol::ll128 ? Bytes() : at_least(is_simple ? slice * lead : slice);
   writer.set_kind({.work = {.transport = writer.kernel().transport,
                             .moved = at_least(slice),
-                            .copied = at_least(slice * static_cast<double>(passes - 1) / static_cast<double>(steps * passes))},
+                            .copied = at_least(slice * static_cast<double>(passes - 1) /
+                                               static_cast<double>(steps * passes))},
                    .slices = steps * passes * lead,
                    .window = is_simple ? 2 * std::int64_t{lead} : Chain::largest_window});
   const std::size_t rings = std::min(choice.channels, request.layout.rings.size());
@@ -41,9 +46,9 @@ StreamPlan pipeline_streams(const Request& request, const Choice& choice) {
   const double each = request.collective.size.real() / as_real(choice.channels);
   const std::int64_t slices = slices_for(each, slot_payload.of(choice.protocol).real());
   ChainWriter writer("ring", choice);
-  writer.set_kind(
-      {.work = {.transport = writer.kernel().transport, .moved = at_least(each / static_cast<double>(slices))},
-       .slices = slices});
+  writer.set_kind({.work = {.transport = writer.kernel().transport,
+                            .moved = at_least(each / static_cast<double>(slices))},
+                   .slices = slices});
   const std::size_t rings = std::min(choice.channels, request.layout.rings.size());
   for (std::size_t index = 0; index < rings; ++index) {
     Ranks ring = request.layout.rings[index];

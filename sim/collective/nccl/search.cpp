@@ -38,8 +38,8 @@ Paths pack_paths(const Layout& layout, const Tuning& tuning, Rate local) {
 
 }  // namespace
 
-/// NCCL counts a GPU's NVLinks, and takes their rate from a table. Its search would pack fewer paths into some
-/// faster links, and so slow them down. Here a link therefore keeps the paths that any slower one gets.
+/// NCCL counts a GPU's NVLinks, and takes their rate from a table. Its search would pack fewer paths into
+/// some faster links, and so slow them down. Here a link therefore keeps the paths that any slower one gets.
 Paths search_paths(const Layout& layout, const Tuning& tuning) {
   const Rate local = local_capacity(layout, tuning);
   const Paths found = pack_paths(layout, tuning, local);

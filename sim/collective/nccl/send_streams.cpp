@@ -90,8 +90,10 @@ class WaveWriter {
     const Layout& layout = request_.layout;
     const auto connect = [&](std::size_t from, std::size_t to, Bytes size) -> Connection& {
       // Each sender starts at the rank after it.
-      Connection& connection = local_and_remote.at(layout.island_of[from] != layout.island_of[to] ? 1 : 0)[{
-          from, (to + request_.ranks() - from) % request_.ranks()}];
+      Connection& connection =
+          local_and_remote.at(layout.island_of[from] != layout.island_of[to]
+                                  ? 1
+                                  : 0)[{from, (to + request_.ranks() - from) % request_.ranks()}];
       connection.size += size;
       return connection;
     };
@@ -110,8 +112,8 @@ class WaveWriter {
         // A rank starts a wave when its own sends of the wave before have arrived.
         ChainWriter::Follows follows = sent_before_[from];
         for (const Connection* feeder : connection.feeders) follows.push_back({feeder->stream});
-        connection.stream =
-            writer_.add({from, (from + distance) % request_.ranks()}, connection.size.real(), std::move(follows));
+        connection.stream = writer_.add({from, (from + distance) % request_.ranks()}, connection.size.real(),
+                                        std::move(follows));
         if (&connections == &local_and_remote.back()) sent[from].push_back({connection.stream});
       }
     }
@@ -135,7 +137,8 @@ class WaveWriter {
 
 }  // namespace
 
-/// Plans an all-to-all or a send-receive. A rank serves as many peers at once as it has channels, island by island.
+/// Plans an all-to-all or a send-receive. A rank serves as many peers at once as it has channels, island by
+/// island.
 StreamPlan send_streams(const Request& request) {
   const std::size_t islands = request.op() == Op::send_recv ? 1 : request.layout.islands.size();
   const std::size_t at_once = std::max<std::size_t>(1, send_channels / request.layout.smallest_island());
@@ -150,7 +153,8 @@ StreamPlan send_streams(const Request& request) {
       request.collective.protocol.value_or(largest <= ll_limit ? Protocol::ll : Protocol::simple);
   const Cut cut = cut_for(largest, request);
   const std::size_t peers = request.op() == Op::send_recv ? 1 : request.ranks() - 1;
-  ChainWriter writer("direct", {.protocol = protocol, .channels = std::min(send_channels, cut.channels * peers)});
+  ChainWriter writer("direct",
+                     {.protocol = protocol, .channels = std::min(send_channels, cut.channels * peers)});
   Kernel& kernel = writer.kernel();
   kernel.sends = true;
   if (protocol == Protocol::simple) {

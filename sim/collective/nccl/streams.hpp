@@ -4,8 +4,8 @@
 #include "icsim/collective/nccl/tuner.hpp"
 #include "icsim/collective/stream_plan.hpp"
 
-// NCCL's algorithms as chained streams. A *connection* carries one channel's data from one rank to another, and
-// like connections between the same ranks are one stream. docs/stacks.md has the equations.
+// NCCL's algorithms as chained streams. A *connection* carries one channel's data from one rank to another,
+// and like connections between the same ranks are one stream. docs/stacks.md has the equations.
 namespace icsim::nccl {
 
 /// Gathers the streams of a plan.
@@ -54,14 +54,17 @@ struct RankTree {
   std::size_t add(std::size_t rank, std::size_t parent);
   /// Adds the streams towards the root. `inputs` gives, by vertex, the streams that its own data comes from.
   /// Returns the streams that the root's sum is made from.
-  ChainWriter::Follows write_up(double payload, std::vector<ChainWriter::Follows> inputs, ChainWriter& writer) const;
+  ChainWriter::Follows write_up(double payload, std::vector<ChainWriter::Follows> inputs,
+                                ChainWriter& writer) const;
   /// Adds the streams away from the root, and returns by vertex the streams that its data comes from.
-  std::vector<ChainWriter::Follows> write_down(double payload, ChainWriter::Follows at_root, ChainWriter& writer) const;
+  std::vector<ChainWriter::Follows> write_down(double payload, ChainWriter::Follows at_root,
+                                               ChainWriter& writer) const;
 };
 
-/// Gives NCCL's two binary trees over the islands, with the rank on `rail` for each. `places` gets each island's
-/// vertex.
-RankTree island_tree(const Layout& layout, std::size_t which, std::size_t rail, std::vector<std::size_t>& places);
+/// Gives NCCL's two binary trees over the islands, with the rank on `rail` for each. `places` gets each
+/// island's vertex.
+RankTree island_tree(const Layout& layout, std::size_t which, std::size_t rail,
+                     std::vector<std::size_t>& places);
 
 StreamPlan ring_streams(const Request& request, const Choice& choice);
 /// Plans a broadcast or a reduce, which is a ring cut open at the root.

@@ -52,8 +52,8 @@ StreamPlan tree_streams(const Request& request, const Choice& choice) {
   writer.set_kind({.work = {.transport = writer.kernel().transport,
                             .moved = at_least(2 * each / static_cast<double>(slices))},
                    .slices = slices});
-  const std::size_t trees =
-      std::min(choice.channels, layout.islands.size() > 1 ? 2 * layout.smallest_island() : layout.rings.size());
+  const std::size_t trees = std::min(
+      choice.channels, layout.islands.size() > 1 ? 2 * layout.smallest_island() : layout.rings.size());
   for (std::size_t index = 0; index < trees; ++index) {
     const RankTree tree = tree_of(layout, index);
     const double payload = each * channels_on(index, trees, choice.channels);

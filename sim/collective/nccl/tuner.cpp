@@ -1,7 +1,7 @@
+#include "icsim/collective/nccl/tuner.hpp"
+
 #include <algorithm>
 #include <bit>
-
-#include "icsim/collective/nccl/tuner.hpp"
 
 namespace icsim::nccl {
 namespace {
@@ -29,7 +29,8 @@ class Tuner {
       case Algorithm::tree:
         return reduces_all;
       case Algorithm::nvls:
-        return has_nvls && reducing_.islands.size() == 1 && (reduces_all || request_.ranks() <= most_nvls_heads);
+        return has_nvls && reducing_.islands.size() == 1 &&
+               (reduces_all || request_.ranks() <= most_nvls_heads);
       case Algorithm::nvls_tree:
         return has_nvls && reducing_.islands.size() > 1 && reduces_all;
       case Algorithm::pat:
@@ -105,9 +106,9 @@ class Tuner {
 
   Seconds tree_latency(Protocol protocol) const {
     const Tuning::Latencies& tree = tuning_.tree;
-    return tree.base.of(protocol) +
-           (local_hop(tree, protocol) * (ranks_ / nodes_ - 1) + tree.network.of(protocol) * levels_of(layout_)) *
-               2;
+    return tree.base.of(protocol) + (local_hop(tree, protocol) * (ranks_ / nodes_ - 1) +
+                                     tree.network.of(protocol) * levels_of(layout_)) *
+                                        2;
   }
 
   Rate tree_rate(Protocol protocol) const {

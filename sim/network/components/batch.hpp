@@ -19,7 +19,8 @@ struct Batch {
 
   /// Gives how long a stream waits before it sets out on a route.
   Seconds wait_of(std::size_t index, const Route& route) const {
-    return (pays_overhead ? route.software_overhead : Seconds()) + (delays.empty() ? Seconds() : delays[index]);
+    return (pays_overhead ? route.software_overhead : Seconds()) +
+           (delays.empty() ? Seconds() : delays[index]);
   }
   static bool moves(const Stream& stream) { return stream.route != nullptr && stream.size > Bytes(); }
 

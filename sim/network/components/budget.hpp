@@ -34,8 +34,8 @@ class Budget {
   }
   void spend_on_hops(std::size_t hops) { hops_ += hops; }
 
-  /// Says whether a chain's slices may be sent one by one. A run that has sent many chains is a step, in which
-  /// each matters little, so it gets a part of the limit.
+  /// Says whether a chain's slices may be sent one by one. A run that has sent many chains is a step, in
+  /// which each matters little, so it gets a part of the limit.
   bool can_afford_slices(double slices) const {
     return slices_ + slices <= static_cast<double>(limits_.slices) / (chains_ < few_chains ? 1 : 5);
   }
@@ -80,7 +80,8 @@ inline const std::string lumped_links =
     "out the differences within a class and keeps their replicas in step";
 
 inline const std::string unaffordable_slices =
-    "some collectives had too many slices to send one by one while their streams got in each other's way or met "
+    "some collectives had too many slices to send one by one while their streams got in each other's way or "
+    "met "
     "other traffic, so a stream that was held up did not always hold up those that follow it";
 
 inline const std::string swinging_backlogs =

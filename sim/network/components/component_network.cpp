@@ -22,11 +22,11 @@ ComponentNetwork::ComponentNetwork(const Setup& setup)
       lumps_(context_) {
   Clock& clock = setup.clock;
   if (setup.exact || setup.fidelity == Fidelity::flow) {
-    plain_.emplace(setup.fidelity,
-                   NetworkSetup{setup.platform, clock, setup.track_budget,
-                                [this](const Delivery& delivery) { context_.parts.deliver(delivery); },
-                                setup.exact, setup.on_progress,
-                                [this](std::size_t tag) { context_.parts.depart(tag); }});
+    plain_.emplace(
+        setup.fidelity,
+        NetworkSetup{setup.platform, clock, setup.track_budget,
+                     [this](const Delivery& delivery) { context_.parts.deliver(delivery); }, setup.exact,
+                     setup.on_progress, [this](std::size_t tag) { context_.parts.depart(tag); }});
     return;
   }
   placement_.emplace(context_, memo_);
@@ -182,7 +182,8 @@ void ComponentNetwork::change_links(std::span<const std::size_t> links, const st
 
 void ComponentNetwork::reroute(Pending pending) {
   Flight& flight = *pending.flight;
-  flight.batch = std::make_shared<Batch>(Batch{flight.batch->streams, flight.batch->pays_overhead, flight.batch->delays});
+  flight.batch = std::make_shared<Batch>(
+      Batch{flight.batch->streams, flight.batch->pays_overhead, flight.batch->delays});
   for (std::size_t i = 0; i < pending.sizes.size(); ++i) {
     Stream& stream = flight.batch->streams[i];
     stream.size = pending.sizes[i];
@@ -224,7 +225,8 @@ std::shared_ptr<SolvedBatch> ComponentNetwork::solve_alone(Batch& batch) {
     streams.reserve(members.size());
     for (const std::size_t i : members) streams.push_back(moving[i]);
     std::string_view obstacle = assess(context_.footprints, streams).obstacle;
-    if (obstacle.empty() && !are_paced_apart(context_.footprints, streams)) obstacle = why_not_rates(context_.footprints, streams, false);
+    if (obstacle.empty() && !are_paced_apart(context_.footprints, streams))
+      obstacle = why_not_rates(context_.footprints, streams, false);
     const PlacedSolution& part = solved->parts.emplace_back(memo_.solve(streams, obstacle));
     if (!part.solution) return nullptr;
     for (std::size_t n = 0; n < streams.size(); ++n)

@@ -6,7 +6,8 @@ namespace icsim::components {
 
 void Flight::depart(std::size_t index) {
   Progress& stream = progress[index];
-  if (--stream.unsent_parts <= 0 && on_departure && !std::exchange(stream.has_departed, true)) on_departure(index);
+  if (--stream.unsent_parts <= 0 && on_departure && !std::exchange(stream.has_departed, true))
+    on_departure(index);
 }
 
 void Flight::arrive(std::size_t index, const Delivery& delivery) {

@@ -32,7 +32,8 @@ void LivePackets::deliver(const Delivery& delivery) {
   if (const auto part = in_flight_.extract(delivery.tag)) {
     const Route& route = *part.mapped().route;
     const Parts::Part* known = context_.parts.find(delivery.tag);
-    const Seconds overhead = known != nullptr ? known->flight->batch->wait_of(known->index, route) : Seconds();
+    const Seconds overhead =
+        known != nullptr ? known->flight->batch->wait_of(known->index, route) : Seconds();
     if (context_.fidelity == Fidelity::packet)
       quiet_ = std::max(quiet_, clock.now() + context_.footprints.of(route).credit_tail - overhead);
     if (!in_flight_.empty()) {

@@ -49,11 +49,15 @@ void colour(Batch& batch, Footprints& footprints) {
   for (std::size_t i = 0; i < batch.streams.size(); ++i) {
     const Stream& stream = batch.streams[i];
     // Parts of one buffer differ by a byte, which must not tell them apart.
-    const auto roughly = [](double value) { return static_cast<std::uint64_t>(std::lround(std::log(value + 1) * 1e3)); };
+    const auto roughly = [](double value) {
+      return static_cast<std::uint64_t>(std::lround(std::log(value + 1) * 1e3));
+    };
     const Seconds delay = batch.delays.empty() ? Seconds() : batch.delays[i];
-    const std::uint64_t pace = scramble(roughly(stream.cap.value_or(Rate()).value()), roughly(delay.value() * 1e6));
-    streams.push_back(
-        Batch::moves(stream) ? scramble(scramble(roughly(stream.size.real()), stream.route->paths.size()), pace) : 0);
+    const std::uint64_t pace =
+        scramble(roughly(stream.cap.value_or(Rate()).value()), roughly(delay.value() * 1e6));
+    streams.push_back(Batch::moves(stream)
+                          ? scramble(scramble(roughly(stream.size.real()), stream.route->paths.size()), pace)
+                          : 0);
   }
   for (std::size_t round = 0, classes = 0; round < most_refinements; ++round) {
     std::vector<std::uint64_t> sums(channels.size());

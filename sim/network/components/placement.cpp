@@ -151,8 +151,8 @@ bool Placement::try_replay(const Group& group, std::string_view obstacle) {
   for (const TimedStream& timed : group.streams) {
     const Parts::Part* part = context_.parts.find(timed.stream.tag);
     const Route& route = *timed.stream.route;
-    start = std::min(start,
-                     timed.start - (part != nullptr ? part->flight->batch->wait_of(part->index, route) : Seconds()));
+    start = std::min(start, timed.start - (part != nullptr ? part->flight->batch->wait_of(part->index, route)
+                                                           : Seconds()));
   }
   std::vector<TimedStream> from_zero = group.streams;
   for (TimedStream& timed : from_zero) timed.start -= start;

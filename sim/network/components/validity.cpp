@@ -141,7 +141,8 @@ bool are_paced_apart(Footprints& footprints, std::span<const TimedStream> stream
       const Channel& channel = footprints.platform().channel(crossing.channel);
       const Bytes packet = channel.spec->format.payload;
       if ((offered[crossing.channel] += *stream.cap * crossing.share) > channel.payload_rate() * (1 + 1e-4) ||
-          stream.size < packet * 8 || lasts < packet / channel.payload_rate() * channel.live * least_packet_times)
+          stream.size < packet * 8 ||
+          lasts < packet / channel.payload_rate() * channel.live * least_packet_times)
         return false;
     }
   }
@@ -159,8 +160,8 @@ std::string_view why_not_rates(Footprints& footprints, std::span<const TimedStre
   }
   if (packets < least_packets * static_cast<double>(streams.size())) return too_short;
   const double blurs = streams.front().stream.is_slice ? least_blurs_of_a_slice
-                       : is_beside_long               ? least_blurs_beside_long
-                                                      : least_blurs;
+                       : is_beside_long                ? least_blurs_beside_long
+                                                       : least_blurs;
   if (footprints.least_duration(streams) < blur * blurs) return too_short;
   return streams.size() > 1 && form_convoys(footprints, streams)
              ? "packets arrive in convoys that a buffer does not cover"

@@ -84,7 +84,8 @@ Bytes cut_at_receivers(Transit& transit, Seconds now) {
 std::shared_ptr<Transit> RateNetwork::make_transit(const Entry& entry) const {
   const Stream& stream = entry.stream;
   const FlowPlan& plan = *entry.plan;
-  auto transit = std::make_shared<Transit>(Transit{&plan, entry.start, stream.task, stream.tag, stream.is_slice});
+  auto transit =
+      std::make_shared<Transit>(Transit{&plan, entry.start, stream.task, stream.tag, stream.is_slice});
   std::vector<std::int64_t> dealt;
   deal(plan.strands, pieces_to_cover(stream.size, plan.unit), stream.salt, dealt);
   Bytes left = stream.size;
