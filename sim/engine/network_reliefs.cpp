@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -33,6 +34,19 @@ std::string cap_assignment(const FinishedRun& run) {
   return binding.size() == 1 ? binding.front() : "";
 }
 
+/// Gives the share of a channel's sub-links that worked, on average over the run.
+double working_share(const FinishedRun& run, ChannelId id) {
+  const auto count = static_cast<double>(run.platform.channel(id).count);
+  double live = count;
+  double share = 1;
+  for (const LinkEvent& event : run.conditions.events.links) {
+    if (event.link != id / 2 || event.at >= run.result.time) continue;
+    const double before = std::exchange(live, static_cast<double>(event.live));
+    share += (live - before) / count * (1 - event.at / run.result.time);
+  }
+  return share;
+}
+
 class NetworkReliefs {
  public:
   NetworkReliefs(const FinishedRun& run, Router& router)
@@ -61,6 +75,9 @@ class NetworkReliefs {
                     scale_assignment("drain_rate", platform_.scale().drain_rate, 2));
     add_pools();
     add_faults();
+    for (Relief& relief : reliefs_) {
+      if (relief.limit.channel != no_index) relief.limit.working = working_share(run_, relief.limit.channel);
+    }
     return std::move(reliefs_);
   }
 

@@ -29,6 +29,8 @@ struct Limit {
   std::size_t device = no_index;
   /// An event has slowed the link or the GPU to this share of its rate.
   double speed = 1;
+  /// This share of the channel's sub-links worked, on average over the run.
+  double working = 1;
 };
 
 }  // namespace icsim

@@ -67,15 +67,17 @@ std::string describe_buffers(const Platform& platform, const RunResult& run) {
   if (stalled.empty()) return describe_ample_buffers(platform, run) + assumption_note(platform, run);
 
   const ChannelUse& worst = **std::ranges::max_element(stalled, {}, &ChannelUse::stalled_by_buffer);
-  if (worst.stalled_by_buffer() > worst.busy * negligible &&
-      worst.stalled_by_buffer() > worst.held_up() / 10) {
+  const ChannelUse& first = *stalled.front();
+  const Seconds by_buffer = worst.stalled_by_buffer();
+  // A trace of such stalls must not hide the congestion that holds up this link or another one.
+  const bool stands_out = by_buffer > std::min(worst.busy / 100, first.held_up() / 10);
+  if (stands_out && by_buffer > worst.busy * negligible && by_buffer > worst.held_up() / 10) {
     return fmt::format("Too small: {} for credit. {} runs at {} efficiency, with {}.{}",
                        counted(stalled.size(), "link") + (stalled.size() == 1 ? " waits" : " wait"),
                        platform.channel_name(worst.channel),
                        percent(worst.busy / (worst.busy + worst.stalled)),
                        buffer_against_bdp(platform.channel(worst.channel)), assumption_note(platform, run));
   }
-  const ChannelUse& first = *stalled.front();
   return fmt::format(
       "Large enough for their own round trips, but congestion stalls {}. {} waits {} of the time on {}.{}",
       counted(stalled.size(), "link"), platform.channel_name(first.channel),

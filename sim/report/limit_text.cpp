@@ -12,27 +12,27 @@ namespace {
 /// A limit whose relief saves less than this share is only the largest of several.
 constexpr double slight_saving = 0.02;
 
-std::string busy_share(const RunResult& run, ChannelId id) {
-  const ChannelUse* use = run.use_of(id);
-  return percent(use != nullptr ? use->busy / run.time : 0);
+/// A sub-link that is down is not idle, so only those that work count.
+std::string busy_share(const RunResult& run, const Limit& limit) {
+  const ChannelUse* use = run.use_of(limit.channel);
+  return percent(use != nullptr && limit.working > 0 ? use->busy / run.time / limit.working : 0);
 }
 
 std::string describe_bandwidth(const Platform& platform, const RunResult& run, const Limit& limit) {
   const Channel& channel = platform.channel(limit.channel);
   if (limit.speed < 1) {
     return fmt::format("The slowed link {}: it runs at {} of its rate, and is busy {} of the time.",
-                       platform.channel_name(limit.channel), percent(limit.speed),
-                       busy_share(run, limit.channel));
+                       platform.channel_name(limit.channel), percent(limit.speed), busy_share(run, limit));
   }
+  const Rate one_way = channel.payload_rate() * limit.working;
   const std::optional<Rate> duplex = channel.spec->duplex_bandwidth;
-  return fmt::format("{} of {}: {} of payload one way{}, busy {} of the time.",
-                     channel.is_drain() ? "The rate" : "Bandwidth", platform.channel_name(limit.channel),
-                     to_text(channel.payload_rate()),
-                     duplex
-                         ? fmt::format(" and {} both ways together",
-                                       to_text(channel.payload_rate() * (*duplex / channel.spec->bandwidth)))
-                         : "",
-                     busy_share(run, limit.channel));
+  return fmt::format(
+      "{} of {}{}: {} of payload one way{}, busy {} of the time.", channel.is_drain() ? "The rate" : "Bandwidth",
+      platform.channel_name(limit.channel),
+      limit.working < 1 ? fmt::format(", where on average {} of the sub-links work", percent(limit.working)) : "",
+      to_text(one_way),
+      duplex ? fmt::format(" and {} both ways together", to_text(one_way * (*duplex / channel.spec->bandwidth))) : "",
+      busy_share(run, limit));
 }
 
 std::string describe_channels(const Platform& platform, const RunResult& run, const Limit& limit) {
@@ -40,7 +40,7 @@ std::string describe_channels(const Platform& platform, const RunResult& run, co
       limit.channel == no_index
           ? "their thread blocks only copy in memory"
           : fmt::format("their thread blocks and slots keep even {} busy only {} of the time",
-                        platform.channel_name(limit.channel), busy_share(run, limit.channel));
+                        platform.channel_name(limit.channel), busy_share(run, limit));
   return fmt::format(
       "NCCL's channels: {}. Their rates are those of today's software, which a future, faster link runs "
       "into.",

@@ -127,6 +127,7 @@ TEST_CASE("the socket link is named, although a NIC is the root of more stalls")
     CHECK(limit["set"] == "platform.scale.bandwidth.socket=2");
     check_contains(limit["from"], "cpu");
   }
+  check_contains(scenario.space().output_of("icsim s.yaml"), "but congestion stalls");
 }
 
 const std::string one_wire = star(3, "bandwidth: 10GB/s, latency: 450ns, payload: 1000B");
@@ -162,6 +163,18 @@ TEST_CASE("each kind of limit has a --set that halves a transfer's time") {
     CHECK(inferred["basis"] == "inferred");
     CHECK(inferred["saved_s"].is_null());
   }
+}
+
+TEST_CASE("a link that has lost sub-links is described by those that work") {
+  // One of four sub-links of 10 GB/s carries 100 MB in 10 ms, and is busy all that time.
+  const LimitCase scenario(
+      "platform:\n  link_types: {wire: {bandwidth: 10GB/s, latency: 450ns, payload: 1000B}}\n"
+      "  devices: {gpu: {kind: gpu, count: 2}}\n"
+      "  links: [{between: [gpu0, gpu1], type: wire, count: 4}]\n"
+      "events: [{link: [gpu0, gpu1], state: down, count: 3}]\n" +
+      sending(""));
+  check_contains(scenario.run()["limit"]["text"],
+                 "25.0 % of the sub-links work: 10 GB/s of payload one way, busy 100.0 %");
 }
 
 TEST_CASE("a pool that is too small is doubled, and not the packet that each input keeps") {
