@@ -4,30 +4,30 @@ all:
     narrow_efficiency: 0.8085
   host:
     launch: 2.500us
-    step: 938.823us
-    sequence: 12.583us
+    step: 938.110us
+    sequence: 12.581us
   experts:
-    kernel: 26.462us
+    kernel: 26.424us
   sharing:
     efficiency: 0.9471
     copy_efficiency: 0.3667
 ampere:
   gemm:
     kernel: 4.583us
-    memory_efficiency: 0.8596
+    memory_efficiency: 0.8597
     flops_efficiency: 0.7583
   attention:
-    kernel: 20.561us
-    memory_efficiency: 0.7087
+    kernel: 20.559us
+    memory_efficiency: 0.7090
     flops_efficiency: 0.4882
     training_time: 1.0000
   elementwise:
     kernel: 2.020us
-    memory_efficiency: 0.9862
+    memory_efficiency: 0.9867
 hopper:
   gemm:
     kernel: 3.852us
-    memory_efficiency: 0.8706
+    memory_efficiency: 0.8705
     flops_efficiency: 0.7116
   attention:
     kernel: 20.733us
@@ -39,12 +39,12 @@ hopper:
     memory_efficiency: 0.6208
 blackwell:
   gemm:
-    kernel: 2.273us
+    kernel: 2.272us
     memory_efficiency: 0.7006
     flops_efficiency: 0.6426
   attention:
-    kernel: 11.569us
-    memory_efficiency: 0.8253
+    kernel: 11.563us
+    memory_efficiency: 0.8254
     flops_efficiency: 0.3996
     training_time: 1.0000
   elementwise:
@@ -54,26 +54,26 @@ blackwell:
 volta:
   gemm:
     kernel: 4.583us
-    memory_efficiency: 0.8596
+    memory_efficiency: 0.8597
     flops_efficiency: 0.7583
   attention:
-    kernel: 20.561us
-    memory_efficiency: 0.7087
+    kernel: 20.559us
+    memory_efficiency: 0.7090
     flops_efficiency: 0.4882
     training_time: 1.0000
   elementwise:
     kernel: 2.020us
-    memory_efficiency: 0.9862
+    memory_efficiency: 0.9867
 pascal:
   gemm:
     kernel: 4.583us
-    memory_efficiency: 0.8596
+    memory_efficiency: 0.8597
     flops_efficiency: 0.7583
   attention:
-    kernel: 20.561us
-    memory_efficiency: 0.7087
+    kernel: 20.559us
+    memory_efficiency: 0.7090
     flops_efficiency: 0.4882
     training_time: 1.0000
   elementwise:
     kernel: 2.020us
-    memory_efficiency: 0.9862
+    memory_efficiency: 0.9867

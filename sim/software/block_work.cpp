@@ -48,8 +48,9 @@ Seconds overlapped(Seconds block, Seconds link) {
 SliceCost slice_cost(const Costs& costs, const BlockWork& work, bool is_remote, Seconds on_link,
                      double slowdown) {
   const StepCosts step = step_costs(costs, work.transport);
-  // One proxy thread posts a GPU's sends to the network, peer after peer.
-  const Seconds delay = is_remote ? step.network_latency * (1 + work.more_remote_peers)
+  // One proxy thread posts a GPU's sends to the network, peer after peer, as each peer's slice is staged.
+  const Seconds turn = step.network_latency + work.moved / step.channel_rate;
+  const Seconds delay = is_remote ? step.network_latency + turn * work.more_remote_peers
                                   : step.latency * work.hops + costs.peer_latency * work.more_peers;
   const Seconds fences = step.slice_cost * work.fences;
   Seconds block = fences + (work.moved / step.channel_rate + work.copied / costs.copy_rate) * slowdown;

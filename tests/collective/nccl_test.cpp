@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include <fmt/format.h>
 
 #include "support/check.hpp"
@@ -98,6 +100,27 @@ TEST_CASE("a connection sends its eight slots once in each round trip") {
   CHECK(simulate(with_bare_software("op: broadcast, size: 8MiB, protocol: LL, channels: 1, ranks: 2"),
                  {"platform.software.ll.latency=98us"})
             .seconds() == near(98e-6 + 31 * round_trip + 8 * slot + 2e-6, 1e-3));
+}
+
+TEST_CASE("the worked example of docs/stacks.md holds") {
+  const double slice = 256 * mebibyte / (8 * 24 * 2);
+  const double block = 4.47e-6 + slice / 49.6e9;
+  const double link = 24 * slice / 400e9 / 0.905;
+  const double sending = std::pow(std::pow(block, 4) + std::pow(link, 4), 0.25);
+  const double opening = 3.87e-6 + 2 * slice / 17.2e9;
+  const Simulated run = simulate(on_hgx("op: all_gather, size: 256MiB"));
+  CHECK(method_of(run) == "ring Simple 24");
+  CHECK(run.seconds() == near(opening + 14 * sending + 2.5e-6, 2e-3));
+}
+
+TEST_CASE("small sends take LL inside a node, and Simple across the network, one remote peer after another") {
+  const std::string exchange = "op: all_to_all, size: 1KiB";
+  check_contains(method_for(on_hgx(exchange)), "direct LL ");
+  check_contains(method_for(on_hgx(exchange, 2)), "direct Simple ");
+  const auto time_with = [&](const std::string& latency) {
+    return simulate(on_hgx(exchange, 2), {"platform.software.send.network_latency=" + latency}).seconds();
+  };
+  CHECK(time_with("15us") - time_with("5us") == near(8 * 10e-6, 1e-3));
 }
 
 TEST_CASE("the choice follows NCCL's own estimates") {

@@ -149,8 +149,9 @@ StreamPlan send_streams(const Request& request) {
     largest = std::max(largest, waves.emplace_back(wave, demand_of(request, wave)).second.of_pair);
   }
 
-  const Protocol protocol =
-      request.collective.protocol.value_or(largest <= ll_limit ? Protocol::ll : Protocol::simple);
+  // A connection for sends over the network has no LL buffer, unless NCCL_ALLOC_P2P_NET_LL_BUFFERS is set.
+  const bool takes_ll = largest <= ll_limit && request.layout.islands.size() == 1;
+  const Protocol protocol = request.collective.protocol.value_or(takes_ll ? Protocol::ll : Protocol::simple);
   const Cut cut = cut_for(largest, request);
   const std::size_t peers = request.op() == Op::send_recv ? 1 : request.ranks() - 1;
   ChainWriter writer("direct",
