@@ -170,8 +170,16 @@ class NetworkReliefs {
     return demand.busy / std::clamp(*channel.window() / channel.bdp(), 1.0, factor);
   }
 
+  /// Says whether the data passed over a route by this type of link, which is the cheaper one for some sizes.
+  bool was_passed_over(const std::string& type) const {
+    const std::optional<PathResult>& path = run_.result.path;
+    return path && path->crossover_bytes > 0 && !path->slow_was_taken && type == path->slow;
+  }
+
   /// A few links of one type may follow each other, and a small message's time on them counts as start-up.
-  Seconds most_by_bandwidth(Seconds busy) const {
+  Seconds most_by_bandwidth(const std::string& type) const {
+    if (was_passed_over(type)) return most();
+    const Seconds busy = types_.at(type).busy;
     return busy > Seconds() ? std::min(most(), split_[Activity::startup] / 2 + busy * 2) : Seconds();
   }
 
@@ -180,7 +188,7 @@ class NetworkReliefs {
                         std::move(change),
                         std::move(set),
                         saving(&type, [&](const Demand& demand) { return with_faster_link(demand, 2); }),
-                        most_by_bandwidth(types_.at(type).busy)});
+                        most_by_bandwidth(type)});
   }
 
   /// Gives the easing by twice the channels' pools, or else by twice their own buffers.

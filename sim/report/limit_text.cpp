@@ -24,6 +24,10 @@ std::string describe_bandwidth(const Platform& platform, const RunResult& run, c
     return fmt::format("The slowed link {}: it runs at {} of its rate, and is busy {} of the time.",
                        platform.channel_name(limit.channel), percent(limit.speed), busy_share(run, limit));
   }
+  if (run.use_of(limit.channel) == nullptr) {
+    return fmt::format("Bandwidth of {}: it is so low that the data takes another route.",
+                       platform.channel_name(limit.channel));
+  }
   const Rate one_way = channel.payload_rate() * limit.working;
   const std::optional<Rate> duplex = channel.spec->duplex_bandwidth;
   return fmt::format(

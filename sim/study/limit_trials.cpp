@@ -11,6 +11,10 @@ namespace {
 constexpr double least_work_for_trials = 4e5;
 constexpr double most_work_for_trials = 1e6;
 constexpr double runs_for_trials = 4;
+/// Trials of a run below this work cost about as much as the program's start, so they are always made.
+constexpr double slight_work = 6e4;
+/// A longer run gets none if its inferred limit saves this many times as much as the next relief.
+constexpr double decisive_lead = 3;
 /// A packet event takes about this much.
 constexpr double packet_event_work = 0.25;
 /// Two trials keep two cores busy, and a fixed number makes the answer the same on any machine.
@@ -63,6 +67,7 @@ class LimitTrials {
   void run() {
     // A change can make a run several times as much work, which only a short one can risk.
     if (work_ * runs_for_trials > most_work_for_trials) return;
+    if (work_ > slight_work && has_decisive_lead()) return;
     for (std::vector<Relief*> batch = next_batch(); !batch.empty(); batch = next_batch()) {
       const WorkLimits limits = limits_for(batch.size());
       run_in_workers(
@@ -73,6 +78,11 @@ class LimitTrials {
   }
 
  private:
+  bool has_decisive_lead() const {
+    const std::vector<Relief>& ranked = run_.reliefs;
+    return ranked.size() > 1 && ranked[0].worth(run_.time) > ranked[1].worth(run_.time) * decisive_lead;
+  }
+
   /// The first batch takes the likeliest relief at its word, so that a clear one is run alone.
   Seconds best_so_far() const {
     Seconds best;

@@ -177,6 +177,15 @@ TEST_CASE("a link that has lost sub-links is described by those that work") {
                  "25.0 % of the sub-links work: 10 GB/s of payload one way, busy 100.0 %");
 }
 
+TEST_CASE("a link so slow that the data avoids it is the limit, if doubling it would bring the data back") {
+  const json limit = LimitCase(
+                         "platform: {base: hgx_h800, scale: {bandwidth: {nvlink: 0.2}}}\n"
+                         "workload: {kind: collective, op: all_reduce, size: 64MiB}")
+                         .run()["limit"];
+  CHECK(limit["set"] == "platform.scale.bandwidth.nvlink=0.4");
+  check_contains(limit["text"], "takes another route");
+}
+
 TEST_CASE("a pool that is too small is doubled, and not the packet that each input keeps") {
   const json limit =
       LimitCase(star(2, "bandwidth: 10GB/s, latency: 450ns, payload: 1000B", "buffer_pool: 4KB") +
@@ -274,6 +283,16 @@ TEST_CASE("a run that took much work gets no trials") {
   const json run = LimitCase(one_wire + sending("")).run("--exact --set workload.transfers.0.size=2.5GB");
   CHECK(run["limit"]["set"] == "platform.scale.bandwidth.wire=2");
   CHECK(run["limit"]["basis"] == "inferred");
+}
+
+TEST_CASE("a run that takes longer than the program's start gets no trials if its limit is plain") {
+  for (const auto& [gpus, basis] : {std::pair{8U, "measured"}, {2048U, "inferred"}}) {
+    const json limit = LimitCase(star(gpus, "bandwidth: 10GB/s, latency: 450ns") +
+                                 "stack: ideal\nworkload: {kind: collective, op: all_reduce, size: 8GiB}")
+                           .run()["limit"];
+    CHECK(limit["set"] == "platform.scale.bandwidth.wire=2");
+    CHECK(limit["basis"] == basis);
+  }
 }
 
 TEST_CASE("a fast link that merely feeds a slower one is no congestion, but two that compete for it are") {
