@@ -92,10 +92,14 @@ bench decode_tp8 alone "$repository/scenarios/hgx_h100_tp8.yaml"
 bench deepseek_ep64 alone "$repository/scenarios/deepseek_v3_ep64.yaml"
 bench hot_expert_prefill alone hot_expert_prefill.yaml
 bench uniform_640 alone hgx.yaml --set nodes=8 --set 'workload={kind: traffic, pattern: uniform, size: 16MiB, messages: 10}'
+for requests in 100000 1000000; do
+  bench "serving_$requests" alone serving.yaml --set "workload.requests.count=$requests"
+done
 training=$repository/scenarios/llama_70b_training.yaml
 bench training_64 alone "$training"
 bench training_64_slow_link alone "$training" --set 'events=[{at: 7s, link: [gpu0, nvswitch1], speed: 0.5}]'
 bench training_64_slow_gpu alone "$training" --set 'events=[{at: 7s, gpu: gpu0, speed: 0.5}]'
+bench training_64_long alone "$training" --set workload.batch=1280
 bench training_64_twice alone two_jobs.yaml
 bench training_16384 alone llama_405b_training.yaml
 if [[ accuracy =~ $pattern ]]; then

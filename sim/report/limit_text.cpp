@@ -31,11 +31,14 @@ std::string describe_bandwidth(const Platform& platform, const RunResult& run, c
   const Rate one_way = channel.payload_rate() * limit.working;
   const std::optional<Rate> duplex = channel.spec->duplex_bandwidth;
   return fmt::format(
-      "{} of {}{}: {} of payload one way{}, busy {} of the time.", channel.is_drain() ? "The rate" : "Bandwidth",
-      platform.channel_name(limit.channel),
-      limit.working < 1 ? fmt::format(", where on average {} of the sub-links work", percent(limit.working)) : "",
+      "{} of {}{}: {} of payload one way{}, busy {} of the time.",
+      channel.is_drain() ? "The rate" : "Bandwidth", platform.channel_name(limit.channel),
+      limit.working < 1 ? fmt::format(", where on average {} of the sub-links work", percent(limit.working))
+                        : "",
       to_text(one_way),
-      duplex ? fmt::format(" and {} both ways together", to_text(one_way * (*duplex / channel.spec->bandwidth))) : "",
+      duplex
+          ? fmt::format(" and {} both ways together", to_text(one_way * (*duplex / channel.spec->bandwidth)))
+          : "",
       busy_share(run, limit));
 }
 
