@@ -50,7 +50,8 @@ double work_of(const Platform& platform, const Program& program, const RunResult
   constexpr double most_rate_steps = 2000;
   const double rate_steps =
       run.engine.parts_by_rates + run.engine.parts_lumped > 0 ? std::min(events, most_rate_steps) : 0;
-  const double by_rates = rate_steps * 0.3 * static_cast<double>(links / 2 + crossing_streams(program));
+  const double streams = static_cast<double>(links) / 2 + static_cast<double>(crossing_streams(program));
+  const double by_rates = rate_steps * 0.3 * streams;
   return std::round(to_set_up + by_messages + packet_event_work * events + by_rates);
 }
 

@@ -36,6 +36,20 @@ std::uint64_t refined(std::uint64_t colour, const Stream& stream, Footprints& fo
   return scramble(colour, sum);
 }
 
+/// Gives a stream's colour before any refinement, from its size, its pace and its number of paths.
+std::uint64_t first_colour(const Batch& batch, std::size_t index) {
+  const Stream& stream = batch.streams[index];
+  if (!Batch::moves(stream)) return 0;
+  // Parts of one buffer differ by a byte, which must not tell them apart.
+  const auto roughly = [](double value) {
+    return static_cast<std::uint64_t>(std::lround(std::log(value + 1) * 1e3));
+  };
+  const Seconds delay = batch.delays.empty() ? Seconds() : batch.delays[index];
+  const std::uint64_t pace =
+      scramble(roughly(stream.cap.value_or(Rate()).value()), roughly(delay.value() * 1e6));
+  return scramble(scramble(roughly(stream.size.real()), stream.route->paths.size()), pace);
+}
+
 void colour(Batch& batch, Footprints& footprints) {
   batch.survey(footprints);
   batch.lumps = std::make_shared<Lumps>();
@@ -46,19 +60,7 @@ void colour(Batch& batch, Footprints& footprints) {
     places[resource] = channels.size();
     channels.push_back(resource < footprints.platform().channels().size() ? footprints.kind_of(resource) : 0);
   }
-  for (std::size_t i = 0; i < batch.streams.size(); ++i) {
-    const Stream& stream = batch.streams[i];
-    // Parts of one buffer differ by a byte, which must not tell them apart.
-    const auto roughly = [](double value) {
-      return static_cast<std::uint64_t>(std::lround(std::log(value + 1) * 1e3));
-    };
-    const Seconds delay = batch.delays.empty() ? Seconds() : batch.delays[i];
-    const std::uint64_t pace =
-        scramble(roughly(stream.cap.value_or(Rate()).value()), roughly(delay.value() * 1e6));
-    streams.push_back(Batch::moves(stream)
-                          ? scramble(scramble(roughly(stream.size.real()), stream.route->paths.size()), pace)
-                          : 0);
-  }
+  for (std::size_t i = 0; i < batch.streams.size(); ++i) streams.push_back(first_colour(batch, i));
   for (std::size_t round = 0, classes = 0; round < most_refinements; ++round) {
     std::vector<std::uint64_t> sums(channels.size());
     std::vector<std::uint64_t> sampled_at(channels.size());
