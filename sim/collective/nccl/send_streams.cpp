@@ -86,14 +86,13 @@ class WaveWriter {
   }
 
   void write(const Wave& wave) {
-    std::array<std::map<std::pair<std::size_t, std::size_t>, Connection>, 2> local_and_remote;
+    std::array<std::map<Turn, Connection>, 2> local_and_remote;
     const Layout& layout = request_.layout;
     const auto connect = [&](std::size_t from, std::size_t to, Bytes size) -> Connection& {
-      // Each sender starts at the rank after it.
+      const bool is_remote = layout.island_of[from] != layout.island_of[to];
+      const std::size_t distance = (to + request_.ranks() - from) % request_.ranks();
       Connection& connection =
-          local_and_remote.at(layout.island_of[from] != layout.island_of[to]
-                                  ? 1
-                                  : 0)[{from, (to + request_.ranks() - from) % request_.ranks()}];
+          local_and_remote.at(is_remote ? 1 : 0)[{from, is_remote && distance % 2 == 1, distance}];
       connection.size += size;
       return connection;
     };
@@ -107,13 +106,13 @@ class WaveWriter {
     });
     std::vector<ChainWriter::Follows> sent(request_.ranks());
     for (auto& connections : local_and_remote) {
-      for (auto& [ends, connection] : connections) {
-        const auto [from, distance] = ends;
+      for (auto& [turn, connection] : connections) {
+        const std::size_t from = turn.from;
         // A rank starts a wave when its own sends of the wave before have arrived.
         ChainWriter::Follows follows = sent_before_[from];
         for (const Connection* feeder : connection.feeders) follows.push_back({feeder->stream});
-        connection.stream = writer_.add({from, (from + distance) % request_.ranks()}, connection.size.real(),
-                                        std::move(follows));
+        connection.stream = writer_.add({from, (from + turn.distance) % request_.ranks()},
+                                        connection.size.real(), std::move(follows));
         if (&connections == &local_and_remote.back()) sent[from].push_back({connection.stream});
       }
     }
@@ -123,6 +122,16 @@ class WaveWriter {
   }
 
  private:
+  /// Orders the streams. Each sender starts at the rank after it, and takes its remote peers at even
+  /// distances before those at odd ones. Real thread blocks keep no order, whereas senders that all went from
+  /// neighbour to neighbour would lock into convoys through a shared NIC.
+  struct Turn {
+    std::size_t from = 0;
+    bool is_in_second_pass = false;
+    std::size_t distance = 0;
+
+    auto operator<=>(const Turn&) const = default;
+  };
   struct Connection {
     Bytes size;
     std::vector<const Connection*> feeders;
