@@ -41,19 +41,46 @@ std::vector<Ranks> island_rings(const Platform& platform, const std::vector<Devi
   return rings;
 }
 
-/// A cycle for each rank of a mesh to enter by, such that no two leave by the same rank and share its NIC.
-std::vector<Ranks> cycles_by_entry(const Ranks& island, const std::vector<Ranks>& cycles) {
-  std::vector<Ranks> chosen;
-  std::set<std::size_t> exits;
-  for (std::size_t entry = 0; entry < island.size(); ++entry) {
-    for (std::size_t i = 0; i < cycles.size() && chosen.size() == entry; ++i) {
-      Ranks cycle = cycles[(entry + i) % cycles.size()];
-      std::rotate(cycle.begin(), std::ranges::find(cycle, island[entry]), cycle.end());
-      if (exits.insert(cycle.back()).second) chosen.push_back(std::move(cycle));
+/// Finds a cycle for each rank of a mesh to enter by, such that no two leave by the same rank and share its
+/// NIC. That is a matching of entries to exits, and one always exists, since all could take the same cycle.
+class EntryMatching {
+ public:
+  EntryMatching(const Ranks& island, const std::vector<Ranks>& cycles)
+      : island_(island), cycles_(cycles), chosen_(cycles.empty() ? 0 : island.size()) {}
+
+  std::vector<Ranks> cycles_by_entry() && {
+    for (std::size_t entry = 0; entry < chosen_.size(); ++entry) {
+      std::set<std::size_t> contested;
+      place(entry, contested);
     }
+    return std::move(chosen_);
   }
-  return chosen.size() == island.size() || cycles.empty() ? chosen : std::vector(1, cycles.front());
-}
+
+ private:
+  /// An entry takes a free exit if it can, and otherwise one whose holder can move. Each entry starts at
+  /// another cycle, which spreads them over the links.
+  bool place(std::size_t entry, std::set<std::size_t>& contested) {
+    for (const bool may_displace : {false, true}) {
+      for (std::size_t i = 0; i < cycles_.size(); ++i) {
+        Ranks cycle = cycles_[(entry + i) % cycles_.size()];
+        std::rotate(cycle.begin(), std::ranges::find(cycle, island_[entry]), cycle.end());
+        const auto holder = entry_by_exit_.find(cycle.back());
+        if (holder != entry_by_exit_.end() &&
+            !(may_displace && contested.insert(cycle.back()).second && place(holder->second, contested)))
+          continue;
+        entry_by_exit_[cycle.back()] = entry;
+        chosen_[entry] = std::move(cycle);
+        return true;
+      }
+    }
+    return false;
+  }
+
+  const Ranks& island_;
+  const std::vector<Ranks>& cycles_;
+  std::vector<Ranks> chosen_;
+  std::map<std::size_t, std::size_t> entry_by_exit_;
+};
 
 /// Ring `channel` crosses between islands on rails, alternating between two; an odd number of islands
 /// closes the ring over a third. Inside a mesh it follows a cycle, forwards and backwards in turn.
@@ -92,7 +119,8 @@ std::vector<Ranks> find_rings(const Platform& platform, const std::vector<Device
     if (!cycles.emplace_back(island_rings(platform, gpus, island)).empty()) island = cycles.back().front();
   }
   if (layout.islands.size() == 1) return cycles.front().empty() ? layout.islands : cycles.front();
-  for (std::size_t i = 0; i < cycles.size(); ++i) cycles[i] = cycles_by_entry(layout.islands[i], cycles[i]);
+  for (std::size_t i = 0; i < cycles.size(); ++i)
+    cycles[i] = EntryMatching(layout.islands[i], cycles[i]).cycles_by_entry();
   std::vector<Ranks> rings;
   const std::size_t rails = layout.smallest_island();
   for (std::size_t channel = 0; channel < rails; ++channel)
@@ -127,29 +155,51 @@ void follow_pcie_tree(const Survey& survey, Ranks& island) {
   }
 }
 
-/// The rings' hops that leave a rank of the first island, for another island or within it, at the rate that
-/// their busiest link allows.
-Reach measure_reach(const Survey& survey, const Layout& layout, bool leaves) {
+/// Says how many islands must be measured. Islands are alike until links fail, and then the worst one counts,
+/// since NCCL's ranks agree on the least that any of them found.
+std::size_t islands_to_measure(const Platform& platform, const Layout& layout) {
+  const auto is_whole = [](const Channel& channel) { return channel.live == channel.count; };
+  return std::ranges::all_of(platform.channels(), is_whole) ? 1 : layout.islands.size();
+}
+
+/// The rings' hops that leave a rank of one of the first `islands`, for another island or within its own, at
+/// the rate that their busiest link allows. Each island is measured as if it were alone.
+Reach measure_reach(const Survey& survey, const Layout& layout, std::size_t islands, bool leaves) {
   const Platform& platform = survey.platform;
   Reach reach;
-  std::map<ChannelId, double> loads;
+  std::map<std::pair<std::size_t, ChannelId>, double> loads;
   for (const Ranks& ring : layout.rings) {
     for (std::size_t i = 0; i < ring.size(); ++i) {
       const std::size_t next = ring[(i + 1) % ring.size()];
-      if (layout.island_of[ring[i]] != 0 || (layout.island_of[next] != 0) != leaves) continue;
+      const std::size_t island = layout.island_of[ring[i]];
+      if (island >= islands || (layout.island_of[next] != island) != leaves) continue;
       const Route& route = survey.route(ring[i], next);
       reach.alpha = std::max(reach.alpha, route.latency + route.software_overhead);
       for (const Path& path : route.paths) {
         for (const Hop& hop : path.hops)
-          loads[hop.channel] += path.share / static_cast<double>(layout.rings.size());
+          loads[{island, hop.channel}] += path.share / static_cast<double>(layout.rings.size());
       }
     }
   }
-  for (const auto& [channel, load] : loads) {
-    const Rate rate = platform.channel(channel).payload_rate() / load;
+  for (const auto& [place, load] : loads) {
+    const Rate rate = platform.channel(place.second).payload_rate() / load;
     reach.rate = reach.rate > Rate() ? std::min(reach.rate, rate) : rate;
   }
   return reach;
+}
+
+/// Gives the rate at which the switches that reach all of an island can merge for it, in the worst island.
+Rate measure_merging(const Survey& survey, const Layout& layout, std::size_t islands) {
+  Rate least;
+  for (const Ranks& island : std::span(layout.islands).first(islands)) {
+    if (island.size() == 1) continue;
+    const Rate rate =
+        survey.router.tree(Tree::merge_to_head, devices_of(island, survey.gpus), survey.gpus[island.front()])
+            .front()
+            .rate;
+    least = least > Rate() ? std::min(least, rate) : rate;
+  }
+  return least;
 }
 
 /// Ranks for which `key_of` gives the same form an island.
@@ -179,8 +229,10 @@ Layout lay_out_by(const Survey& survey, const std::function<std::size_t(std::siz
     const Route& route = survey.route(0, gpus.size() - 1);
     layout.alpha = route.latency + route.software_overhead;
     layout.rate = route.rate;
-    layout.local = measure_reach(survey, layout, false);
-    layout.network = measure_reach(survey, layout, true);
+    const std::size_t measured = islands_to_measure(platform, layout);
+    layout.local = measure_reach(survey, layout, measured, false);
+    layout.network = measure_reach(survey, layout, measured, true);
+    if (layout.islands_reduce) layout.merging = measure_merging(survey, layout, measured);
     layout.has_nvlink = survey.has_nvlink(layout.islands.front());
   }
   return layout;

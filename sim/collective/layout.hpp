@@ -30,7 +30,7 @@ struct Layout {
   /// From the first rank to the last.
   Seconds alpha;
   Rate rate{1};
-  /// Inside the first island and from it to the next; zero where there is no such hop.
+  /// Inside an island and from it to the next; zero where there is no such hop.
   Reach local;
   Reach network;
   bool has_nvlink = false;
@@ -38,6 +38,8 @@ struct Layout {
   /// Where a domain has two levels of switches, no one switch reduces for all of it. This is then the layout
   /// whose islands are the GPUs under each first-level switch.
   std::shared_ptr<const Layout> by_switch;
+  /// The switches that reach all of an island merge at this rate. It is zero if there are none.
+  Rate merging;
 
   std::size_t smallest_island() const;
   const Layout& for_reduction() const { return by_switch ? *by_switch : *this; }

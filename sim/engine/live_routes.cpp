@@ -49,7 +49,8 @@ LiveRoutes::LiveRoutes(const Platform& platform, Router& healthy, const Conditio
 
 Layout LiveRoutes::survey(std::span<const DeviceId> gpus, std::size_t ranks, std::size_t island_size) {
   const auto health = [](const Layout& layout) {
-    return std::tuple(layout.has_nvlink, layout.islands_reduce, layout.local.rate, layout.network.rate);
+    return std::tuple(layout.has_nvlink, layout.islands_reduce, layout.local.rate, layout.network.rate,
+                      layout.merging);
   };
   const auto of_copy = [&](std::size_t first) {
     const std::span<const DeviceId> copy = gpus.subspan(first, ranks);
@@ -142,10 +143,15 @@ void LiveRoutes::fail_without_route(const Address& address) const {
     reject(address.written_at != nullptr ? *address.written_at : Location(),
            fmt::format("no links lead from '{}' to '{}' this way; add a link, or change 'via'", from, to));
   }
+  // Data may first need the lost route much later, so the time is that of the fault.
+  Seconds since;
+  for (const LinkEvent& event : std::span(conditions_.events.links).first(events_applied_)) {
+    if (event.live == 0 && platform_.channel(2 * event.link).live == 0) since = event.at;
+  }
   const std::string what = address.tree ? fmt::format("no switch joins {} to all of its group", from)
                                         : fmt::format("{} cannot reach {}", from, to);
   throw Error(ExitStatus::cannot_finish, fmt::format("partition at {}: {}, and no link returns. Down: {}.",
-                                                     to_text(clock_.now()), what, join_some(down, 8)));
+                                                     to_text(since), what, join_some(down, 8)));
 }
 
 }  // namespace icsim

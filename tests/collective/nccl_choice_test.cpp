@@ -67,6 +67,40 @@ TEST_CASE("NVLS is no faster for losing one more link") {
   }
 }
 
+TEST_CASE("NVLS gives way to a ring where few switches still reach every GPU") {
+  const Simulated run = run_on("hgx_h100", 1, "op: all_reduce, size: 256MiB", R"(events:
+- {link: [gpu0, nvswitch0], state: down}
+- {link: [gpu1, nvswitch1], state: down}
+- {link: [gpu2, nvswitch2], state: down})");
+  CHECK(run.collective.value().algorithm == "ring");
+}
+
+TEST_CASE("the choice sees a fault in any node") {
+  const auto with_fault = [](const std::string& link) {
+    return run_on("dgx_a100", 2, "op: all_reduce, size: 256MiB",
+                  fmt::format("{}\nevents: [{{link: [{}], state: down}}]", analytic, link))
+        .collective.value();
+  };
+  const auto first = with_fault("gpu0, nvswitch0..3");
+  const auto second = with_fault("gpu8, nvswitch6..9");
+  CHECK(first.channels !=
+        run_on("dgx_a100", 2, "op: all_reduce, size: 256MiB", analytic).collective.value().channels);
+  CHECK(second.channels == first.channels);
+  CHECK(second.algorithm == first.algorithm);
+}
+
+TEST_CASE("between two ranks PAT is a ring, and takes as long") {
+  const std::string keys = "op: all_gather, ranks: 2, size: 256MiB, protocol: Simple, algorithm: ";
+  CHECK(run_on("hgx_h100", 1, keys + "pat").seconds() ==
+        near(run_on("hgx_h100", 1, keys + "ring").seconds(), 0.05));
+}
+
+TEST_CASE("rings between meshes spread over the NVLinks") {
+  // One ring would be held to a single NVLink's 22.2 GB/s, and the four NICs carry 49.7 GB/s.
+  const Simulated run = run_on("dgx1_v100", 2, "op: all_reduce, size: 1GiB, algorithm: ring");
+  CHECK(2 * 15.0 / 16 * (1 << 30) / run.seconds() == near(49.7e9, 0.15));
+}
+
 TEST_CASE("a ring over PCIe takes as long however the GPUs are numbered") {
   const auto time = [](const std::string& first_socket, const std::string& second_socket) {
     std::string links;

@@ -17,15 +17,21 @@ StreamPlan pat_streams(const Request& request, const Choice& choice) {
 
   ChainWriter writer("pat", choice);
   writer.kernel().transport = Transport::pat;
+  // As in a ring, what the last phase brings is only copied out of the slots, and sending hides all but a
+  // chunk.
+  const double staged = std::min(each, chunk);
+  writer.kernel().staged = at_least(staged);
   const auto steps = static_cast<std::uint32_t>(std::bit_width(ranks - 1));
   std::size_t distance_before = 0;
   for (std::uint32_t step = 0; step < steps; ++step) {
     const std::size_t distance = std::size_t{1} << (gathers ? steps - 1 - step : step);
     const std::size_t parts = (ranks + distance - 1) / (2 * distance);
-    writer.set_kind({.work = {.transport = Transport::pat,
-                              .fences = as_real(parts) * static_cast<double>(slices_for(each, chunk)),
-                              .moved = at_least(each * as_real(parts))},
-                     .phase = step});
+    writer.set_kind(
+        {.work = {.transport = Transport::pat,
+                  .fences = as_real(parts) * static_cast<double>(slices_for(each, chunk)),
+                  .moved = at_least(each * as_real(parts)),
+                  .copied = step + 1 == steps ? at_least(each * as_real(parts) - staged) : Bytes()},
+         .phase = step});
     const auto before = [&](std::size_t rank) {
       return Chain::Edge{static_cast<std::uint32_t>((step - 1) * ranks + rank % ranks)};
     };

@@ -61,7 +61,10 @@ Paths search_nvls_heads(const Layout& layout, const Tuning& tuning) {
         std::ranges::find_if(speeds, [&](Rate speed) { return times_it_fits(speed, capacity) > 0; });
     return found != speeds.end() ? *found : capacity;
   };
-  const Rate local = local_capacity(layout, tuning) / heads;
+  // A ring's hop can take any switch between its two GPUs, but a head needs one that reaches all.
+  const Rate rings = local_capacity(layout, tuning);
+  const Rate local =
+      (layout.merging > Rate() ? std::min(rings, layout.merging * tuning.nvlink_share) : rings) / heads;
   if (layout.islands.size() == 1)
     return {heads, fastest_within(tuning.local_speeds, local), fastest_within(tuning.local_speeds, local)};
   return {heads, fastest_within(tuning.network_speeds, std::min(local, layout.network.rate / heads)),
