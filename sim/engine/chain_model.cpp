@@ -14,6 +14,11 @@ constexpr double most_packet_hops = 10e6;
 /// Streams always meet if they send for this share of the time, or keep within that share of a slice.
 constexpr double least_duty = 0.97;
 constexpr double most_skew = 0.05;
+/// Slices are alike if their backlogs, and their stalls, differ by less than these shares of a slice.
+constexpr double most_growth = 0.02;
+constexpr double most_head_start = 0.05;
+/// If the network adds less than this share to a chain's time, one sample of its transits is good enough.
+constexpr double slight_lateness = 0.005;
 
 /// Gives the time that the last packet of a slice may spend on its hops, beyond the route's latency.
 Seconds packet_times(const Platform& platform, const Route& route) {
@@ -26,6 +31,14 @@ Seconds packet_times(const Platform& platform, const Route& route) {
 }
 
 template <class Visit>
+void for_each_use(const components::SolvedBatch& solved, Visit visit) {
+  for (const components::PlacedSolution& part : solved.parts) {
+    for (const ChannelUse& use : part.solution->channels)
+      visit(part.channels.empty() ? use.channel : part.channels[use.channel], use);
+  }
+}
+
+template <class Visit>
 void for_each_hop(const Route& route, Bytes payload, Visit visit) {
   std::vector<std::int64_t> dealt;
   deal(route.paths, std::abs(payload.value()), 0, dealt);
@@ -33,6 +46,22 @@ void for_each_hop(const Route& route, Bytes payload, Visit visit) {
     for (const Hop& hop : dealt[i] > 0 ? std::span(route.paths[i].hops) : std::span<const Hop>())
       visit(hop.channel, Bytes(payload < Bytes() ? -dealt[i] : dealt[i]));
   }
+}
+
+/// Says whether a second slice of each stream makes some link stall more than the first did, or fills its
+/// buffer further. `period` is the time that a slice takes.
+bool carries_over(const components::SolvedBatch& one, const components::SolvedBatch& two, Seconds period) {
+  std::unordered_map<ChannelId, const ChannelUse*> firsts;
+  for_each_use(one, [&](ChannelId id, const ChannelUse& use) { firsts[id] = &use; });
+  bool grows = false;
+  for_each_use(two, [&](ChannelId id, const ChannelUse& use) {
+    const auto first = firsts.find(id);
+    // A short slice may not have reached all of its route's paths.
+    if (first == firsts.end()) return;
+    grows = grows || use.stalled - first->second->stalled * 2 > period * most_head_start ||
+            use.peak_buffered - first->second->peak_buffered > scaled(first->second->payload, most_growth);
+  });
+  return grows;
 }
 
 }  // namespace
@@ -53,6 +82,7 @@ bool ChainModel::measure(Sample& sample) {
   sample.solved = network.solve_alone(sample.batch);
   if (!sample.solved) return false;
   std::shared_ptr<components::SolvedBatch> doubled;
+  Seconds period;
   for (std::size_t n = 0; n < sample.members.size(); ++n) {
     HopTimes& hop = measured_[sample.members[n]];
     const Route& route = *sample.batch.streams[n].route;
@@ -67,8 +97,29 @@ bool ChainModel::measure(Sample& sample) {
       hop.sending.time = std::max(hop.sending.time, doubled->arrivals[n].time - arrival);
     }
     hop.transit = std::max(Seconds(), arrival - hop.delay - hop.sending.time);
+    period = std::max(period, hop.sending.time);
   }
+  sample.leaves_backlog = doubled && carries_over(*sample.solved, *doubled, period);
   return true;
+}
+
+/// In a sample all streams send at once, so their packets queue behind each other. Streams that start at
+/// different times in the chain do not meet in that way, and their transits are measured again, as they
+/// start.
+void ChainModel::measure_transits_apart(const Sample& sample) {
+  components::Batch apart{.streams = sample.batch.streams};
+  for (std::size_t n = 0; n < sample.members.size(); ++n) {
+    const std::uint32_t i = sample.members[n];
+    if (!apart.streams[n].cap || measured_[i].sending.time > unhindered_[i].sending.time) return;
+    apart.delays.push_back(batch()->delays[i]);
+  }
+  const auto [first, last] = std::ranges::minmax(apart.delays);
+  if (last - first <= std::ranges::max(sample.batch.delays)) return;
+  const std::shared_ptr<components::SolvedBatch> solved = context().network.solve_alone(apart);
+  for (std::size_t n = 0; solved && n < sample.members.size(); ++n) {
+    HopTimes& hop = measured_[sample.members[n]];
+    hop.transit = std::max(Seconds(), solved->arrivals[n].time - apart.delays[n] - hop.sending.time);
+  }
 }
 
 /// In a sample all streams send at once. That is as in the chain if those that compete for a link always do.
@@ -95,11 +146,8 @@ bool ChainModel::stands_for_all(const Sample& sample, const Timetable& timetable
     start = std::min(start, timetable.first_starts[sample.members[n]]);
     end = std::max(end, timetable.last_arrivals[sample.members[n]].time);
   }
-  for (const components::PlacedSolution& part : sample.solved->parts) {
-    for (const ChannelUse& use : part.solution->channels)
-      uses[part.channels.empty() ? use.channel : part.channels[use.channel]].stalls =
-          use.stalled > use.busy / 50;
-  }
+  for_each_use(*sample.solved,
+               [&](ChannelId id, const ChannelUse& use) { uses[id].stalls = use.stalled > use.busy / 50; });
   const std::int64_t slices = source_.chain().kind_of(sample.members.front()).slices;
   return std::ranges::all_of(uses, [&](const auto& entry) {
     const auto& [id, use] = entry;
@@ -118,14 +166,30 @@ bool ChainModel::stands_for_all(const Sample& sample, const Timetable& timetable
 
 std::optional<RoundModel::Alone> ChainModel::solve() {
   samples_.clear();
+  needs_slices_ = false;
   measured_ = unhindered_;
   for (std::vector<std::uint32_t>& members : phases_of(source_.chain())) {
     if (!measure(samples_.emplace_back(Sample{std::move(members)}))) return std::nullopt;
   }
   const Timetable timetable = source_.timetable_of(measured_);
-  is_timetable_valid_ =
-      std::ranges::all_of(samples_, [&](const Sample& sample) { return stands_for_all(sample, timetable); });
+  const auto is_valid = [&](const Sample& sample) {
+    return !sample.leaves_backlog && stands_for_all(sample, timetable);
+  };
+  if (std::ranges::all_of(samples_, is_valid)) {
+    if (timetable.end().time > unhindered_end_ * (1 + slight_lateness)) {
+      for (const Sample& sample : samples_) measure_transits_apart(sample);
+      return by_timetable(source_.timetable_of(measured_));
+    }
+    return by_timetable(timetable);
+  }
+  samples_.clear();
+  needs_slices_ = can_afford_slices();
+  if (needs_slices_) return std::nullopt;
+  context().network.budget().admit(components::unaffordable_slices);
+  return RoundModel::solve();
+}
 
+RoundModel::Alone ChainModel::by_timetable(const Timetable& timetable) {
   Alone made{.quiet = timetable.end().time, .times = no_times()};
   // A stall anywhere in the chain may hold up any stream.
   Seconds stalled;
@@ -180,11 +244,8 @@ bool ChainModel::can_afford_slices() {
 }
 
 RoundModel::Alone* ChainModel::alone() {
-  Alone* solved = RoundModel::alone();
-  if (solved == nullptr || is_timetable_valid_) return solved;
-  if (can_afford_slices()) return nullptr;
-  context().network.budget().admit(components::unaffordable_slices);
-  return solved;
+  if (needs_slices_ && !can_afford_slices()) forget_solution();
+  return RoundModel::alone();
 }
 
 /// Moves a state through the slices that have left their senders since `start`, and counts their bytes.
@@ -216,7 +277,7 @@ Seconds ChainModel::book_until(Seconds start, TaskId task, ChainState& state) {
   return stalled;
 }
 
-void ChainModel::send_by_timetable(Sending sending) {
+void ChainModel::send_at_mean_rates(Sending sending) {
   sending.on_delivery = [this, due = sending.start + unhindered_end_, next = std::move(sending.on_delivery)](
                             std::size_t index, const Delivery& delivery, const Route& route) mutable {
     if (const Seconds time = delivery.time.value_or(context().clock.now()); time > due)
@@ -228,7 +289,7 @@ void ChainModel::send_by_timetable(Sending sending) {
 
 void ChainModel::send(Sending sending) {
   components::ComponentNetwork& network = context().network;
-  if (network.takes_reservations() && !can_afford_slices()) return send_by_timetable(std::move(sending));
+  if (network.takes_reservations() && !can_afford_slices()) return send_at_mean_rates(std::move(sending));
   network.budget().spend_on_slices(weighed_slices());
   ChainState state(source_.chain(), source_.followers(), sending.start);
   const Seconds stalled =

@@ -9,9 +9,10 @@ namespace icsim {
 ///
 /// Alone on its links, it needs the network only for one slice of each stream: every other slice takes as
 /// long, and a Timetable then gives the whole. That holds unless streams get in each other's way at some
-/// times and not at others. Then, and when it meets other traffic, a ChainRun sends it slice by slice. Where
-/// that cannot be afforded, each stream keeps to its unhindered timetable, as the paces of the base class
-/// say, and the result is marked as approximate if the network then held them up for long.
+/// times and not at others, or backlogs grow from slice to slice. Then, and when it meets other traffic, a
+/// ChainRun sends it slice by slice. Where that cannot be afforded, each stream keeps to its unhindered
+/// timetable, as the paces of the base class say, and the result is marked as approximate if the network then
+/// held them up for long.
 class ChainModel final : public RoundModel {
  public:
   ChainModel(const RunContext& context, PacedRound& source, const std::vector<HopTimes>& hops,
@@ -30,15 +31,19 @@ class ChainModel final : public RoundModel {
     std::vector<std::uint32_t> members;
     components::Batch batch;
     std::shared_ptr<components::SolvedBatch> solved;
+    /// A slice leaves a backlog in some buffer, so the next one stalls for longer than it did.
+    bool leaves_backlog = false;
   };
 
   std::optional<Alone> solve() override;
   bool may_fold() const override { return false; }
   bool measure(Sample& sample);
+  void measure_transits_apart(const Sample& sample);
   bool stands_for_all(const Sample& sample, const Timetable& timetable) const;
+  Alone by_timetable(const Timetable& timetable);
   double weighed_slices();
   bool can_afford_slices();
-  void send_by_timetable(Sending sending);
+  void send_at_mean_rates(Sending sending);
   Seconds book_until(Seconds start, TaskId task, ChainState& state);
 
   PacedRound& source_;
@@ -47,7 +52,8 @@ class ChainModel final : public RoundModel {
   // These are of the last solution.
   std::vector<Sample> samples_;
   std::vector<HopTimes> measured_;
-  bool is_timetable_valid_ = true;
+  /// The timetable was not valid, and the slices could still be afforded.
+  bool needs_slices_ = false;
 };
 
 }  // namespace icsim

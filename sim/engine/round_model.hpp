@@ -135,6 +135,7 @@ class RoundModel {
   const RunContext& context() const { return context_; }
   /// Solves the round alone, if it can finish.
   virtual std::optional<Alone> solve();
+  void forget_solution() { routed_.is_solved = false; }
   virtual bool may_fold() const { return true; }
 
  private:

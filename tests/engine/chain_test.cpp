@@ -109,6 +109,7 @@ TEST_CASE("timetables and laps agree with every slice and packet moved" * is_lon
   for (unsigned seed = 0; seed < seeds(60) / 3; ++seed) {
     Dice dice(seed);
     agreement.compare(chained_collective(dice));
+    if (seed % 2 == 0) agreement.compare(oversubscribed_collective(dice));
   }
   agreement.print("chained collectives");
   CHECK(quantile(agreement.whole_times, 0.99) < 0.01);
@@ -120,6 +121,44 @@ TEST_CASE("timetables and laps agree with every slice and packet moved" * is_lon
   const Simulated in_laps = simulate(steady, {nvlink_buffer(0.25)});
   CHECK(in_laps.engine.rounds_reused > 0);
   CHECK(in_laps.seconds() == near(simulate(steady, {nvlink_buffer(0.25)}, {.exact = true}).seconds(), 0.01));
+}
+
+/// Each of two nodes has a leaf of its own, and half as many uplinks as NICs.
+const std::string halved_uplinks = R"(
+platform: {base: hgx_h100, cluster: {network: {topology: fat_tree, nodes_per_leaf: 1, oversubscription: 2, switch: {multipath: hash}}}}
+nodes: 2
+workload: {kind: collective, op: all_gather, size: 8MiB}
+)";
+
+TEST_CASE("backlogs that grow from slice to slice stall their links") {
+  const Simulated exact = simulate(halved_uplinks, {}, {.exact = true});
+  REQUIRE(longest_stall(exact) > exact.time / 3);
+  const Simulated run = simulate(halved_uplinks);
+  CHECK(run.approximate.empty());
+  CHECK(run.seconds() == near(exact.seconds(), 0.01));
+  CHECK(longest_stall(run).value() == near(longest_stall(exact).value(), 0.05));
+
+  const Simulated at_mean_rates = simulate(halved_uplinks, {}, {.limits = {.slices = 0}});
+  REQUIRE(at_mean_rates.approximate.size() == 1);
+  check_contains(at_mean_rates.approximate.front(), "too many slices");
+  CHECK(at_mean_rates.seconds() == near(exact.seconds(), 0.15));
+  CHECK(longest_stall(at_mean_rates) > longest_stall(exact) / 2);
+}
+
+TEST_CASE("sends through shared NICs do not lock into convoys") {
+  const std::string sends =
+      "platform: pcie_8gpu\nnodes: 2\nworkload: {kind: collective, op: all_to_all, size: 8MiB}";
+  CHECK(simulate(sends).seconds() == near(simulate(sends, {}, {.exact = true}).seconds(), 0.01));
+}
+
+TEST_CASE("a partition is dated by its fault, and not by the data that finds it") {
+  const std::string scenario = R"(
+platform: hgx_h100
+nodes: 2
+events: [{at: 730us, device: gpu3, state: down}]
+workload: {kind: collective, op: all_gather, size: 256MiB}
+)";
+  check_contains(error_of([&] { simulate(scenario); }, ExitStatus::cannot_finish), "partition at 730 µs");
 }
 
 }  // namespace

@@ -124,6 +124,23 @@ std::string chained_collective(Dice& dice) {
                             dice.pick({64, 1024, 8192, 32'768, 65'536}));
 }
 
+std::string oversubscribed_collective(Dice& dice) {
+  const char* base = dice.pick({"hgx_h100", "hgx_h100", "dgx_a100", "hgx_b200"});
+  const int oversubscription = dice.pick({2, 4});
+  const char* multipath = dice.pick({"hash", "stripe"});
+  const int nodes = dice.between(2, 4);
+  const char* op = dice.pick({"all_reduce", "all_reduce, algorithm: ring", "all_reduce, algorithm: tree",
+                              "all_gather", "reduce_scatter", "broadcast", "all_to_all"});
+  return fmt::format(R"(
+platform:
+  base: {}
+  cluster: {{network: {{topology: fat_tree, nodes_per_leaf: 1, oversubscription: {}, switch: {{multipath: {}}}}}}}
+nodes: {}
+workload: {{kind: collective, op: {}, size: {}MiB}}
+)",
+                     base, oversubscription, multipath, nodes, op, dice.pick({1, 8, 8, 32}));
+}
+
 std::string small_step(Dice& dice) {
   const int nodes = dice.between(1, 2);
   const bool varies_buffer = dice.between(0, 2) == 0;

@@ -18,6 +18,8 @@ std::string flows_between_nodes(Dice& dice);
 std::string overlapping_collectives(Dice& dice);
 /// One of NCCL's chains alone, on any buffers, and sometimes a fault.
 std::string chained_collective(Dice& dice);
+/// One of NCCL's chains on a fat tree whose uplinks are too few for it.
+std::string oversubscribed_collective(Dice& dice);
 /// A training or expert step of a small model under a real stack, and sometimes a fault.
 std::string small_step(Dice& dice);
 

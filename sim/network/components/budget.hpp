@@ -81,8 +81,7 @@ inline const std::string lumped_links =
 
 inline const std::string unaffordable_slices =
     "some collectives had too many slices to send one by one while their streams got in each other's way or "
-    "met "
-    "other traffic, so a stream that was held up did not always hold up those that follow it";
+    "met other traffic, so a stream that was held up did not always hold up those that follow it";
 
 inline const std::string swinging_backlogs =
     "backpressure fed back on itself so that some buffers filled and emptied in turn, which lets a small "
