@@ -146,9 +146,9 @@ void leave_out_outages(const FinishedRun& run, std::vector<CriticalTraffic>& all
   }
 }
 
-/// NCCL's channels are taken to need whatever time the links do not explain.
+/// NCCL's channels are taken to need whatever time neither the links nor their stalls explain.
 Seconds time_of_channels(const CriticalTraffic& traffic) {
-  double rest = weigh(traffic.moving);
+  double rest = weigh(std::max(Seconds(), traffic.moving - traffic.split[Activity::stall]));
   for (const auto& [type, demands] : traffic.demands)
     rest -= weigh(demands.front().total / usual_link_efficiency);
   return Seconds(std::pow(std::max(0.0, rest), 1 / norm_power)) *

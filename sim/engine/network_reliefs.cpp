@@ -47,6 +47,16 @@ double working_share(const FinishedRun& run, ChannelId id) {
   return share;
 }
 
+/// Gives the speed at which a fault kept a channel for most of the run, or else 1.
+double usual_speed(const FinishedRun& run, ChannelId id) {
+  for (const Events::Fault* fault : worst_faults(run)) {
+    if (fault->speed > 0 && std::ranges::binary_search(fault->links, id / 2) &&
+        time_under(*fault, {}, run.result.time) > run.result.time / 2)
+      return fault->speed;
+  }
+  return 1;
+}
+
 class NetworkReliefs {
  public:
   NetworkReliefs(const FinishedRun& run, Router& router)
@@ -184,11 +194,13 @@ class NetworkReliefs {
   }
 
   void add_bandwidth(const std::string& type, std::string change, std::string set) {
-    reliefs_.push_back({{Limit::Kind::bandwidth, busiest(type)},
-                        std::move(change),
-                        std::move(set),
-                        saving(&type, [&](const Demand& demand) { return with_faster_link(demand, 2); }),
-                        most_by_bandwidth(type)});
+    const ChannelId channel = busiest(type);
+    reliefs_.push_back(
+        {{.kind = Limit::Kind::bandwidth, .channel = channel, .speed = usual_speed(run_, channel)},
+         std::move(change),
+         std::move(set),
+         saving(&type, [&](const Demand& demand) { return with_faster_link(demand, 2); }),
+         most_by_bandwidth(type)});
   }
 
   /// Gives the easing by twice the channels' pools, or else by twice their own buffers.

@@ -30,7 +30,8 @@ struct Relief {
   /// hardware changes the fixed cost of kernels, so that is named only where it is well ahead.
   double weight() const {
     if (limit.kind == Limit::Kind::kernels) return 0.6;
-    return limit.speed < 1 || limit.kind == Limit::Kind::buffer ? 1.25 : 1;
+    const bool mends_a_fault = limit.speed < 1 && !set.starts_with("platform.");
+    return mends_a_fault || limit.kind == Limit::Kind::buffer ? 1.25 : 1;
   }
   /// Gives the saving as it is ranked, in a run that took `time`.
   Seconds worth(Seconds time) const {

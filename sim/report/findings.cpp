@@ -14,15 +14,20 @@ namespace {
 /// Less than this share of a link's sending time is rounding, not a finding.
 constexpr double negligible = 1e-4;
 
+std::string assumption_note(const Platform& platform, const ChannelUse& use) {
+  const LinkSpec& spec = *platform.channel(use.channel).spec;
+  std::vector<std::string> guessed;
+  std::ranges::copy_if(spec.assumed, std::back_inserter(guessed),
+                       [](const std::string& key) { return key == "buffer" || key == "latency"; });
+  if (guessed.empty()) return {};
+  return fmt::format(" The {} {} assumed.", spec.type,
+                     guessed.size() == 1 ? guessed.front() + " is" : "buffer and latency are");
+}
+
+/// Where no one link is named, the note is about the worst link for which something is assumed.
 std::string assumption_note(const Platform& platform, const RunResult& run) {
   for (const ChannelUse* use : run.worst_channels()) {
-    const LinkSpec& spec = *platform.channel(use->channel).spec;
-    std::vector<std::string> guessed;
-    std::ranges::copy_if(spec.assumed, std::back_inserter(guessed),
-                         [](const std::string& key) { return key == "buffer" || key == "latency"; });
-    if (guessed.empty()) continue;
-    return fmt::format(" The {} {} assumed.", spec.type,
-                       guessed.size() == 1 ? guessed.front() + " is" : "buffer and latency are");
+    if (std::string note = assumption_note(platform, *use); !note.empty()) return note;
   }
   return {};
 }
@@ -60,8 +65,7 @@ std::string describe_buffers(const Platform& platform, const RunResult& run) {
   if (run.fidelity != Fidelity::packet && stalled.empty()) {
     return fmt::format(
         "Each covers its own round trip. The {} fidelity does not see backpressure, so links may still wait "
-        "for "
-        "credit; packet fidelity shows where.{}",
+        "for credit; packet fidelity shows where.{}",
         fidelity_names.at(static_cast<std::size_t>(run.fidelity)), assumption_note(platform, run));
   }
   if (stalled.empty()) return describe_ample_buffers(platform, run) + assumption_note(platform, run);
@@ -76,14 +80,14 @@ std::string describe_buffers(const Platform& platform, const RunResult& run) {
                        counted(stalled.size(), "link") + (stalled.size() == 1 ? " waits" : " wait"),
                        platform.channel_name(worst.channel),
                        percent(worst.busy / (worst.busy + worst.stalled)),
-                       buffer_against_bdp(platform.channel(worst.channel)), assumption_note(platform, run));
+                       buffer_against_bdp(platform.channel(worst.channel)), assumption_note(platform, worst));
   }
   return fmt::format(
       "Large enough for their own round trips, but congestion stalls {}. {} waits {} of the time on {}.{}",
       counted(stalled.size(), "link"), platform.channel_name(first.channel),
       percent(first.held_up() / run.time),
       describe_stall_root(platform, first.channel, first_cause(first, false)->root),
-      assumption_note(platform, run));
+      assumption_note(platform, first));
 }
 
 std::string describe_crossover(const std::string& fast, const std::string& slow, double bytes) {

@@ -320,5 +320,27 @@ TEST_CASE("striped links that feed a slow receiver are no congestion") {
   check_contains(run["buffers"], "only keeps pace with the drain of gpu1");
 }
 
+TEST_CASE("time that a chain stalls is not put down to NCCL's channels") {
+  const LimitCase tree(R"(
+platform: {base: hgx_h100, link_types: {network: {buffer: 9KiB, assumed: []}}}
+nodes: 4
+workload: {kind: collective, op: all_reduce, algorithm: tree, size: 64MiB}
+)");
+  const json run = tree.run("--infer-limit");
+  CHECK(run["limit"]["set"] == "platform.scale.buffer.network=2");
+  CHECK(tree.time_with(run["limit"]["set"]) < tree.time_with("platform.scale.channels=2"));
+  // The note on assumptions is about the link that is named, and nothing of that is assumed.
+  CHECK(run["buffers"].dump().find("assumed") == std::string::npos);
+}
+
+TEST_CASE("a slowed link is not given at its healthy rate") {
+  const LimitCase sends(R"(
+platform: hgx_h100
+events: [{link: [gpu0, nvswitch1], speed: 0.1}]
+workload: {kind: collective, op: all_to_all, size: 256MiB}
+)");
+  check_contains(sends.run("--infer-limit")["limit"]["text"], "it runs at 10.0 % of its rate");
+}
+
 }  // namespace
 }  // namespace icsim::test
