@@ -51,7 +51,7 @@ NumberAndUnit read_number(const Node& node, std::string_view example) {
     reject_value(node,
                  "has a comma, which is ambiguous; write decimals like 1.5 and thousands like 1500 or 1_500");
   }
-  if (parts->number < 0) reject_value(node, "is negative; give zero or more");
+  if (parts->number < 0) reject_value(node, "must not be negative");
   return *parts;
 }
 

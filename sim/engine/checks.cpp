@@ -54,18 +54,17 @@ void warn_of_limits(const Platform& platform, Program& program) {
 void warn_of_old_figures(const Platform& platform, const Conditions& conditions, Program& program) {
   const Software& software = platform.software();
   if (!software.retired_keys.empty())
-    program.warnings.push_back(
-        fmt::format("{} no longer {}: collectives now run as paced streams; remove {}, or calibrate again",
-                    join_some(software.retired_keys, software.retired_keys.size()),
-                    software.retired_keys.size() == 1 ? "acts" : "act",
-                    software.retired_keys.size() == 1 ? "it" : "them"));
+    program.warnings.push_back(fmt::format(
+        "{}: {} no longer {}: collectives now run as paced streams; remove {}, or calibrate again",
+        to_text(software.retired_at), join_some(software.retired_keys, software.retired_keys.size()),
+        software.retired_keys.size() == 1 ? "acts" : "act",
+        software.retired_keys.size() == 1 ? "it" : "them"));
   const auto communicates = [](const Task& task) { return std::holds_alternative<Collective>(task.work); };
   if (platform.is_calibrated() && !software.names_its_model && conditions.stack != Stack::ideal &&
       std::ranges::any_of(program.tasks, communicates))
     program.warnings.emplace_back(
         "this platform was calibrated for an earlier model of NCCL and needs calibrating again; until then "
-        "its "
-        "collectives may be off by a tenth or more");
+        "its collectives may be off by a tenth or more");
 }
 
 }  // namespace

@@ -99,7 +99,7 @@ std::string explain(Deviation deviation, const BufferSeries& series, const Sweep
       percent(use != nullptr ? use->busy / best.time : 0));
   return is_own_wire
              ? idle
-             : fmt::format("{} The limit then is {}", idle, describe_limit(*series.best.platform, best));
+             : fmt::format("{} The limit then: {}", idle, describe_limit(*series.best.platform, best));
 }
 
 void add_deviations(const SweepResult& sweep, std::vector<Finding>& findings) {
@@ -142,6 +142,10 @@ std::string describe_switch_memory(const BufferSeries& series) {
   return parts.empty() ? "" : fmt::format("Buffer memory at the knee: {}.", join_some(parts, 8, "; "));
 }
 
+bool hides_its_communication(const BufferSeries& series) {
+  return series.best.run.communication() <= series.best.run.time * 1e-9 && !series.best.run.serving;
+}
+
 void add_buffer_findings(const SweepResult& sweep, std::vector<Finding>& findings) {
   if (sweep.buffer_series.empty()) {
     findings.push_back({"Knee", "None: no link with this buffer carries data."});
@@ -149,6 +153,12 @@ void add_buffer_findings(const SweepResult& sweep, std::vector<Finding>& finding
   }
   for (const BufferSeries& series : sweep.buffer_series)
     findings.push_back({"Knee", describe_knee(sweep, series)});
+  if (std::ranges::any_of(sweep.buffer_series, hides_its_communication)) {
+    findings.push_back({"Hidden",
+                        "With ample buffers, all communication is hidden behind compute. The knee is then "
+                        "only where it starts to show, and links may stall well above it. Sweep the "
+                        "communication alone to size buffers for it."});
+  }
   const BufferSeries& first = sweep.buffer_series.front();
   findings.push_back({"BDP", prefix_for(first.label) + describe_bdp(*first.best.platform, first.channel)});
   add_deviations(sweep, findings);

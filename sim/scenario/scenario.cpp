@@ -32,7 +32,7 @@ KneeRule read_knee_rule(const Node& map) {
       {{"metric", "time or communication", &KneeRule::metric, one_of<KneeMetric>(knee_metric_names)},
        {"tolerance", "the share by which the metric may exceed its best", &KneeRule::tolerance,
         read_tolerance}});
-  return schema.read(map);
+  return map.kind == Node::Kind::empty ? KneeRule() : schema.read(map);
 }
 
 void warn_of_idle_keys(const Node& resolved, const Scenario& scenario, Program& program) {

@@ -23,14 +23,14 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 8> retired_k
      {"send", "exposure"},
      {"send", "proxy_share"}}};
 
-std::vector<std::string> retired_keys_in(const Node& map) {
-  std::vector<std::string> found;
+void note_retired_keys(const Node& map, Software& software) {
   for (const auto& [group, key] : retired_keys) {
     const Node* values = map.find(group);
-    if (values != nullptr && values->find(key) != nullptr)
-      found.push_back(fmt::format("software.{}.{}", group, key));
+    const Node* value = values != nullptr ? values->find(key) : nullptr;
+    if (value == nullptr) continue;
+    if (software.retired_keys.empty()) software.retired_at = value->at;
+    software.retired_keys.push_back(fmt::format("software.{}.{}", group, key));
   }
-  return found;
 }
 
 /// Each file has figures for all generations, and some for each.
@@ -111,7 +111,7 @@ Software read_software(const Node* map) {
     figures.at = map->at;
   }
   software.costs = read_costs(figures);
-  software.retired_keys = retired_keys_in(figures);
+  note_retired_keys(figures, software);
   if (const Node* model = figures.find("model")) {
     read_choice(*model, std::array<std::string_view, 1>{"streams"});
     software.names_its_model = true;

@@ -25,8 +25,9 @@ struct Software {
   Generation generation = Generation::hopper;
   Costs costs;
   Tuning tuning;
-  /// The platform sets these keys, which no longer act.
+  /// The platform sets these keys, which no longer act. The first of them stands at `retired_at`.
   std::vector<std::string> retired_keys;
+  Location retired_at;
   /// It says `model: streams`, which a calibration for an earlier model of the stacks does not.
   bool names_its_model = false;
 };

@@ -245,7 +245,7 @@ TEST_CASE("retired figures load with one warning, and change nothing") {
       simulate(sum, {"platform.software.nccl.jitter=0.9", "platform.software.nvls.exposure=1"});
   CHECK(run.time == simulate(sum).time);
   REQUIRE(run.warnings.size() == 1);
-  check_contains(run.warnings.front(), "software.nccl.jitter");
+  check_contains(run.warnings.front(), ": software.nccl.jitter");
   check_contains(run.warnings.front(), "software.nvls.exposure no longer act");
 }
 

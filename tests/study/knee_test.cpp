@@ -42,6 +42,26 @@ TEST_CASE("a step's knee of communication follows its breakdown, and is no small
   check_contains(sweep["findings"][0]["text"], "within 1 % of the best communication time");
 }
 
+TEST_CASE("a sweep says if all of its communication is hidden") {
+  const Workspace space;
+  space.write("s.yaml", R"(
+platform: hgx_h100
+knee: {metric: communication}
+sweep: {platform.link_types.nvlink.buffer: [0.5xBDP, 2xBDP]}
+workload:
+  kind: concurrent
+  workloads:
+    - {kind: compute, time: 10ms}
+    - {kind: transfers, transfers: [{from: gpu0, to: gpu1, size: 1MB}]}
+)");
+  const std::string hidden = "all communication is hidden";
+  check_contains(space.json_of("icsim sweep s.yaml --json")["findings"].dump(), hidden);
+  const json shown =
+      space.json_of("icsim sweep s.yaml --json --set workload.workloads.0.time=1ns --set knee=");
+  CHECK(shown["findings"].dump().find(hidden) == std::string::npos);
+  CHECK(shown["knees"][0]["metric"] == "time");
+}
+
 TEST_CASE("a wrong knee is bad input, and one with no buffer to sweep gives a warning") {
   const Workspace space;
   for (const auto& [knee, message] : {std::pair("{metric: comunication}", "communication"),
