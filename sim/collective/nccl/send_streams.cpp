@@ -92,7 +92,7 @@ class WaveWriter {
       const bool is_remote = layout.island_of[from] != layout.island_of[to];
       const std::size_t distance = (to + request_.ranks() - from) % request_.ranks();
       Connection& connection =
-          local_and_remote.at(is_remote ? 1 : 0)[{from, is_remote && distance % 2 == 1, distance}];
+          local_and_remote.at(is_remote ? 1 : 0)[{from, is_remote ? distance % 2 : 0, distance}];
       connection.size += size;
       return connection;
     };
@@ -127,7 +127,7 @@ class WaveWriter {
   /// neighbour to neighbour would lock into convoys through a shared NIC.
   struct Turn {
     std::size_t from = 0;
-    bool is_in_second_pass = false;
+    std::size_t pass = 0;
     std::size_t distance = 0;
 
     auto operator<=>(const Turn&) const = default;
