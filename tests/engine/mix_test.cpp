@@ -21,7 +21,8 @@ std::string training_on(const std::string& gpus) {
          gpus;
 }
 
-TEST_CASE("two jobs take their times alone on a non-blocking fabric, and longer where they share uplinks") {
+TEST_CASE("two jobs take their times alone on a non-blocking fabric, and longer where they share uplinks" *
+          is_long) {
   const std::string one = training_on("[gpu0..7, gpu16..23]");
   const std::string other = training_on("[gpu8..15, gpu24..31]");
   const std::string rails = "platform: hgx_h100\nnodes: 4";
@@ -134,7 +135,8 @@ TEST_CASE("a slow GPU or link holds up only its own replica") {
 }
 
 TEST_CASE(
-    "an event after the step changes neither its time nor its cost, and one within it costs little more") {
+    "an event after the step changes neither its time nor its cost, and one within it costs little more" *
+    is_long) {
   const std::string scenario = project_file("scenarios/llama_70b_training.yaml");
   const RunOptions options{.textbook = false};
   const Simulated healthy = simulate(scenario, {}, options);

@@ -109,7 +109,7 @@ TEST_CASE("under the real stacks, limit.set saves at least half of what the best
              inferred_well);
 }
 
-TEST_CASE("the socket link is named, although a NIC is the root of more stalls") {
+TEST_CASE("the socket link is named, although a NIC is the root of more stalls" * is_long) {
   const LimitCase scenario(
       "platform: p.yaml\nnodes: 2\nworkload: {kind: collective, op: all_gather, size: 1GiB}");
   std::string matrix = "\tGPU0\tGPU1\tGPU2\tGPU3\tGPU4\tGPU5\tGPU6\tGPU7\tNIC0\tNIC1\n";
@@ -320,7 +320,7 @@ TEST_CASE("striped links that feed a slow receiver are no congestion") {
   check_contains(run["buffers"], "only keeps pace with the drain of gpu1");
 }
 
-TEST_CASE("time that a chain stalls is not put down to NCCL's channels") {
+TEST_CASE("time that a chain stalls is not put down to NCCL's channels" * is_long) {
   const LimitCase tree(R"(
 platform: {base: hgx_h100, link_types: {network: {buffer: 9KiB, assumed: []}}}
 nodes: 4
