@@ -102,6 +102,18 @@ TEST_CASE("where packets cannot be afforded, rates keep the stalls and the resul
   check_like_exact(scenario, run, 0.02);
 }
 
+TEST_CASE("packets that are cut short are owned up to, even where rates are valid for what is left" *
+          is_long) {
+  const std::string ring = R"(
+platform: {base: pcie_8gpu, scale: {alpha: 0.5}}
+nodes: 2
+workload: {kind: collective, op: all_gather, size: 8MiB, algorithm: ring, channels: 8}
+)";
+  REQUIRE(simulate(ring).approximate.empty());
+  for (const std::int64_t events : {400'000, 800'000})
+    CHECK_FALSE(simulate(ring, {}, {.limits = {.packet_events = events}}).approximate.empty());
+}
+
 TEST_CASE("lumps agree with single streams where those are alike, and the result says that it has them") {
   const std::string scenario = R"(
 platform: {base: hgx_h100, cluster: {network: {topology: fat_tree, nodes_per_leaf: 2, oversubscription: 4}}}

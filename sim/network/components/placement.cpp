@@ -286,7 +286,9 @@ void Placement::review_packets() {
       context_.clock.at(from, [this] { review_packets(); });
     return;
   }
-  if (!obstacle.empty()) context_.budget.admit(rates_in_place_of_packets(obstacle));
+  if (is_over_budget)
+    context_.budget.admit(
+        rates_in_place_of_packets(obstacle.empty() ? "rates take over with empty buffers" : obstacle));
   std::vector<TimedStream> rest;
   packets_.stop(rest);
   if (!rest.empty()) move_as_rates(rest);
