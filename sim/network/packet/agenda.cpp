@@ -1,47 +1,51 @@
 #include "icsim/network/packet/agenda.hpp"
 
+#include <span>
+
 namespace icsim::packet {
 
 namespace {
 
 constexpr std::size_t prefetched_together = 16;
-constexpr int prefetch_depth = 5;
+constexpr int prefetch_depth = 4;
+/// Even a small fabric outgrows the nearest cache, so each sleeper is fetched while those before it act.
+constexpr std::size_t sleepers_ahead = 2;
 
 }  // namespace
 
 /// One sleeper's reads each wait for the one before. Those of several, taken depth by depth, overlap.
 void Agenda::prefetch_from(std::size_t first) const {
   const std::size_t end = std::min(due_.size(), first + prefetched_together);
-  for (std::size_t i = first; i < end; ++i) __builtin_prefetch(due_[i]);
+  for (std::size_t i = first; i < end; ++i) prefetch_bytes(due_[i].sleeper, Sleeper::hot_bytes);
   for (int depth = 0; depth < prefetch_depth; ++depth) {
-    for (std::size_t i = first; i < end; ++i) due_[i]->prefetch(depth);
+    for (std::size_t i = first; i < end; ++i) due_[i].sleeper->prefetch(depth);
   }
 }
 
 bool Agenda::run_next_before(Picoseconds limit) {
-  if (due_.empty()) {
-    if (filled_ == 0) return false;
-    const auto lowest = static_cast<std::size_t>(std::countr_zero(filled_));
-    if (time_of(earliest_[lowest]) >= limit) return false;
-    present_ = earliest_[lowest];
-    earliest_[lowest] = no_key;
-    filled_ &= filled_ - 1;
-    for (const Alarm& alarm : buckets_[lowest]) place(alarm);
-    buckets_[lowest].clear();
-  }
+  if (limit <= now() || !alarms_.take_below(key_of(limit), due_)) return false;
+  // Sleepers may set alarms for this very turn.
+  do {
+    ring();
+  } while (alarms_.take_below(alarms_.present() + 1, due_));
+  return true;
+}
+
+void Agenda::ring() {
   const Picoseconds time = now();
-  if (time >= limit) return false;
-  // By index: a sleeper may add to the list.
-  for (std::size_t i = 0; i < due_.size(); ++i) {
-    if (prefetches_ && i % prefetched_together == 0) prefetch_from(i);
-    Sleeper& sleeper = *due_[i];
+  const std::span<const Alarm> due = due_;
+  for (std::size_t i = 0; i < due.size(); ++i) {
+    if (!prefetches_) {
+      prefetch_bytes(due[std::min(i + sleepers_ahead, due.size() - 1)].sleeper, Sleeper::hot_bytes);
+    } else if (i % prefetched_together == 0) {
+      prefetch_from(i);
+    }
+    Sleeper& sleeper = *due[i].sleeper;
     if (sleeper.wakes_at_ > time) continue;
     sleeper.wakes_at_ = never;
     ++events_;
     sleeper.wake(time);
   }
-  due_.clear();
-  return true;
 }
 
 }  // namespace icsim::packet

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "icsim/core/units.hpp"
+#include "icsim/network/packet/timing_wheel.hpp"
 
 namespace icsim::packet {
 
@@ -19,6 +20,9 @@ class Sleeper {
  public:
   /// Of those that wake at one instant, the early ones act first.
   enum class Turn : std::uint8_t { early, late };
+
+  /// A sleeper should keep what it reads on waking within this many bytes of its start, which are prefetched.
+  static constexpr std::size_t hot_bytes = 448;
 
   explicit Sleeper(Turn turn) : turn_(turn) {}
   Sleeper(const Sleeper&) = delete;
@@ -40,19 +44,16 @@ inline void prefetch_bytes(const void* start, std::size_t size) {
     __builtin_prefetch(static_cast<const char*>(start) + offset);
 }
 
-/// A radix heap: an alarm lies in the bucket of the highest bit in which it differs from the present. Alarms
-/// are near at hand and many share an instant, so most move once or twice, in sequential memory.
+/// The agenda is the event queue. Sleepers wake in order of time and turn, and then in the order in which
+/// they asked.
 class Agenda {
  public:
-  Agenda() { earliest_.fill(no_key); }
-
   /// Has no effect on a sleeper that wakes sooner anyway: it must then ask again.
   void wake(Sleeper& sleeper, Picoseconds time) {
     if (time >= sleeper.wakes_at_) return;
     sleeper.wakes_at_ = time;
-    const std::uint64_t key = std::max(
-        present_, 2 * static_cast<std::uint64_t>(time.value()) + static_cast<std::uint64_t>(sleeper.turn_));
-    place({key, &sleeper});
+    const std::uint64_t key = key_of(time) + static_cast<std::uint64_t>(sleeper.turn_);
+    alarms_.add({std::max(alarms_.present(), key), &sleeper});
   }
 
   /// Runs what is due at the next instant, if that is before `limit`. Says whether it was.
@@ -61,8 +62,8 @@ class Agenda {
   /// Pays once the sleepers no longer fit the processor's cache.
   void start_prefetching() { prefetches_ = true; }
 
-  bool is_empty() const { return due_.empty() && filled_ == 0; }
-  Picoseconds now() const { return time_of(present_); }
+  bool is_empty() const { return alarms_.empty(); }
+  Picoseconds now() const { return time_of(alarms_.present()); }
   std::int64_t events() const { return events_; }
 
  private:
@@ -70,26 +71,17 @@ class Agenda {
     std::uint64_t key = 0;
     Sleeper* sleeper = nullptr;
   };
-  static constexpr std::uint64_t no_key = std::numeric_limits<std::uint64_t>::max();
+  static std::uint64_t key_of(Picoseconds time) { return 2 * static_cast<std::uint64_t>(time.value()); }
   static Picoseconds time_of(std::uint64_t key) { return Picoseconds(static_cast<std::int64_t>(key / 2)); }
 
-  void place(const Alarm& alarm) {
-    if (alarm.key == present_) return due_.push_back(alarm.sleeper);
-    const auto bucket = static_cast<std::size_t>(63 - std::countl_zero(alarm.key ^ present_));
-    buckets_[bucket].push_back(alarm);
-    earliest_[bucket] = std::min(earliest_[bucket], alarm.key);
-    filled_ |= std::uint64_t{1} << bucket;
-  }
-
+  void ring();
   void prefetch_from(std::size_t first) const;
 
   bool prefetches_ = false;
-  std::uint64_t present_ = 0;
-  std::uint64_t filled_ = 0;
   std::int64_t events_ = 0;
-  std::vector<Sleeper*> due_;
-  std::array<std::uint64_t, 64> earliest_{};
-  std::array<std::vector<Alarm>, 64> buckets_;
+  /// These alarms are ringing.
+  std::vector<Alarm> due_;
+  TimingWheel<Alarm> alarms_;
 };
 
 }  // namespace icsim::packet
