@@ -12,27 +12,24 @@ namespace icsim::packet {
 class Arbiter {
  public:
   Arbiter(std::size_t virtual_channels, std::pmr::memory_resource& memory)
-      : rounds_(virtual_channels, &memory), expected_(&memory) {
-    expected_.reserve(4);
-  }
+      : later_(&memory), other_rounds_(virtual_channels - 1) {}
 
   /// The queue joins the back of the round at `ready`.
   void expect(Queue& queue, Picoseconds ready) {
-    expected_.push_back({ready, arrivals_++, &queue});
-    std::push_heap(expected_.begin(), expected_.end());
-    next_expected_ = std::min(next_expected_, ready);
+    if (ready >= next_expected_) return expect_later({ready, ++arrivals_, &queue});
+    if (first_expected_ != nullptr) expect_later({next_expected_, -++arrivals_, first_expected_});
+    next_expected_ = ready;
+    first_expected_ = &queue;
   }
   Picoseconds next_expected() const { return next_expected_; }
   void admit(Picoseconds now) {
     while (next_expected_ <= now) {
-      join(*expected_.front().queue);
-      std::pop_heap(expected_.begin(), expected_.end());
-      expected_.pop_back();
-      next_expected_ = expected_.empty() ? never : expected_.front().ready;
+      join(*first_expected_);
+      expect_next();
     }
   }
   void join(Queue& queue) {
-    Round& round = rounds_[queue.virtual_channel];
+    Round& round = round_of(queue.virtual_channel);
     queue.next = nullptr;
     queue.served = 0;
     (round.first == nullptr ? round.first : round.last->next) = &queue;
@@ -41,7 +38,7 @@ class Arbiter {
   }
   /// For the queue that was just served, if it has another packet ready.
   void rejoin(Queue& queue) {
-    Round& round = rounds_[queue.virtual_channel];
+    Round& round = round_of(queue.virtual_channel);
     if (++queue.served == queue.quantum || round.first == nullptr) return join(queue);
     queue.next = std::exchange(round.first, &queue);
     ++ready_;
@@ -49,29 +46,30 @@ class Arbiter {
 
   /// The queue that is likeliest to be served next; null if there is none.
   const Queue* likely_next() const {
-    return rounds_.front().first != nullptr ? rounds_.front().first
-           : expected_.empty()              ? nullptr
-                                            : expected_.front().queue;
+    return first_round_.first != nullptr ? first_round_.first : first_expected_;
   }
 
   bool has_ready() const { return ready_ > 0; }
-  Queue* next_in(std::size_t virtual_channel) const { return rounds_[virtual_channel].first; }
+  Queue* next_in(std::size_t virtual_channel) const {
+    return (virtual_channel == 0 ? first_round_ : other_rounds_[virtual_channel - 1]).first;
+  }
   void take_turn(std::size_t virtual_channel) {
-    rounds_[virtual_channel].first = rounds_[virtual_channel].first->next;
+    Round& round = round_of(virtual_channel);
+    round.first = round.first->next;
     --ready_;
   }
 
   void drop_if(const std::function<bool(const Queue&)>& is_spent) {
     ready_ = 0;
-    for (Round& round : rounds_) {
-      for (Queue* queue = std::exchange(round.first, nullptr); queue != nullptr;) {
+    for (std::size_t virtual_channel = 0; virtual_channel <= other_rounds_.size(); ++virtual_channel) {
+      for (Queue* queue = std::exchange(round_of(virtual_channel).first, nullptr); queue != nullptr;) {
         Queue& each = *std::exchange(queue, queue->next);
         if (!is_spent(each)) join(each);
       }
     }
-    std::erase_if(expected_, [&](const Expected& expected) { return is_spent(*expected.queue); });
-    std::make_heap(expected_.begin(), expected_.end());
-    next_expected_ = expected_.empty() ? never : expected_.front().ready;
+    std::erase_if(later_, [&](const Expected& expected) { return is_spent(*expected.queue); });
+    std::make_heap(later_.begin(), later_.end());
+    if (first_expected_ != nullptr && is_spent(*first_expected_)) expect_next();
   }
 
  private:
@@ -81,7 +79,9 @@ class Arbiter {
   };
   struct Expected {
     Picoseconds ready;
-    std::uint64_t arrival = 0;
+    /// It breaks ties. A queue that loses first place to a sooner one is still ahead of all the others, so it
+    /// gets a negative number.
+    std::int64_t arrival = 0;
     Queue* queue = nullptr;
 
     /// The earliest is the top of the heap.
@@ -90,11 +90,33 @@ class Arbiter {
     }
   };
 
+  Round& round_of(std::size_t virtual_channel) {
+    return virtual_channel == 0 ? first_round_ : other_rounds_[virtual_channel - 1];
+  }
+  [[gnu::noinline]] void expect_later(const Expected& expected) {
+    later_.push_back(expected);
+    std::push_heap(later_.begin(), later_.end());
+  }
+  void expect_next() {
+    next_expected_ = never;
+    first_expected_ = nullptr;
+    if (later_.empty()) return;
+    next_expected_ = later_.front().ready;
+    first_expected_ = later_.front().queue;
+    std::pop_heap(later_.begin(), later_.end());
+    later_.pop_back();
+  }
+
+  // Most ports expect one queue at a time and have one virtual channel, and so read nothing outside this
+  // object.
   Picoseconds next_expected_ = never;
+  Queue* first_expected_ = nullptr;
   std::size_t ready_ = 0;
-  std::uint64_t arrivals_ = 0;
-  std::pmr::vector<Round> rounds_;
-  std::pmr::vector<Expected> expected_;
+  Round first_round_;
+  /// The expected queues after the first are in this heap.
+  std::pmr::vector<Expected> later_;
+  std::int64_t arrivals_ = 0;
+  std::vector<Round> other_rounds_;
 };
 
 }  // namespace icsim::packet

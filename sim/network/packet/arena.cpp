@@ -1,5 +1,7 @@
 #include "icsim/network/packet/arena.hpp"
 
+#include <algorithm>
+#include <bit>
 #include <cstdlib>
 #include <memory>
 
@@ -12,6 +14,8 @@ Arena::~Arena() {
 }
 
 void* Arena::do_allocate(std::size_t size, std::size_t alignment) {
+  // Nothing spans more cache lines than it must.
+  alignment = std::max(alignment, std::bit_ceil(std::min<std::size_t>(size, 64)));
   if (std::align(alignment, size, free_, room_) == nullptr) {
     constexpr std::size_t huge_page = std::size_t{2} << 20;
     constexpr std::size_t small_block = std::size_t{64} << 10;

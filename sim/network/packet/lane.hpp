@@ -15,10 +15,17 @@ struct Holdup {
 };
 
 /// One virtual channel of one sub-link: the sender's credit, and the receiver's buffer that it stands for.
-class Lane {
+class alignas(64) Lane {
  public:
+  /// A packet's passage reads only this much of a lane, unless the receiver is `fifo`.
+  static constexpr std::size_t hot_bytes = 128;
+
   Lane(Port& port, std::size_t sub_link, Bytes buffer)
-      : port_(&port), sub_link_(static_cast<std::uint32_t>(sub_link)), credit_(buffer), buffer_(buffer) {}
+      : port_(&port),
+        sub_link_(static_cast<std::uint32_t>(sub_link)),
+        credit_(buffer),
+        least_credit_(buffer),
+        buffer_(buffer) {}
 
   Port& port() const { return *port_; }
   std::size_t sub_link() const { return sub_link_; }
@@ -35,11 +42,13 @@ class Lane {
   /// Counts what the pool has lent too, so call it after borrowing.
   void spend(Bytes size) {
     credit_ -= size;
-    peak_in_flight_ = std::max(peak_in_flight_, in_flight());
+    least_credit_ = std::min(least_credit_, credit_ - loan_.size);
   }
   void send_credit_back(Bytes size, Picoseconds arrives, const Holdup& holdup, Arena& memory) {
+    const bool is_in_order = returns_.empty() || returns_[returns_.size() - 1].arrives <= arrives;
     returns_.push_back({arrives, size, holdup}, memory);
     next_credit_ = std::min(next_credit_, arrives);
+    if (is_in_order) return;
     // Packets leave a switch at different rates, so one that started later can finish sooner.
     for (std::size_t i = returns_.size() - 1; i > 0 && returns_[i - 1].arrives > arrives; --i)
       std::swap(returns_[i - 1], returns_[i]);
@@ -60,13 +69,22 @@ class Lane {
   };
   Loan& loan() { return loan_; }
 
+  /// From now on only the peak of the buffer's level is exact. A packet that cannot raise the peak is then
+  /// counted before it arrives, which saves keeping its time.
+  void keep_only_peak_level() { keeps_only_peak_ = true; }
   void expect_in_buffer(Bytes size, Picoseconds arrives, Arena& memory) {
-    arrivals_.push_back({arrives, size}, memory);
+    if (arrivals_.empty() && can_count_early(size)) {
+      buffered_ += size;
+    } else {
+      arrivals_.push_back({arrives, size}, memory);
+    }
   }
   /// Returns the buffer's level as the packet starts to leave.
   Bytes take_from_buffer(Bytes size, Picoseconds now) {
-    for (; !arrivals_.empty() && arrivals_.front().time <= now; arrivals_.pop_front()) {
-      buffered_ += arrivals_.front().size;
+    for (; !arrivals_.empty(); arrivals_.pop_front()) {
+      const Arrival& next = arrivals_.front();
+      if (!can_count_early(next.size) && next.time > now) break;
+      buffered_ += next.size;
     }
     return note_level(std::exchange(buffered_, buffered_ - size));
   }
@@ -74,7 +92,7 @@ class Lane {
     peak_buffered_ = std::max(peak_buffered_, level);
     return level;
   }
-  Bytes peak_in_flight() const { return peak_in_flight_; }
+  Bytes peak_in_flight() const { return buffer_ - least_credit_; }
   Bytes peak_buffered() const { return peak_buffered_; }
 
   /// For a `fifo` receiver, where only the oldest packet may compete for its output.
@@ -96,18 +114,22 @@ class Lane {
     Bytes size;
   };
 
+  bool can_count_early(Bytes size) const { return keeps_only_peak_ && buffered_ + size <= peak_buffered_; }
+
   Port* port_;
   std::uint32_t sub_link_;
-  Bytes credit_;
+  bool keeps_only_peak_ = false;
   Picoseconds next_credit_ = never;
   Ring<Credit> returns_;
+  Bytes credit_;
+  /// The credit in hand, less any loan, was this low when most was in flight.
+  Bytes least_credit_;
   Ring<Arrival> arrivals_;
-  Holdup last_holdup_;
-  Bytes buffer_;
   Bytes buffered_;
-  Bytes peak_in_flight_;
   Bytes peak_buffered_;
+  Holdup last_holdup_;
   Loan loan_;
+  Bytes buffer_;
   Line line_;
 };
 

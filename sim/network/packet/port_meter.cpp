@@ -5,12 +5,12 @@
 namespace icsim::packet {
 
 PortMeter::PortMeter(ChannelId id, const Channel& channel, const TrackBudget& track_budget, Fabric& fabric)
-    : id_(id),
-      covers_bdp_(channel.stall_per_round_trip() == Seconds()),
-      root_(id),
-      timeline_(track_budget.capacity > 0
+    : timeline_(track_budget.capacity > 0
                     ? std::make_unique<PortTimeline>(track_budget, channel.count, fabric.skipped)
                     : nullptr),
+      id_(id),
+      covers_bdp_(channel.stall_per_round_trip() == Seconds()),
+      root_(id),
       books_(std::make_unique<Books>(Books{channel.count})) {}
 
 // A buffer that covers its round trip stalls only because some packet in it waits, though not always the one

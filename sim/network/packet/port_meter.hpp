@@ -93,6 +93,9 @@ class PortMeter {
   void settle_blame();
   std::size_t blame_like_since_mark(Picoseconds duration);
 
+  std::unique_ptr<PortTimeline> timeline_;
+  std::size_t leading_root_ = no_index;
+  Picoseconds lead_;
   ChannelId id_;
   bool covers_bdp_;
   std::uint32_t stalled_sub_links_ = 0;
@@ -103,13 +106,10 @@ class PortMeter {
   Picoseconds observed_at_;
   Picoseconds last_stall_end_;
   std::size_t root_;
-  std::size_t leading_root_ = no_index;
-  Picoseconds lead_;
   std::size_t downstream_root_ = no_index;
   /// Stalls not yet in the books: those of `downstream_root_`, and its own.
   Picoseconds passed_on_;
   Picoseconds own_;
-  std::unique_ptr<PortTimeline> timeline_;
   std::unique_ptr<Books> books_;
 };
 

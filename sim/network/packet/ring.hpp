@@ -10,38 +10,40 @@ namespace icsim::packet {
 template <class T>
 class Ring {
  public:
-  bool empty() const { return size_ == 0; }
-  std::size_t size() const { return size_; }
-  T& operator[](std::size_t index) { return slots_[(first_ + index) & (capacity_ - 1)]; }
+  bool empty() const { return first_ == end_; }
+  std::size_t size() const { return end_ - first_; }
+  T& operator[](std::size_t index) { return slots_[(first_ + index) & mask_]; }
   void prefetch_ends() const {
-    __builtin_prefetch(slots_ + first_);
-    __builtin_prefetch(slots_ + ((first_ + size_) & (capacity_ - 1)));
+    __builtin_prefetch(slots_ + (first_ & mask_));
+    __builtin_prefetch(slots_ + (end_ & mask_));
   }
-  const T& front() const { return slots_[first_]; }
+  const T& front() const { return slots_[first_ & mask_]; }
 
   void push_back(const T& item, std::pmr::memory_resource& memory) {
-    if (size_ == capacity_) grow(memory);
-    (*this)[size_++] = item;
+    if (end_ - first_ == capacity_) grow(memory);
+    slots_[end_++ & mask_] = item;
   }
-  void pop_front() {
-    // An empty ring starts over at its first slot, which is the likeliest to be in the cache.
-    first_ = --size_ == 0 ? 0 : (first_ + 1) & (capacity_ - 1);
-  }
+  void pop_front() { ++first_; }
 
  private:
-  void grow(std::pmr::memory_resource& memory) {
-    const std::uint32_t capacity = capacity_ == 0 ? 8 : 2 * capacity_;
+  [[gnu::noinline]] void grow(std::pmr::memory_resource& memory) {
+    const std::uint32_t capacity = capacity_ == 0 ? 4 : 2 * capacity_;
     T* slots = std::pmr::polymorphic_allocator<T>(&memory).allocate(capacity);
-    for (std::uint32_t i = 0; i < capacity; ++i) std::construct_at(slots + i, i < size_ ? (*this)[i] : T());
+    for (std::uint32_t i = 0; i < capacity; ++i)
+      std::construct_at(slots + i, i < capacity_ ? (*this)[i] : T());
     slots_ = slots;
-    capacity_ = capacity;
     first_ = 0;
+    end_ = capacity_;
+    capacity_ = capacity;
+    mask_ = capacity - 1;
   }
 
   T* slots_ = nullptr;
   std::uint32_t capacity_ = 0;
+  std::uint32_t mask_ = 0;
+  /// These two count up for ever, and may wrap around.
   std::uint32_t first_ = 0;
-  std::uint32_t size_ = 0;
+  std::uint32_t end_ = 0;
 };
 
 }  // namespace icsim::packet
