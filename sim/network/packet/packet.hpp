@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <functional>
+#include <set>
 #include <vector>
 
 #include "icsim/network/packet/agenda.hpp"
 #include "icsim/network/packet/arena.hpp"
 #include "icsim/network/packet/pool.hpp"
+#include "icsim/network/packet/wire.hpp"
 #include "icsim/program/program.hpp"
 
 namespace icsim::packet {
@@ -170,6 +172,8 @@ struct Fabric {
   std::function<void(const Leg&)> on_landing;
   /// Called when a leg that reports it has sent its last packet.
   std::function<void(const Leg&, Picoseconds now)> on_departure;
+  /// Ports point into this set.
+  std::set<Wire> wires;
 };
 
 }  // namespace icsim::packet

@@ -30,39 +30,71 @@ const Stage* choose_chain(Leg& leg) {
       ->stages.data();
 }
 
+/// Asks the cache for what a packet in a buffer points to, and will need when it leaves.
+void prefetch_neighbours(const Packet& packet) {
+  __builtin_prefetch(packet.next);
+  prefetch_bytes(packet.stage + 1, 2 * sizeof(Stage));
+  prefetch_bytes(packet.lane, Lane::hot_bytes);
+}
+
+Bytes own_buffer(const Channel& channel) { return channel.own_buffer().value_or(unbounded); }
+
+template <class T>
+T* allocate(std::size_t count, Arena& memory) {
+  static_assert(std::is_trivially_destructible_v<T>);
+  return std::pmr::polymorphic_allocator<T>(&memory).allocate(count);
+}
+
+const Wire& share_wire(const Channel& channel, Picoseconds crossing_time, std::set<Wire>& wires) {
+  Wire wire{
+      .format = channel.spec->format,
+      .crossing_time = crossing_time,
+      .latency = to_picoseconds(channel.spec->latency),
+      .credit_return = to_picoseconds(channel.credit_return),
+      .credit_unit = channel.credit_unit,
+      .picoseconds_per_byte = picoseconds_per_second / (channel.spec->bandwidth * channel.speed).value(),
+      .full_packet = channel.spec->format.full_packet(),
+      .full_credit = channel.credit_for_full_packet()};
+  wire.full_packet_time = wire.time_for(wire.full_packet);
+  return *wires.insert(wire).first;
+}
+
 }  // namespace
 
 Port::Port(const Platform& platform, ChannelId id, const Channel& channel, Fabric& fabric, Shared shared,
            const TrackBudget& track_budget)
     : Sleeper(Turn::late),
-      crossing_time_(to_picoseconds(platform.crossing_time(id))),
-      format_(channel.spec->format),
+      is_plain_(channel.count * channel.spec->virtual_channels == 1 && shared.pool == nullptr),
+      has_pool_(shared.pool != nullptr),
+      is_duplex_(shared.duplex_free_at != nullptr),
+      receiver_is_fifo_(platform.device(channel.to).queueing == Queueing::fifo),
+      wire_(&share_wire(channel, to_picoseconds(platform.crossing_time(id)), fabric.wires)),
       arbiter_(channel.spec->virtual_channels, fabric.memory),
       fabric_(fabric),
-      sub_links_(channel.count, &fabric.memory),
-      credit_return_(to_picoseconds(channel.credit_return)),
-      full_packet_(format_.full_packet()),
-      full_credit_(channel.credit_for_full_packet()),
-      receiver_is_fifo_(platform.device(channel.to).queueing == Queueing::fifo),
+      sub_links_(channel.count == 1 ? &only_sub_link_ : allocate<SubLink>(channel.count, fabric.memory),
+                 channel.count),
       meter_(id, channel, track_budget, fabric),
-      lanes_(&fabric.memory),
+      only_lane_(*this, 0, own_buffer(channel)),
       shared_(shared),
+      live_(std::max<std::size_t>(channel.live, 1)),
       virtual_channels_(channel.spec->virtual_channels),
-      latency_(to_picoseconds(channel.spec->latency)),
       id_(id),
-      credit_unit_(channel.credit_unit),
       bdp_(channel.bdp()),
       duplex_ratio_(channel.spec->bandwidth / channel.spec->duplex_bandwidth.value_or(Rate(1))) {
-  const Bytes own_buffer = channel.own_buffer().value_or(unbounded);
-  lanes_.reserve(sub_links_.size() * virtual_channels_);
-  for (std::size_t i = 0; i < sub_links_.size() * virtual_channels_; ++i)
-    lanes_.emplace_back(*this, i / virtual_channels_, own_buffer);
-  follow_health(channel, never);
+  std::uninitialized_value_construct(sub_links_.begin(), sub_links_.end());
+  const std::size_t lanes = sub_links_.size() * virtual_channels_;
+  if (lanes > 1) {
+    lanes_ = allocate<Lane>(lanes, fabric.memory);
+    for (std::size_t i = 0; i < lanes; ++i)
+      std::construct_at(lanes_ + i, *this, i / virtual_channels_, own_buffer(channel));
+  }
+  // Only a timeline shows a buffer's level over time.
+  if (track_budget.capacity == 0)
+    std::ranges::for_each(std::span(lanes_, lanes), &Lane::keep_only_peak_level);
 }
 
 void Port::follow_health(const Channel& channel, Picoseconds now) {
-  picoseconds_per_byte_ = picoseconds_per_second / (channel.spec->bandwidth * channel.speed).value();
-  full_packet_time_ = time_for(full_packet_);
+  wire_ = &share_wire(channel, wire_->crossing_time, fabric_.wires);
   live_ = std::max<std::size_t>(channel.live, 1);
   next_sub_link_ = 0;
   fabric_.agenda.wake(*this, now);
@@ -91,10 +123,11 @@ void Port::drop_spent_sources(Picoseconds now) {
 
 bool Port::is_starved(std::size_t virtual_channel) {
   const Queue* queue = arbiter_.next_in(virtual_channel);
-  if (queue == nullptr || shared_.pool != nullptr) return false;
+  if (queue == nullptr || has_pool_) return false;
   for (std::size_t i = 0; i < sub_links_.size(); ++i) {
     Lane& each = lane(i, virtual_channel);
-    if (can_pay(each, on_wire(next_payload(*queue)), fabric_.agenda.now()) || each.next_credit() != never)
+    if (can_pay(each, wire_->on_wire(next_payload(*queue)), fabric_.agenda.now()) ||
+        each.next_credit() != never)
       return false;
   }
   return true;
@@ -112,38 +145,57 @@ void Port::expect(Queue& queue, Picoseconds ready) {
 }
 
 void Port::prefetch(int depth) const {
-  constexpr std::size_t arbiter_array_bytes = 112;
-  // The arbiter's arrays, the sub-links and the lanes follow the port in the arena.
-  if (depth == 0)
-    return prefetch_bytes(this, sizeof(Port) + arbiter_array_bytes + sizeof(SubLink) + sizeof(Lane));
   const Queue* queue = arbiter_.likely_next();
   if (queue == nullptr) return;
-  if (depth == 1) {
-    lanes_.front().prefetch_rings();
+  if (depth == 0) {
+    lanes_->prefetch_rings();
     return __builtin_prefetch(queue);
   }
   const Packet* packet = queue->packets.first();
-  if (packet == nullptr) return prefetch_bytes(queue->source, sizeof(Leg));
-  if (depth == 2) return __builtin_prefetch(packet);
-  if (depth == 3) {
-    prefetch_bytes(packet->lane, sizeof(Lane));
-    __builtin_prefetch(packet->next);
-    return prefetch_bytes(packet->stage + 1, 2 * sizeof(Stage));
-  }
+  if (packet == nullptr) return depth == 1 ? prefetch_bytes(queue->source, sizeof(Leg)) : void();
+  if (depth == 1) return __builtin_prefetch(packet);
+  if (depth == 2) return prefetch_neighbours(*packet);
   packet->lane->prefetch_rings();
-  const Port& before = packet->lane->port();
-  prefetch_bytes(&before.fabric_, 192);
-  prefetch_bytes(reinterpret_cast<const char*>(&before + 1) + arbiter_array_bytes, sizeof(SubLink));
+  prefetch_bytes(&packet->lane->port(), hot_bytes - Lane::hot_bytes);
   const Stage& here = packet->stage[1];
   if (here.next_queues == nullptr) return prefetch_bytes(packet->leg, sizeof(Leg));
   __builtin_prefetch(here.next_queues);
-  const Port& after = *std::next(&here)->port;
-  prefetch_bytes(&after, 192);
-  prefetch_bytes(&after + 1, arbiter_array_bytes);
+  __builtin_prefetch(std::next(&here)->port);
 }
 
-void Port::wake(Picoseconds now) {
+/// A hop runs through a dozen short functions, which are inlined here to save the calls between them.
+[[gnu::flatten]] void Port::wake(Picoseconds now) {
   arbiter_.admit(now);
+  if (is_plain_) return serve_only_lane(now);
+  serve_lanes(now);
+}
+
+/// Does what `serve_lanes` would do for a plain port, without its loops over sub-links and virtual channels.
+void Port::serve_only_lane(Picoseconds now) {
+  SubLink& sub_link = only_sub_link_;
+  Lane& lane = only_lane_;
+  while (sub_link.free_at <= now && arbiter_.has_ready()) {
+    Queue& queue = *arbiter_.next_in(0);
+    if (queue.source == nullptr) prefetch_neighbours(queue.packets.front());
+    const Bytes payload = next_payload(queue);
+    const Bytes size = wire_->on_wire(payload);
+    if (!lane.has_credit(wire_->credit_for(size), now)) {
+      sub_link.stalled_since = std::min(sub_link.stalled_since, now);
+      first_free_ = sub_link.free_at;
+      meter_.observe(now, 1, {}, first_free_);
+      return fabric_.agenda.wake(*this, std::min(lane.next_credit(), arbiter_.next_expected()));
+    }
+    arbiter_.take_turn(0);
+    send(queue, lane, payload, size, now);
+  }
+  end_stall(sub_link, lane, now);
+  first_free_ = sub_link.free_at;
+  meter_.observe(now, 0, std::max(first_free_ - now, Picoseconds()), first_free_);
+  fabric_.agenda.wake(*this,
+                      arbiter_.has_ready() ? first_free_ : std::max(arbiter_.next_expected(), first_free_));
+}
+
+[[gnu::flatten, gnu::noinline]] void Port::serve_lanes(Picoseconds now) {
   std::size_t sub_link = next_sub_link_;
   for (std::size_t tried = 0; tried < live_ && arbiter_.has_ready(); ++tried) {
     const std::size_t following = next_in_turn(sub_link, live_);
@@ -159,7 +211,7 @@ bool Port::try_send(std::size_t sub_link, Picoseconds now) {
     const std::size_t following = next_in_turn(virtual_channel, virtual_channels_);
     if (Queue* queue = arbiter_.next_in(virtual_channel)) {
       const Bytes payload = next_payload(*queue);
-      const Bytes size = on_wire(payload);
+      const Bytes size = wire_->on_wire(payload);
       if (can_pay(lane(sub_link, virtual_channel), size, now)) {
         next_virtual_channel_ = following;
         arbiter_.take_turn(virtual_channel);
@@ -175,11 +227,11 @@ bool Port::try_send(std::size_t sub_link, Picoseconds now) {
 /// Returns how long the packet takes.
 Picoseconds Port::occupy(std::size_t index, Bytes on_wire, Picoseconds now) {
   SubLink& sub_link = sub_links_[index];
-  const double exact = on_wire.real() * picoseconds_per_byte_ + sub_link.carry;
+  const double exact = on_wire.real() * wire_->picoseconds_per_byte + sub_link.carry;
   const Picoseconds duration(static_cast<std::int64_t>(exact));
   sub_link.carry = exact - duration.real();
   sub_link.free_at = now + duration;
-  if (shared_.duplex_free_at != nullptr) {
+  if (is_duplex_) {
     // The two directions take turns at the limit. A packet's worth of unused time is kept, for the gaps.
     Picoseconds& both = shared_.duplex_free_at[index];
     both = std::max(both, now - duration) + Picoseconds(std::llround(duration.real() * duplex_ratio_));
@@ -195,13 +247,13 @@ void Port::send(Queue& queue, Lane& lane, Bytes payload, Bytes on_wire, Picoseco
                                            : take_from_input(queue, now, now + duration);
   packet.on_wire = on_wire;
   packet.lane = &lane;
-  const Bytes credit = credit_for(on_wire);
-  packet.is_on_loan = shared_.pool != nullptr && !lane.has_credit(credit, now);
-  if (shared_.pool != nullptr) shared_.pool->lend(lane, packet.is_on_loan ? credit : Bytes());
+  const Bytes credit = wire_->credit_for(on_wire);
+  packet.is_on_loan = has_pool_ && !lane.has_credit(credit, now);
+  if (has_pool_) shared_.pool->lend(lane, packet.is_on_loan ? credit : Bytes());
   lane.spend(packet.is_on_loan ? Bytes() : credit);
   meter_.count_packet(packet, duration);
   ++fabric_.packet_hops;
-  pass_on(packet, now + latency_, now + duration + latency_);
+  pass_on(packet, now + wire_->latency, now + duration + wire_->latency);
 }
 
 Packet& Port::take_from_source(Leg& leg, Bytes payload, Picoseconds now) {
@@ -246,11 +298,11 @@ void Port::pass_on(Packet& packet, Picoseconds head, Picoseconds tail) {
   Lane& lane = *packet.lane;
   if (stage.next_queues != nullptr) {
     // Cut-through, but no sooner than lets the tail arrive before it has to leave.
-    const Port& next = *std::next(&stage)->port;
-    const Picoseconds leaving = packet.payload == next.format_.payload
-                                    ? next.full_packet_time_
+    const Wire& next = *std::next(&stage)->port->wire_;
+    const Picoseconds leaving = packet.payload == next.format.payload
+                                    ? next.full_packet_time
                                     : next.time_for(next.on_wire(packet.payload));
-    packet.ready = std::max(head, tail - leaving) + next.crossing_time_;
+    packet.ready = std::max(head, tail - leaving) + next.crossing_time;
   } else if (leg.into != nullptr && !leg.into->is_memory()) {
     packet.ready = tail + leg.into->crossing_time();
   } else {
@@ -261,7 +313,7 @@ void Port::pass_on(Packet& packet, Picoseconds head, Picoseconds tail) {
       return leg.into->receive(packet);
     }
     leg.landing += packet.payload;
-    leg.gauge.landed += fabric_.window.weigh(packet.payload, head - latency_);
+    leg.gauge.landed += fabric_.window.weigh(packet.payload, head - wire_->latency);
     leg.lands_at = std::max(leg.lands_at, tail);
     fabric_.packets.give_back(packet);
     if (leg.landing == leg.size) fabric_.on_landing(leg);
@@ -286,10 +338,10 @@ void Port::present(Packet& packet, std::size_t index, Picoseconds not_before) {
 }
 
 void Port::return_credit(const Packet& packet, Picoseconds gone, const Holdup& holdup) {
-  const Picoseconds arrives = gone + credit_return_;
+  const Picoseconds arrives = gone + wire_->credit_return;
   if (packet.is_on_loan)
-    return shared_.pool->send_back(*packet.lane, credit_for(packet.on_wire), arrives, holdup);
-  packet.lane->send_credit_back(credit_for(packet.on_wire), arrives, holdup, fabric_.memory);
+    return shared_.pool->send_back(*packet.lane, wire_->credit_for(packet.on_wire), arrives, holdup);
+  packet.lane->send_credit_back(wire_->credit_for(packet.on_wire), arrives, holdup, fabric_.memory);
   if (sub_links_[packet.lane->sub_link()].stalled_since != never) fabric_.agenda.wake(*this, arrives);
 }
 
@@ -308,7 +360,7 @@ void Port::release(const Packet& packet, Picoseconds now, Picoseconds gone, cons
 void Port::end_stall(SubLink& sub_link, const Lane& lane, Picoseconds now) {
   if (sub_link.stalled_since == never) return;
   meter_.count_stall(now - std::exchange(sub_link.stalled_since, never), lane.last_holdup());
-  if (shared_.pool == nullptr) return;
+  if (!has_pool_) return;
   // A lane that still wants some of the pool says so again at its next try.
   for (std::size_t i = 0; i < virtual_channels_; ++i) shared_.pool->lend(this->lane(lane.sub_link(), i), {});
 }
@@ -321,10 +373,10 @@ Picoseconds Port::next_chance_for(std::size_t sub_link, Picoseconds now) {
     if (queue == nullptr) continue;
     // A smaller packet may have come to the front since this sub-link had its try.
     Lane& blocked = lane(sub_link, virtual_channel);
-    chance =
-        std::min(chance, can_pay(blocked, on_wire(next_payload(*queue)), now) ? now : blocked.next_credit());
+    chance = std::min(
+        chance, can_pay(blocked, wire_->on_wire(next_payload(*queue)), now) ? now : blocked.next_credit());
   }
-  if (shared_.pool != nullptr) shared_.pool->wake_on_return(*this);
+  if (has_pool_) shared_.pool->wake_on_return(*this);
   return chance;
 }
 
@@ -357,12 +409,12 @@ void Port::sleep(Picoseconds now) {
 void Port::skip(Picoseconds now, Picoseconds duration) {
   Picoseconds busy_ahead;
   for (const SubLink& sub_link : sub_links_) busy_ahead += std::max(Picoseconds(), sub_link.free_at - now);
-  meter_.skip(now, duration, {live_, busy_ahead, picoseconds_per_byte_ / format_.efficiency()});
+  meter_.skip(now, duration, {live_, busy_ahead, wire_->picoseconds_per_byte / wire_->format.efficiency()});
 }
 
 ChannelUse Port::finish() {
   ChannelUse use = meter_.finish();
-  if (shared_.pool != nullptr) shared_.pool->collect(never);
+  if (has_pool_) shared_.pool->collect(never);
   for (std::size_t i = 0; i < sub_links_.size(); ++i) {
     Bytes peak_buffered;
     Bytes peak_in_flight;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <span>
 #include <tuple>
 
 #include "icsim/network/packet/arbiter.hpp"
@@ -57,6 +58,8 @@ class alignas(64) Port final : public Sleeper {
 
   void wake(Picoseconds now) override;
   void prefetch(int depth) const override;
+  void serve_lanes(Picoseconds now);
+  void serve_only_lane(Picoseconds now);
   void expect(Queue& queue, Picoseconds ready);
   bool try_send(std::size_t sub_link, Picoseconds now);
   void send(Queue& queue, Lane& lane, Bytes payload, Bytes on_wire, Picoseconds now);
@@ -70,53 +73,41 @@ class alignas(64) Port final : public Sleeper {
   void end_stall(SubLink& sub_link, const Lane& lane, Picoseconds now);
   void sleep(Picoseconds now);
 
-  Bytes on_wire(Bytes payload) const {
-    return payload == format_.payload ? full_packet_ : format_.packet_on_wire(payload);
-  }
-  Picoseconds time_for(Bytes on_wire) const {
-    return Picoseconds(std::llround(on_wire.real() * picoseconds_per_byte_));
-  }
-  Bytes credit_for(Bytes on_wire) const {
-    return on_wire == full_packet_ ? full_credit_ : credit_unit_ * pieces_to_cover(on_wire, credit_unit_);
-  }
   bool can_pay(Lane& lane, Bytes on_wire, Picoseconds now) {
-    const Bytes credit = credit_for(on_wire);
-    return lane.has_credit(credit, now) ||
-           (shared_.pool != nullptr && shared_.pool->can_lend(lane, credit, now));
+    const Bytes credit = wire_->credit_for(on_wire);
+    return lane.has_credit(credit, now) || (has_pool_ && shared_.pool->can_lend(lane, credit, now));
   }
   Lane& lane(std::size_t sub_link, std::size_t virtual_channel) {
     return lanes_[sub_link * virtual_channels_ + virtual_channel];
   }
 
   // In order of use, so that a packet's passage reads few cache lines. First what the port before needs.
+  /// A plain port has one lane and no pool, and so nothing to choose but whose turn it is.
+  bool is_plain_;
+  bool has_pool_;
+  bool is_duplex_;
+  bool receiver_is_fifo_;
   Picoseconds first_free_;
-  /// The sending device's time to pass a packet to this port.
-  Picoseconds crossing_time_;
-  Picoseconds full_packet_time_;
-  PacketFormat format_;
+  const Wire* wire_;
   Arbiter arbiter_;
 
   // Then what the port after needs.
   Fabric& fabric_;
+  /// A port with one sub-link or one lane holds it in itself, and any other has them in the arena.
+  SubLink only_sub_link_;
   /// The first `live_` work.
-  std::pmr::vector<SubLink> sub_links_;
-  Picoseconds credit_return_;
-  Bytes full_packet_;
-  Bytes full_credit_;
-  bool receiver_is_fifo_;
+  std::span<SubLink> sub_links_;
+  Lane* lanes_ = &only_lane_;
   PortMeter meter_;
+  Lane only_lane_;
 
-  std::pmr::vector<Lane> lanes_;
+  // A plain port needs none of the rest to move a packet.
   Shared shared_;
-  std::size_t live_ = 0;
+  std::size_t live_;
   std::size_t virtual_channels_;
   std::size_t next_sub_link_ = 0;
   std::size_t next_virtual_channel_ = 0;
-  double picoseconds_per_byte_ = 0;
-  Picoseconds latency_;
-
   ChannelId id_;
-  Bytes credit_unit_;
   Bytes bdp_;
   /// A packet's time at the limit on both directions, over its time on the wire.
   double duplex_ratio_;
