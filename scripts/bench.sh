@@ -84,12 +84,19 @@ bench hgx_4GiB_half_bdp compare hgx.yaml --set platform.link_types.nvlink.buffer
 bench uneven_skew compare hgx.yaml --set nodes=8 --set 'workload={kind: collective, op: all_to_all, size: 64MiB, skew: 1}'
 bench uneven_random compare hgx.yaml --set nodes=8 --set "workload={kind: collective, op: all_to_all, matrix: $scratch/matrix.csv}"
 bench ring_16384 alone hgx.yaml --set nodes=2048 --set workload.size=1GiB
-for nodes in 64 128 129 640; do
+for nodes in 64 128 129 300 640; do
   bench "nccl_${nodes}_nodes" alone hgx.yaml --set stack=nccl --set "nodes=$nodes" --set workload.size=1GiB
 done
 bench nccl_nvl72 alone hgx.yaml --set stack=nccl --set platform=gb200_nvl72 --set nodes=18 --set workload.size=8GiB
+all_to_all=(hgx.yaml --set stack=nccl --set workload.op=all_to_all --set workload.size=1GiB)
+slow_link='events=[{link: [nic3, leaf3], speed: 0.5}]'
+bench rails_1024 alone "${all_to_all[@]}" --set nodes=128
+bench rails_1024_hashed alone "${all_to_all[@]}" --set nodes=128 --set platform.cluster.network.switch.multipath=hash
+bench rails_16384_slow_link alone "${all_to_all[@]}" --set nodes=2048 --set "$slow_link"
+bench rails_16384_slow_ideal alone "${all_to_all[@]}" --set nodes=2048 --set "$slow_link" --set stack=ideal
 bench decode_tp8 alone "$repository/scenarios/hgx_h100_tp8.yaml"
 bench deepseek_ep64 alone "$repository/scenarios/deepseek_v3_ep64.yaml"
+bench deepseek_ep256 alone deepseek_ep256.yaml
 bench hot_expert_prefill alone hot_expert_prefill.yaml
 bench uniform_640 alone hgx.yaml --set nodes=8 --set 'workload={kind: traffic, pattern: uniform, size: 16MiB, messages: 10}'
 for requests in 100000 1000000; do
@@ -101,7 +108,11 @@ bench training_64_slow_link alone "$training" --set 'events=[{at: 7s, link: [gpu
 bench training_64_slow_gpu alone "$training" --set 'events=[{at: 7s, gpu: gpu0, speed: 0.5}]'
 bench training_64_long alone "$training" --set workload.batch=1280
 bench training_64_twice alone two_jobs.yaml
-bench training_16384 alone llama_405b_training.yaml
+bench training_16384 alone llama_405b_training.yaml --out "$scratch/files"
+bench training_16384_faults alone llama_405b_training.yaml --out "$scratch/files" \
+  --set 'events=[{gpu: gpu5000, speed: 0.8}, {at: 3s, link: [leaf9, spine3], state: down}]'
+bench training_131072 alone llama_405b_training.yaml --out "$scratch/files" --set nodes=16384 \
+  --set platform.cluster.network.ports=128 --set workload.parallel.dp=1024 --set workload.batch=16384
 if [[ accuracy =~ $pattern ]]; then
   # The figures are wanted here, whether or not they meet the tests' bounds.
   { ICSIM_SEEDS=600 "$build_folder/tests/engine_tests" --source-file='*accuracy*,*chain_test*' || true; } | grep ' cases; '

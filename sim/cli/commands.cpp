@@ -19,6 +19,7 @@
 #include "icsim/report/summary.hpp"
 #include "icsim/report/sweep_report.hpp"
 #include "icsim/report/trace.hpp"
+#include "icsim/scenario/forecast.hpp"
 #include "icsim/scenario/scenario.hpp"
 #include "icsim/study/limit_trials.hpp"
 #include "icsim/study/plan.hpp"
@@ -72,6 +73,20 @@ std::vector<WhatIf> ask_what_if(const ScenarioFile& file, const RunArguments& ar
   return rank_what_ifs(lab, platform, run);
 }
 
+/// Takes the middle point for all of them.
+void warn_of_long_sweep(const SweepArguments& arguments, const Lab& lab, const Grid& grid) {
+  const std::vector<std::vector<std::size_t>> places = grid.places();
+  try {
+    const Scenario middle = read_scenario(lab.resolve(grid.changes_at(places[places.size() / 2])));
+    const Forecast forecast =
+        forecast_of(middle, {.exact = arguments.exact}, static_cast<double>(places.size()));
+    if (const auto warning = forecast.warning(arguments.jobs.value_or(available_cores())))
+      log_warning(*warning);
+  } catch (const Error&) {
+    // The sweep itself reports a point that is bad input, and runs the others.
+  }
+}
+
 SweepResult sweep_with(const SweepArguments& arguments, const ScenarioFile& file,
                        const std::optional<PointStore>& store, Node& inputs) {
   ProgressBar progress;
@@ -80,6 +95,7 @@ SweepResult sweep_with(const SweepArguments& arguments, const ScenarioFile& file
                                     : local_executor(arguments.jobs.value_or(available_cores()), store),
            store, arguments.exact, std::ref(progress)});
   const Grid grid(file, lab, parse_changes(arguments.varied, "--vary"));
+  if (!arguments.slurm) warn_of_long_sweep(arguments, lab, grid);
   SweepResult sweep = run_sweep(lab, grid);
   inputs = lab.resolve(grid.changes_at(std::ranges::find_if(sweep.points, &Trial::succeeded)->place));
   progress.clear();

@@ -158,8 +158,7 @@ void follow_pcie_tree(const Survey& survey, Ranks& island) {
 /// Says how many islands must be measured. Islands are alike until links fail, and then the worst one counts,
 /// since NCCL's ranks agree on the least that any of them found.
 std::size_t islands_to_measure(const Platform& platform, const Layout& layout) {
-  const auto is_whole = [](const Channel& channel) { return channel.live == channel.count; };
-  return std::ranges::all_of(platform.channels(), is_whole) ? 1 : layout.islands.size();
+  return platform.has_links_down() ? layout.islands.size() : 1;
 }
 
 /// The rings' hops that leave a rank of one of the first `islands`, for another island or within its own, at
@@ -177,7 +176,8 @@ Reach measure_reach(const Survey& survey, const Layout& layout, std::size_t isla
       reach.alpha = std::max(reach.alpha, route.latency + route.software_overhead);
       for (const Path& path : route.paths) {
         for (const Hop& hop : path.hops)
-          loads[{island, hop.channel}] += path.share / static_cast<double>(layout.rings.size());
+          loads[{island, hop.channel}] +=
+              path.share / route.width_of(hop) / static_cast<double>(layout.rings.size());
       }
     }
   }

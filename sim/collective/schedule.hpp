@@ -31,6 +31,8 @@ struct Message {
   /// If there is a group, a switch makes this tree over it, and `from` and `to` are both its head.
   Tree tree = Tree::merge_to_head;
   const Ranks* group = nullptr;
+  /// It stands for this many like messages between like ranks, and its size is that of them all.
+  std::size_t copies = 1;
 };
 using Messages = std::vector<Message>;
 

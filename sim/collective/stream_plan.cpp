@@ -62,7 +62,8 @@ StreamPlan plan_real(const Request& request, const Library& library) {
       return plan_by_nccl(request, library.tuning,
                           spans ? nccl::Algorithm::nvls_tree : nccl::Algorithm::nvls);
     case Family::sends:
-      return request.collective.exchanges_tokens ? plan_token_exchange(request) : nccl::send_streams(request);
+      return request.collective.exchanges_tokens ? plan_token_exchange(request)
+                                                 : nccl::send_streams(request, library.samples_waves);
     case Family::peer:
       return vllm::peer_streams(request);
     case Family::textbook:

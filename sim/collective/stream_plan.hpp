@@ -20,6 +20,14 @@ struct StreamPlan {
   Chain chain;
   /// All streams of a kind of hop take the pace of the busiest sender, so that no receiver gets too much.
   bool paces_evenly = false;
+  /// A plan with too many waves of sends to solve each has no rounds of its own, but a few *samples*, each
+  /// the plan of one wave. They run in the order of `sampled_waves`, with a barrier after each wave.
+  struct SampledWaves {
+    std::size_t sample = 0;
+    std::size_t count = 1;
+  };
+  std::vector<StreamPlan> samples;
+  std::vector<SampledWaves> sampled_waves;
 };
 
 /// The software that runs the collectives.
@@ -28,6 +36,7 @@ struct Library {
   const Tuning& tuning;
   /// As in Kernel.
   std::size_t launches = 1;
+  bool samples_waves = false;
 };
 
 StreamPlan plan_streams(const Request& request, const Library& library);

@@ -1,6 +1,7 @@
 #include "icsim/engine/chain_model.hpp"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "icsim/engine/chain_run.hpp"
 
@@ -40,6 +41,7 @@ void for_each_use(const components::SolvedBatch& solved, Visit visit) {
 
 template <class Visit>
 void for_each_hop(const Route& route, Bytes payload, Visit visit) {
+  if (payload == Bytes()) return;
   std::vector<std::int64_t> dealt;
   deal(route.paths, std::abs(payload.value()), 0, dealt);
   for (std::size_t i = 0; i < dealt.size(); ++i) {
@@ -48,9 +50,36 @@ void for_each_hop(const Route& route, Bytes payload, Visit visit) {
   }
 }
 
+/// The two directions under a duplex limit count as one link.
+ChannelId shared_link(const Platform& platform, ChannelId id) {
+  return platform.channel(id).spec->duplex_bandwidth ? id / 2 * 2 : id;
+}
+
+/// Gives the links that stalled, or were offered more than they carry.
+std::unordered_set<ChannelId> contested_links(components::Footprints& footprints,
+                                              const components::Batch& batch,
+                                              const components::SolvedBatch& solved) {
+  const Platform& platform = footprints.platform();
+  std::unordered_set<ChannelId> contested;
+  std::unordered_map<ChannelId, Rate> both_ways;
+  const auto cap_of = [](const Stream& stream) { return stream.cap.value_or(Rate()).value(); };
+  footprints.for_each_load(batch.moving(), cap_of, [&](ChannelId id, double load) {
+    const Channel& channel = platform.channel(id);
+    const Rate offered =
+        channel.spec->duplex_bandwidth ? both_ways[shared_link(platform, id)] += Rate(load) : Rate(load);
+    if (offered > channel.payload_rate() * 1.01) contested.insert(shared_link(platform, id));
+  });
+  for_each_use(solved, [&](ChannelId id, const ChannelUse& use) {
+    if (use.stalled > use.busy / 50)
+      contested.insert(shared_link(platform, footprints.bundles().first_of(first_channel_of(id))));
+  });
+  return contested;
+}
+
 /// Says whether a second slice of each stream makes some link stall more than the first did, or fills its
 /// buffer further. `period` is the time that a slice takes.
-bool carries_over(const components::SolvedBatch& one, const components::SolvedBatch& two, Seconds period) {
+bool carries_over(const Bundles& bundles, const components::SolvedBatch& one,
+                  const components::SolvedBatch& two, Seconds period) {
   std::unordered_map<ChannelId, const ChannelUse*> firsts;
   for_each_use(one, [&](ChannelId id, const ChannelUse& use) { firsts[id] = &use; });
   bool grows = false;
@@ -58,8 +87,10 @@ bool carries_over(const components::SolvedBatch& one, const components::SolvedBa
     const auto first = firsts.find(id);
     // A short slice may not have reached all of its route's paths.
     if (first == firsts.end()) return;
+    const std::size_t width = level_of(id) > 0 ? bundles.width_of(first_channel_of(id)) : 1;
     grows = grows || use.stalled - first->second->stalled * 2 > period * most_head_start ||
-            use.peak_buffered - first->second->peak_buffered > scaled(first->second->payload, most_growth);
+            use.peak_buffered - first->second->peak_buffered >
+                scaled(first->second->payload / width, most_growth);
   });
   return grows;
 }
@@ -87,8 +118,8 @@ bool ChainModel::measure(Sample& sample) {
     HopTimes& hop = measured_[sample.members[n]];
     const Route& route = *sample.batch.streams[n].route;
     const Seconds arrival = sample.solved->arrivals[n].time;
-    const Seconds slack = packet_times(context().routes.platform(), route) + hop.sending.time * 0.002;
-    if (slices > 1 && arrival - hop.delay > hop.sending.time + route.latency + slack) {
+    const Seconds late = arrival - hop.delay - route.latency - hop.sending.time * 1.002;
+    if (slices > 1 && late > Seconds() && late > packet_times(context().routes.platform(), route)) {
       if (!doubled) {
         components::Batch twice{.streams = sample.batch.streams, .delays = sample.batch.delays};
         for (Stream& stream : twice.streams) stream.size = stream.size * 2;
@@ -99,7 +130,8 @@ bool ChainModel::measure(Sample& sample) {
     hop.transit = std::max(Seconds(), arrival - hop.delay - hop.sending.time);
     period = std::max(period, hop.sending.time);
   }
-  sample.leaves_backlog = doubled && carries_over(*sample.solved, *doubled, period);
+  sample.leaves_backlog =
+      doubled && carries_over(network.footprints().bundles(), *sample.solved, *doubled, period);
   return true;
 }
 
@@ -124,37 +156,25 @@ void ChainModel::measure_transits_apart(const Sample& sample) {
 
 /// In a sample all streams send at once. That is as in the chain if those that compete for a link always do.
 bool ChainModel::stands_for_all(const Sample& sample, const Timetable& timetable) const {
-  struct Use {
-    Rate offered;
-    std::vector<std::uint32_t> streams;
-    bool stalls = false;
-  };
   components::Footprints& footprints = context().network.footprints();
-  std::unordered_map<ChannelId, Use> uses;
+  const std::unordered_set<ChannelId> contested = contested_links(footprints, sample.batch, *sample.solved);
+  if (contested.empty()) return true;
+  std::unordered_map<ChannelId, std::vector<std::uint32_t>> competitors;
   Seconds start = max_simulated_time;
   Seconds end;
   for (std::size_t n = 0; n < sample.members.size(); ++n) {
-    const Stream& stream = sample.batch.streams[n];
-    for (const Footprint::Crossing& crossing : footprints.of(*stream.route).crossings) {
-      // The two directions under a duplex limit count as one link.
-      const bool is_duplex =
-          footprints.platform().channel(crossing.channel).spec->duplex_bandwidth.has_value();
-      Use& use = uses[is_duplex ? crossing.channel / 2 * 2 : crossing.channel];
-      use.offered += stream.cap.value_or(Rate()) * crossing.share;
-      use.streams.push_back(sample.members[n]);
+    for (const Footprint::Crossing& crossing : footprints.of(*sample.batch.streams[n].route).crossings) {
+      if (const ChannelId link = shared_link(footprints.platform(), crossing.channel);
+          contested.contains(link))
+        competitors[link].push_back(sample.members[n]);
     }
     start = std::min(start, timetable.first_starts[sample.members[n]]);
     end = std::max(end, timetable.last_arrivals[sample.members[n]].time);
   }
-  for_each_use(*sample.solved,
-               [&](ChannelId id, const ChannelUse& use) { uses[id].stalls = use.stalled > use.busy / 50; });
   const std::int64_t slices = source_.chain().kind_of(sample.members.front()).slices;
-  return std::ranges::all_of(uses, [&](const auto& entry) {
-    const auto& [id, use] = entry;
-    if (use.streams.size() < 2 ||
-        (!use.stalls && use.offered <= footprints.platform().channel(id).payload_rate() * 1.01))
-      return true;
-    return std::ranges::all_of(use.streams, [&, other = use.streams.front()](std::uint32_t i) {
+  return std::ranges::all_of(competitors, [&](const auto& entry) {
+    const std::vector<std::uint32_t>& streams = entry.second;
+    return std::ranges::all_of(streams, [&, other = streams.front()](std::uint32_t i) {
       const Seconds sending = measured_[i].sending.time;
       const double skew =
           std::abs((timetable.first_starts[i] - timetable.first_starts[other]) / sending) +
@@ -165,32 +185,80 @@ bool ChainModel::stands_for_all(const Sample& sample, const Timetable& timetable
 }
 
 std::optional<RoundModel::Alone> ChainModel::solve() {
+  // A sample of waves is approximate anyway, and this takes one solution where a timetable may take three.
+  if (messages().ranking().averages_over != nullptr) return at_mean_rates();
   samples_.clear();
   needs_slices_ = false;
   measured_ = unhindered_;
   for (std::vector<std::uint32_t>& members : phases_of(source_.chain())) {
     if (!measure(samples_.emplace_back(Sample{std::move(members)}))) return std::nullopt;
+    if (samples_.back().leaves_backlog) break;
   }
-  const Timetable timetable = source_.timetable_of(measured_);
-  const auto is_valid = [&](const Sample& sample) {
-    return !sample.leaves_backlog && stands_for_all(sample, timetable);
-  };
-  if (std::ranges::all_of(samples_, is_valid)) {
-    if (timetable.end().time > unhindered_end_ * (1 + slight_lateness)) {
+  if (!samples_.back().leaves_backlog) {
+    const Timetable timetable = source_.timetable_of(measured_);
+    if (std::ranges::all_of(samples_,
+                            [&](const Sample& sample) { return stands_for_all(sample, timetable); })) {
+      if (timetable.end().time <= unhindered_end_ * (1 + slight_lateness)) return by_timetable(timetable);
       for (const Sample& sample : samples_) measure_transits_apart(sample);
       return by_timetable(source_.timetable_of(measured_));
     }
-    return by_timetable(timetable);
   }
   samples_.clear();
   needs_slices_ = can_afford_slices();
   if (needs_slices_) return std::nullopt;
   context().network.budget().admit(components::unaffordable_slices);
-  return RoundModel::solve();
+  return at_mean_rates();
+}
+
+/// Moves each phase through the network by itself, with every stream at the mean rate of its unhindered
+/// timetable. What a stream loses there holds up the later phases, though not its own.
+std::optional<RoundModel::Alone> ChainModel::at_mean_rates() {
+  const components::Batch& whole = *batch();
+  const std::vector<std::vector<std::uint32_t>> phases = phases_of(source_.chain());
+  std::vector<std::shared_ptr<components::SolvedBatch>> solved;
+  std::vector<Seconds> unhindered_starts(whole.streams.size());
+  std::vector<Seconds> late(whole.streams.size());
+  for (const std::vector<std::uint32_t>& members : phases) {
+    components::Batch phase;
+    Seconds first = max_simulated_time;
+    for (const std::uint32_t i : members) first = std::min(first, whole.wait_of(i, *whole.streams[i].route));
+    for (const std::uint32_t i : members) {
+      phase.streams.push_back(whole.streams[i]);
+      phase.delays.push_back(unhindered_starts[i] = whole.wait_of(i, *whole.streams[i].route) - first);
+    }
+    if (!solved.emplace_back(context().network.solve_alone(phase))) return std::nullopt;
+    for (std::size_t n = 0; n < members.size(); ++n) {
+      const Stream& stream = phase.streams[n];
+      const Seconds sending = stream.cap ? stream.size / *stream.cap : Seconds();
+      late[members[n]] =
+          solved.back()->arrivals[n].time - phase.delays[n] - sending - unhindered_[members[n]].transit;
+    }
+  }
+  const Timetable timetable = source_.timetable_of(unhindered_, late);
+  Alone made{.times = no_times()};
+  Seconds stalled;
+  for (std::size_t phase = 0; phase < phases.size(); ++phase) {
+    const std::vector<components::Solution::Arrival> arrivals = std::exchange(solved[phase]->arrivals, {});
+    for (const components::Solution::Arrival& arrival : arrivals) stalled += arrival.delivery.stalled;
+    Seconds offset = max_simulated_time;
+    for (const std::uint32_t i : phases[phase])
+      offset = std::min(offset, timetable.first_starts[i] - unhindered_starts[i]);
+    for (std::size_t n = 0; n < arrivals.size(); ++n) {
+      const std::uint32_t i = phases[phase][n];
+      Delivery delivery = arrivals[n].delivery;
+      delivery.stalled = stalled;
+      const Seconds arrival = std::max(timetable.last_arrivals[i].time, offset + arrivals[n].time);
+      count(i, arrival, delivery, *whole.streams[i].route, made.times);
+      made.quiet = std::max(made.quiet, arrival);
+    }
+    made.bookings.push_back({solved[phase], offset});
+  }
+  return made;
 }
 
 RoundModel::Alone ChainModel::by_timetable(const Timetable& timetable) {
   Alone made{.quiet = timetable.end().time, .times = no_times()};
+  std::map<ChannelId, Bytes> extras;
   // A stall anywhere in the chain may hold up any stream.
   Seconds stalled;
   for (const Sample& sample : samples_) {
@@ -208,11 +276,12 @@ RoundModel::Alone ChainModel::by_timetable(const Timetable& timetable) {
       delivery.stalled = stalled;
       count(i, timetable.last_arrivals[i].time, delivery, *slice.route, made.times);
       for_each_hop(*slice.route, batch()->streams[i].size - slice.size * slices,
-                   [&](ChannelId id, Bytes payload) { made.corrections[id] += payload; });
+                   [&](ChannelId id, Bytes payload) { extras[id] += payload; });
     }
     made.bookings.push_back({sample.solved, offset, (end - offset) / std::max<std::int64_t>(1, slices - 1),
                              static_cast<std::size_t>(slices)});
   }
+  made.correction = context().network.correction_of(extras);
   return made;
 }
 
@@ -230,6 +299,8 @@ double ChainModel::weighed_slices() {
 }
 
 bool ChainModel::can_afford_slices() {
+  // A sample of waves must be solved alone, since it stands for the others.
+  if (messages().ranking().averages_over != nullptr) return false;
   double packet_hops = 0;
   for (const Stream& stream : batch()->streams) {
     const Footprint* footprint =
@@ -270,7 +341,9 @@ Seconds ChainModel::book_until(Seconds start, TaskId task, ChainState& state) {
       stalled += sample.solved->arrivals[n].delivery.stalled * state.started(i);
       for_each_hop(*slice.route, sent - slice.size * of_all, [&](ChannelId id, Bytes payload) {
         const Channel& channel = context().routes.platform().channel(id);
-        network.correct(id, payload, payload / channel.payload_rate() * channel.live / channel.count);
+        network.correct(id, payload,
+                        payload / channel.payload_rate() * channel.live /
+                            (channel.count * slice.route->bundles->width_of(id)));
       });
     }
   }

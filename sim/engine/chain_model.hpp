@@ -36,11 +36,11 @@ class ChainModel final : public RoundModel {
   };
 
   std::optional<Alone> solve() override;
-  bool may_fold() const override { return false; }
   bool measure(Sample& sample);
   void measure_transits_apart(const Sample& sample);
   bool stands_for_all(const Sample& sample, const Timetable& timetable) const;
   Alone by_timetable(const Timetable& timetable);
+  std::optional<Alone> at_mean_rates();
   double weighed_slices();
   bool can_afford_slices();
   void send_at_mean_rates(Sending sending);

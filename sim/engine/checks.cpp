@@ -1,5 +1,3 @@
-#include "icsim/engine/checks.hpp"
-
 #include <algorithm>
 #include <set>
 
@@ -8,19 +6,25 @@
 #include "icsim/collective/algorithms.hpp"
 #include "icsim/collective/family.hpp"
 #include "icsim/core/text.hpp"
+#include "icsim/engine/all_pairs.hpp"
+#include "icsim/engine/engine.hpp"
 #include "icsim/engine/roofline.hpp"
 
 namespace icsim {
 namespace {
 
-bool sends_between_all_pairs(const Collective& collective) {
-  const std::string_view name = choose_algorithm(collective).name;
-  return (name == "direct" || name.ends_with("_shot")) && !has_root(collective.op) &&
-         collective.op != Op::send_recv;
+void check_pairs(const Platform& platform, const Collective& collective, const Conditions& conditions,
+                 const Program& program) {
+  const std::vector<DeviceId>& gpus = program.groups[collective.group];
+  if (gpus.size() / collective.copies <= most_listed_ranks || !sends_between_all_pairs(collective)) return;
+  std::string_view reason = why_pairs_are_listed(platform, program, collective, conditions.fidelity);
+  if (reason.empty() && !has_few_senders({platform, gpus, conditions.events}, gpus.size()))
+    reason = "faults or uneven wiring make its GPUs of over 256 kinds";
+  if (!reason.empty()) check_listing(program, collective, reason);
 }
 
-void check_collective(const Collective& collective, const Conditions& conditions, Program& program) {
-  constexpr std::size_t most_direct_ranks = 2048;
+void check_collective(const Platform& platform, const Collective& collective, const Conditions& conditions,
+                      Program& program) {
   const Algorithm& algorithm = choose_algorithm(collective);
   for (std::string& warning : check_choices(collective, conditions.stack)) {
     if (std::ranges::find(program.warnings, warning) == program.warnings.end())
@@ -29,13 +33,7 @@ void check_collective(const Collective& collective, const Conditions& conditions
   if (algorithm.name == "nvls" && (conditions.path.threshold || !conditions.path.forced.empty())) {
     program.warnings.emplace_back("'path' has no effect on the streams that nvls sends through the switch");
   }
-  if (sends_between_all_pairs(collective) &&
-      program.groups[collective.group].size() / collective.copies > most_direct_ranks) {
-    reject(collective.algorithm.at,
-           fmt::format(
-               "'{}' sends a message between every two ranks at once, and is limited to {} ranks; use ring",
-               algorithm.name, most_direct_ranks));
-  }
+  check_pairs(platform, collective, conditions, program);
 }
 
 void warn_of_limits(const Platform& platform, Program& program) {
@@ -83,39 +81,10 @@ void check_program(const Platform& platform, const Conditions& conditions, Progr
   for (const Task& task : program.tasks) {
     const auto* collective = std::get_if<Collective>(&task.work);
     if (collective != nullptr && checked.emplace(collective->group, task.operation).second)
-      check_collective(*collective, conditions, program);
+      check_collective(platform, *collective, conditions, program);
     const auto* compute = std::get_if<Compute>(&task.work);
     if (compute == nullptr || compute->time || !checked.emplace(compute->group, "").second) continue;
     for (const DeviceId gpu : program.groups[compute->group]) roofline({}, platform.device(gpu));
-  }
-}
-
-/// Across nodes such a round is rarely folded, and every pair needs a route.
-void warn_of_many_pairs(const Platform& platform, const Program& program, const RunSettings& settings) {
-  constexpr std::size_t many_ranks = 256;
-  for (const Task& task : program.tasks) {
-    const auto* collective = std::get_if<Collective>(&task.work);
-    if (collective == nullptr || platform.nodes() == 1 ||
-        program.groups[collective->group].size() / collective->copies <= many_ranks ||
-        !sends_between_all_pairs(*collective))
-      continue;
-    return settings.on_warning(
-        fmt::format("a message between every two of {} GPUs may take minutes and gigabytes to simulate",
-                    program.groups[collective->group].size()));
-  }
-}
-
-/// The flow fidelity takes no shortcuts, and SimGrid shares out the links anew whenever a message ends.
-void warn_if_long(Fidelity fidelity, const RunResult& textbook, const RunSettings& settings) {
-  constexpr double work_of_a_minute = 3e9;
-  const auto messages = static_cast<double>(textbook.engine.messages);
-  const double at_once = messages / static_cast<double>(textbook.engine.rounds_reused + 1);
-  const double work = messages * (500 + at_once);
-  if (fidelity == Fidelity::flow && work > work_of_a_minute) {
-    settings.on_warning(
-        fmt::format("{} over {} may take many minutes at flow fidelity; packet is faster on large runs",
-                    counted(static_cast<std::size_t>(textbook.engine.messages), "message"),
-                    counted(textbook.channels.size(), "link")));
   }
 }
 

@@ -77,11 +77,11 @@ class CollectiveExecution : public std::enable_shared_from_this<CollectiveExecut
   }
 
   /// A GPU spends a round on the latest message that it sent or received, and then waits.
-  static void spend_rounds(const RoundTimes& times, const RoundTimes::Slowest& slowest, std::size_t rounds,
-                           Execution& execution) {
+  void spend_rounds(const RoundTimes& times, const RoundTimes::Slowest& slowest, std::size_t rounds,
+                    Execution& execution) const {
     execution.record.split += slowest.critical() * rounds;
     for (auto& [gpu, sum] : execution.by_gpu) {
-      const auto found = times.by_gpu.find(gpu);
+      const auto found = times.by_gpu.find(context_.network.footprints().bundles().first_like(gpu));
       TimeSplit own = found != times.by_gpu.end() ? found->second : TimeSplit();
       own[Activity::waiting] += slowest.duration() - own.total();
       sum += own * rounds;
@@ -118,10 +118,15 @@ class CollectiveExecution : public std::enable_shared_from_this<CollectiveExecut
 
   void book(const PacedRound& round, RoundModel::Alone& alone, Seconds each, std::size_t rounds) {
     components::ComponentNetwork& network = context_.network;
-    for (const auto& [solved, offset, period, count] : alone.bookings)
-      network.book(solved, {position_.time + offset, count > 1 ? period : each, rounds * count, {&task_, 1}});
-    for (const auto& [channel, payload] : alone.corrections) network.correct(channel, payload * rounds);
-    network.counts().messages += static_cast<std::int64_t>(rounds * round.messages().all().size());
+    for (const auto& [solved, offset, period, count] : alone.bookings) {
+      // The slices of several rounds are drawn evenly spaced.
+      const Seconds spacing = count == 1    ? each
+                              : rounds == 1 ? period
+                                            : (each * rounds - offset) / (rounds * count);
+      network.book(solved, {position_.time + offset, spacing, rounds * count, {&task_, 1}});
+    }
+    if (alone.correction) network.book_unseen(alone.correction, rounds);
+    network.counts().messages += static_cast<std::int64_t>(rounds * round.messages().represented());
     network.counts().rounds_reused +=
         static_cast<std::int64_t>(rounds) - (std::exchange(alone.has_run, true) ? 0 : 1);
     spend_rounds(alone.times, alone.slowest, rounds, execution_);
@@ -225,17 +230,30 @@ class CollectiveExecution : public std::enable_shared_from_this<CollectiveExecut
     sent_ = &round_->at(slowdown_);
     times_ = sent_->no_times();
     const RoundMessages& messages = round_->messages();
-    left_.assign(times_.by_replica.size(), 0);
-    for (std::size_t i = 0; i < messages.all().size(); ++i) ++left_[messages.replica_of(i)];
+    left_ = messages.by_replica();
     has_gone_on_.assign(left_.size(), false);
     replicas_left_ = left_.size() - static_cast<std::size_t>(std::ranges::count(left_, 0));
     awaits_stragglers_ = false;
-    context_.network.counts().messages += std::ssize(messages.all());
+    context_.network.counts().messages += static_cast<std::int64_t>(messages.represented());
     sent_->send({position_.time, task_,
                  [this, kept = round_](std::size_t index, const Delivery& delivery, const Route& route) {
                    arrive(index, delivery, route);
                  },
-                 [this] { return context_.sharing.slowdown_of(copying_); }});
+                 [this] { return context_.sharing.slowdown_of(copying_); },
+                 [this](std::span<const std::size_t> indices, const Delivery& delivery, const Route& route) {
+                   arrive_together(indices, delivery, route);
+                 }});
+  }
+
+  /// Lumps keep their replicas in step, so one message of a class says how long all took.
+  void arrive_together(std::span<const std::size_t> indices, const Delivery& delivery, const Route& route) {
+    const Seconds elapsed = delivery.time.value_or(context_.clock.now()) - position_.time;
+    const RoundMessages& messages = round_->messages();
+    for (const std::size_t index : indices.subspan(1)) {
+      if (messages.is_drawn(index)) sent_->count(index, elapsed, delivery, route, times_);
+      if (--left_[messages.replica_of(index)] == 0) --replicas_left_;
+    }
+    arrive(indices.front(), delivery, route);
   }
 
   void arrive(std::size_t index, const Delivery& delivery, const Route& route) {

@@ -90,11 +90,19 @@ class TrafficSorter {
     if (record.route == nullptr || !routes_.insert(record.route).second) return;
     for (const Path& path : record.route->paths) {
       for (const Hop& hop : path.hops) {
-        transfer_channels_.insert(hop.channel);
-        const ChannelUse* use = run_.result.use_of(hop.channel);
-        if (use != nullptr && !use->causes.empty()) transfer_channels_.insert(use->causes.front().root);
+        if (record.route->width_of(hop) == 1) {
+          depend_on(hop.channel);
+        } else if (bundles_.insert(hop.channel).second) {
+          for (const ChannelId id : record.route->bundles->members_of(hop.channel)) depend_on(id);
+        }
       }
     }
+  }
+
+  void depend_on(ChannelId id) {
+    transfer_channels_.insert(id);
+    const ChannelUse* use = run_.result.use_of(id);
+    if (use != nullptr && !use->causes.empty()) transfer_channels_.insert(use->causes.front().root);
   }
 
   void add(const Collective& collective, const TaskRecord& record) {
@@ -127,6 +135,7 @@ class TrafficSorter {
   CriticalTraffic local_;
   CriticalTraffic remote_;
   std::set<const Route*> routes_;
+  std::set<ChannelId> bundles_;
   std::set<ChannelId> transfer_channels_;
   std::optional<std::pair<DeviceId, DeviceId>> local_pair_;
 };

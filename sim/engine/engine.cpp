@@ -5,8 +5,9 @@
 #include <fmt/core.h>
 
 #include "icsim/collective/algorithms.hpp"
-#include "icsim/engine/checks.hpp"
+#include "icsim/engine/all_pairs.hpp"
 #include "icsim/engine/feeding.hpp"
+#include "icsim/engine/forecast.hpp"
 #include "icsim/engine/reliefs.hpp"
 #include "icsim/engine/scheduler.hpp"
 #include "icsim/engine/simgrid_clock.hpp"
@@ -88,23 +89,47 @@ void describe_work(const Platform& platform, const Program& program, const std::
                        script.bill(duration)};
 }
 
-RunResult run_on(Clock& clock, Fidelity fidelity, const Platform& platform, Router& router,
-                 const Program& program, const Conditions& conditions, const RunSettings& settings,
-                 Seconds expected) {
+/// What the textbook's run and the real one share.
+struct Common {
+  const Platform& platform;
+  const Program& program;
+  Router& router;
+  const AllPairs* pattern = nullptr;
+};
+
+/// Gives the pattern if the run can take it, and rejects one that would have too many pairs to list.
+const AllPairs* pattern_for(const Common& common, const Conditions& conditions, const RunSettings& settings) {
+  const auto* collective = std::get_if<Collective>(&common.program.tasks.front().work);
+  if (collective == nullptr || !sends_between_all_pairs(*collective)) return nullptr;
+  const bool lists = settings.exact || conditions.fidelity == Fidelity::flow || common.pattern == nullptr;
+  if (lists) check_listing(common.program, *collective, "its pairs do not fall into a few classes");
+  return !lists && sends_all_at_once(*collective, conditions.stack) ? common.pattern : nullptr;
+}
+
+RunResult run_on(Clock& clock, Fidelity fidelity, const Common& common, const Conditions& conditions,
+                 const RunSettings& settings, Seconds expected) {
+  const Platform& platform = common.platform;
+  const Program& program = common.program;
+  Router& router = common.router;
+  const AllPairs* pattern = pattern_for(common, conditions, settings);
+  const Bundles* classes = pattern != nullptr ? &pattern->parts.classes() : nullptr;
   const TrackBudget budget{settings.timeline ? track_capacity(platform) : 0, settings.focus};
   const auto on_progress = [&](Seconds now) {
     if (settings.on_progress) settings.on_progress(expected > Seconds() ? std::min(now / expected, 0.99) : 0);
   };
-  LiveRoutes routes(platform, router, conditions, clock);
-  components::ComponentNetwork network(
-      {routes.platform(), clock, fidelity, settings.exact, budget, settings.limits, on_progress});
+  LiveRoutes routes(platform, router, conditions, clock, classes);
+  components::ComponentNetwork network({routes.platform(), classes != nullptr ? *classes : router.bundles(),
+                                        clock, fidelity, settings.exact, budget, settings.limits,
+                                        on_progress});
+  if (pattern != nullptr && pattern->may_form_convoys && fidelity == Fidelity::packet)
+    network.budget().admit(components::rates_in_place_of_packets("packets may arrive in convoys"));
   routes.schedule_events(network);
   GpuSharing sharing(platform, conditions, clock);
   Cohorts cohorts(
       program, sharing,
       settings.timeline ? drawn_gpus(program, conditions) : [](DeviceId /*gpu*/) { return false; });
-  const RunContext context{platform, program, conditions, clock,      network,
-                           routes,   sharing, cohorts,    on_progress};
+  const RunContext context{platform, program, conditions, clock,       network,
+                           routes,   sharing, cohorts,    on_progress, pattern};
   Scheduler scheduler(context, budget);
   scheduler.run();
   ensure(scheduler.is_finished(), "every task ends");
@@ -136,17 +161,27 @@ RunResult run_on(Clock& clock, Fidelity fidelity, const Platform& platform, Rout
 RunResult run_program(const Platform& platform, const Program& program, const Conditions& conditions,
                       const RunSettings& settings) {
   ensure(!program.tasks.empty(), "a program has a task");
-  if (settings.on_warning) warn_of_many_pairs(platform, program, settings);
-  Router router(platform);
+  check_exact(program, settings.exact);
+  if (settings.on_warning) {
+    Forecast forecast;
+    forecast.add(platform, program, conditions, settings);
+    if (const std::optional<std::string> warning = forecast.warning()) settings.on_warning(*warning);
+  }
+  const Bundles bundles = bundles_for(platform, program, conditions.events);
+  Router router(platform, bundles);
+  const std::unique_ptr<AllPairs> pattern =
+      AllPairs::find(platform, router, program, conditions, settings.limits.listed_ranks);
+  const Common common{platform, program, router, pattern.get()};
   const auto run_analytic = [&](const Conditions& under, const RunSettings& with) {
     Clock plain;
-    return run_on(plain, Fidelity::analytic, platform, router, program, under, with, {});
+    return run_on(plain, Fidelity::analytic, common, under, with, {});
   };
   const bool is_analytic = conditions.fidelity == Fidelity::analytic;
   const bool is_textbook = is_analytic && conditions.stack == Stack::ideal;
   Conditions ideal = conditions;
+  ideal.fidelity = Fidelity::analytic;
   ideal.stack = Stack::ideal;
-  const RunResult textbook =
+  RunResult textbook =
       settings.textbook && !is_textbook
           ? run_analytic(ideal, {.on_progress = settings.on_progress, .limits = settings.limits})
           : RunResult();
@@ -158,12 +193,11 @@ RunResult run_program(const Platform& platform, const Program& program, const Co
   };
   if (is_analytic) return with_textbook(run_analytic(conditions, settings));
 
-  if (settings.on_warning) warn_if_long(conditions.fidelity, textbook, settings);
+  textbook.channels = std::vector<ChannelUse>();
   // SimGrid's tear-down is slow and fails after an error, and the process is about to end.
   static Clock* const simgrid = start_simgrid_clock().release();
   ensure(simgrid->now() == Seconds() && !simgrid->next_instant(), "SimGrid runs once in a process");
-  return with_textbook(
-      run_on(*simgrid, conditions.fidelity, platform, router, program, conditions, settings, textbook.time));
+  return with_textbook(run_on(*simgrid, conditions.fidelity, common, conditions, settings, textbook.time));
 }
 
 }  // namespace icsim

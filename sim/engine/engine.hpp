@@ -17,7 +17,7 @@ struct RunSettings {
   std::optional<Seconds> focus;
   /// Called often, with an estimate of the share done.
   std::function<void(double)> on_progress;
-  /// Called before a run that will take minutes.
+  /// Called before a run that is expected to take over ten seconds.
   std::function<void(const std::string&)> on_warning;
   /// Whether to work out the textbook's time too.
   bool textbook = true;

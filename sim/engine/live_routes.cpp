@@ -18,6 +18,17 @@ const std::vector<Route>& routes_for(Router& router, const Address& address) {
 
 }  // namespace
 
+Bundles bundles_for(const Platform& platform, const Program& program, const Events& events) {
+  std::vector<std::size_t> links;
+  for (const LinkEvent& event : events.links) links.push_back(event.link);
+  std::vector<DeviceId> stops;
+  for (const Task& task : program.tasks) {
+    if (const auto* transfer = std::get_if<Transfer>(&task.work))
+      std::ranges::copy(transfer->stops, std::back_inserter(stops));
+  }
+  return {platform, links, stops};
+}
+
 TimeSplit split_message_time(Seconds elapsed, Seconds overhead, const Route& route, const Stream& stream,
                              const Delivery& delivery) {
   TimeSplit split;
@@ -31,18 +42,20 @@ TimeSplit split_message_time(Seconds elapsed, Seconds overhead, const Route& rou
   return split;
 }
 
-LiveRoutes::LiveRoutes(const Platform& platform, Router& healthy, const Conditions& conditions, Clock& clock)
+LiveRoutes::LiveRoutes(const Platform& platform, Router& healthy, const Conditions& conditions, Clock& clock,
+                       const Bundles* classes)
     : changing_(conditions.events.links.empty() ? std::nullopt : std::optional(platform)),
       platform_(changing_ ? *changing_ : platform),
       conditions_(conditions),
       clock_(clock),
       healthy_platform_(platform),
-      healthy_(healthy) {
+      healthy_(healthy),
+      classes_(classes) {
   for (const LinkEvent& event : conditions.events.links) {
     if (event.at > Seconds()) break;
     // Software can tell that a link is down, but not that it is slow.
     if (!at_start_ && event.live == platform.channel(2 * event.link).count) continue;
-    if (!at_start_) router_at_start_.emplace(at_start_.emplace(platform));
+    if (!at_start_) router_at_start_.emplace(at_start_.emplace(platform), healthy.bundles());
     at_start_->set_health(event.link, event.live, 1);
   }
 }
@@ -79,10 +92,24 @@ const Route* LiveRoutes::choose(const Platform& platform, Router& router, const 
                         : &conditions_.path.choose(platform, routes, address.size, address.software);
 }
 
+const Route* LiveRoutes::over_classes(const Route* route, const Address& address) {
+  if (classes_ == nullptr || route == nullptr) return route;
+  const auto [entry, is_new] = class_routes_.try_emplace({route, address.copies}, *route);
+  Route& wide = entry->second;
+  if (!is_new) return &wide;
+  wide.bundles = classes_;
+  wide.copies = static_cast<double>(address.copies);
+  wide.rate = wide.rate * wide.copies;
+  for (Path& path : wide.paths) {
+    for (Hop& hop : path.hops) hop.channel = classes_->first_of(hop.channel);
+  }
+  return &wide;
+}
+
 std::pair<const Route*, const Platform*> LiveRoutes::pacing_route(const Address& address) {
-  const Route* healthy = choose(healthy_platform_, healthy_, address);
+  const Route* healthy = over_classes(choose(healthy_platform_, healthy_, address), address);
   if (!at_start_ || !router_at_start_ || healthy == nullptr) return {healthy, &healthy_platform_};
-  const Route* left = choose(*at_start_, *router_at_start_, address);
+  const Route* left = over_classes(choose(*at_start_, *router_at_start_, address), address);
   if (left != nullptr && exit_type(*at_start_, *left) != exit_type(healthy_platform_, *healthy))
     return {left, &*at_start_};
   return {healthy, &healthy_platform_};
@@ -103,7 +130,7 @@ void LiveRoutes::apply_due_events(components::ComponentNetwork& network) {
   network.change_links(links, [&, &platform = *changing_] {
     for (const LinkEvent& event : due) platform.set_health(event.link, event.live, event.speed);
     events_applied_ += due.size();
-    if (!changed_) changed_.emplace(platform);
+    if (!changed_) changed_.emplace(platform, healthy_.bundles());
     changed_->forget();
   });
 }
@@ -117,7 +144,7 @@ const Route* LiveRoutes::find(const Address& address) {
     first_choice_ = {address.from,    address.to,       crossover->fast,
                      crossover->slow, crossover->bytes, exit_type(platform_, route) != crossover->fast};
   }
-  return &route;
+  return over_classes(&route, address);
 }
 
 const Route* LiveRoutes::require(const Address& address) {

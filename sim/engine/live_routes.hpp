@@ -1,6 +1,8 @@
 // This header is internal: it may change in any release.
 #pragma once
 
+#include <map>
+
 #include "icsim/collective/layout.hpp"
 #include "icsim/engine/conditions.hpp"
 #include "icsim/engine/task_outcome.hpp"
@@ -20,13 +22,17 @@ struct Address {
   std::optional<Tree> tree;
   /// This is blamed if the platform has no route for it.
   const Location* written_at = nullptr;
+  /// It stands for this many like messages, each of `size`.
+  std::size_t copies = 1;
 };
 
 /// Finds routes on the links as they are at the present time of a run, and applies the link events.
 class LiveRoutes {
  public:
-  /// `healthy` is the platform's own router, which serves until the first event.
-  LiveRoutes(const Platform& platform, Router& healthy, const Conditions& conditions, Clock& clock);
+  /// `healthy` is the platform's own router, which serves until the first event. If `classes` are given, the
+  /// hops of all routes are those classes.
+  LiveRoutes(const Platform& platform, Router& healthy, const Conditions& conditions, Clock& clock,
+             const Bundles* classes);
 
   /// Has the clock apply each event, with the network's streams recalled around it.
   void schedule_events(components::ComponentNetwork& network);
@@ -35,9 +41,6 @@ class LiveRoutes {
   const Route* find(const Address& address);
   /// Does the same, but ends the run if no link returns that could bring a route.
   const Route* require(const Address& address);
-
-  /// Keeps a route that the router did not find for as long as those that it did.
-  const Route& keep(Route route) { return kept_.emplace_back(std::move(route)); }
 
   Router& healthy_router() { return healthy_; }
   /// Gives the layout that NCCL finds when it starts, which lacks the links that are down at time 0. `gpus`
@@ -56,6 +59,7 @@ class LiveRoutes {
  private:
   Layout survey_one(const std::vector<DeviceId>& gpus, std::size_t island_size);
   const Route* choose(const Platform& platform, Router& router, const Address& address) const;
+  const Route* over_classes(const Route* route, const Address& address);
   void apply_due_events(components::ComponentNetwork& network);
   [[noreturn]] void fail_without_route(const Address& address) const;
 
@@ -70,10 +74,14 @@ class LiveRoutes {
   std::optional<Platform> at_start_;
   std::optional<Router> router_at_start_;
   std::optional<Router> changed_;
-  std::deque<Route> kept_;
+  const Bundles* classes_;
+  std::map<std::pair<const Route*, std::size_t>, Route> class_routes_;
   std::size_t events_applied_ = 0;
   std::optional<PathResult> first_choice_;
 };
+
+/// Gives bundles that hold for a whole run.
+Bundles bundles_for(const Platform& platform, const Program& program, const Events& events);
 
 /// Says where the time of a message went, given what held it up on its way.
 TimeSplit split_message_time(Seconds elapsed, Seconds overhead, const Route& route, const Stream& stream,

@@ -39,15 +39,17 @@ PacedRound::PacedRound(const RunContext& context, const Ranking& ranking, const 
   laps_ = count_laps();
 }
 
-Timetable PacedRound::timetable_of(std::span<const HopTimes> hops) const {
-  return {chain_, followers_, hops, std::clamp<std::int64_t>(slices_followed / std::ssize(hops), 32, 1024)};
+Timetable PacedRound::timetable_of(std::span<const HopTimes> hops, std::span<const Seconds> late) const {
+  return {chain_, followers_, hops, std::clamp<std::int64_t>(slices_followed / std::ssize(hops), 32, 1024),
+          late};
 }
 
 std::size_t PacedRound::count_laps() {
   const std::int64_t slices = chain_.kinds.front().slices;
   if (chain_.kinds.back().phase > 0 || slices < least_laps * least_slices_in_lap) return 1;
-  const std::vector<HopTimes>& hops = hops_at(1);
-  if (longest_sending(hops) * slices < timetable_of(hops).end().time * least_duty) return 1;
+  Variant& alone = variant_at(1);
+  const Seconds end = alone.timetable.emplace(timetable_of(alone.hops)).end().time;
+  if (longest_sending(alone.hops) * slices < end * least_duty) return 1;
   return std::min(most_laps, slices / least_slices_in_lap);
 }
 
@@ -72,12 +74,13 @@ PacedRound::Variant& PacedRound::variant_at(double slowdown) {
 
 RoundModel& PacedRound::at(double slowdown) {
   Variant& variant = variant_at(slowdown);
-  if (!variant.round) variant.round = make_round(variant.hops);
+  if (!variant.round) variant.round = make_round(variant);
   return *variant.round;
 }
 
-std::vector<Pace> PacedRound::paces_of_a_lap(std::span<const HopTimes> hops) const {
-  const Moment lap = timetable_of(hops).end() * (1 / static_cast<double>(laps_));
+std::vector<Pace> PacedRound::paces_of_a_lap(std::span<const HopTimes> hops,
+                                             const Timetable& timetable) const {
+  const Moment lap = timetable.end() * (1 / static_cast<double>(laps_));
   const double slices = static_cast<double>(chain_.kinds.front().slices) / static_cast<double>(laps_);
   const Seconds filling = lap.time - longest_sending(hops) * slices;
   std::vector<Pace> paces;
@@ -103,10 +106,12 @@ std::vector<Pace> PacedRound::paces_by_timetable(std::span<const HopTimes> hops,
   return paces;
 }
 
-std::unique_ptr<RoundModel> PacedRound::make_round(const std::vector<HopTimes>& hops) {
-  if (laps() > 1) return std::make_unique<RoundModel>(context_, messages_, paces_of_a_lap(hops));
+std::unique_ptr<RoundModel> PacedRound::make_round(Variant& variant) {
+  const std::vector<HopTimes>& hops = variant.hops;
   if (is_chained_) {
-    const Timetable timetable = timetable_of(hops);
+    std::optional<Timetable> known = std::exchange(variant.timetable, std::nullopt);
+    const Timetable timetable = known ? std::move(*known) : timetable_of(hops);
+    if (laps() > 1) return std::make_unique<RoundModel>(context_, messages_, paces_of_a_lap(hops, timetable));
     return std::make_unique<ChainModel>(context_, *this, hops, paces_by_timetable(hops, timetable),
                                         timetable.end().time);
   }

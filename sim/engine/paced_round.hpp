@@ -34,17 +34,19 @@ class PacedRound {
   const std::vector<HopTimes>& hops_at(double slowdown) { return variant_at(slowdown).hops; }
   /// Thread blocks take the pace that operators give them anew after so many slices.
   std::int64_t slices_in_lap() const;
-  Timetable timetable_of(std::span<const HopTimes> hops) const;
+  Timetable timetable_of(std::span<const HopTimes> hops, std::span<const Seconds> late = {}) const;
 
  private:
   struct Variant {
     std::vector<HopTimes> hops;
     std::unique_ptr<RoundModel> round;
+    /// It is kept from when the laps are counted until the round is made.
+    std::optional<Timetable> timetable;
   };
 
   Variant& variant_at(double slowdown);
-  std::unique_ptr<RoundModel> make_round(const std::vector<HopTimes>& hops);
-  std::vector<Pace> paces_of_a_lap(std::span<const HopTimes> hops) const;
+  std::unique_ptr<RoundModel> make_round(Variant& variant);
+  std::vector<Pace> paces_of_a_lap(std::span<const HopTimes> hops, const Timetable& timetable) const;
   std::vector<Pace> paces_by_timetable(std::span<const HopTimes> hops, const Timetable& timetable) const;
   std::size_t count_laps();
 

@@ -6,11 +6,11 @@ namespace icsim {
 namespace {
 
 /// A NIC fetches what it sends, so it paces all the GPUs that share it.
-bool leaves_nic(const Platform& platform, const Path& path, const Hop& hop) {
-  const auto starts_at_nic = [&](const Hop& each) {
-    return platform.device(platform.channel(each.channel).from).kind == DeviceKind::nic;
-  };
-  return &hop == std::to_address(std::ranges::find_if(path.hops, starts_at_nic));
+std::span<const Hop> hop_from_nic(const Platform& platform, const Path& path) {
+  const auto found = std::ranges::find_if(path.hops, [&](const Hop& hop) {
+    return platform.device(platform.channel(hop.channel).from).kind == DeviceKind::nic;
+  });
+  return {found, found == path.hops.end() ? found : found + 1};
 }
 
 /// The time that links need for the slices of one phase and one kind of hop, by link and then by sender.
@@ -23,13 +23,14 @@ class LinkLoads {
     std::vector<ChannelId> loaded;
     if (!is_tree) {
       const ChannelId first = route.paths.front().hops.front().channel;
-      times_[first] += size / route.rate / slices;
+      const auto senders = static_cast<double>(route.bundles->count_like(platform.channel(first).from));
+      times_[first] += size / route.rate / slices * (route.copies / senders);
       loaded.push_back(first);
     }
     for (const Path& path : route.paths) {
-      for (const Hop& hop : path.hops) {
-        if (!is_tree && !leaves_nic(platform, path, hop)) continue;
-        times_[hop.channel] += size / platform.channel(hop.channel).payload_rate() * (path.share / slices);
+      for (const Hop& hop : is_tree ? std::span(path.hops) : hop_from_nic(platform, path)) {
+        times_[hop.channel] +=
+            size / platform.channel(hop.channel).payload_rate() * (path.share / route.width_of(hop) / slices);
         loaded.push_back(hop.channel);
       }
     }

@@ -2,13 +2,8 @@
 
 #include <algorithm>
 
-#include "icsim/engine/shortcuts/symmetry.hpp"
-
 namespace icsim {
 namespace {
-
-/// With fewer messages for each rank, components are small enough to fold by their shapes.
-constexpr std::size_t messages_worth_folding = 16;
 
 void keep_later(TimeSplit& kept, const TimeSplit& other) {
   if (other.total() >= kept.total()) kept = other;
@@ -30,8 +25,14 @@ void RoundTimes::Slowest::take_in(const Slowest& other) {
 }
 
 RoundMessages::RoundMessages(const Ranking& ranking, Messages messages)
-    : ranking_(ranking), messages_(std::move(messages)) {
+    : ranking_(ranking), messages_(std::move(messages)), by_replica_(ranking.replicas) {
+  const auto is_shown = [&](std::size_t rank) -> bool { return ranking.is_drawn[rank]; };
+  replicas_.reserve(messages_.size());
   for (const Message& message : messages_) {
+    ++by_replica_[replicas_.emplace_back(ranking.team.replica_places[message.from])];
+    is_drawn_.push_back(is_shown(message.from) || is_shown(message.to) ||
+                        (message.group != nullptr && std::ranges::any_of(*message.group, is_shown)));
+    represented_ += message.copies;
     if (message.group == nullptr) continue;
     std::vector<DeviceId>& devices = groups_[message.group];
     for (std::size_t i = devices.size(); i < message.group->size(); ++i)
@@ -42,7 +43,9 @@ RoundMessages::RoundMessages(const Ranking& ranking, Messages messages)
 Address RoundMessages::address_of(std::size_t index) const {
   const Message& message = messages_[index];
   const std::vector<DeviceId>& gpus = ranking_.team.gpus;
-  Address address{gpus[message.from], gpus[message.to], message.piece.size, SoftwareCost::paid};
+  Address address{gpus[message.from], gpus[message.to], message.piece.size / message.copies,
+                  SoftwareCost::paid};
+  address.copies = message.copies;
   if (message.group != nullptr) {
     address.tree = message.tree;
     address.devices = &groups_.at(message.group);
@@ -76,8 +79,10 @@ void RoundModel::count(std::size_t index, Seconds elapsed, const Delivery& deliv
   slowest.harm.note(delivery.foreign_root, split, ranking.team.places[message.from],
                     ranking.team.places[message.to]);
 
+  if (!messages_.is_drawn(index)) return;
   const auto count_for = [&](std::size_t rank) {
-    if (ranking.is_drawn[rank]) keep_later(times.by_gpu[ranking.team.gpus[rank]], split);
+    if (ranking.is_drawn[rank])
+      keep_later(times.by_gpu[route.bundles->first_like(ranking.team.gpus[rank])], split);
   };
   count_for(message.from);
   count_for(message.to);
@@ -89,8 +94,8 @@ RoundModel::Routed& RoundModel::routed() {
   return routed_;
 }
 
-/// Routes the first `count` messages.
-components::Batch RoundModel::route(std::size_t count) const {
+components::Batch RoundModel::route() const {
+  const std::size_t count = messages_.all().size();
   components::Batch batch{.pays_overhead = true};
   // A sender's messages get different salts, and like senders and like rounds get the same.
   std::vector<std::size_t> sent(messages_.ranking().team.gpus.size());
@@ -110,68 +115,24 @@ components::Batch RoundModel::route(std::size_t count) const {
 }
 
 void RoundModel::send(Sending sending) {
-  context_.network.send({batch(), sending.start, sending.task, std::move(sending.on_delivery),
+  context_.network.send({batch(),
+                         sending.start,
+                         sending.task,
+                         std::move(sending.on_delivery),
                          [&routes = context_.routes, &messages = messages_](std::size_t index) {
                            return routes.require(messages.address_of(index));
-                         }});
+                         },
+                         {},
+                         std::move(sending.on_class_delivery)});
 }
 
 const std::shared_ptr<components::Batch>& RoundModel::batch() {
   Routed& now = routed();
-  if (!now.batch) now.batch = std::make_shared<components::Batch>(route(messages_.all().size()));
+  if (!now.batch) now.batch = std::make_shared<components::Batch>(route());
   return now.batch;
 }
 
-/// If every rank does what one a few places before it does, those few are solved and the rest are copies.
-void RoundModel::try_fold() {
-  const std::vector<DeviceId>& gpus = messages_.ranking().team.gpus;
-  const Messages& messages = messages_.all();
-  if (std::exchange(routed().has_tried_fold, true) || !may_fold() ||
-      messages.size() < messages_worth_folding * gpus.size())
-    return;
-  const Platform& platform = context_.routes.platform();
-  const std::optional<Symmetry> symmetry = Symmetry::find(platform, gpus, messages);
-  if (!symmetry) return;
-  const components::Batch models = route(messages.size() / symmetry->copies());
-  components::Batch wrapped = models;
-  for (Stream& stream : wrapped.streams) {
-    std::optional<Route> route =
-        stream.route != nullptr ? symmetry->wrap(platform, *stream.route) : std::nullopt;
-    if (!route) return;
-    stream.route = &context_.routes.keep(std::move(*route));
-  }
-  const std::shared_ptr<components::SolvedBatch> one = context_.network.solve_alone(wrapped);
-  if (!one) return;
-
-  wrapped.survey(context_.network.footprints());
-  const auto copies = std::make_shared<components::SolvedBatch>();
-  Alone whole{{{copies}}, one->quiet, no_times()};
-  for (std::size_t copy = 0; copy < symmetry->copies(); ++copy) {
-    for (components::PlacedSolution part : one->parts) {
-      for (ChannelId& id : part.channels) id = symmetry->turned(id, copy);
-      copies->parts.push_back(std::move(part));
-    }
-    for (const ChannelId id : wrapped.resources)
-      routed_.folded_resources.push_back(symmetry->turned(id, copy));
-    for (std::size_t i = 0; i < models.streams.size(); ++i) {
-      const std::size_t index = copy * models.streams.size() + i;
-      count(index, one->arrivals[i].time, one->arrivals[i].delivery, *models.streams[i].route, whole.times);
-      const Bytes extra = size_of(index) - models.streams[i].size;
-      if (extra == Bytes()) continue;
-      for (const Hop& hop : models.streams[i].route->paths.front().hops)
-        whole.corrections[symmetry->turned(hop.channel, copy)] += extra;
-    }
-  }
-  std::vector<components::Resource>& used = routed_.folded_resources;
-  std::ranges::sort(used);
-  used.erase(std::unique(used.begin(), used.end()), used.end());
-  context_.network.counts().parts_folded += std::ssize(copies->parts) - std::ssize(one->parts);
-  keep(std::move(whole));
-}
-
 const std::vector<components::Resource>& RoundModel::resources() {
-  try_fold();
-  if (!routed_.folded_resources.empty()) return routed_.folded_resources;
   batch()->survey(context_.network.footprints());
   return routed_.batch->resources;
 }
@@ -179,12 +140,16 @@ const std::vector<components::Resource>& RoundModel::resources() {
 const std::shared_ptr<const Partition::Cells>& RoundModel::cells() {
   if (routed().cells) return routed_.cells;
   routed_.cells = context_.network.cells_of(resources());
-  if (routed_.folded_resources.empty() && !routed_.batch->cells) routed_.batch->cells = routed_.cells;
+  if (!routed_.batch->cells) routed_.batch->cells = routed_.cells;
   return routed_.cells;
 }
 
 void RoundModel::keep(Alone alone) {
   routed_.is_solved = true;
+  if (const Bundles* classes = messages_.ranking().averages_over) {
+    for (Alone::Booking& booking : alone.bookings)
+      booking.solved = context_.network.average(*booking.solved, *classes);
+  }
   Seconds quickest = max_simulated_time;
   for (const RoundTimes::Slowest& replica : alone.times.by_replica) {
     alone.slowest.take_in(replica);
@@ -208,8 +173,7 @@ std::optional<RoundModel::Alone> RoundModel::solve() {
 }
 
 RoundModel::Alone* RoundModel::alone() {
-  try_fold();
-  if (!std::exchange(routed_.is_solved, true)) {
+  if (!std::exchange(routed().is_solved, true)) {
     if (std::optional<Alone> made = solve()) keep(std::move(*made));
   }
   return routed_.alone ? &*routed_.alone : nullptr;

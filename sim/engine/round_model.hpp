@@ -24,7 +24,8 @@ struct RoundTimes {
 
   /// By position in the cohort.
   std::vector<Slowest> by_replica;
-  /// For each GPU that the timeline shows, this is the latest message that it sent or received.
+  /// For each GPU that the timeline shows, or the first of its class, this is the latest message that it sent
+  /// or received.
   std::map<DeviceId, TimeSplit> by_gpu;
   /// Lumps do not tell replicas apart well enough to let them fall out of step.
   bool is_lumped = false;
@@ -40,6 +41,8 @@ struct Ranking {
   /// By rank.
   std::vector<std::size_t> island_of;
   std::vector<bool> is_drawn;
+  /// If it is not null, each round stands for others between other ranks, and counts alike for like channels.
+  const Bundles* averages_over = nullptr;
 };
 
 /// The messages of a round, and the GPUs that they go between.
@@ -50,13 +53,21 @@ class RoundMessages {
   const Ranking& ranking() const { return ranking_; }
   const Messages& all() const { return messages_; }
   Address address_of(std::size_t index) const;
-  std::uint32_t replica_of(std::size_t index) const {
-    return ranking_.team.replica_places[messages_[index].from];
-  }
+  std::uint32_t replica_of(std::size_t index) const { return replicas_[index]; }
+  /// Gives the number of messages of each replica.
+  const std::vector<std::size_t>& by_replica() const { return by_replica_; }
+  /// Says whether the timeline shows a GPU of the message.
+  bool is_drawn(std::size_t index) const { return is_drawn_[index]; }
+  /// Gives the number of messages that it stands for.
+  std::size_t represented() const { return represented_; }
 
  private:
   const Ranking& ranking_;
   Messages messages_;
+  std::vector<std::uint32_t> replicas_;
+  std::vector<std::size_t> by_replica_;
+  std::vector<bool> is_drawn_;
+  std::size_t represented_ = 0;
   /// These are the GPUs of each group that a tree spans.
   std::map<const Ranks*, std::vector<DeviceId>> groups_;
 };
@@ -101,6 +112,9 @@ class RoundModel {
     std::function<void(std::size_t index, const Delivery&, const Route&)> on_delivery;
     /// Gives how many times as long a copy takes now, beside the GPUs' operators.
     std::function<double()> slowdown;
+    /// Is called in place of `on_delivery` for a class of like messages that have moved as one.
+    std::function<void(std::span<const std::size_t> indices, const Delivery&, const Route&)>
+        on_class_delivery;
   };
   virtual void send(Sending sending);
 
@@ -124,8 +138,8 @@ class RoundModel {
     Seconds quiet;
     RoundTimes times;
     RoundTimes::Slowest slowest;
-    /// The bookings have this much payload too little on these channels.
-    std::map<ChannelId, Bytes> corrections;
+    /// If it is not null, it has the payload that the bookings have too little.
+    std::shared_ptr<components::SolvedBatch> correction;
     bool has_run = false;
   };
   /// Gives null if the round cannot be booked: it cannot finish, or its replicas fall out of step.
@@ -136,14 +150,11 @@ class RoundModel {
   /// Solves the round alone, if it can finish.
   virtual std::optional<Alone> solve();
   void forget_solution() { routed_.is_solved = false; }
-  virtual bool may_fold() const { return true; }
 
  private:
   struct Routed {
     std::size_t version = no_index;
     std::shared_ptr<components::Batch> batch;
-    bool has_tried_fold = false;
-    std::vector<components::Resource> folded_resources;
     std::shared_ptr<const Partition::Cells> cells;
     bool is_solved = false;
     std::optional<Alone> alone;
@@ -154,8 +165,7 @@ class RoundModel {
   }
   Seconds delay_of(std::size_t index) const;
   Routed& routed();
-  components::Batch route(std::size_t count) const;
-  void try_fold();
+  components::Batch route() const;
   void keep(Alone alone);
 
   const RunContext& context_;

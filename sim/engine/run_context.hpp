@@ -7,6 +7,8 @@
 
 namespace icsim {
 
+struct AllPairs;
+
 /// What the executions of a run's tasks work with. All of it outlasts them.
 struct RunContext {
   /// This is the healthy platform, which is what software plans for.
@@ -19,6 +21,8 @@ struct RunContext {
   GpuSharing& sharing;
   Cohorts& cohorts;
   std::function<void(Seconds now)> on_progress;
+  /// If it is not null, the program is this pattern, and the network's bundles are its classes.
+  const AllPairs* pattern = nullptr;
 };
 
 /// Where the time went that a task took for one cohort.

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "icsim/collective/request.hpp"
+#include "icsim/engine/all_pairs.hpp"
 
 namespace icsim {
 namespace {
@@ -51,7 +52,23 @@ Script::Script(const RunContext& context, const Collective& collective, const Te
     plan_.schedule = side_by_side(std::move(plan_.schedule), ranks, copies);
     plan_.chain = plan_.chain.side_by_side(copies);
   }
-  add_lines();
+  if (context.pattern != nullptr)
+    plan_.schedule = context.pattern->schedule(collective, plan_.schedule.rounds);
+  plan_.samples.empty() ? add_lines() : add_sampled_waves();
+}
+
+void Script::add_sampled_waves() {
+  ranking_.averages_over =
+      &like_parts_.emplace(context_.platform, team().gpus, context_.conditions.events).classes();
+  context_.network.budget().admit(components::sampled_waves);
+  std::vector<std::shared_ptr<PacedRound>> rounds;
+  for (StreamPlan& sample : plan_.samples) {
+    Messages messages;
+    std::exchange(sample.schedule, {}).add_messages(0, messages);
+    rounds.push_back(std::make_shared<PacedRound>(context_, ranking_, sample, std::move(messages)));
+  }
+  for (const auto& [sample, count] : plan_.sampled_waves)
+    lines_.push_back({0, count * rounds[sample]->laps(), rounds[sample]});
 }
 
 void Script::add_lines() {
@@ -86,9 +103,12 @@ std::shared_ptr<PacedRound> Script::round_of(const Line& line) const {
 std::optional<Bill> Script::bill(Seconds duration) const {
   if (!plan_.kernel) return std::nullopt;
   Bill bill{*plan_.kernel};
+  std::map<const PacedRound*, std::size_t> places;
   for (const Line& line : lines_) {
     const std::shared_ptr<PacedRound> round = round_of(line);
-    bill.chains.emplace_back(round->summary()).repeats = line.count / round->laps();
+    const auto [place, is_new] = places.try_emplace(line.round.get(), bill.chains.size());
+    if (is_new || !line.round) bill.chains.emplace_back(round->summary()).repeats = 0;
+    (line.round ? bill.chains[place->second] : bill.chains.back()).repeats += line.count / round->laps();
   }
   bill.hindered = duration - bill.time(context_.platform.software().costs);
   return bill;
@@ -112,9 +132,10 @@ const std::shared_ptr<const Partition::Cells>& Script::cells() {
 
 void Script::correct_payload(std::size_t line, PacedRound& round) {
   const auto& [first_round, count, kept] = lines_[line];
-  if (count == 1) return;
+  if (count == 1 || like_parts_) return;
   const auto [entry, is_new] = corrections_.try_emplace(line);
   std::vector<Bytes> totals;
+  std::map<ChannelId, Bytes> extras;
   if (is_new) plan_.schedule.add_totals(first_round, count / round.laps(), totals);
   for (std::size_t i = 0; i < totals.size(); ++i) {
     const Bytes extra = totals[i] - round.messages().all()[i].piece.size / round.laps() * count;
@@ -124,9 +145,10 @@ void Script::correct_payload(std::size_t line, PacedRound& round) {
     std::vector<std::int64_t> dealt;
     deal(route->paths, 1, 0, dealt);
     for (const Hop& hop : route->paths[std::ranges::max_element(dealt) - dealt.begin()].hops)
-      entry->second[hop.channel] += extra;
+      extras[hop.channel] += extra;
   }
-  for (const auto& [channel, payload] : entry->second) context_.network.correct(channel, payload);
+  if (is_new) entry->second = context_.network.correction_of(extras);
+  context_.network.book_unseen(entry->second, 1);
 }
 
 const Layout& Scripts::layout_of(const Collective& collective, const Team& team) {
@@ -151,8 +173,12 @@ StreamPlan Scripts::plan_for(const Collective& collective, const Layout& layout)
   if (launch == Launch::one_thread)
     launches = std::ranges::count(gpus, platform.device(gpus.front()).node,
                                   [&](DeviceId id) { return platform.device(id).node; });
+  const bool samples_waves =
+      context_.network.takes_reservations() &&
+      gpus.size() > context_.network.budget().limits().ranks_with_all_waves &&
+      why_pairs_are_listed(platform, context_.program, collective, Fidelity::packet).empty();
   return plan_streams({collective, layout},
-                      {context_.conditions.stack, platform.software().tuning, launches});
+                      {context_.conditions.stack, platform.software().tuning, launches, samples_waves});
 }
 
 Script& Scripts::of(TaskId task, CohortId cohort) {

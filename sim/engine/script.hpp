@@ -2,6 +2,7 @@
 #pragma once
 
 #include "icsim/engine/paced_round.hpp"
+#include "icsim/engine/pair_classes.hpp"
 
 namespace icsim {
 
@@ -35,9 +36,11 @@ class Script {
 
  private:
   void add_lines();
+  void add_sampled_waves();
 
   const RunContext& context_;
   StreamPlan plan_;
+  std::optional<LikeParts> like_parts_;
   Ranking ranking_;
   CopyLoad load_;
   std::vector<Line> lines_;
@@ -45,7 +48,7 @@ class Script {
   std::shared_ptr<const Partition::Cells> cells_;
   std::size_t cells_version_ = no_index;
   /// By line.
-  std::map<std::size_t, std::map<ChannelId, Bytes>> corrections_;
+  std::map<std::size_t, std::shared_ptr<components::SolvedBatch>> corrections_;
 };
 
 /// Plans a run's collectives, and keeps their scripts.

@@ -2,6 +2,10 @@
 
 #include <algorithm>
 
+#include <boost/container/flat_map.hpp>
+
+#include "icsim/network/channel_numbers.hpp"
+
 namespace icsim {
 namespace {
 
@@ -40,7 +44,8 @@ void FluidNetwork::send(const Stream& stream) {
 void FluidNetwork::start_part(const Stream& stream, std::size_t progress, std::span<const Path> paths,
                               std::span<const std::int64_t> payloads) {
   Part part{progress};
-  std::map<ChannelId, Crossing> crossings;
+  boost::container::flat_map<ChannelId, Crossing> crossings;
+  crossings.reserve(paths.front().hops.size());
   for (std::size_t i = 0; i < paths.size(); ++i) {
     part.size += Bytes(payloads[i]);
     part.latency = std::max(part.latency, paths[i].latency);
@@ -53,6 +58,7 @@ void FluidNetwork::start_part(const Stream& stream, std::size_t progress, std::s
       crossing.payload += Bytes(payloads[i]);
     }
   }
+  part.loads.reserve(crossings.size() + 1);
   for (const auto& [id, crossing] : crossings) {
     Load load = enter(stream, id, crossing.next, crossing.share, crossing.payload);
     if (paths.size() == 1) load.crossings = crossing.times;
@@ -77,12 +83,13 @@ void FluidNetwork::start_part(const Stream& stream, std::size_t progress, std::s
 FluidNetwork::Load FluidNetwork::enter(const Stream& stream, ChannelId id, const Channel* next, double share,
                                        Bytes payload) {
   const Channel& channel = platform().channel(id);
-  Meter& meter = meters_.try_emplace(id, id, setup_.track_budget).first->second;
+  Meter& meter = meters_.try_emplace(id, number_of_bundle(bundles(), id), setup_.track_budget).first->second;
   const bool was_idle = meter.users++ == 0;
   if (was_idle) meter.period = {.start = clock().now(), .task = stream.task};
 
-  const double wire_bytes =
-      channel.spec->format.message_on_wire(stream.size).real() * share / static_cast<double>(channel.live);
+  const Bytes of_one = scaled(stream.size, 1 / stream.route->copies);
+  const double on_wire = channel.spec->format.message_on_wire(of_one).real() * stream.route->copies;
+  const double wire_bytes = on_wire * share / static_cast<double>(channel.live * bundles().width_of(id));
   const Seconds nominal(wire_bytes / channel.spec->bandwidth.value());
   const Bytes window = channel.window().value_or(max_size);
   // An idle link holds all its credit, so its first window goes without a wait.
@@ -170,10 +177,11 @@ std::vector<Unsent> FluidNetwork::recall() {
 void FluidNetwork::report(RunResult& result) {
   for (auto& [id, meter] : meters_) {
     if (meter.use.payload <= Bytes()) continue;
-    if (meter.use.stalled > Seconds()) meter.use.causes = {{id, meter.use.stalled}};
+    if (meter.use.stalled > Seconds()) meter.use.causes = {{meter.use.channel, meter.use.stalled}};
     meter.use.spans = meter.track.take();
     result.channels.push_back(std::move(meter.use));
   }
+  std::ranges::sort(result.channels, {}, &ChannelUse::channel);
   result.engine.events = events_;
 }
 

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <span>
+#include <unordered_map>
 
 #include "icsim/core/slots.hpp"
 #include "icsim/network/network.hpp"
@@ -50,6 +51,7 @@ class FluidNetwork : public Network {
   Resource pacer_resource(std::size_t part) const { return 2 * platform().channels().size() + part; }
   bool is_pacer(Resource resource) const { return resource >= pacer_resource(0); }
   const Platform& platform() const { return setup_.platform; }
+  const Bundles& bundles() const { return *setup_.bundles; }
   Clock& clock() const { return setup_.clock; }
   void count_event() { ++events_; }
 
@@ -87,7 +89,7 @@ class FluidNetwork : public Network {
   Parts parts_are_;
   Slots<Progress> streams_;
   Slots<Part> parts_;
-  std::map<ChannelId, Meter> meters_;
+  std::unordered_map<ChannelId, Meter> meters_;
   std::int64_t events_ = 0;
 };
 

@@ -57,6 +57,8 @@ struct NetworkSetup {
   std::function<void(Seconds now)> on_progress;
   /// Called, through the clock, when the last byte of a slice has left its sender.
   std::function<void(std::size_t tag)> on_departure;
+  /// These are the bundles of the streams' routes. Only packets report their single channels.
+  const Bundles* bundles = &no_bundles();
 };
 
 /// Moves streams at one fidelity.

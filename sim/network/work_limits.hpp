@@ -14,8 +14,18 @@ struct WorkLimits {
   /// met others have had this many in all. Then like streams are lumped.
   std::size_t hops_at_once = 250'000;
   std::size_t hops_in_all = 10'000'000;
+  /// A batch of long streams on this many bundles is lumped at once.
+  std::size_t bundles_at_once = 4000;
   /// So many slices of chained streams may be sent one by one. Then chains keep to their timetables.
   std::int64_t slices = 100'000;
+  /// A component of this many streams is searched for classes of like ones. That is no approximation, and
+  /// tests raise it only to compare the two ways.
+  std::size_t streams_in_quotient = 16;
+  /// A round between all pairs of up to so many ranks lists them, so that packets can move it where they
+  /// must.
+  std::size_t listed_ranks = 256;
+  /// NCCL's all-to-all on up to so many ranks solves every wave. On more, it solves a few that stand for all.
+  std::size_t ranks_with_all_waves = 1024;
 };
 
 }  // namespace icsim

@@ -44,14 +44,29 @@ class CopyNamer {
   std::map<std::string, std::size_t> counts_;
 };
 
-NodeDevices replicate(Hardware& hardware, const Domain& domain, const Location& asked_at) {
+/// Rejects a cluster that is too large before any of it is built, and otherwise makes room for it.
+void make_room(Hardware& hardware, const Domain& domain, const FabricSize& fabric, const Location& asked_at) {
+  const auto sets_in = [&](std::size_t nodes) {
+    return (nodes + domain.nodes_per_set - 1) / domain.nodes_per_set;
+  };
+  const auto uppers_in = [&](std::size_t nodes) { return nodes > domain.nodes_per_set ? 1U : 0U; };
+  const std::size_t rest = hardware.nodes % domain.nodes;
+  const std::size_t sets = hardware.nodes / domain.nodes * (sets_in(domain.nodes) + uppers_in(domain.nodes)) +
+                           sets_in(rest) + uppers_in(rest);
+  const std::size_t devices = (hardware.devices.all().size() - domain.switches.size()) * hardware.nodes +
+                              domain.switches.size() * sets + fabric.switches;
+  const std::size_t links = hardware.links.size() * hardware.nodes + fabric.links;
+  if (links > max_cluster_links)
+    reject(asked_at, fmt::format("a cluster holds at most {} links; use fewer nodes", max_cluster_links));
+  if (devices > max_devices)
+    reject(asked_at, fmt::format("a platform holds at most {} devices; use fewer nodes", max_devices));
+  hardware.devices.reserve(devices);
+  hardware.links.reserve(links);
+}
+
+NodeDevices replicate(Hardware& hardware, const Domain& domain) {
   const std::vector<Device> originals = hardware.devices.all();
   const std::vector<Link> links = hardware.links;
-  if (links.size() * hardware.nodes > max_cluster_links) {
-    reject(asked_at, fmt::format("a cluster holds at most {} links; use fewer nodes", max_cluster_links));
-  }
-  if ((originals.size() - domain.switches.size()) * hardware.nodes > max_devices)
-    reject(asked_at, fmt::format("a platform holds at most {} devices; use fewer nodes", max_devices));
   const CopyNamer namer(originals);
   const auto is_shared = [&](DeviceId id) {
     return std::ranges::find(domain.switches, id) != domain.switches.end();
@@ -129,7 +144,11 @@ void build_cluster(Hardware& hardware, const Node& platform, const Node* nodes, 
                                  hardware.nodes));
   }
 
-  const NodeDevices devices = replicate(hardware, domain, asked_at);
+  const bool has_fat_tree = network != nullptr && !is_torus(*network);
+  make_room(hardware, domain, {}, asked_at);
+  if (has_fat_tree)
+    make_room(hardware, domain, size_of_fat_tree(hardware, hardware.nodes, *network), asked_at);
+  const NodeDevices devices = replicate(hardware, domain);
   join_domains(hardware, devices, domain);
   if (network == nullptr) return;
   if (is_torus(*network)) {

@@ -94,6 +94,11 @@ std::string_view name_without_number(std::string_view name) {
   return name.substr(0, name.find_last_not_of("0123456789") + 1);
 }
 
+void DeviceTable::reserve(std::size_t devices) {
+  devices_.reserve(devices);
+  by_name_.reserve(devices);
+}
+
 DeviceId DeviceTable::add(Device device) {
   const DeviceId id = devices_.size();
   if (id == max_devices)

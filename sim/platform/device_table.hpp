@@ -19,6 +19,8 @@ class DeviceTable {
 
   /// Adds a device that a generator made, to the group of its name less its number.
   DeviceId add(Device device);
+  /// Makes room for so many devices in all.
+  void reserve(std::size_t devices);
   Device& operator[](DeviceId id) { return devices_[id]; }
 
   const std::vector<Device>& all() const { return devices_; }

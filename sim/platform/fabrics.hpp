@@ -11,6 +11,13 @@ using NodeDevices = std::vector<std::vector<DeviceId>>;
 /// The `type` of a generator's map.
 LinkSpec generated_link_type(const Hardware& hardware, const Node& map, std::string_view noun);
 
+struct FabricSize {
+  std::size_t switches = 0;
+  std::size_t links = 0;
+};
+
+/// Gives what a fat tree would add to so many copies of the node, or rejects it, without building anything.
+FabricSize size_of_fat_tree(const Hardware& node, std::size_t nodes, const Node& map);
 void add_fat_tree(Hardware& hardware, const NodeDevices& nodes, const Node& map, const Scale& scale);
 void add_torus(Hardware& hardware, const Node& map, const Node& link_types);
 /// The GPUs that a torus' `shape` asks for; 0 if it has none.

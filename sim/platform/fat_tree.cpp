@@ -44,6 +44,56 @@ Plan read_plan(const Hardware& hardware, const Node& map, const Scale& scale) {
   return plan;
 }
 
+/// How many switches and cables each level of a tree has.
+struct Shape {
+  Shape(const Plan& plan, std::size_t nodes, std::size_t rails) : down(links_down(plan, nodes, rails)) {
+    const std::size_t in_row = plan.by_rail ? nodes : nodes * rails;
+    leaves = (in_row + down - 1) / down * (plan.by_rail ? rails : 1);
+    up = static_cast<std::size_t>(
+        std::ceil(static_cast<double>(std::min(down, in_row)) / plan.oversubscription - 1e-9));
+    const std::size_t half = plan.ports / 2;
+    if (leaves > half * plan.ports) {
+      reject(plan.at, fmt::format("three levels of {}-port switches cannot join {} leaves; raise 'ports'",
+                                  plan.ports, leaves));
+    }
+    if (leaves > plan.ports) pods = (leaves + half - 1) / half;
+    const std::size_t below = pods > 0 ? pods : leaves;
+    const std::size_t from_each = pods > 0 ? half : up;
+    // The top has the fewest switches that take the links of each one below, the same number each.
+    while (from_each % tops != 0 || below * (from_each / tops) > plan.ports) ++tops;
+    cables = from_each / tops;
+  }
+
+  static std::size_t links_down(const Plan& plan, std::size_t nodes, std::size_t rails) {
+    if (plan.nodes_per_leaf > 0) return plan.nodes_per_leaf * (plan.by_rail ? 1 : rails);
+    if ((!plan.by_rail || rails == 1) && nodes * rails <= plan.ports) return plan.ports;
+    const double share = plan.oversubscription / (1 + plan.oversubscription);
+    return std::max<std::size_t>(1, static_cast<std::size_t>(static_cast<double>(plan.ports) * share + 1e-9));
+  }
+
+  /// A leaf has this many links down and up.
+  std::size_t down;
+  std::size_t up = 0;
+  std::size_t leaves = 0;
+  /// A tree of two levels has none.
+  std::size_t pods = 0;
+  /// The top level has this many switches, in each plane if there are pods, and so many cables to each below.
+  std::size_t tops = 1;
+  std::size_t cables = 0;
+};
+
+/// A network joins a node's NICs, or else its GPUs.
+std::vector<DeviceId> endpoints_of(const Hardware& hardware, std::size_t devices, const Node& map) {
+  for (const DeviceKind kind : {DeviceKind::nic, DeviceKind::gpu}) {
+    std::vector<DeviceId> endpoints;
+    for (DeviceId id = 0; id < devices; ++id) {
+      if (hardware.devices.all()[id].kind == kind) endpoints.push_back(id);
+    }
+    if (!endpoints.empty()) return endpoints;
+  }
+  reject(map.at, "a network joins the nodes' NICs, or else their GPUs, and this node has neither");
+}
+
 class Builder {
  public:
   Builder(Hardware& hardware, Plan plan) : hardware_(hardware), plan_(std::move(plan)) {}
@@ -52,7 +102,8 @@ class Builder {
   void build(const std::vector<std::vector<DeviceId>>& rails) {
     const std::size_t nodes = rails.front().size();
     const std::size_t per_node = plan_.by_rail ? 1 : rails.size();
-    const std::size_t down = links_down(nodes, rails.size());
+    const Shape shape(plan_, nodes, rails.size());
+    const std::size_t down = shape.down;
     std::vector<DeviceId> leaves;
     if (plan_.by_rail) {
       for (std::size_t first = 0; first < nodes; first += down) {
@@ -68,28 +119,15 @@ class Builder {
         join(rails[i % per_node][i / per_node], leaves.back(), 1);
       }
     }
-    const double used = static_cast<double>(std::min(down, nodes * per_node));
-    add_upper_levels(leaves, static_cast<std::size_t>(std::ceil(used / plan_.oversubscription - 1e-9)));
+    add_upper_levels(leaves, shape);
   }
 
  private:
-  std::size_t links_down(std::size_t nodes, std::size_t rails) const {
-    if (plan_.nodes_per_leaf > 0) return plan_.nodes_per_leaf * (plan_.by_rail ? 1 : rails);
-    if ((!plan_.by_rail || rails == 1) && nodes * rails <= plan_.ports) return plan_.ports;
-    const double share = plan_.oversubscription / (1 + plan_.oversubscription);
-    return std::max<std::size_t>(1,
-                                 static_cast<std::size_t>(static_cast<double>(plan_.ports) * share + 1e-9));
-  }
-
-  void add_upper_levels(const std::vector<DeviceId>& leaves, std::size_t up) {
+  void add_upper_levels(const std::vector<DeviceId>& leaves, const Shape& shape) {
     if (leaves.size() == 1) return;
-    if (leaves.size() <= plan_.ports) return add_top_level("spine", leaves, up);
+    if (shape.pods == 0) return add_top_level("spine", leaves, shape);
     const std::size_t half = plan_.ports / 2;
-    if (leaves.size() > half * plan_.ports) {
-      reject(plan_.at, fmt::format("three levels of {}-port switches cannot join {} leaves; raise 'ports'",
-                                   plan_.ports, leaves.size()));
-    }
-    std::vector<std::vector<DeviceId>> planes(up);
+    std::vector<std::vector<DeviceId>> planes(shape.up);
     for (std::size_t first = 0; first < leaves.size(); first += half) {
       for (std::vector<DeviceId>& plane : planes) {
         plane.push_back(add_switch("spine"));
@@ -97,16 +135,13 @@ class Builder {
           join(leaves[i], plane.back(), 1);
       }
     }
-    for (const std::vector<DeviceId>& plane : planes) add_top_level("core", plane, half);
+    for (const std::vector<DeviceId>& plane : planes) add_top_level("core", plane, shape);
   }
 
-  /// The fewest switches that take `up` links from each one below, the same number each.
-  void add_top_level(const std::string& name, const std::vector<DeviceId>& below, std::size_t up) {
-    std::size_t switches = 1;
-    while (up % switches != 0 || below.size() * (up / switches) > plan_.ports) ++switches;
-    for (std::size_t i = 0; i < switches; ++i) {
+  void add_top_level(const std::string& name, const std::vector<DeviceId>& below, const Shape& shape) {
+    for (std::size_t i = 0; i < shape.tops; ++i) {
       const DeviceId top = add_switch(name);
-      for (const DeviceId lower : below) join(lower, top, up / switches);
+      for (const DeviceId lower : below) join(lower, top, shape.cables);
     }
   }
 
@@ -130,19 +165,26 @@ class Builder {
 
 }  // namespace
 
+FabricSize size_of_fat_tree(const Hardware& node, std::size_t nodes, const Node& map) {
+  const Plan plan = read_plan(node, map, {});
+  const std::size_t rails = endpoints_of(node, node.devices.all().size(), map).size();
+  if (nodes == 1) return {};
+  const Shape shape(plan, nodes, rails);
+  const FabricSize lowest{shape.leaves, nodes * rails};
+  if (shape.leaves == 1) return lowest;
+  const std::size_t to_top = shape.tops * (plan.switch_model.multipath == Multipath::hash ? shape.cables : 1);
+  if (shape.pods == 0) return {lowest.switches + shape.tops, lowest.links + shape.leaves * to_top};
+  return {lowest.switches + shape.up * (shape.pods + shape.tops),
+          lowest.links + shape.up * (shape.leaves + shape.pods * to_top)};
+}
+
 void add_fat_tree(Hardware& hardware, const NodeDevices& nodes, const Node& map, const Scale& scale) {
   Plan plan = read_plan(hardware, map, scale);
   std::vector<std::vector<DeviceId>> rails;
-  for (const DeviceKind kind : {DeviceKind::nic, DeviceKind::gpu}) {
-    for (const DeviceId id : nodes.front()) {
-      if (hardware.devices.all()[id].kind != kind) continue;
-      std::vector<DeviceId>& rail = rails.emplace_back();
-      for (const std::vector<DeviceId>& node : nodes) rail.push_back(node[id]);
-    }
-    if (!rails.empty()) break;
+  for (const DeviceId id : endpoints_of(hardware, nodes.front().size(), map)) {
+    std::vector<DeviceId>& rail = rails.emplace_back();
+    for (const std::vector<DeviceId>& node : nodes) rail.push_back(node[id]);
   }
-  if (rails.empty())
-    reject(map.at, "a network joins the nodes' NICs, or else their GPUs, and this node has neither");
   if (nodes.size() > 1) Builder(hardware, std::move(plan)).build(rails);
 }
 

@@ -1,22 +1,24 @@
 #include "icsim/platform/graph.hpp"
 
 #include <boost/graph/adjacency_list.hpp>
-#include <boost/graph/breadth_first_search.hpp>
 #include <boost/graph/push_relabel_max_flow.hpp>
 
 namespace icsim {
 
 std::vector<std::size_t> hops_from(const Platform& platform, const std::vector<DeviceId>& starts) {
-  const std::size_t origin = platform.devices().size();
-  boost::adjacency_list<boost::vecS, boost::vecS, boost::directedS> graph(origin + 1);
-  for (const Channel& channel : platform.channels()) boost::add_edge(channel.from, channel.to, graph);
-  for (const DeviceId start : starts) boost::add_edge(origin, start, graph);
-  // The origin is one step before the starts, which is what `unreachable` + 1 wraps to.
-  std::vector<std::size_t> hops(origin + 1, unreachable);
-  boost::breadth_first_search(
-      graph, origin,
-      boost::visitor(boost::make_bfs_visitor(boost::record_distances(hops.data(), boost::on_tree_edge()))));
-  hops.pop_back();
+  // The platform is an adjacency list already, and a copy in a library's form would cost more than the
+  // search.
+  std::vector<std::size_t> hops(platform.devices().size(), unreachable);
+  std::vector<DeviceId> reached = starts;
+  for (const DeviceId start : starts) hops[start] = 0;
+  for (std::size_t i = 0; i < reached.size(); ++i) {
+    for (const ChannelId out : platform.channels_from(reached[i])) {
+      const DeviceId next = platform.channel(out).to;
+      if (hops[next] != unreachable) continue;
+      hops[next] = hops[reached[i]] + 1;
+      reached.push_back(next);
+    }
+  }
   return hops;
 }
 

@@ -1,6 +1,7 @@
 #include "icsim/platform/path_finder.hpp"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "icsim/core/random.hpp"
@@ -15,7 +16,26 @@ constexpr std::uint64_t most_counted = std::uint64_t{1} << 40;
 
 }  // namespace
 
-PathFinder::PathFinder(const Platform& platform) : platform_(platform), marks_(platform.devices().size()) {}
+PathFinder::PathFinder(const Platform& platform) : PathFinder(platform, no_bundles()) {}
+
+PathFinder::PathFinder(const Platform& platform, const Bundles& bundles)
+    : platform_(platform), bundles_(bundles), marks_(platform.devices().size()) {
+  const auto narrow = [](std::size_t number) { return static_cast<std::uint32_t>(number); };
+  vertices_.reserve(marks_.size() + 1);
+  for (DeviceId id = 0; id < marks_.size(); ++id) {
+    const Device& device = platform.device(id);
+    vertices_.push_back({narrow(arcs_.size()), narrow(device.node), device.kind,
+                         device.kind == DeviceKind::packet_switch || device.forwards});
+    if (bundles.first_like(id) != id) continue;
+    for (const ChannelId out : platform.channels_from(id)) {
+      const Arc arc{narrow(bundles.first_of(out)), narrow(end_of(out))};
+      const auto own = std::span(arcs_).subspan(vertices_.back().first_arc);
+      if (bundles.width_of(out) == 1 || std::ranges::find(own, arc.channel, &Arc::channel) == own.end())
+        arcs_.push_back(arc);
+    }
+  }
+  vertices_.push_back({narrow(arcs_.size())});
+}
 
 PathFinder::Mark& PathFinder::mark(DeviceId id) {
   if (marks_[id].search != search_) marks_[id] = {search_};
@@ -27,27 +47,26 @@ void PathFinder::add_edge(DeviceId id, std::size_t side, ChannelId channel) {
 }
 
 bool PathFinder::may_pass(DeviceId id) const {
-  const Device& device = platform_.device(id);
-  if (query_.transit.all || device.kind == DeviceKind::packet_switch || device.forwards) return true;
-  if (device.node != platform_.device(query_.from).node && device.node != platform_.device(query_.to).node)
-    return false;
+  const Vertex& device = vertices_[id];
+  if (query_.transit.all || device.forwards) return true;
+  if (device.node != vertices_[query_.from].node && device.node != vertices_[query_.to].node) return false;
   return (device.kind == DeviceKind::nic && query_.transit.nics) ||
          (device.kind == DeviceKind::cpu && query_.transit.cpus);
 }
 
 void PathFinder::expand(std::size_t side) {
   const DeviceId goal = side == from_start ? query_.to : query_.from;
-  for (const DeviceId here : std::exchange(frontiers_[side], {})) {
+  expanding_.swap(frontiers_[side]);
+  frontiers_[side].clear();
+  for (const DeviceId here : expanding_) {
     const std::uint32_t depth = mark(here).depth[side] + 1;
-    for (const ChannelId out : platform_.channels_from(here)) {
-      const DeviceId next = platform_.channel(out).to;
+    for (const auto [out, next] : arcs_from(here)) {
+      if ((next != goal && !may_pass(next)) || mark(next).depth[side] < depth) continue;
       const ChannelId onward = side == from_start ? out : Platform::opposite(out);
       const Channel& channel = platform_.channel(onward);
       const bool is_wrong_exit =
           channel.from == query_.from && !query_.exit_type.empty() && channel.spec->type != query_.exit_type;
-      if (channel.live == 0 || is_wrong_exit || mark(next).depth[side] < depth ||
-          (next != goal && !may_pass(next)))
-        continue;
+      if (channel.live == 0 || is_wrong_exit) continue;
       add_edge(next, side, onward);
       if (std::exchange(mark(next).depth[side], depth) != none) continue;
       frontiers_[side].push_back(next);
@@ -58,51 +77,76 @@ void PathFinder::expand(std::size_t side) {
 
 /// Gives the devices between the start and `level` their channels towards the end too.
 void PathFinder::connect_start(std::vector<DeviceId> level) {
-  while (!level.empty()) {
-    for (const DeviceId here : std::exchange(level, {})) {
-      for (std::uint32_t edge = mark(here).edges[from_start]; edge != none; edge = edges_[edge].next) {
-        const ChannelId channel = edges_[edge].channel;
-        const DeviceId before = platform_.channel(channel).from;
-        if (mark(before).edges[from_end] == none) level.push_back(before);
-        add_edge(before, from_end, channel);
-      }
+  for (std::size_t i = 0; i < level.size(); ++i) {
+    for (std::uint32_t edge = mark(level[i]).edges[from_start]; edge != none; edge = edges_[edge].next) {
+      const ChannelId channel = edges_[edge].channel;
+      const DeviceId before = end_of(Platform::opposite(channel));
+      if (mark(before).edges[from_end] == none) level.push_back(before);
+      add_edge(before, from_end, channel);
     }
   }
 }
 
 std::vector<ChannelId> PathFinder::ways_on(DeviceId id) {
-  std::vector<ChannelId> ways;
-  for (std::uint32_t edge = mark(id).edges[from_end]; edge != none; edge = edges_[edge].next)
-    ways.push_back(edges_[edge].channel);
-  std::ranges::sort(ways);
-  if (platform_.device(id).multipath != Multipath::hash) return ways;
-  // The highest score wins, so that the loss of one way moves only the pairs that used it.
-  const std::uint64_t pair = scramble(query_.from, query_.to);
-  return {std::ranges::max(ways, {}, [&](ChannelId way) { return scramble(pair, way); })};
+  return {ways_.begin() + mark(id).first_way, ways_.begin() + mark(id).end_of_ways};
 }
 
+/// Also lists the next hops of the device, and of all that they lead to.
 std::uint64_t PathFinder::count_paths(DeviceId id) {
   if (id == query_.to) return 1;
-  if (mark(id).paths == 0) {
-    for (const ChannelId way : ways_on(id))
-      mark(id).paths = std::min(most_counted, mark(id).paths + count_paths(platform_.channel(way).to));
+  Mark& own = mark(id);
+  if (own.paths > 0) return own.paths;
+  own.first_way = static_cast<std::uint32_t>(ways_.size());
+  for (std::uint32_t edge = own.edges[from_end]; edge != none; edge = edges_[edge].next)
+    ways_.push_back(edges_[edge].channel);
+  const std::span<ChannelId> ways = std::span(ways_).subspan(own.first_way);
+  if (ways.size() > 1 && platform_.device(id).multipath == Multipath::hash) {
+    // The highest score wins, so that the loss of one way moves only the pairs that used it.
+    const std::uint64_t pair = scramble(query_.from, query_.to);
+    ways.front() = std::ranges::max(ways, {}, [&](ChannelId way) { return scramble(pair, way); });
+    ways_.resize(own.first_way + 1);
+  } else {
+    std::ranges::sort(ways);
   }
-  return mark(id).paths;
+  own.end_of_ways = static_cast<std::uint32_t>(ways_.size());
+  for (std::uint32_t way = own.first_way; way < own.end_of_ways; ++way)
+    own.paths = std::min(most_counted, own.paths + count_paths(end_of(ways_[way])));
+  return own.paths;
 }
 
 Hops PathFinder::path_number(std::uint64_t index) {
   Hops hops;
-  for (DeviceId here = query_.from; here != query_.to; here = platform_.channel(hops.back().channel).to) {
-    for (const ChannelId way : ways_on(here)) {
-      const std::uint64_t this_way = count_paths(platform_.channel(way).to);
-      if (index < this_way) {
-        hops.push_back({way});
-        break;
-      }
-      index -= this_way;
-    }
+  hops.reserve(mark(met_.front()).depth[from_start] + mark(met_.front()).depth[from_end]);
+  for (DeviceId here = query_.from; here != query_.to; here = end_of(hops.back().channel)) {
+    std::uint32_t way = mark(here).first_way;
+    for (; index >= count_paths(end_of(ways_[way])); ++way) index -= count_paths(end_of(ways_[way]));
+    hops.push_back({ways_[way]});
   }
   return hops;
+}
+
+/// Lets each device split a unit of data evenly over its next hops, and cuts that flow into paths. Each path
+/// uses up one hop, so there are no more paths than hops.
+std::vector<Hops> PathFinder::covering_paths() {
+  std::unordered_map<ChannelId, double> flows;
+  for (std::map<DeviceId, double> level{{query_.from, 1}}; !level.contains(query_.to);) {
+    for (const auto& [here, flow] : std::exchange(level, {})) {
+      const std::vector<ChannelId> ways = ways_on(here);
+      for (const ChannelId way : ways)
+        level[end_of(way)] += flows[way] = flow / static_cast<double>(ways.size());
+    }
+  }
+  const auto flow_on = [&](ChannelId way) { return flows.at(way); };
+  for (std::vector<Hops> paths;;) {
+    Hops hops;
+    for (DeviceId here = query_.from; here != query_.to; here = end_of(hops.back().channel))
+      hops.push_back({std::ranges::max(ways_on(here), {}, flow_on)});
+    double least = 1;
+    for (const Hop& hop : hops) least = std::min(least, flow_on(hop.channel));
+    if (least < 1e-12) return paths;
+    for (const Hop& hop : hops) flows.at(hop.channel) -= least;
+    paths.push_back(std::move(hops));
+  }
 }
 
 std::vector<Hops> PathFinder::find(const Query& query) {
@@ -110,28 +154,26 @@ std::vector<Hops> PathFinder::find(const Query& query) {
   ++search_;
   edges_.clear();
   met_.clear();
-  frontiers_ = {{{query.from}, {query.to}}};
+  ways_.clear();
+  frontiers_[from_start].assign(1, query.from);
+  frontiers_[from_end].assign(1, query.to);
   mark(query.from).depth[from_start] = 0;
   mark(query.to).depth[from_end] = 0;
   const auto work_for = [&](std::size_t side) {
-    std::size_t channels = 0;
-    for (const DeviceId id : frontiers_[side]) channels += platform_.channels_from(id).size();
-    return channels;
+    std::size_t arcs = 0;
+    for (const DeviceId id : frontiers_[side]) arcs += arcs_from(id).size();
+    return arcs;
   };
   while (met_.empty()) {
     if (frontiers_[from_start].empty() || frontiers_[from_end].empty()) return {};
     expand(work_for(from_start) <= work_for(from_end) ? from_start : from_end);
   }
   connect_start(met_);
-
   const std::uint64_t count = count_paths(query.from);
-  const std::uint64_t taken = std::min<std::uint64_t>(count, max_paths);
+  if (count > std::max(max_paths, 2 * ways_.size())) return covering_paths();
   std::vector<Hops> paths;
-  for (std::uint64_t i = 0; i < taken; ++i) {
-    const std::uint64_t first = i * count / taken;
-    paths.push_back(
-        path_number(first + scramble(scramble(query.from, query.to), i) % ((i + 1) * count / taken - first)));
-  }
+  paths.reserve(count);
+  for (std::uint64_t i = 0; i < count; ++i) paths.push_back(path_number(i));
   return paths;
 }
 

@@ -4,7 +4,9 @@
 
 namespace icsim {
 
-/// The most paths that a message is spread over. Beyond it, each pair of ends takes its own even sample.
+/// A route lists every one of its paths if they are this few, or fewer than twice its hops. A grid has far
+/// more paths than hops, and its route then lists only as many as it takes to use every next hop of every
+/// device.
 inline constexpr std::size_t max_paths = 64;
 
 /// The devices that a path may pass, besides switches and GPUs that forward.
@@ -21,6 +23,8 @@ struct Transit {
 class PathFinder {
  public:
   explicit PathFinder(const Platform& platform);
+  /// It searches one device of each class of like switches, and one channel of each bundle.
+  PathFinder(const Platform& platform, const Bundles& bundles);
 
   struct Query {
     DeviceId from = 0;
@@ -45,6 +49,20 @@ class PathFinder {
     /// The channels that come from the start, and those that lead to the end.
     std::array<std::uint32_t, 2> edges{none, none};
     std::uint64_t paths = 0;
+    /// Its next hops are these entries of `ways_`.
+    std::uint32_t first_way = 0;
+    std::uint32_t end_of_ways = 0;
+  };
+  /// A channel as the search reads it. Those of one device lie together, which keeps a search in the cache.
+  struct Arc {
+    std::uint32_t channel = 0;
+    std::uint32_t to = 0;
+  };
+  struct Vertex {
+    std::uint32_t first_arc = 0;
+    std::uint32_t node = 0;
+    DeviceKind kind = DeviceKind::gpu;
+    bool forwards = false;
   };
 
   Mark& mark(DeviceId id);
@@ -55,14 +73,25 @@ class PathFinder {
   std::vector<ChannelId> ways_on(DeviceId id);
   std::uint64_t count_paths(DeviceId id);
   Hops path_number(std::uint64_t index);
+  std::vector<Hops> covering_paths();
+  DeviceId end_of(ChannelId id) const { return bundles_.first_like(platform_.channel(id).to); }
+  std::span<const Arc> arcs_from(DeviceId id) const {
+    return {arcs_.data() + vertices_[id].first_arc, arcs_.data() + vertices_[id + 1].first_arc};
+  }
 
   const Platform& platform_;
+  const Bundles& bundles_;
+  /// These are by device, and one more ends the last device's arcs.
+  std::vector<Vertex> vertices_;
+  std::vector<Arc> arcs_;
   Query query_;
   std::uint32_t search_ = 0;
   std::vector<Mark> marks_;
   std::vector<Edge> edges_;
   std::array<std::vector<DeviceId>, 2> frontiers_;
+  std::vector<DeviceId> expanding_;
   std::vector<DeviceId> met_;
+  std::vector<ChannelId> ways_;
 };
 
 }  // namespace icsim

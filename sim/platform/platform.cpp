@@ -54,21 +54,29 @@ Seconds Channel::stall_per_round_trip(const Channel* next) const {
 Platform::Platform(std::string name, Hardware hardware)
     : name_(std::move(name)),
       link_types_(std::move(hardware.link_types)),
-      devices_(std::move(hardware.devices)),
-      links_(std::move(hardware.links)),
+      wiring_(std::make_shared<Wiring>(Wiring{std::move(hardware.devices), std::move(hardware.links)})),
       nodes_(hardware.nodes),
       torus_(std::move(hardware.torus)),
       software_(std::move(hardware.software)),
       is_calibrated_(hardware.is_calibrated),
       power_(hardware.power),
       connections_(hardware.connections),
-      scale_(std::move(hardware.scale)),
-      channels_from_(devices_.all().size()),
-      drains_(devices_.all().size()) {
-  for (DeviceId id = 0; id < devices_.all().size(); ++id) {
-    if (device(id).kind == DeviceKind::gpu) gpus_.push_back(id);
+      scale_(std::move(hardware.scale)) {
+  wiring_->channels_from.resize(devices().size());
+  wiring_->drains.resize(devices().size());
+  std::vector<std::uint32_t> exits(devices().size());
+  for (const Link& link : links()) {
+    ++exits[link.a];
+    ++exits[link.b];
   }
-  for (const Link& link : links_) {
+  std::size_t drains = 0;
+  for (DeviceId id = 0; id < devices().size(); ++id) {
+    if (device(id).kind == DeviceKind::gpu) gpus_.push_back(id);
+    wiring_->channels_from[id].reserve(exits[id]);
+    drains += device(id).drain_rate ? 1 : 0;
+  }
+  channels_.reserve(2 * links().size() + drains);
+  for (const Link& link : links()) {
     add_channel(link, link.a, link.b);
     add_channel(link, link.b, link.a);
   }
@@ -86,7 +94,7 @@ void Platform::add_channel(const Link& link, DeviceId from, DeviceId to) {
     reject(link.at,
            "this link's bandwidth-delay product is over 1024 TiB; check the units of its rate and latency");
   }
-  channels_from_[from].push_back(channels_.size());
+  wiring_->channels_from[from].push_back(channels_.size());
   channels_.push_back({from,
                        to,
                        link.count,
@@ -130,7 +138,7 @@ void Platform::size_buffers() {
 void Platform::add_drains() {
   for (DeviceId id = 0; id < devices().size(); ++id) {
     if (const std::optional<Rate> rate = device(id).drain_rate) {
-      drains_[id] = channels_.size();
+      wiring_->drains[id] = channels_.size();
       channels_.push_back(
           {id, id, 1, std::make_shared<const LinkSpec>(LinkSpec{.raw_rate = *rate, .bandwidth = *rate})});
     }
@@ -138,6 +146,9 @@ void Platform::add_drains() {
 }
 
 void Platform::set_health(std::size_t link, std::size_t live, double speed) {
+  const Channel& before = channels_[2 * link];
+  links_down_ += live < before.count ? 1 : 0;
+  links_down_ -= before.live < before.count ? 1 : 0;
   for (const ChannelId id : {2 * link, 2 * link + 1}) {
     channels_[id].live = live;
     channels_[id].speed = speed;

@@ -92,20 +92,22 @@ class Platform {
 
   /// Changes both directions of a link. Only a run's own copy of a platform is changed.
   void set_health(std::size_t link, std::size_t live, double speed);
+  /// Says whether some link has sub-links that do not work.
+  bool has_links_down() const { return links_down_ > 0; }
 
   /// Makes a channel's packets trains of so many, with as much more buffer as covers their longer round trip.
   void couple_packets(ChannelId id, std::int64_t packets);
 
   const std::string& name() const { return name_; }
   const std::vector<LinkSpec>& link_types() const { return link_types_; }
-  const DeviceTable& device_table() const { return devices_; }
-  const std::vector<Device>& devices() const { return devices_.all(); }
+  const DeviceTable& device_table() const { return wiring_->devices; }
+  const std::vector<Device>& devices() const { return wiring_->devices.all(); }
   const Device& device(DeviceId id) const { return devices()[id]; }
   /// In rank order.
   const std::vector<DeviceId>& gpus() const { return gpus_; }
   std::size_t count_of(DeviceKind kind) const;
   /// Link i has the channels 2i and 2i + 1.
-  const std::vector<Link>& links() const { return links_; }
+  const std::vector<Link>& links() const { return wiring_->links; }
   std::size_t nodes() const { return nodes_; }
   const std::optional<Torus>& torus() const { return torus_; }
   const Software& software() const { return software_; }
@@ -119,9 +121,9 @@ class Platform {
   const std::vector<Channel>& channels() const { return channels_; }
   const Channel& channel(ChannelId id) const { return channels_[id]; }
   /// The links that leave a device; not its drain.
-  const std::vector<ChannelId>& channels_from(DeviceId id) const { return channels_from_[id]; }
+  const std::vector<ChannelId>& channels_from(DeviceId id) const { return wiring_->channels_from[id]; }
   static ChannelId opposite(ChannelId id) { return id ^ 1U; }
-  std::optional<ChannelId> drain_of(DeviceId id) const { return drains_[id]; }
+  std::optional<ChannelId> drain_of(DeviceId id) const { return wiring_->drains[id]; }
   /// The time for a packet from another link to pass through the sender of this channel.
   Seconds crossing_time(ChannelId id) const;
   std::string channel_name(ChannelId id) const;
@@ -130,14 +132,21 @@ class Platform {
   std::size_t links_at(DeviceId id, std::string_view type) const;
 
  private:
+  /// No event changes this, so the copies of a platform share it.
+  struct Wiring {
+    DeviceTable devices;
+    std::vector<Link> links;
+    std::vector<std::vector<ChannelId>> channels_from;
+    std::vector<std::optional<ChannelId>> drains;
+  };
+
   void add_channel(const Link& link, DeviceId from, DeviceId to);
   void size_buffers();
   void add_drains();
 
   std::string name_;
   std::vector<LinkSpec> link_types_;
-  DeviceTable devices_;
-  std::vector<Link> links_;
+  std::shared_ptr<Wiring> wiring_;
   std::size_t nodes_;
   std::optional<Torus> torus_;
   Software software_;
@@ -147,8 +156,7 @@ class Platform {
   Scale scale_;
   std::vector<DeviceId> gpus_;
   std::vector<Channel> channels_;
-  std::vector<std::vector<ChannelId>> channels_from_;
-  std::vector<std::optional<ChannelId>> drains_;
+  std::size_t links_down_ = 0;
 };
 
 }  // namespace icsim

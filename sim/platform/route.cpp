@@ -8,42 +8,56 @@
 namespace icsim {
 namespace {
 
-/// Raises the rates of all paths together, and freezes those that cross a full channel.
-std::vector<Rate> fill_paths(const Platform& platform, const std::vector<Hops>& paths) {
+/// Gives the number of ways over single channels that a path of bundles stands for.
+double count_ways(const Platform& platform, const Bundles& bundles, const Hops& path) {
+  double ways = 1;
+  for (const Hop& hop : path)
+    ways *= static_cast<double>(bundles.width_of(hop.channel)) /
+            static_cast<double>(bundles.count_like(platform.channel(hop.channel).from));
+  return ways;
+}
+
+/// Raises the rates of all ways together, and freezes those that cross a full channel.
+std::vector<Rate> fill_paths(const Platform& platform, const Bundles& bundles,
+                             const std::vector<Hops>& paths) {
   struct Use {
     ChannelId channel = 0;
+    Rate capacity;
     Rate spare;
-    std::size_t users = 0;
+    double ways = 0;
   };
   std::vector<Use> uses;
+  uses.reserve(paths.size() * paths.front().size());
   for (const Hops& path : paths) {
-    for (const Hop& hop : path) uses.push_back({hop.channel, platform.channel(hop.channel).payload_rate()});
+    for (const Hop& hop : path) {
+      const Rate capacity = platform.channel(hop.channel).payload_rate() * bundles.width_of(hop.channel);
+      uses.push_back({hop.channel, capacity, capacity});
+    }
   }
   std::ranges::sort(uses, {}, &Use::channel);
   const auto use_of = [&](const Hop& hop) -> Use& {
     return *std::ranges::lower_bound(uses, hop.channel, {}, &Use::channel);
   };
-  const auto is_full = [&](const Hop& hop) {
-    return use_of(hop).spare / platform.channel(hop.channel).payload_rate() < 1e-9;
-  };
-
+  const auto is_full = [&](const Hop& hop) { return use_of(hop).spare / use_of(hop).capacity < 1e-9; };
   std::vector<Rate> rates(paths.size());
-  std::vector<std::size_t> rising(paths.size());
-  std::iota(rising.begin(), rising.end(), 0);
+  std::vector<std::pair<std::size_t, double>> rising;
+  rising.reserve(paths.size());
+  for (const Hops& path : paths) rising.emplace_back(rising.size(), count_ways(platform, bundles, path));
   while (!rising.empty()) {
-    for (const std::size_t path : rising) {
-      for (const Hop& hop : paths[path]) ++use_of(hop).users;
+    for (const auto& [path, ways] : rising) {
+      for (const Hop& hop : paths[path]) use_of(hop).ways += ways;
     }
     Rate rise(std::numeric_limits<double>::max());
-    for (const Use& use : uses) rise = use.users > 0 ? std::min(rise, use.spare / use.users) : rise;
-    for (Use& use : uses) use = {use.channel, use.spare - rise * use.users};
-    for (const std::size_t path : rising) rates[path] += rise;
-    std::erase_if(rising, [&](std::size_t path) { return std::ranges::any_of(paths[path], is_full); });
+    for (const Use& use : uses) rise = use.ways > 0 ? std::min(rise, use.spare / use.ways) : rise;
+    for (Use& use : uses) use.spare -= rise * std::exchange(use.ways, 0);
+    for (const auto& [path, ways] : rising) rates[path] += rise * ways;
+    std::erase_if(rising,
+                  [&](const auto& entry) { return std::ranges::any_of(paths[entry.first], is_full); });
   }
   return rates;
 }
 
-Seconds latency_of(const Platform& platform, const Hops& hops) {
+Seconds latency_of(const Platform& platform, std::span<const Hop> hops) {
   Seconds tier_start;
   Seconds tier_end;
   Seconds branch;
@@ -89,7 +103,7 @@ void add_nic_costs(const Platform& platform, Route& route) {
     if (state) route.software_overhead += state->miss_cost * state->miss_share(platform.nodes());
     const std::size_t crossings = control_crossings(nic.initiator.value_or(Initiator::nic));
     if (!std::exchange(is_first, false) || crossings == 0) continue;
-    const Seconds bus = latency_of(platform, Hops(hops.begin(), hop));
+    const Seconds bus = latency_of(platform, {hops.begin(), hop});
     route.control = nic.doorbell.value_or(bus) + bus * (crossings - 1);
   }
   route.software_overhead += route.control;
@@ -112,7 +126,7 @@ void assign_virtual_channels(const Platform& platform, Hops& hops) {
     const Channel& before = platform.channel(hops[i - 1].channel);
     const Channel& channel = platform.channel(hops[i].channel);
     const bool can_move = before.spec->virtual_channels > 1 && channel.spec->virtual_channels > 1;
-    if (can_move && before.from > channel.from && channel.to > channel.from) ++turns;
+    if (can_move && before.from > before.to && channel.to > channel.from) ++turns;
     hops[i].virtual_channel = turns;
   }
   const DeviceId destination = platform.channel(hops.back().channel).to;
@@ -124,9 +138,13 @@ void assign_virtual_channels(const Platform& platform, Hops& hops) {
 }
 
 Route make_route(const Platform& platform, std::vector<Hops> paths) {
-  const std::vector<Rate> rates = fill_paths(platform, paths);
+  return make_route(platform, std::move(paths), no_bundles());
+}
+
+Route make_route(const Platform& platform, std::vector<Hops> paths, const Bundles& bundles) {
+  const std::vector<Rate> rates = fill_paths(platform, bundles, paths);
   const Rate total = std::accumulate(rates.begin(), rates.end(), Rate());
-  Route route{.rate = total};
+  Route route{.rate = total, .bundles = &bundles};
   route.paths.reserve(paths.size());
   for (std::size_t i = 0; i < paths.size(); ++i) {
     for (const Hop& hop : paths[i]) {

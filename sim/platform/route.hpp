@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "icsim/platform/platform.hpp"
+#include "icsim/platform/bundles.hpp"
 
 namespace icsim {
 
@@ -26,7 +26,8 @@ struct Path {
   Seconds latency;
 };
 
-/// The equally short paths that a message is spread over.
+/// The equally short ways that a message is spread over. Each hop of a path stands for its whole bundle, so a
+/// path says which next hops each switch on it takes, and a route has several only where its ways differ.
 struct Route {
   std::vector<Path> paths;
   /// Of the slowest path.
@@ -38,10 +39,20 @@ struct Route {
   bool sprays = false;
   /// The part of the software overhead that starts the first NIC.
   Seconds control;
+  const Bundles* bundles = &no_bundles();
+  /// It stands for this many like routes, and its rate and the bytes of its streams are those of them all.
+  double copies = 1;
+  /// A table of facts about routes notes the route's place here, and checks it before use. On a million
+  /// routes, looking each up by its address would take a fifth of a run.
+  mutable std::size_t place_hint = 0;
+
+  /// Gives the number of channels that share a hop's data evenly.
+  double width_of(const Hop& hop) const { return static_cast<double>(bundles->width_of(hop.channel)); }
 };
 
 /// Shares the paths out by what each can carry.
 Route make_route(const Platform& platform, std::vector<Hops> paths);
+Route make_route(const Platform& platform, std::vector<Hops> paths, const Bundles& bundles);
 
 /// Virtual channels that avoid deadlock on any graph, if there are enough.
 void assign_virtual_channels(const Platform& platform, Hops& hops);

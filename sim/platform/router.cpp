@@ -49,13 +49,17 @@ std::vector<Hops> Router::direct_paths(DeviceId from, DeviceId to, std::string_v
 
 std::vector<Hops> Router::paths_through(const std::vector<Stop>& stops, std::string_view exit_type,
                                         bool relays) {
-  std::vector<Hops> paths(1);
+  std::vector<Hops> paths;
   for (std::size_t i = 1; i < stops.size(); ++i) {
     std::vector<Hops> parts =
         direct_paths(stops[i - 1].device, stops[i].device, i == 1 ? exit_type : "", false);
     if (parts.empty() && relays)
       parts = direct_paths(stops[i - 1].device, stops[i].device, i == 1 ? exit_type : "", true);
     if (parts.empty()) return {};
+    if (i == 1) {
+      paths = std::move(parts);
+      continue;
+    }
     // Every pairing if that is few enough; otherwise each path and each part at least once.
     const bool pairs_all = paths.size() * parts.size() <= max_paths;
     std::vector<Hops> longer(pairs_all ? paths.size() * parts.size() : std::max(paths.size(), parts.size()));
@@ -88,6 +92,12 @@ std::optional<DeviceId> nearest_cpu(const Platform& platform, DeviceId id) {
 
 /// Where data must stop in host memory instead of taking the `direct` path. Empty if it need not.
 std::vector<Router::Stop> Router::staging_stops(DeviceId from, DeviceId to, const Hops& direct) {
+  const auto is_direct = [&](const Hop& hop) {
+    return platform_.device(platform_.channel(hop.channel).to).gpudirect;
+  };
+  if (platform_.device(from).peer_access && platform_.device(to).peer_access &&
+      std::ranges::all_of(direct, is_direct))
+    return {};
   std::vector<DeviceId> nics;
   for (const Hop& hop : direct) {
     const DeviceId next = platform_.channel(hop.channel).to;
@@ -133,7 +143,7 @@ std::vector<Route> Router::search(const std::vector<DeviceId>& devices) {
         if (const std::vector<Stop> staged = staging_stops(from, to, paths.front()); !staged.empty())
           paths = paths_through(staged, type.type, false);
       }
-      if (!paths.empty()) routes.push_back(make_route(platform_, std::move(paths)));
+      if (!paths.empty()) routes.push_back(make_route(platform_, std::move(paths), bundles_));
     }
     if (!routes.empty()) break;
   }
@@ -141,9 +151,11 @@ std::vector<Route> Router::search(const std::vector<DeviceId>& devices) {
 }
 
 const std::vector<Route>& Router::between(DeviceId from, DeviceId to) {
-  const std::vector<Route>*& routes = by_ends_[from * platform_.devices().size() + to];
-  if (routes == nullptr) routes = &found_.emplace_back(search({from, to}));
-  return *routes;
+  auto& known = by_ends_[from];
+  auto place = std::ranges::lower_bound(known, to, {}, [](const auto& entry) { return entry.first; });
+  if (place == known.end() || place->first != to)
+    place = known.emplace(place, to, &found_.emplace_back(search({from, to})));
+  return *place->second;
 }
 
 const std::vector<Route>& Router::through(const std::vector<DeviceId>& stops) {

@@ -15,7 +15,13 @@ std::optional<DeviceId> nearest_cpu(const Platform& platform, DeviceId id);
 /// Finds routes on demand and keeps them. References to routes last as long as the router.
 class Router {
  public:
-  explicit Router(const Platform& platform) : platform_(platform), finder_(platform) {}
+  /// The hops of its routes are single channels.
+  explicit Router(const Platform& platform) : Router(platform, no_bundles()) {}
+  /// The hops of its routes are these bundles, which must outlast them.
+  Router(const Platform& platform, const Bundles& bundles)
+      : platform_(platform), bundles_(bundles), finder_(platform, bundles) {}
+
+  const Bundles& bundles() const { return bundles_; }
 
   /// The ways between two devices: one for each link type that leaves the first. Empty if there is none.
   const std::vector<Route>& between(DeviceId from, DeviceId to);
@@ -38,9 +44,11 @@ class Router {
   std::vector<Route> search(const std::vector<DeviceId>& devices);
 
   const Platform& platform_;
+  const Bundles& bundles_;
   PathFinder finder_;
   std::deque<std::vector<Route>> found_;
-  std::unordered_map<std::uint64_t, const std::vector<Route>*> by_ends_;
+  /// Each sender has its own list, in order of receivers, which keeps its lookups in the cache.
+  std::unordered_map<DeviceId, std::vector<std::pair<DeviceId, const std::vector<Route>*>>> by_ends_;
   std::map<std::vector<DeviceId>, const std::vector<Route>*> by_stops_;
   std::map<std::tuple<Tree, DeviceId, std::vector<DeviceId>>, const std::vector<Route>*> trees_;
 };

@@ -111,6 +111,8 @@ struct EngineCounts {
   std::int64_t parts_by_rates = 0;
   std::int64_t parts_by_packets = 0;
   std::int64_t parts_lumped = 0;
+  /// So many of those that moved as rates were solved for one stream of each class of like ones.
+  std::int64_t parts_by_quotient = 0;
 
   /// Adds all but what is represented.
   void add_work(const EngineCounts& more) {
@@ -123,6 +125,7 @@ struct EngineCounts {
     parts_by_rates += more.parts_by_rates;
     parts_by_packets += more.parts_by_packets;
     parts_lumped += more.parts_lumped;
+    parts_by_quotient += more.parts_by_quotient;
   }
 };
 

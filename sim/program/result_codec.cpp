@@ -74,8 +74,8 @@ void serialize(Archive& archive, Bill& bill) {
 template <class Archive>
 void serialize(Archive& archive, ChainSummary& summary) {
   auto& [chain, routes, repeats] = summary;
-  auto& [kinds, streams] = chain;
-  archive(kinds, streams, routes, repeats);
+  auto& [kinds, streams, copies] = chain;
+  archive(kinds, streams, copies, routes, repeats);
 }
 
 template <class Archive>

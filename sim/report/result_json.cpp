@@ -130,7 +130,8 @@ Json run_json(const Platform& platform, const RunResult& run, bool lists_all_lin
                       {"parts_as_fluid", run.engine.parts_as_fluid},
                       {"parts_by_rates", run.engine.parts_by_rates},
                       {"parts_by_packets", run.engine.parts_by_packets},
-                      {"parts_lumped", run.engine.parts_lumped}}},
+                      {"parts_lumped", run.engine.parts_lumped},
+                      {"parts_by_quotient", run.engine.parts_by_quotient}}},
                     {"approximate", run.approximate}};
   json["warnings"] = run.warnings;
   return json;

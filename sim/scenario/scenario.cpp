@@ -11,6 +11,7 @@
 #include "icsim/core/yaml.hpp"
 #include "icsim/platform/platform_file.hpp"
 #include "icsim/scenario/events.hpp"
+#include "icsim/scenario/forecast.hpp"
 #include "icsim/scenario/runs.hpp"
 #include "icsim/workload/workload.hpp"
 
@@ -178,15 +179,19 @@ Scenario read_scenario(const Node& resolved) {
 }
 
 std::vector<RunResult> run_scenario(const Scenario& scenario, const RunOptions& options) {
+  if (options.on_warning) {
+    if (const auto warning = forecast_of(scenario, options).warning(options.workers))
+      options.on_warning(*warning);
+  }
   return run_apart(scenario.programs.size(), options.workers, [&](std::size_t i) {
     const bool timeline = options.timeline && i + 1 == scenario.programs.size();
     const auto on_progress = [&](double share) {
       if (options.on_progress) options.on_progress(scenario.programs[i], share);
     };
-    return run_whole(*scenario.platform, scenario.programs[i], scenario.conditions,
-                     {options.exact, timeline, options.focus, on_progress, options.on_warning,
-                      options.textbook, options.limits},
-                     options.workers);
+    return run_whole(
+        *scenario.platform, scenario.programs[i], scenario.conditions,
+        {options.exact, timeline, options.focus, on_progress, {}, options.textbook, options.limits},
+        options.workers);
   });
 }
 

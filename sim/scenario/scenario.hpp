@@ -58,7 +58,7 @@ struct RunOptions {
   bool timeline = false;
   std::size_t workers = 1;
   std::optional<Seconds> focus;
-  /// As in RunSettings; they are called in the workers.
+  /// As in RunSettings. The first is called in the workers, and the second once for all the runs.
   std::function<void(const Program&, double)> on_progress;
   std::function<void(const std::string&)> on_warning;
   bool textbook = true;

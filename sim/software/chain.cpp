@@ -18,10 +18,10 @@ std::vector<std::vector<Chain::Edge>> Chain::followers() const {
   return all;
 }
 
-Chain Chain::side_by_side(std::size_t copies) const {
-  Chain all{kinds};
-  all.streams.reserve(streams.size() * copies);
-  for (std::size_t copy = 0; copy < copies; ++copy) {
+Chain Chain::side_by_side(std::size_t count) const {
+  Chain all{kinds, {}, copies * count};
+  all.streams.reserve(streams.size() * count);
+  for (std::size_t copy = 0; copy < count; ++copy) {
     for (const Stream& stream : streams) {
       for (Edge& edge : all.streams.emplace_back(stream).follows)
         edge.stream += static_cast<std::uint32_t>(copy * streams.size());

@@ -46,13 +46,15 @@ struct Chain {
   std::vector<Kind> kinds;
   /// Without any, every stream is of the first kind and follows none.
   std::vector<Stream> streams;
+  /// The streams are this many like chains, one after another.
+  std::size_t copies = 1;
 
   const Kind& kind_of(std::size_t stream) const { return kinds[streams.empty() ? 0 : streams[stream].kind]; }
   bool has_edges() const;
   /// Gives, for each stream, the streams of its own phase that follow it, with their leads.
   std::vector<std::vector<Edge>> followers() const;
   /// Gives so many copies of the chain, one after another.
-  Chain side_by_side(std::size_t copies) const;
+  Chain side_by_side(std::size_t count) const;
 };
 
 }  // namespace icsim

@@ -46,49 +46,49 @@ struct HopTimes {
 /// Whoever moves the slices, be it packets, rates or a timetable, tells this class what they did.
 class ChainState {
  public:
-  ChainState(const Chain& chain, const std::vector<std::vector<Chain::Edge>>& followers, Seconds start)
-      : chain_(chain), followers_(followers), start_(start), streams_(chain.streams.size()) {}
+  ChainState(const Chain& chain, const std::vector<std::vector<Chain::Edge>>& followers, Seconds start);
 
   /// Gives when the stream's next slice may start, unless that is not known yet or there is none.
   std::optional<Moment> next_start(std::size_t stream, const HopTimes& hop) const;
 
   void start(std::size_t stream, const Moment& time, const HopTimes& hop) {
-    streams_[stream].first_pieces.add(time + hop.first_piece);
+    add(stream, first_pieces, time + hop.first_piece);
   }
-  void depart(std::size_t stream, const Moment& time) { streams_[stream].departures.add(time); }
-  void arrive(std::size_t stream, const Moment& time) { streams_[stream].arrivals.add(time); }
+  void depart(std::size_t stream, const Moment& time) { add(stream, departures, time); }
+  void arrive(std::size_t stream, const Moment& time) { add(stream, arrivals, time); }
   /// Takes all of the stream's slices for arrived by this time.
   void finish(std::size_t stream, const Moment& time);
 
-  std::int64_t started(std::size_t stream) const { return streams_[stream].first_pieces.count; }
-  std::int64_t arrived(std::size_t stream) const { return streams_[stream].arrivals.count; }
-  const Moment& last_arrival(std::size_t stream) const { return streams_[stream].arrivals.last(); }
+  std::int64_t started(std::size_t stream) const { return counts_[stream][first_pieces]; }
+  std::int64_t arrived(std::size_t stream) const { return counts_[stream][arrivals]; }
+  const Moment& last_arrival(std::size_t stream) const {
+    return times_[place_of(stream, arrivals, arrived(stream) - 1)];
+  }
 
  private:
-  /// The times of a stream's latest slices. The window keeps neighbours too close to need earlier ones.
-  struct History {
-    static constexpr std::int64_t depth = Chain::largest_window + 1;
-    std::array<Moment, depth> times;
-    std::int64_t count = 0;
+  /// The moments of a slice that are kept.
+  enum Stage : std::uint8_t { first_pieces, departures, arrivals };
+  static constexpr std::size_t stages = 3;
+  /// The window keeps neighbours too close to need more than a stream's latest slices.
+  static constexpr std::int64_t depth = Chain::largest_window + 1;
 
-    void add(const Moment& time) { times[count++ % depth] = time; }
-    const Moment& last() const { return times[(count - 1) % depth]; }
-    /// Raises `latest` to `lag` after the slice's time, and says whether that time is known.
-    bool wait_for(std::int64_t slice, Seconds lag, Moment& latest) const;
-  };
-  struct Progress {
-    History first_pieces;
-    History departures;
-    History arrivals;
-  };
-
+  /// Like slices of all streams lie together, since they are followed together.
+  std::size_t place_of(std::size_t stream, Stage stage, std::int64_t slice) const {
+    return (static_cast<std::size_t>(slice % depth) * counts_.size() + stream) * stages + stage;
+  }
+  void add(std::size_t stream, Stage stage, const Moment& time) {
+    times_[place_of(stream, stage, counts_[stream][stage]++)] = time;
+  }
+  /// Raises `latest` to `lag` after the slice's time, and says whether that time is known.
+  bool wait_for(std::size_t stream, Stage stage, std::int64_t slice, Seconds lag, Moment& latest) const;
   bool wait_for_data(std::size_t stream, const HopTimes& hop, Moment& latest) const;
   bool wait_for_slot(std::size_t stream, const HopTimes& hop, Moment& latest) const;
 
   const Chain& chain_;
   const std::vector<std::vector<Chain::Edge>>& followers_;
   Seconds start_;
-  std::vector<Progress> streams_;
+  std::vector<std::array<std::int64_t, stages>> counts_;
+  std::vector<Moment> times_;
 };
 
 }  // namespace icsim

@@ -1,7 +1,6 @@
 #include "icsim/software/chain_summary.hpp"
 
 #include <algorithm>
-#include <set>
 #include <unordered_map>
 #include <utility>
 
@@ -11,7 +10,7 @@
 namespace icsim {
 namespace {
 
-/// This covers the deepest tree. A longer ring whose hops differ keeps only their pattern over as many hops.
+/// A longer ring whose hops differ keeps only their pattern over as many hops.
 constexpr std::size_t most_refinements = 320;
 constexpr std::int64_t slices_followed = 8;
 
@@ -28,12 +27,17 @@ std::vector<std::uint64_t> colours_of(const Chain& chain, std::span<const RouteT
   }
   const std::vector<std::uint64_t> own = colours;
   std::size_t classes = 0;
+  std::vector<std::uint64_t> followed;
   for (std::size_t round = 0; round < most_refinements && !chain.streams.empty(); ++round) {
     std::vector<std::uint64_t> refined = own;
     for (std::size_t i = 0; i < colours.size(); ++i) {
       // A stream waits for the last of those that it follows, so how many are alike does not matter.
-      std::set<std::uint64_t> followed;
-      for (const Chain::Edge& edge : chain.streams[i].follows) followed.insert(colours[edge.stream]);
+      followed.clear();
+      // An edge with no lead names an earlier stream, whose new colour is known, so a tree takes one round.
+      for (const Chain::Edge& edge : chain.streams[i].follows)
+        followed.push_back((edge.lead == 0 ? refined : colours)[edge.stream]);
+      std::ranges::sort(followed);
+      followed.erase(std::unique(followed.begin(), followed.end()), followed.end());
       for (const std::uint64_t colour : followed) refined[i] = scramble(refined[i], colour);
     }
     colours = refined;

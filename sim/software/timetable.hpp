@@ -9,9 +9,10 @@ namespace icsim {
 /// is followed for the first slices. After those, joined streams move on by one *period* for each slice: the
 /// longest of a stream's sending time, a slot's round trip over the window, and a ring's lap over its leads.
 struct Timetable {
-  /// It follows the rule for about `most_slices` of each stream.
+  /// It follows the rule for about `most_slices` of each stream. If any are given, each stream ends `late` by
+  /// so much, which holds up later phases.
   Timetable(const Chain& chain, const std::vector<std::vector<Chain::Edge>>& followers,
-            std::span<const HopTimes> hops, std::int64_t most_slices);
+            std::span<const HopTimes> hops, std::int64_t most_slices, std::span<const Seconds> late = {});
 
   /// These are by stream, from the chain's start at time 0.
   std::vector<Seconds> first_starts;
@@ -19,6 +20,10 @@ struct Timetable {
   std::vector<Moment> periods;
 
   Moment end() const;
+
+ private:
+  void follow(const Chain& chain, const std::vector<std::vector<Chain::Edge>>& followers,
+              std::span<const HopTimes> hops, std::int64_t most_slices, std::span<const Seconds> late);
 };
 
 /// Moves a chain's slices by their hops' times, up to `most_slices` of each stream of one phase. A slice that

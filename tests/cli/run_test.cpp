@@ -65,7 +65,7 @@ TEST_CASE("bad input exits 2 with one line, and an unwritable folder exits 1 aft
 TEST_CASE("a long run warns at flow fidelity, and shows its progress on a terminal") {
   const Workspace space;
   const std::string ring = "icsim scenarios/link_failure.yaml --json --set nodes=128 --set events=[] ";
-  check_contains(space.run("timeout 4 " + ring + "--fidelity flow").errors, "may take many minutes");
+  check_contains(space.run("timeout 4 " + ring + "--fidelity flow").errors, "mostly for the flow fidelity");
   if (space.lacks("script -qec true /dev/null </dev/null", "script and a pseudo-terminal")) return;
   check_contains(
       space.run("script -qc 'timeout --foreground 5 " + ring + "--exact' /dev/null </dev/null").output,

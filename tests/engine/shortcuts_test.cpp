@@ -55,7 +55,7 @@ TEST_CASE("a long all-reduce costs its hops, not its bytes") {
   }
 }
 
-TEST_CASE("large rings and all-to-alls are folded, and follow their closed forms") {
+TEST_CASE("large rings and all-to-alls cost little, and follow their closed forms") {
   const std::string platform = star(1024, "bandwidth: 400GiB/s, latency: 936.25ns");
   const double part = 1.0 / 400 / 1024;
   const Simulated ring = simulate(platform + collective("op: all_reduce, size: 1GiB"));
@@ -67,19 +67,17 @@ TEST_CASE("large rings and all-to-alls are folded, and follow their closed forms
   CHECK(sent_by_gpus(direct) == std::int64_t{1023} << 30);
 }
 
-TEST_CASE("sizes that do not divide keep every byte through a fold") {
+TEST_CASE("sizes that do not divide keep every byte through reused rounds") {
   const std::string platform = star(72, "bandwidth: 10GB/s, latency: 100ns, software_overhead: 200ns");
   CHECK(
       check_against_exact(platform + collective("op: all_reduce, size: 1000003"), {}).engine.rounds_reused >=
       140);
-  CHECK(check_against_exact(platform + collective("op: all_to_all, size: 1000003"), {}).engine.parts_folded ==
-        71);
-  CHECK(check_against_exact("platform: gb200_nvl72\nnodes: 6\n" + collective("op: all_to_all, size: 3MiB"),
-                            {}, 0.01)
-            .engine.parts_folded >= 5);
+  check_against_exact(platform + collective("op: all_to_all, size: 1000003"), {});
+  check_against_exact("platform: gb200_nvl72\nnodes: 6\n" + collective("op: all_to_all, size: 3MiB"), {},
+                      0.01);
 }
 
-TEST_CASE("a fault, a skew or other traffic unfolds a round") {
+TEST_CASE("a fault, a skew or other traffic keeps a round's counters exact") {
   const std::string platform =
       star(24, "bandwidth: 10GB/s, latency: 100ns, payload: 1KB, software_overhead: 200ns");
   const std::string all_to_all = platform + collective("op: all_to_all, size: 2400KB");

@@ -32,7 +32,16 @@ TEST_CASE("past each stated limit, icsim exits 2 within a second and 2 GiB") {
   check_refused(space, "validate --platform hgx_h100 blank.log", "5 million lines");
   check_refused(space, "s.yaml --set nodes=25000", "600000 devices");
   check_refused(space, "s.yaml --set platform.devices.gpu.count=700000", "600000");
-  check_refused(space, "s.yaml --set nodes=300 --set workload.op=all_to_all", "2048 ranks");
+  check_refused(space, "s.yaml --set nodes=21000", "nodes=21000: a platform holds at most 600000 devices");
+  check_refused(space, "s.yaml --set nodes=16384", "cannot join 4096 leaves");
+  for (const char* lists : {"--exact", "--fidelity flow", "--set workload.skew=1",
+                            "--set platform.cluster.network.switch.multipath=hash"})
+    check_refused(space, std::string("s.yaml --set nodes=300 --set workload.op=all_to_all ") + lists, "2048");
+  check_refused(
+      space,
+      "s.yaml --set 'workload={kind: llm, model: llama-3.1-405b, context: 16, phase: train, batch: 200000, "
+      "parallel: {pp: 2, tp: 2, cp: 2}}'",
+      "3 million operations");
   check_refused(space, "s.yaml --set workload.size=2000TiB", "1024 TiB");
   check_refused(space, "sweep s.yaml --vary workload.size=1..200+1 --vary nodes=1..200+1", "limit is 10000");
   check_refused(

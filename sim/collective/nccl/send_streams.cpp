@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <bit>
-#include <map>
+#include <numeric>
+#include <utility>
 
 #include "icsim/collective/nccl/streams.hpp"
 
@@ -76,88 +77,98 @@ Demand demand_of(const Request& request, const Wave& wave) {
 
 /// Writes the streams of the waves. With PXN, data for another island first goes over NVLink to the *relay*,
 /// the GPU on its receiver's rail, whose stream over the network follows those that feed it.
+///
+/// A thread block takes its next peers only when its sends and its receives are done, and a send needs the
+/// buffer that its receiver posts then. So a stream waits for the wave before at both of its ends.
 class WaveWriter {
  public:
   WaveWriter(const Request& request, ChainWriter& writer)
-      : request_(request), writer_(writer), rail_of_(request.ranks()), sent_before_(request.ranks()) {
+      : request_(request), writer_(writer), rail_of_(request.ranks()), wave_before_(request.ranks()) {
     for (const Ranks& island : request.layout.islands) {
       for (std::size_t rail = 0; rail < island.size(); ++rail) rail_of_[island[rail]] = rail;
     }
   }
 
   void write(const Wave& wave) {
-    std::array<std::map<Turn, Connection>, 2> local_and_remote;
+    const std::vector<Leg> legs = legs_of(wave);
+    // By send: the stream that takes it to its relay.
+    std::vector<std::uint32_t> feeders(legs.size(), no_stream);
+    std::vector<ChainWriter::Follows> this_wave(request_.ranks());
+    for (auto first = legs.begin(), end = first; first != legs.end(); first = end) {
+      const auto [is_remote, from, pass, distance] = first->turn;
+      const std::size_t to = (from + distance) % request_.ranks();
+      ChainWriter::Follows follows = wave_before_[from];
+      if (is_remote) follows.insert(follows.end(), wave_before_[to].begin(), wave_before_[to].end());
+      Bytes size;
+      for (; end != legs.end() && end->turn == first->turn; ++end) {
+        size += end->size;
+        const std::uint32_t feeder = std::exchange(feeders[end->send], writer_.size());
+        if (feeder != no_stream) follows.push_back({feeder});
+      }
+      const std::uint32_t stream = writer_.add({from, to}, size.real(), std::move(follows));
+      if (!is_remote) continue;
+      this_wave[from].push_back({stream});
+      this_wave[to].push_back({stream});
+    }
+    for (std::size_t rank = 0; rank < this_wave.size(); ++rank) {
+      if (!this_wave[rank].empty()) wave_before_[rank] = std::move(this_wave[rank]);
+    }
+  }
+
+ private:
+  static constexpr std::uint32_t no_stream = UINT32_MAX;
+
+  /// Orders the streams. Each sender starts at the rank after it, and takes its remote peers at even
+  /// distances before those at odd ones. Real thread blocks keep no order, whereas senders that all went from
+  /// neighbour to neighbour would lock into convoys through a shared NIC.
+  struct Turn {
+    bool is_remote = false;
+    std::uint32_t from = 0;
+    std::uint32_t pass = 0;
+    std::uint32_t distance = 0;
+
+    auto operator<=>(const Turn&) const = default;
+  };
+  /// A send has one leg, or two with a relay. The legs with the same turn are one stream.
+  struct Leg {
+    Turn turn;
+    std::uint32_t send = 0;
+    Bytes size;
+  };
+
+  std::vector<Leg> legs_of(const Wave& wave) const {
     const Layout& layout = request_.layout;
-    const auto connect = [&](std::size_t from, std::size_t to, Bytes size) -> Connection& {
+    std::vector<Leg> legs;
+    std::uint32_t sends = 0;
+    const auto add = [&](std::size_t from, std::size_t to, Bytes size) {
       const bool is_remote = layout.island_of[from] != layout.island_of[to];
-      const std::size_t distance = (to + request_.ranks() - from) % request_.ranks();
-      Connection& connection =
-          local_and_remote.at(is_remote ? 1 : 0)[{from, is_remote ? distance % 2 : 0, distance}];
-      connection.size += size;
-      return connection;
+      const auto distance = static_cast<std::uint32_t>((to + request_.ranks() - from) % request_.ranks());
+      if (from != to)
+        legs.push_back({{is_remote, static_cast<std::uint32_t>(from), is_remote ? distance % 2 : 0, distance},
+                        sends,
+                        size});
     };
     wave.for_each_send(request_, [&](std::size_t from, std::size_t to) {
       const Ranks& home = layout.islands[layout.island_of[from]];
       const std::size_t relay = layout.has_nvlink && rail_of_[to] < home.size() ? home[rail_of_[to]] : from;
       const Bytes size = request_.block(from, to).size;
-      const Connection* first = relay != from ? &connect(from, relay, size) : nullptr;
-      Connection* last = relay != to ? &connect(relay, to, size) : nullptr;
-      if (first != nullptr && last != nullptr) last->feeders.push_back(first);
+      add(from, relay, size);
+      add(relay, to, size);
+      ++sends;
     });
-    std::vector<ChainWriter::Follows> sent(request_.ranks());
-    for (auto& connections : local_and_remote) {
-      for (auto& [turn, connection] : connections) {
-        const std::size_t from = turn.from;
-        // A rank starts a wave when its own sends of the wave before have arrived.
-        ChainWriter::Follows follows = sent_before_[from];
-        for (const Connection* feeder : connection.feeders) follows.push_back({feeder->stream});
-        connection.stream = writer_.add({from, (from + turn.distance) % request_.ranks()},
-                                        connection.size.real(), std::move(follows));
-        if (&connections == &local_and_remote.back()) sent[from].push_back({connection.stream});
-      }
-    }
-    for (std::size_t rank = 0; rank < sent.size(); ++rank) {
-      if (!sent[rank].empty()) sent_before_[rank] = std::move(sent[rank]);
-    }
+    std::ranges::stable_sort(legs, {}, &Leg::turn);
+    return legs;
   }
-
- private:
-  /// Orders the streams. Each sender starts at the rank after it, and takes its remote peers at even
-  /// distances before those at odd ones. Real thread blocks keep no order, whereas senders that all went from
-  /// neighbour to neighbour would lock into convoys through a shared NIC.
-  struct Turn {
-    std::size_t from = 0;
-    std::size_t pass = 0;
-    std::size_t distance = 0;
-
-    auto operator<=>(const Turn&) const = default;
-  };
-  struct Connection {
-    Bytes size;
-    std::vector<const Connection*> feeders;
-    std::uint32_t stream = 0;
-  };
 
   const Request& request_;
   ChainWriter& writer_;
   std::vector<std::size_t> rail_of_;
-  std::vector<ChainWriter::Follows> sent_before_;
+  /// By rank: its sends and receives between islands in the last wave that it had any.
+  std::vector<ChainWriter::Follows> wave_before_;
 };
 
-}  // namespace
-
-/// Plans an all-to-all or a send-receive. A rank serves as many peers at once as it has channels, island by
-/// island.
-StreamPlan send_streams(const Request& request) {
-  const std::size_t islands = request.op() == Op::send_recv ? 1 : request.layout.islands.size();
-  const std::size_t at_once = std::max<std::size_t>(1, send_channels / request.layout.smallest_island());
-  std::vector<std::pair<Wave, Demand>> waves;
-  Bytes largest;
-  for (std::size_t first = 0; first < islands; first += at_once) {
-    const Wave wave{first, std::min(first + at_once, islands)};
-    largest = std::max(largest, waves.emplace_back(wave, demand_of(request, wave)).second.of_pair);
-  }
-
+/// Plans some waves as one chain. `largest` is the most that any pair of the whole collective has to send.
+StreamPlan plan_waves(const Request& request, std::span<const std::pair<Wave, Demand>> waves, Bytes largest) {
   // A connection for sends over the network has no LL buffer, unless NCCL_ALLOC_P2P_NET_LL_BUFFERS is set.
   const bool takes_ll = largest <= ll_limit && request.layout.islands.size() == 1;
   const Protocol protocol = request.collective.protocol.value_or(takes_ll ? Protocol::ll : Protocol::simple);
@@ -188,6 +199,51 @@ StreamPlan send_streams(const Request& request) {
     wave_writer.write(wave);
   }
   return writer.finish();
+}
+
+/// Waves differ only in how far they reach, and so in how much of their data climbs to each level of
+/// switches. That changes ever more slowly with the distance, and is the same forwards and backwards. So the
+/// waves whose distances lie within the same power of two share a sample, which is their middle one, and so
+/// do the nearest few percent. The first wave has the rank's own island and the last may be short, so each
+/// stands for itself. Gives the samples' waves, of which there are nine at most.
+std::vector<std::size_t> choose_samples(std::size_t waves, std::vector<StreamPlan::SampledWaves>& order) {
+  const std::size_t near = std::bit_ceil((waves + 63) / 64);
+  std::vector<std::size_t> chosen;
+  for (std::size_t wave = 0; wave < waves; ++wave) {
+    const std::size_t distance = std::min(wave, waves - 1 - wave);
+    const std::size_t first = distance < near ? 1 : std::bit_floor(distance);
+    const std::size_t last = std::min(std::max(near, 2 * first) - 1, (waves - 1) / 2);
+    const std::size_t sample = distance == 0 ? wave : (first + last) / 2;
+    const auto place = static_cast<std::size_t>(std::ranges::find(chosen, sample) - chosen.begin());
+    if (place == chosen.size()) chosen.push_back(sample);
+    if (order.empty() || order.back().sample != place) order.push_back({place, 0});
+    ++order.back().count;
+  }
+  return chosen;
+}
+
+}  // namespace
+
+/// Plans an all-to-all or a send-receive. A rank serves as many peers at once as it has channels, island by
+/// island.
+StreamPlan send_streams(const Request& request, bool samples_waves) {
+  const std::size_t islands = request.op() == Op::send_recv ? 1 : request.layout.islands.size();
+  const std::size_t at_once = std::max<std::size_t>(1, send_channels / request.layout.smallest_island());
+  std::vector<std::size_t> numbers((islands + at_once - 1) / at_once);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  std::vector<StreamPlan::SampledWaves> order;
+  if (samples_waves && numbers.size() > 1) numbers = choose_samples(numbers.size(), order);
+  std::vector<std::pair<Wave, Demand>> waves;
+  Bytes largest;
+  for (const std::size_t number : numbers) {
+    const Wave wave{number * at_once, std::min((number + 1) * at_once, islands)};
+    largest = std::max(largest, waves.emplace_back(wave, demand_of(request, wave)).second.of_pair);
+  }
+  if (order.empty()) return plan_waves(request, waves, largest);
+  StreamPlan plan = plan_waves(request, {}, largest);
+  plan.sampled_waves = std::move(order);
+  for (const auto& wave : waves) plan.samples.push_back(plan_waves(request, {&wave, 1}, largest));
+  return plan;
 }
 
 }  // namespace icsim::nccl

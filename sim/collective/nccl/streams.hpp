@@ -72,6 +72,6 @@ StreamPlan pipeline_streams(const Request& request, const Choice& choice);
 StreamPlan tree_streams(const Request& request, const Choice& choice);
 StreamPlan nvls_streams(const Request& request, const Choice& choice);
 StreamPlan pat_streams(const Request& request, const Choice& choice);
-StreamPlan send_streams(const Request& request);
+StreamPlan send_streams(const Request& request, bool samples_waves);
 
 }  // namespace icsim::nccl

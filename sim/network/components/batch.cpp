@@ -4,16 +4,22 @@
 
 namespace icsim::components {
 
+std::vector<TimedStream> Batch::moving() const {
+  std::vector<TimedStream> all;
+  all.reserve(streams.size());
+  for (std::size_t i = 0; i < streams.size(); ++i) {
+    if (moves(streams[i]))
+      all.emplace_back(TimedStream{streams[i], wait_of(i, *streams[i].route)}).stream.tag = i;
+  }
+  return all;
+}
+
 void Batch::survey(Footprints& footprints) {
   if (hops > 0) return;
-  for (const Stream& stream : streams) {
-    if (!moves(stream)) continue;
-    const Footprint& footprint = footprints.of(*stream.route);
-    hops += footprint.hops;
-    resources.insert(resources.end(), footprint.resources.begin(), footprint.resources.end());
-  }
-  std::ranges::sort(resources);
-  resources.erase(std::unique(resources.begin(), resources.end()), resources.end());
+  const std::vector<TimedStream> all = moving();
+  for (const TimedStream& timed : all) hops += footprints.of(*timed.stream.route).hops;
+  moves_whole = all.size() == streams.size();
+  resources = footprints.resources_of(all);
   resources.shrink_to_fit();
 }
 

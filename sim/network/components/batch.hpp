@@ -24,10 +24,16 @@ struct Batch {
   }
   static bool moves(const Stream& stream) { return stream.route != nullptr && stream.size > Bytes(); }
 
+  /// Gives the streams that move, from their dispatch at time 0, with their places in the batch as tags.
+  std::vector<TimedStream> moving() const;
   /// Lists each resource once, and counts the hops of all paths.
   void survey(Footprints& footprints);
   std::vector<Resource> resources;
   std::size_t hops = 0;
+  /// Every stream has a route and bytes to move.
+  bool moves_whole = false;
+  /// This says whether rates are valid for its streams, once that has been asked.
+  std::optional<bool> suits_rates;
   /// The resources as cells, once it has been reserved or lumped.
   std::shared_ptr<const Partition::Cells> cells;
   std::shared_ptr<Lumps> lumps;

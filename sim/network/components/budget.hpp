@@ -15,6 +15,8 @@ class Budget {
  public:
   explicit Budget(const WorkLimits& limits) : limits_(limits) {}
 
+  const WorkLimits& limits() const { return limits_; }
+
   /// Gives the events that packets may still take. Small components cost little and are remembered, so they
   /// are always affordable.
   std::int64_t packet_events_left() const {
@@ -28,9 +30,11 @@ class Budget {
   bool is_out_of_packets() const { return packet_events_ >= limits_.packet_events; }
   void spend_on_packets(std::int64_t events) { packet_events_ += events; }
 
-  /// Says whether a batch of streams with so many hops should be moved as classes of like streams.
+  /// Says whether a batch of streams with so many hops should be moved as classes of like streams. The wider
+  /// it is, the more that saves, and so the sooner it is done.
   bool needs_lumping(std::size_t streams, std::size_t hops) const {
-    return hops >= limits_.hops_at_once || (streams >= least_streams_to_lump && hops_ >= limits_.hops_in_all);
+    return hops >= limits_.hops_at_once || (streams >= least_streams_to_lump &&
+                                            hops_ * streams / least_streams_to_lump >= limits_.hops_in_all);
   }
   void spend_on_hops(std::size_t hops) { hops_ += hops; }
 
@@ -83,6 +87,10 @@ inline const std::string unaffordable_slices =
     "some collectives had too many slices to send one by one while their streams got in each other's way or "
     "met other traffic, so a stream that was held up did not always hold up those that follow it";
 
+inline const std::string sampled_waves =
+    "an all-to-all had too many waves of sends to solve each, so a few stood for those of like reach, all "
+    "ranks "
+    "started each wave together, and like links share their mean counters";
 inline const std::string swinging_backlogs =
     "backpressure fed back on itself so that some buffers filled and emptied in turn, which lets a small "
     "difference move single finishes by several percent, under --exact too";

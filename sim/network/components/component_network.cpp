@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "icsim/network/components/average.hpp"
 #include "icsim/platform/path_finder.hpp"
 
 namespace icsim::components {
@@ -11,10 +12,10 @@ ComponentNetwork::ComponentNetwork(const Setup& setup)
     : context_{setup.clock,
                setup.fidelity,
                setup.on_progress,
-               Footprints(setup.platform),
-               Claims(Footprints(setup.platform).resource_count()),
+               Footprints(setup.platform, setup.bundles),
+               Claims(Footprints::resource_count(setup.platform)),
                Budget(setup.limits),
-               LinkTotals(setup.track_budget)},
+               LinkTotals(setup.track_budget, setup.platform, setup.bundles)},
       is_exact_(setup.exact),
       memo_(context_.footprints, context_.budget,
             {setup.fidelity, setup.track_budget.capacity,
@@ -22,11 +23,11 @@ ComponentNetwork::ComponentNetwork(const Setup& setup)
       lumps_(context_) {
   Clock& clock = setup.clock;
   if (setup.exact || setup.fidelity == Fidelity::flow) {
-    plain_.emplace(
-        setup.fidelity,
-        NetworkSetup{setup.platform, clock, setup.track_budget,
-                     [this](const Delivery& delivery) { context_.parts.deliver(delivery); }, setup.exact,
-                     setup.on_progress, [this](std::size_t tag) { context_.parts.depart(tag); }});
+    plain_.emplace(setup.fidelity,
+                   NetworkSetup{setup.platform, clock, setup.track_budget,
+                                [this](const Delivery& delivery) { context_.parts.deliver(delivery); },
+                                setup.exact, setup.on_progress,
+                                [this](std::size_t tag) { context_.parts.depart(tag); }, &setup.bundles});
     return;
   }
   placement_.emplace(context_, memo_);
@@ -45,13 +46,18 @@ ComponentNetwork::ComponentNetwork(const Setup& setup)
 
 void ComponentNetwork::send(Dispatch dispatch) {
   const auto flight = std::make_shared<Flight>(Flight{std::move(dispatch), flights_++});
-  const std::vector<Stream>& streams = flight->batch->streams;
-  flight->progress.resize(streams.size());
   Pending pending{flight, {}, flight->start};
+  // A batch that was lumped before is likely to be lumped again.
+  if (!flight->batch->lumps || !flight->batch->moves_whole || !flight->on_class_delivery) admit_each(pending);
+  set_out(std::move(pending));
+}
+
+void ComponentNetwork::admit_each(Pending& pending) {
+  const std::vector<Stream>& streams = pending.flight->batch->streams;
+  pending.flight->progress.resize(streams.size());
   pending.sizes.reserve(streams.size());
   for (const Stream& stream : streams) pending.sizes.push_back(stream.size);
   for (std::size_t i = 0; i < streams.size(); ++i) admit(pending, i, streams[i].route);
-  set_out(std::move(pending));
 }
 
 /// Notes the route of one stream. An empty stream takes only its latency, and one with no route waits.
@@ -86,6 +92,19 @@ void ComponentNetwork::break_reservations() {
   }
 }
 
+bool ComponentNetwork::needs_lumping(Batch& batch) {
+  Footprints& footprints = context_.footprints;
+  if (!batch.suits_rates && batch.resources.size() >= context_.budget.limits().bundles_at_once) {
+    const std::vector<TimedStream> streams = batch.moving();
+    batch.suits_rates =
+        context_.fidelity != Fidelity::packet ||
+        (assess(footprints, streams).obstacle.empty() && why_not_rates(footprints, streams, true).empty());
+  }
+  return (batch.suits_rates.value_or(false) ||
+          context_.budget.needs_lumping(batch.streams.size(), batch.hops)) &&
+         is_worth_lumping(batch, footprints);
+}
+
 /// Marks the pending batches that are too wide to move stream by stream, and all that share links with lumps.
 /// Single streams that are in their way are recalled, to be lumped too.
 void ComponentNetwork::choose_lumps() {
@@ -103,9 +122,7 @@ void ComponentNetwork::choose_lumps() {
       batch.for_each_cell(claims, [&](std::size_t cell) {
         pending.is_lumped = pending.is_lumped || claims.has_lumps(cell) || lumped_cells.contains(cell);
       });
-      pending.is_lumped =
-          pending.is_lumped || (context_.budget.needs_lumping(batch.streams.size(), batch.hops) &&
-                                is_worth_lumping(batch, context_.footprints));
+      pending.is_lumped = pending.is_lumped || needs_lumping(batch);
       if (pending.is_lumped) lump(batch, context_.footprints, claims);
       has_changed = has_changed || pending.is_lumped;
     }
@@ -127,10 +144,11 @@ std::vector<TimedStream> ComponentNetwork::take_single_streams() {
   // Those that began in the past catch up before the others join them.
   std::ranges::stable_sort(all, {}, &Pending::not_before);
   std::vector<TimedStream> streams;
-  for (const Pending& pending : all) {
+  for (Pending& pending : all) {
     if (pending.is_lumped) {
       lumps_.add(pending);
     } else {
+      if (pending.sizes.empty()) admit_each(pending);
       std::ranges::copy(context_.parts.make(pending), std::back_inserter(streams));
     }
   }
@@ -195,32 +213,13 @@ void ComponentNetwork::reroute(Pending pending) {
 std::shared_ptr<SolvedBatch> ComponentNetwork::solve_alone(Batch& batch) {
   if (std::ranges::count(batch.streams, nullptr, &Stream::route) > 0) return nullptr;
   auto solved = std::make_shared<SolvedBatch>();
-  std::vector<TimedStream> moving;
+  solved->arrivals.reserve(batch.streams.size());
   for (std::size_t i = 0; i < batch.streams.size(); ++i) {
     const Route& route = *batch.streams[i].route;
     solved->arrivals.push_back({batch.wait_of(i, route) + route.latency});
-    if (batch.streams[i].size > Bytes())
-      moving.emplace_back(TimedStream{batch.streams[i], batch.wait_of(i, route)}).stream.tag = i;
   }
-  const std::vector<std::vector<std::size_t>> components = context_.footprints.components_of(moving);
-  const auto is_too_wide = [&](const std::vector<std::size_t>& members) {
-    std::size_t hops = 0;
-    for (const std::size_t i : members) {
-      // At analytic fidelity a stream costs little more than its route, unless that is a sample of many
-      // paths.
-      const Route& route = *moving[i].stream.route;
-      if (context_.fidelity == Fidelity::packet || route.paths.size() >= max_paths)
-        hops += context_.footprints.of(route).hops;
-    }
-    return context_.budget.needs_lumping(0, hops);
-  };
-  if (std::ranges::any_of(components, is_too_wide) && is_worth_lumping(batch, context_.footprints)) {
-    const PlacedSolution& whole = solved->parts.emplace_back(memo_.solve_lumped(batch, context_.claims));
-    for (const TimedStream& timed : moving)
-      solved->arrivals[timed.stream.tag] = whole.arrival(timed.stream.tag);
-  }
-  for (const std::vector<std::size_t>& members :
-       solved->parts.empty() ? std::span(components) : std::span(components).first(0)) {
+  const std::vector<TimedStream> moving = batch.moving();
+  for (const std::vector<std::size_t>& members : context_.footprints.components_of(moving)) {
     std::vector<TimedStream> streams;
     streams.reserve(members.size());
     for (const std::size_t i : members) streams.push_back(moving[i]);
@@ -239,16 +238,34 @@ std::shared_ptr<SolvedBatch> ComponentNetwork::solve_alone(Batch& batch) {
 
 void ComponentNetwork::book(const std::shared_ptr<SolvedBatch>& solved, const LinkTotals::Occasions& when) {
   const bool draws = context_.totals.draws(when.start + when.period * when.count);
-  if (solved->uncounted == 0) uncounted_.push_back(solved);
-  solved->uncounted += when.count;
+  book_unseen(solved, when.count);
   if (!draws) return;
   for (const PlacedSolution& part : solved->parts)
     context_.totals.draw(part.solution->channels, part.channels, when);
 }
 
+void ComponentNetwork::book_unseen(const std::shared_ptr<SolvedBatch>& solved, std::size_t times) {
+  if (solved->uncounted == 0) uncounted_.push_back(solved);
+  solved->uncounted += times;
+}
+
+std::shared_ptr<SolvedBatch> ComponentNetwork::correction_of(const std::map<ChannelId, Bytes>& payloads) {
+  auto solved = std::make_shared<SolvedBatch>();
+  solved->extra_payloads.assign(payloads.begin(), payloads.end());
+  return solved;
+}
+
+std::shared_ptr<SolvedBatch> ComponentNetwork::average(const SolvedBatch& solved, const Bundles& classes) {
+  const Solution mean =
+      average_over(solved.parts, footprints().bundles(), classes, context_.totals.add_level(classes));
+  return std::make_shared<SolvedBatch>(
+      SolvedBatch{{{std::make_shared<const Solution>(mean)}}, {}, solved.quiet});
+}
+
 void ComponentNetwork::add_late_counters() {
   for (const std::shared_ptr<SolvedBatch>& solved : std::exchange(uncounted_, {})) {
     const std::size_t times = std::exchange(solved->uncounted, 0);
+    for (const auto& [bundle, payload] : solved->extra_payloads) correct(bundle, payload * times);
     for (const PlacedSolution& part : solved->parts) {
       context_.totals.add(part.solution->channels, part.channels, times);
       context_.budget.counts.packet_hops += part.solution->packet_hops * static_cast<std::int64_t>(times);
@@ -262,6 +279,12 @@ void ComponentNetwork::add_late_counters() {
 void ComponentNetwork::report(RunResult& result, Seconds end) {
   if (plain_) {
     plain_->network().report(result);
+    if (std::ranges::any_of(result.channels, level_of, &ChannelUse::channel)) {
+      const std::vector<ChannelUse> by_bundle = std::exchange(result.channels, {});
+      context_.totals.add(by_bundle);
+      context_.totals.draw(by_bundle, {}, {});
+      context_.totals.report(result, end);
+    }
   } else {
     context_.totals.report(result, end);
     result.engine = context_.budget.counts;

@@ -15,6 +15,8 @@ struct SolvedBatch {
   Seconds quiet;
   /// It has run this often without its counters being added.
   std::size_t uncounted = 0;
+  /// Each run also adds this much payload to these bundles, in no time.
+  std::vector<std::pair<ChannelId, Bytes>> extra_payloads;
 };
 
 /// The one network of a run, which every message of every workload crosses.
@@ -26,6 +28,8 @@ class ComponentNetwork {
  public:
   struct Setup {
     const Platform& platform;
+    /// These are the bundles of all routes that it will be given.
+    const Bundles& bundles;
     Clock& clock;
     Fidelity fidelity = Fidelity::packet;
     bool exact = false;
@@ -55,9 +59,16 @@ class ComponentNetwork {
   bool try_reserve(Reservation& reservation) { return context_.claims.try_reserve(reservation); }
   void cancel(const Reservation& reservation) { context_.claims.cancel(reservation); }
   void book(const std::shared_ptr<SolvedBatch>& solved, const LinkTotals::Occasions& when);
+  /// Counts a solution so many times, and draws nothing.
+  void book_unseen(const std::shared_ptr<SolvedBatch>& solved, std::size_t times);
+  /// Gives a solution that only adds so much payload to these bundles.
+  std::shared_ptr<SolvedBatch> correction_of(const std::map<ChannelId, Bytes>& payloads);
+  /// Gives a solution in which like channels all do what they do on average in this one.
+  std::shared_ptr<SolvedBatch> average(const SolvedBatch& solved, const Bundles& classes);
   /// Adds payload, and the time that it takes, which a booked batch had too little or too much of.
-  void correct(ChannelId channel, Bytes payload, Seconds busy = {}) {
-    context_.totals.add(std::array{ChannelUse{channel, payload, busy}});
+  void correct(ChannelId bundle, Bytes payload, Seconds busy = {}) {
+    context_.totals.add(
+        std::array{ChannelUse{number_of_bundle(footprints().bundles(), bundle), payload, busy}});
   }
   Budget& budget() { return context_.budget; }
   Footprints& footprints() { return context_.footprints; }
@@ -65,6 +76,8 @@ class ComponentNetwork {
 
  private:
   void admit(Pending& pending, std::size_t index, const Route* route);
+  void admit_each(Pending& pending);
+  bool needs_lumping(Batch& batch);
   void reroute(Pending pending);
   void set_out(Pending pending);
   void break_reservations();

@@ -4,6 +4,13 @@
 
 namespace icsim::components {
 
+void Flight::follow_each_stream() {
+  for (std::size_t i = progress.size(); i < batch->streams.size(); ++i) {
+    const Route* route = batch->streams[i].route;
+    progress.push_back({start + batch->wait_of(i, *route), route});
+  }
+}
+
 void Flight::depart(std::size_t index) {
   Progress& stream = progress[index];
   if (--stream.unsent_parts <= 0 && on_departure && !std::exchange(stream.has_departed, true))

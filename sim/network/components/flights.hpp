@@ -19,6 +19,8 @@ struct Dispatch {
   std::function<const Route*(std::size_t index)> reroute;
   /// Is called for a slice when its last byte has left its sender, and at the latest when it has arrived.
   std::function<void(std::size_t index)> on_departure;
+  /// If it is given, it is called in place of `on_delivery` for a class of streams that have moved as one.
+  std::function<void(std::span<const std::size_t> indices, const Delivery&, const Route&)> on_class_delivery;
 };
 
 /// A dispatch on its way. A stream travels in several *parts* if a link event or a change of method cuts it.
@@ -37,14 +39,19 @@ struct Flight : Dispatch {
     std::optional<Seconds> stranded_since;
   };
   std::size_t number = 0;
+  /// It is empty while the whole batch moves as lumps, which then costs nothing for each stream.
   std::vector<Progress> progress;
+
+  /// Fills in `progress` for a batch that has set out whole.
+  void follow_each_stream();
 
   /// These count one part of a stream as having left its sender, and as arrived.
   void depart(std::size_t index);
   void arrive(std::size_t index, const Delivery& delivery);
 };
 
-/// What a flight has still to hand to the links: for each stream a part of so many bytes, or none.
+/// What a flight has still to hand to the links: for each stream a part of so many bytes, or none. With no
+/// sizes it is the whole batch.
 struct Pending {
   std::shared_ptr<Flight> flight;
   std::vector<Bytes> sizes;

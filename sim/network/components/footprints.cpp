@@ -4,6 +4,7 @@
 
 #include <boost/pending/disjoint_sets.hpp>
 
+#include "icsim/core/random.hpp"
 #include "icsim/network/components/validity.hpp"
 
 namespace icsim::components {
@@ -11,49 +12,50 @@ namespace {
 
 std::vector<Footprint::Crossing> crossings_of(const Route& route) {
   std::vector<Footprint::Crossing> all;
+  all.reserve(route.paths.size() * route.paths.front().hops.size());
   for (const Path& path : route.paths) {
-    for (std::uint32_t i = 0; i < path.hops.size(); ++i)
-      all.push_back({path.hops[i].channel, i, static_cast<float>(path.share)});
-  }
-  std::ranges::stable_sort(all, {}, &Footprint::Crossing::channel);
-  std::vector<Footprint::Crossing> merged;
-  for (const Footprint::Crossing& crossing : all) {
-    if (!merged.empty() && merged.back().channel == crossing.channel) {
-      merged.back().share += crossing.share;
-    } else {
-      merged.push_back(crossing);
+    // Every branch of a tree's tier starts where the tier does.
+    std::uint32_t tier_start = 0;
+    std::uint32_t position = 0;
+    for (const Hop& hop : path.hops) {
+      if (hop.joint == Joint::another_branch) position = tier_start;
+      if (hop.joint != Joint::continues) tier_start = position;
+      all.push_back({hop.channel, position++, static_cast<float>(path.share / route.width_of(hop))});
     }
   }
-  return merged;
+  std::ranges::sort(all, {}, [](const Footprint::Crossing& each) {
+    return std::tuple(each.channel, each.position, each.share);
+  });
+  std::size_t count = 0;
+  for (const Footprint::Crossing& crossing : all) {
+    if (count > 0 && all[count - 1].channel == crossing.channel) {
+      all[count - 1].share += crossing.share;
+    } else {
+      all[count++] = crossing;
+    }
+  }
+  all.resize(count);
+  return all;
 }
 
 }  // namespace
 
-std::string describe_channel(const Platform& platform, ChannelId id) {
-  const Channel& channel = platform.channel(id);
-  const LinkSpec& spec = *channel.spec;
-  const Device& sender = platform.device(channel.from);
-  const Device& receiver = platform.device(channel.to);
-  std::string key;
-  append_bytes(key, spec.bandwidth, spec.duplex_bandwidth.value_or(Rate()), spec.latency,
-               spec.software_overhead, spec.format, spec.virtual_channels);
-  append_bytes(key, channel.count, channel.live, channel.speed, channel.round_trip,
-               channel.buffer.value_or(Bytes()), channel.credit_unit, channel.credit_return,
-               channel.is_drain());
-  append_bytes(key, sender.latency, sender.staging_latency, receiver.queueing, receiver.buffer_pool);
-  return key;
-}
-
-const Footprint& Footprints::of(const Route& route) {
-  const auto [entry, is_new] = footprints_.try_emplace(&route);
-  Footprint& footprint = entry->second;
-  if (!is_new) return footprint;
+const Footprint& Footprints::add(const Route& route) {
+  route.place_hint = footprints_.size();
+  Footprint& footprint = footprints_.emplace_back(&route, Footprint()).second;
+  has_copies_ = has_copies_ || route.copies > 1;
   footprint.crossings = crossings_of(route);
+  footprint.resources.reserve(footprint.crossings.size());
   for (const Footprint::Crossing& crossing : footprint.crossings) {
+    footprint.channels += bundles_.width_of(crossing.channel);
     const Channel& channel = platform_.channel(crossing.channel);
     footprint.resources.push_back(crossing.channel);
+    footprint.packet = std::max(footprint.packet, channel.spec->format.payload);
+    footprint.packet_time =
+        std::max(footprint.packet_time, channel.spec->format.payload / channel.payload_rate() * channel.live);
     if (channel.spec->duplex_bandwidth) footprint.resources.push_back(Platform::opposite(crossing.channel));
-    if (channel.pool > Bytes()) footprint.resources.push_back(platform_.channels().size() + channel.to);
+    if (channel.pool > Bytes())
+      footprint.resources.push_back(platform_.channels().size() + bundles_.first_like(channel.to));
   }
   std::ranges::sort(footprint.resources);
   footprint.resources.erase(std::unique(footprint.resources.begin(), footprint.resources.end()),
@@ -63,6 +65,7 @@ const Footprint& Footprints::of(const Route& route) {
     Bytes packet;
     for (const Hop& hop : path.hops) {
       const Channel& channel = platform_.channel(hop.channel);
+      footprint.is_tree = footprint.is_tree || hop.joint == Joint::another_branch;
       if (!channel.is_drain()) packet = channel.spec->format.payload;
       footprint.packet_hops += path.share / packet.real();
     }
@@ -71,10 +74,9 @@ const Footprint& Footprints::of(const Route& route) {
   return footprint;
 }
 
-std::uint32_t Footprints::kind_of(ChannelId id) {
+Colour Footprints::kind_of(ChannelId id) {
   kind_of_.resize(platform_.channels().size());
-  if (kind_of_[id] == 0)
-    kind_of_[id] = kinds_.try_emplace(describe_channel(platform_, id), kinds_.size() + 1).first->second;
+  if (kind_of_[id] == 0) kind_of_[id] = scramble(colour_of(platform_, id), bundles_.width_of(id));
   return kind_of_[id];
 }
 
@@ -82,23 +84,44 @@ void Footprints::link_changed(std::size_t link) {
   if (!kind_of_.empty()) kind_of_[2 * link] = kind_of_[2 * link + 1] = 0;
 }
 
+Footprints::Numbering::Numbering(std::vector<std::uint32_t>& table, std::span<const Resource> resources)
+    : table_(table), resources_(resources) {
+  // A resource that is listed twice keeps its first place.
+  for (std::size_t i = resources.size(); i > 0; --i) table_[resources[i - 1]] = static_cast<std::uint32_t>(i);
+}
+
+Footprints::Numbering::~Numbering() {
+  for (const Resource resource : resources_) table_[resource] = 0;
+}
+
+std::vector<Resource> Footprints::resources_of(std::span<const TimedStream> streams) {
+  std::vector<Resource> resources;
+  for (const TimedStream& timed : streams) {
+    for (const Resource resource : of(*timed.stream.route).resources) {
+      if (std::exchange(places_[resource], 1) == 0) resources.push_back(resource);
+    }
+  }
+  for (const Resource resource : resources) places_[resource] = 0;
+  std::ranges::sort(resources);
+  return resources;
+}
+
 std::vector<std::vector<std::size_t>> Footprints::components_of(std::span<const TimedStream> streams) {
-  first_users_.resize(resource_count());
   boost::disjoint_sets_with_storage<> sets(streams.size());
   std::vector<Resource> seen;
   for (std::size_t i = 0; i < streams.size(); ++i) {
     std::size_t joined = i;
     for (const Resource resource : of(*streams[i].stream.route).resources) {
-      std::size_t& first = first_users_[resource];
+      std::uint32_t& first = places_[resource];
       if (first == 0) {
-        first = i + 1;
+        first = static_cast<std::uint32_t>(i + 1);
         seen.push_back(resource);
       } else if (first - 1 != joined) {
         sets.union_set(i, joined = first - 1);
       }
     }
   }
-  for (const Resource resource : seen) first_users_[resource] = 0;
+  for (const Resource resource : seen) places_[resource] = 0;
 
   std::vector<std::vector<std::size_t>> components;
   std::vector<std::size_t> by_set(streams.size(), no_index);
@@ -114,20 +137,15 @@ std::vector<std::vector<std::size_t>> Footprints::components_of(std::span<const 
 }
 
 Seconds Footprints::least_duration(std::span<const TimedStream> streams) {
-  loads_.resize(platform_.channels().size());
   Seconds longest;
   for (const auto& [stream, start] : streams) {
     if (stream.cap) longest = std::max(longest, stream.size / *stream.cap);
-    for (const Footprint::Crossing& crossing : of(*stream.route).crossings)
-      loads_[crossing.channel] += stream.size.real() * crossing.share;
   }
-  for (const auto& [stream, start] : streams) {
-    for (const Footprint::Crossing& crossing : of(*stream.route).crossings) {
-      const double load = std::exchange(loads_[crossing.channel], 0);
-      const Rate rate = load > 0 ? platform_.channel(crossing.channel).payload_rate() : Rate();
-      if (rate > Rate()) longest = std::max(longest, Seconds(load / rate.value()));
-    }
-  }
+  const auto bytes_of = [](const Stream& stream) { return stream.size.real(); };
+  for_each_load(streams, bytes_of, [&](ChannelId id, double bytes) {
+    const Rate rate = platform_.channel(id).payload_rate();
+    if (rate > Rate()) longest = std::max(longest, Seconds(bytes / rate.value()));
+  });
   return longest;
 }
 

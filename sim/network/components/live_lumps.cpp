@@ -2,9 +2,25 @@
 
 namespace icsim::components {
 
+namespace {
+
+/// Gives the members of a class that have something to send.
+std::shared_ptr<const Lumps::Class> part_of(const std::shared_ptr<Lumps::Class>& like,
+                                            const Pending& pending) {
+  if (pending.sizes.empty()) return like;
+  auto part = std::make_shared<Lumps::Class>();
+  for (const std::size_t i : like->members) {
+    if (pending.sizes[i] > Bytes()) part->members.push_back(i);
+    part->size += pending.sizes[i];
+  }
+  return part;
+}
+
+}  // namespace
+
 LiveLumps::LiveLumps(RunContext& context)
     : context_(context),
-      rates_({context.footprints.platform(), context.clock, context.totals,
+      rates_({context.footprints.platform(), context.footprints.bundles(), context.clock, context.totals,
               [this](const Delivery& delivery) { deliver(delivery); },
               [this](std::size_t tag) { leave(tag); }, context.fidelity == Fidelity::packet}) {}
 
@@ -18,21 +34,20 @@ void LiveLumps::add(const Pending& pending) {
   }
   std::vector<rate::RateNetwork::Entry> entries;
   for (std::size_t like = 0; like < lumps.classes.size(); ++like) {
-    Lump made{.flight = pending.flight, .cells = batch.cells};
-    Stream wide{.task = pending.flight->task, .tag = tags_++};
-    for (const std::size_t i : lumps.classes[like]) {
-      if (pending.sizes[i] == Bytes()) continue;
-      made.members.push_back(i);
-      wide.size += pending.sizes[i];
-    }
-    if (made.members.empty()) continue;
-    const Stream& first = batch.streams[made.members.front()];
-    if (first.cap) wide.cap = *first.cap * made.members.size();
+    Lump made{pending.flight, part_of(lumps.classes[like], pending), batch.cells};
+    const std::vector<std::size_t>& members = made.streams->members;
+    if (members.empty()) continue;
+    Stream wide{.size = made.streams->size, .task = pending.flight->task, .tag = tags_++};
+    const Stream& first = batch.streams[members.front()];
+    if (first.cap) wide.cap = *first.cap * members.size();
+    const Seconds start = pending.sizes.empty()
+                              ? pending.not_before + batch.wait_of(members.front(), *first.route)
+                              : pending.start_of(members.front());
     if (context_.fidelity == Fidelity::packet)
       made.packet_hops = context_.footprints.of(*first.route).packet_hops;
     context_.budget.counts.packet_hops += std::llround(wide.size.real() * made.packet_hops);
     context_.claims.count_lumps(*made.cells, 1);
-    entries.push_back({&(*lumps.plans)[like], wide, pending.start_of(made.members.front())});
+    entries.push_back({&(*lumps.plans)[like], wide, start});
     lumps_.emplace(wide.tag, std::move(made));
   }
   ++context_.budget.counts.parts_lumped;
@@ -44,7 +59,13 @@ void LiveLumps::deliver(Delivery delivery) {
   delivery.is_lumped = true;
   Lump& lump = lumps_.at(delivery.tag);
   lump.is_delivered = true;
-  for (const std::size_t i : lump.members) lump.flight->arrive(i, delivery);
+  Flight& flight = *lump.flight;
+  const std::vector<std::size_t>& members = lump.streams->members;
+  if (flight.progress.empty()) {
+    flight.on_class_delivery(members, delivery, *flight.batch->streams[members.front()].route);
+  } else {
+    for (const std::size_t i : members) flight.arrive(i, delivery);
+  }
   if (lump.has_left) lumps_.erase(delivery.tag);
 }
 
@@ -66,12 +87,14 @@ void LiveLumps::recall(Remainders& into) {
     Lump& lump = found->second;
     free_cells(lump);
     context_.budget.counts.packet_hops -= std::llround(left.real() * lump.packet_hops);
-    for (std::size_t n = 0; n < lump.members.size() && !lump.is_delivered; ++n) {
-      const Bytes size = left / (lump.members.size() - n);
+    const std::vector<std::size_t>& members = lump.streams->members;
+    lump.flight->follow_each_stream();
+    for (std::size_t n = 0; n < members.size() && !lump.is_delivered; ++n) {
+      const Bytes size = left / (members.size() - n);
       left -= size;
       if (size == Bytes()) continue;
-      ++lump.flight->progress[lump.members[n]].parts;
-      into.add(lump.flight, lump.members[n], size);
+      ++lump.flight->progress[members[n]].parts;
+      into.add(lump.flight, members[n], size);
     }
   }
 }

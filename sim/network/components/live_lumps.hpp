@@ -24,7 +24,7 @@ class LiveLumps {
   /// A class of like streams on its way.
   struct Lump {
     std::shared_ptr<Flight> flight;
-    std::vector<std::size_t> members;
+    std::shared_ptr<const Lumps::Class> streams;
     /// It holds these until it leaves the links.
     std::shared_ptr<const Partition::Cells> cells;
     double packet_hops = 0;

@@ -23,7 +23,8 @@ LivePackets::Run::Run(LivePackets& owner, std::span<const TimedStream> streams)
               },
               [this, &owner](std::size_t tag) {
                 owner.context_.clock.at(clock.now(), [&owner, tag] { owner.context_.parts.depart(tag); });
-              }}) {
+              },
+              &owner.context_.footprints.bundles()}) {
   for (const TimedStream& timed : streams) player.play(timed);
 }
 

@@ -6,21 +6,22 @@
 
 namespace icsim::components {
 
-/// A batch as a few classes of like streams. The rate solver moves each class as one wide stream, over cells
-/// of like channels that each act as one wide channel.
-///
-/// Colour refinement finds the classes: a channel's colour is refined by those of the streams that cross it,
-/// and a stream's by those of its channels, until nothing splits. Other batches split the cells further, but
-/// not by refinement, and the chance differences among sampled paths are left out. So the members of a class
-/// can differ, and a result that rests on lumps says so.
+/// A batch that moves live as the classes of its Quotient, over cells of like bundles. Other batches split
+/// the cells further, and the classes with them, but the batches are not refined together. So the members of
+/// a class can differ, and a result that rests on lumps says so.
 struct Lumps {
   /// By stream.
   std::vector<std::uint64_t> colours;
   std::size_t colour_count = 0;
   /// By resource of the batch, until the cells have been split by them.
   std::vector<std::uint64_t> resource_colours;
-  /// These are positions in the batch, as of when it had so many cells.
-  std::vector<std::vector<std::size_t>> classes;
+  struct Class {
+    /// These are positions in the batch.
+    std::vector<std::size_t> members;
+    Bytes size;
+  };
+  /// These are as of when it had so many cells.
+  std::vector<std::shared_ptr<Class>> classes;
   std::size_t cell_count = 0;
   /// By class, in the run's own network of lumps.
   std::shared_ptr<const std::vector<rate::FlowPlan>> plans;

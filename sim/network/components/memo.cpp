@@ -5,7 +5,7 @@
 #include "icsim/core/error.hpp"
 #include "icsim/network/components/lumps.hpp"
 #include "icsim/network/components/player.hpp"
-#include "icsim/network/rate/rate_network.hpp"
+#include "icsim/network/components/rate_bench.hpp"
 
 namespace icsim::components {
 namespace {
@@ -21,51 +21,7 @@ std::size_t size_of(const Solution& solution) {
   return bytes;
 }
 
-Seconds last_arrival(const Solution& solution) {
-  return std::ranges::max(solution.arrivals, {}, &Solution::Arrival::time).time;
-}
-
-/// A rate network with a clock and totals of its own.
-struct RateBench {
-  RateBench(const Platform& platform, const Memo::Setup& setup, std::size_t streams)
-      : totals({setup.track_capacity}),
-        solution{std::vector<Solution::Arrival>(streams)},
-        network({platform,
-                 clock,
-                 totals,
-                 [this](const Delivery& delivery) {
-                   solution.arrivals[delivery.tag] = {clock.now(), delivery};
-                 },
-                 {},
-                 setup.fidelity == Fidelity::packet}) {}
-
-  Solution finish(Budget& budget) {
-    clock.run();
-    network.hand_over();
-    RunResult result;
-    solution.quiet = last_arrival(solution);
-    totals.report(result, solution.quiet);
-    solution.channels = std::move(result.channels);
-    if (network.has_swung()) solution.approximate = swinging_backlogs;
-    budget.counts.events += network.steps();
-    budget.spend_on_hops(network.work());
-    return std::move(solution);
-  }
-
-  Clock clock;
-  LinkTotals totals;
-  Solution solution;
-  rate::RateNetwork network;
-};
-
 }  // namespace
-
-Solution::Arrival PlacedSolution::arrival(std::size_t stream) const {
-  Solution::Arrival placed = solution->arrivals[stream];
-  std::size_t& root = placed.delivery.foreign_root;
-  if (root != no_index && !channels.empty()) root = channels[root];
-  return placed;
-}
 
 /// Also numbers the streams' tags, tasks and channels within the component.
 std::string Memo::shape_of(std::vector<TimedStream>& streams, PlacedSolution& placed) {
@@ -78,8 +34,9 @@ std::string Memo::shape_of(std::vector<TimedStream>& streams, PlacedSolution& pl
     const Channel& channel = platform.channel(id);
     placed.channels.push_back(id);
     numbers_[id] = static_cast<std::uint32_t>(placed.channels.size());
-    append_bytes(shape, footprints_.kind_of(id),
-                 devices.try_emplace(channel.to, devices.size()).first->second);
+    append_bytes(
+        shape, footprints_.kind_of(id),
+        devices.try_emplace(footprints_.bundles().first_like(channel.to), devices.size()).first->second);
     if (channel.spec->duplex_bandwidth) append_bytes(shape, numbers_[Platform::opposite(id)]);
     // Each port sprays by dice of its own.
     if (sprays) append_bytes(shape, id);
@@ -93,7 +50,7 @@ std::string Memo::shape_of(std::vector<TimedStream>& streams, PlacedSolution& pl
     stream.tag = i;
     append_bytes(shape, stream.size, route.paths.size() > 1 || route.sprays ? stream.salt : 0, stream.task,
                  stream.cap.value_or(Rate()), to_picoseconds(streams[i].start), route.paths.size(),
-                 route.sprays);
+                 route.sprays, route.copies);
     for (const Path& path : route.paths) {
       append_bytes(shape, path.share, static_cast<std::uint32_t>(path.hops.size()));
       for (const Hop& hop : path.hops) {
@@ -106,8 +63,20 @@ std::string Memo::shape_of(std::vector<TimedStream>& streams, PlacedSolution& pl
   return shape;
 }
 
+/// Packets use the single channels of each bundle, so those get numbers too.
+void Memo::number_members(PlacedSolution& placed) {
+  const Bundles& bundles = footprints_.bundles();
+  for (std::size_t i = 0, end = placed.channels.size(); i < end; ++i) {
+    if (bundles.width_of(placed.channels[i]) == 1) continue;
+    for (const ChannelId id : bundles.members_of(placed.channels[i]).subspan(1)) {
+      placed.channels.push_back(id);
+      numbers_[id] = static_cast<std::uint32_t>(placed.channels.size());
+    }
+  }
+}
+
 void Memo::renumber(Solution& solution) const {
-  const auto number = [&](std::size_t& id) { id = id == no_index ? id : numbers_[id] - 1; };
+  const auto number = [&](std::size_t& id) { id = id == no_index ? id : numbers_[first_channel_of(id)] - 1; };
   for (Solution::Arrival& arrival : solution.arrivals) number(arrival.delivery.foreign_root);
   for (ChannelUse& use : solution.channels) {
     number(use.channel);
@@ -119,11 +88,11 @@ void Memo::renumber(Solution& solution) const {
 /// The last credits are still on their way back when the last byte arrives. That matters only where a window
 /// limits, and only if software does not make the next stream wait as long anyway.
 Seconds Memo::quiet_after(const Solution& solution, std::span<const TimedStream> streams) const {
-  const Seconds end = last_arrival(solution);
+  const Seconds end = solution.last_arrival();
   const Seconds overhead = std::ranges::min(streams, {}, &TimedStream::start).start;
   Seconds tail;
   for (const ChannelUse& use : solution.channels) {
-    const Channel& channel = footprints_.platform().channel(use.channel);
+    const Channel& channel = footprints_.platform().channel(first_channel_of(use.channel));
     const bool runs_short =
         channel.pool > Bytes() || (channel.stall_per_round_trip() > Seconds() &&
                                    use.peak_in_flight * 2 > channel.buffer.value_or(max_size));
@@ -150,7 +119,9 @@ Solution Memo::by_network(std::span<const TimedStream> streams, std::int64_t mos
                                                  solution.arrivals[delivery.tag] = {clock.now(), delivery};
                                                },
                                                false,
-                                               on_progress});
+                                               on_progress,
+                                               {},
+                                               &footprints_.bundles()});
   for (const TimedStream& timed : streams) player->play(timed);
   clock.run();
   RunResult result;
@@ -159,7 +130,8 @@ Solution Memo::by_network(std::span<const TimedStream> streams, std::int64_t mos
   solution.packet_hops = result.engine.packet_hops;
   solution.quiet = quiet_after(solution, streams);
   budget_.counts.add_work(result.engine);
-  if (setup_.fidelity == Fidelity::packet) {
+  solution.is_by_packets = setup_.fidelity == Fidelity::packet;
+  if (solution.is_by_packets) {
     budget_.spend_on_packets(result.engine.events);
     ++budget_.counts.parts_by_packets;
   }
@@ -168,21 +140,17 @@ Solution Memo::by_network(std::span<const TimedStream> streams, std::int64_t mos
 
 /// Gives nothing if the streams could deadlock.
 std::optional<Solution> Memo::by_rates(std::span<const TimedStream> streams) {
-  RateBench bench(footprints_.platform(), setup_, streams.size());
-  std::vector<rate::RateNetwork::Entry> entries;
-  for (const auto& [stream, start] : streams)
-    entries.push_back({&bench.network.planner().plan_of(*stream.route), stream, start});
-  if (!bench.network.add(entries)) return std::nullopt;
+  std::optional<Solution> solution = solve_by_rates(footprints_, budget_, streams, setup_.track_capacity);
+  if (!solution) return std::nullopt;
   ++budget_.counts.parts_by_rates;
-  Solution solution = bench.finish(budget_);
-  solution.packet_hops = std::llround(assess(footprints_, streams).packet_hops);
+  solution->packet_hops = std::llround(assess(footprints_, streams).packet_hops);
   return solution;
 }
 
 std::optional<Solution> Memo::solve_anew(std::span<const TimedStream> streams, std::string_view obstacle) {
   try {
     if (setup_.fidelity != Fidelity::packet) return by_network(streams, INT64_MAX);
-    if (!obstacle.empty() && budget_.may_try_packets(assess(footprints_, streams).packet_events)) {
+    if (!obstacle.empty() && can_afford_packets(footprints_, budget_, streams, obstacle)) {
       try {
         return by_network(streams, budget_.packet_events_left());
       } catch (const OverBudget&) {
@@ -207,8 +175,10 @@ PlacedSolution Memo::solve(std::span<const TimedStream> streams, std::string_vie
   if (const auto known = solutions_.find(shape); known != solutions_.end()) {
     ++budget_.counts.parts_folded;
     placed.solution = known->second;
+    if (placed.solution && placed.solution->is_by_packets) number_members(placed);
   } else {
     if (std::optional<Solution> solution = solve_anew(numbered, obstacle)) {
+      if (solution->is_by_packets) number_members(placed);
       renumber(*solution);
       bytes_kept_ += size_of(*solution);
       placed.solution = std::make_shared<const Solution>(std::move(*solution));
@@ -220,36 +190,11 @@ PlacedSolution Memo::solve(std::span<const TimedStream> streams, std::string_vie
     }
     solutions_.emplace(std::move(shape), placed.solution);
   }
-  for (const ChannelId id : placed.channels) numbers_[id] = 0;
+  for (ChannelId& id : placed.channels) {
+    numbers_[id] = 0;
+    if (placed.solution && !placed.solution->is_by_packets) id = number_of_bundle(footprints_.bundles(), id);
+  }
   return placed;
-}
-
-PlacedSolution Memo::solve_lumped(Batch& batch, Claims& claims) {
-  const Lumps& lumps = lump(batch, footprints_, claims);
-  RateBench bench(footprints_.platform(), setup_, lumps.classes.size());
-  const std::vector<rate::FlowPlan> plans = plan_lumps(batch, claims, bench.network.planner());
-  std::vector<rate::RateNetwork::Entry> entries;
-  double packet_hops = 0;
-  for (const std::vector<std::size_t>& members : lumps.classes) {
-    const Stream& first = batch.streams[members.front()];
-    Stream wide{.tag = entries.size()};
-    for (const std::size_t i : members) wide.size += batch.streams[i].size;
-    if (first.cap) wide.cap = *first.cap * members.size();
-    packet_hops += wide.size.real() * footprints_.of(*first.route).packet_hops;
-    entries.push_back({&plans[entries.size()], wide, batch.wait_of(members.front(), *first.route)});
-  }
-  bench.network.add(entries);
-  ++budget_.counts.parts_lumped;
-  Solution solution = bench.finish(budget_);
-  for (Solution::Arrival& arrival : solution.arrivals) arrival.delivery.is_lumped = true;
-  const std::vector<Solution::Arrival> by_class = std::exchange(solution.arrivals, {});
-  solution.arrivals.resize(batch.streams.size());
-  for (std::size_t like = 0; like < by_class.size(); ++like) {
-    for (const std::size_t i : lumps.classes[like]) solution.arrivals[i] = by_class[like];
-  }
-  solution.packet_hops = setup_.fidelity == Fidelity::packet ? std::llround(packet_hops) : 0;
-  solution.approximate = lumped_links;
-  return {std::make_shared<const Solution>(std::move(solution))};
 }
 
 }  // namespace icsim::components

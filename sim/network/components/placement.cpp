@@ -19,7 +19,7 @@ Placement::Placement(RunContext& context, Memo& memo)
       memo_(memo),
       replay_on_(context.footprints.resource_count()),
       rates_on_(context.footprints.resource_count()),
-      rates_({context.footprints.platform(), context.clock, context.totals,
+      rates_({context.footprints.platform(), context.footprints.bundles(), context.clock, context.totals,
               [this](const Delivery& delivery) { context_.parts.deliver(delivery); },
               [this](std::size_t tag) { leave_rates(tag); }, true,
               [this](std::size_t tag) { context_.parts.depart(tag); }}),
@@ -138,8 +138,10 @@ void Placement::place(Group group, bool must_run_live) {
     return move_as_packets(std::move(group.streams));
   if (obstacle.empty()) return move_as_rates(group.streams);
   // Beside long streams, packets are needed only while the short ones last.
-  const double events = is_mixed ? 0 : assess(context_.footprints, group.streams).packet_events;
-  if (!context_.budget.is_out_of_packets() && context_.budget.may_try_packets(events))
+  const std::span<const TimedStream> costly =
+      std::span(group.streams).first(is_mixed ? 0 : group.streams.size());
+  if (!context_.budget.is_out_of_packets() &&
+      can_afford_packets(context_.footprints, context_.budget, costly, obstacle))
     return move_as_packets(std::move(group.streams));
   context_.budget.admit(rates_in_place_of_packets(obstacle));
   move_as_rates(group.streams);
@@ -216,7 +218,7 @@ void Placement::move_as_rates(const std::vector<TimedStream>& streams) {
   }
   ++context_.budget.counts.parts_by_rates;
   const bool past_is_sound = rates_.add(past_and_present[0]);
-  if (rates_.add(past_and_present[1]) && past_is_sound) return;
+  if ((rates_.add(past_and_present[1]) && past_is_sound) || context_.footprints.has_copies()) return;
 
   std::vector<rate::Wire*> wires;
   for (const TimedStream& timed : streams)
@@ -313,7 +315,8 @@ void Placement::focus(std::vector<TimedStream> streams) {
   recall_rates({}, all, true);
   if (all.empty()) return;
   const Assessment assessment = assess(context_.footprints, all);
-  if (!context_.budget.may_try_packets(assessment.packet_events)) return add(std::move(all));
+  if (context_.footprints.has_copies() || !context_.budget.may_try_packets(assessment.packet_events))
+    return add(std::move(all));
   keeps_packets_until_ = context_.clock.now() + assessment.blur * blurs_in_focus;
   judge(all, false);
   move_as_packets(std::move(all));

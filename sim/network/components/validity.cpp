@@ -1,7 +1,9 @@
 #include "icsim/network/components/validity.hpp"
 
-#include <map>
+#include <bit>
 #include <set>
+
+#include "icsim/core/random.hpp"
 
 namespace icsim::components {
 namespace {
@@ -15,10 +17,17 @@ constexpr double least_blurs_of_a_slice = 3;
 constexpr double least_packet_times = 100;
 /// The mean stream must have this many packets, or the turn that it happens to have in round robin matters.
 constexpr double least_packets = 128;
+/// A sender that paces this many streams at once needs only so many packets in all.
+constexpr double least_streams_in_crowd = 16;
+constexpr double least_packets_in_crowd = 1024;
 /// Packets wait for each other even at a port that is not congested, and a buffer must have room for that.
 constexpr double least_spare_packets = 1.99;
 /// After each change, a skip needs about this many packets of every stream on every hop.
 constexpr double packets_to_settle = 300;
+
+/// Packets get slower once their ports outgrow the processor's cache, by up to that factor.
+constexpr double ports_in_cache = 2000;
+constexpr double most_slowness = 5;
 
 /// `next` is null where the data ends or is cut anew.
 std::string_view obstacle_at(const Platform& platform, const Channel& channel, const Channel* next,
@@ -60,11 +69,30 @@ void judge_path(const Platform& platform, const Hops& hops, Footprint& footprint
   footprint.blur = std::max(footprint.blur, blur);
 }
 
+/// Says whether each sender paces many streams, which then act as one long stream however short each is.
+bool is_paced_crowd(std::span<const TimedStream> streams, double packets, double count) {
+  if (!std::ranges::all_of(
+          streams, [](const TimedStream& timed) { return timed.stream.cap && !timed.stream.is_slice; }))
+    return false;
+  std::set<ChannelId> firsts;
+  double senders = 0;
+  for (const auto& [stream, start] : streams) {
+    const Hop& first = stream.route->paths.front().hops.front();
+    if (firsts.insert(first.channel).second) senders += stream.route->width_of(first);
+  }
+  return count >= least_streams_in_crowd * senders && packets >= least_packets_in_crowd * senders;
+}
+
 /// Senders that start together go through their streams in step. Where several then send to the same place
 /// over one ganged link or NIC, their packets arrive as a convoy and leave one by one, and that wait
 /// lengthens the credit loop. Rates see only the mean, so they are wrong if the buffer does not cover the
 /// longer loop.
 bool form_convoys(Footprints& footprints, std::span<const TimedStream> streams) {
+  // Classes of streams do not say who is in step with whom, and their maker judges that.
+  const auto narrows = [&](const TimedStream& timed) {
+    return !footprints.of(*timed.stream.route).narrowings.empty();
+  };
+  if (footprints.has_copies() || std::ranges::none_of(streams, narrows)) return false;
   struct Gang {
     Rate offered;
     std::size_t longest_convoy = 0;
@@ -73,22 +101,27 @@ bool form_convoys(Footprints& footprints, std::span<const TimedStream> streams) 
   const auto first_channel = [](const Stream& stream) {
     return stream.route->paths.front().hops.front().channel;
   };
-  std::map<ChannelId, std::size_t> streams_of;
+  std::unordered_map<ChannelId, std::size_t> streams_of;
   std::vector<std::size_t> turns;
   turns.reserve(streams.size());
   for (const TimedStream& timed : streams) turns.push_back(streams_of[first_channel(timed.stream)]++);
 
-  std::map<ChannelId, Gang> gangs;
-  std::map<std::tuple<std::array<ChannelId, 3>, std::size_t, Seconds>, std::size_t> convoys;
+  std::unordered_map<ChannelId, Gang> gangs;
+  // By a hash of the place, the turn and the start.
+  std::unordered_map<std::uint64_t, std::size_t> convoys;
+  convoys.reserve(streams.size());
   for (std::size_t i = 0; i < streams.size(); ++i) {
     const Stream& stream = streams[i].stream;
     const Footprint& footprint = footprints.of(*stream.route);
     for (const std::array<ChannelId, 3>& place : footprint.narrowings) {
       const double share =
           std::ranges::find(footprint.crossings, place[1], &Footprint::Crossing::channel)->share;
+      const std::uint64_t convoy =
+          scramble(scramble(scramble(place[0], place[1]), place[2]),
+                   scramble(turns[i], std::bit_cast<std::uint64_t>(streams[i].start.value())));
       Gang& gang = gangs[place[1]];
       gang = {gang.offered + stream.route->rate * share / streams_of[first_channel(stream)],
-              std::max(gang.longest_convoy, ++convoys[{place, turns[i], streams[i].start}]), place[2]};
+              std::max(gang.longest_convoy, ++convoys[convoy]), place[2]};
     }
   }
   const Platform& platform = footprints.platform();
@@ -119,48 +152,65 @@ void judge_route(const Platform& platform, const Route& route, Footprint& footpr
 Assessment assess(Footprints& footprints, std::span<const TimedStream> streams) {
   Assessment all;
   std::set<std::pair<Bytes, Seconds>> changes;
+  std::size_t channels = 0;
   for (const auto& [stream, start] : streams) {
     const Footprint& footprint = footprints.of(*stream.route);
     if (all.obstacle.empty()) all.obstacle = footprint.obstacle;
     all.blur = std::max(all.blur, footprint.blur);
     all.hops += footprint.hops;
+    channels += std::max(footprint.hops, footprint.channels);
     all.packet_hops += stream.size.real() * footprint.packet_hops;
     changes.emplace(stream.size, start);
   }
   all.packet_events =
-      std::min(all.packet_hops, static_cast<double>(changes.size() * all.hops) * packets_to_settle);
+      std::min(all.packet_hops, static_cast<double>(changes.size() * channels) * packets_to_settle);
   return all;
 }
 
+bool can_afford_packets(Footprints& footprints, const Budget& budget, std::span<const TimedStream> streams,
+                        std::string_view obstacle) {
+  if (footprints.has_copies()) return false;
+  const Assessment assessment = assess(footprints, streams);
+  if (!budget.may_try_packets(assessment.packet_events)) return false;
+  if (obstacle != too_short) return true;
+  // Short streams end before they could be skipped, so what they cost is known, and no try need be wasted.
+  std::size_t ports = 0;
+  for (const Resource resource : footprints.resources_of(streams))
+    ports += resource < footprints.platform().channels().size() ? footprints.bundles().width_of(resource) : 0;
+  const double slowness = std::clamp(static_cast<double>(ports) / ports_in_cache, 1.0, most_slowness);
+  return assessment.packet_events * slowness <= static_cast<double>(budget.packet_events_left());
+}
+
 bool are_paced_apart(Footprints& footprints, std::span<const TimedStream> streams) {
-  std::unordered_map<ChannelId, Rate> offered;
   for (const auto& [stream, start] : streams) {
-    if (!stream.cap) return false;
-    const Seconds lasts = start + stream.size / *stream.cap;
-    for (const Footprint::Crossing& crossing : footprints.of(*stream.route).crossings) {
-      const Channel& channel = footprints.platform().channel(crossing.channel);
-      const Bytes packet = channel.spec->format.payload;
-      if ((offered[crossing.channel] += *stream.cap * crossing.share) > channel.payload_rate() * (1 + 1e-4) ||
-          stream.size < packet * 8 ||
-          lasts < packet / channel.payload_rate() * channel.live * least_packet_times)
-        return false;
-    }
+    const Footprint& footprint = footprints.of(*stream.route);
+    if (!stream.cap || stream.size.real() < footprint.packet.real() * 8 * stream.route->copies ||
+        start + stream.size / *stream.cap < footprint.packet_time * least_packet_times)
+      return false;
   }
-  return streams.size() == 1 || !form_convoys(footprints, streams);
+  bool can_fill = false;
+  const auto cap_of = [](const Stream& stream) { return stream.cap.value_or(Rate()).value(); };
+  footprints.for_each_load(streams, cap_of, [&](ChannelId id, double offered) {
+    can_fill = can_fill || Rate(offered) > footprints.platform().channel(id).payload_rate() * (1 + 1e-4);
+  });
+  return !can_fill && (streams.size() == 1 || !form_convoys(footprints, streams));
 }
 
 std::string_view why_not_rates(Footprints& footprints, std::span<const TimedStream> streams,
                                bool is_beside_long) {
   Seconds blur;
   double packets = 0;
+  double count = 0;
   for (const auto& [stream, start] : streams) {
     blur = std::max(blur, footprints.of(*stream.route).blur);
+    count += stream.route->copies;
     const ChannelId first = stream.route->paths.front().hops.front().channel;
     packets += stream.size / footprints.platform().channel(first).spec->format.payload;
   }
-  if (packets < least_packets * static_cast<double>(streams.size())) return too_short;
+  const bool is_crowd = is_paced_crowd(streams, packets, count);
+  if (packets < least_packets * count && !is_crowd) return too_short;
   const double blurs = streams.front().stream.is_slice ? least_blurs_of_a_slice
-                       : is_beside_long                ? least_blurs_beside_long
+                       : is_beside_long || is_crowd    ? least_blurs_beside_long
                                                        : least_blurs;
   if (footprints.least_duration(streams) < blur * blurs) return too_short;
   return streams.size() > 1 && form_convoys(footprints, streams)

@@ -4,7 +4,9 @@
 #include "icsim/network/components/footprints.hpp"
 
 // Where rates have been shown to agree with packets. The rules read only routes and sizes, never the kind of
-// workload, and tests/engine/accuracy_test.cpp holds them to `--exact`.
+// workload, and tests/engine/accuracy_test.cpp holds them to `--exact`.#include
+// "icsim/network/components/budget.hpp"
+
 namespace icsim::components {
 
 inline constexpr std::string_view too_short = "the messages are too short for rates to time them well";
@@ -24,6 +26,10 @@ struct Assessment {
 };
 
 Assessment assess(Footprints& footprints, std::span<const TimedStream> streams);
+/// Says whether packets may be tried for streams that need them for this reason.
+bool can_afford_packets(Footprints& footprints, const Budget& budget, std::span<const TimedStream> streams,
+                        std::string_view obstacle);
+
 /// Says whether the caps of streams that have their links to themselves keep every link from filling. Rates
 /// then time even short streams well. The streams' starts count from their dispatch.
 bool are_paced_apart(Footprints& footprints, std::span<const TimedStream> streams);

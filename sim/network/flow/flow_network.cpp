@@ -59,7 +59,9 @@ class FlowNetwork final : public FluidNetwork {
     zone_->set_parent(s4u::Engine::get_instance()->get_netzone_root()->get_impl());
     sender_ = simgrid_versions::add_host(*zone, "sender")->seal();
     receiver_ = simgrid_versions::add_host(*zone, "receiver")->seal();
-    for (ChannelId id = 0; id < platform().channels().size(); ++id) add_links(*zone, id);
+    for (ChannelId id = 0; id < platform().channels().size(); ++id) {
+      if (bundles().first_of(id) == id) add_links(*zone, id);
+    }
     zone->seal();
     s4u::Comm::on_completion_cb([this](const s4u::Activity& activity) {
       clock().at(Seconds(s4u::Engine::get_clock()), [this, ended = &activity] { end(ended); });
@@ -97,11 +99,12 @@ class FlowNetwork final : public FluidNetwork {
 
   Rate rate_of(Resource resource, double share) const {
     const std::size_t channels = platform().channels().size();
-    const Channel& channel = platform().channel(resource < channels ? resource : 2 * (resource - channels));
+    const ChannelId id = resource < channels ? resource : 2 * (resource - channels);
+    const Channel& channel = platform().channel(id);
     const LinkSpec& spec = *channel.spec;
-    if (resource >= channels)
-      return channel.payload_rate() * (spec.duplex_bandwidth.value_or(Rate()) / spec.bandwidth);
-    return share < 1 ? spec.payload_rate() * channel.live * share : channel.payload_rate();
+    const Rate whole = channel.payload_rate() * bundles().width_of(id);
+    if (resource >= channels) return whole * (spec.duplex_bandwidth.value_or(Rate()) / spec.bandwidth);
+    return share < 1 ? spec.payload_rate() * (channel.live * bundles().width_of(id)) * share : whole;
   }
 
   void add_links(s4u::NetZone& zone, ChannelId id) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <memory>
 #include <set>
 #include <vector>
 
@@ -15,6 +16,7 @@ namespace icsim::packet {
 
 class Junction;
 class Lane;
+class NextHops;
 class Port;
 struct Leg;
 struct Stage;
@@ -94,6 +96,8 @@ struct LegPlan {
   Picoseconds crossing_time;
   bool starts_in_memory = false;
   bool sprays = false;
+  /// A leg that crosses bundles has these, and its one chain only shows what its hops are like.
+  std::shared_ptr<NextHops> next_hops;
 
   const Stage& first() const { return chains.front().stages.front(); }
 };

@@ -2,6 +2,7 @@
 
 #include "icsim/core/random.hpp"
 #include "icsim/network/packet/junction.hpp"
+#include "icsim/network/packet/next_hops.hpp"
 
 namespace icsim::packet {
 namespace {
@@ -22,12 +23,12 @@ bool has_packet(const Leg& leg) {
 
 const Stage* choose_chain(Leg& leg) {
   const std::vector<LegPlan::Chain>& chains = leg.plan->chains;
-  if (chains.size() == 1) return chains.front().stages.data();
+  if (chains.size() == 1 && !leg.plan->next_hops) return chains.front().stages.data();
   // Steps of the golden ratio give every chain its share of any short run of packets.
   leg.dial += 0x9e3779b97f4a7c15U;
-  return std::ranges::lower_bound(chains, leg.plan->sprays ? scramble(leg.dial) : leg.dial, {},
-                                  &LegPlan::Chain::up_to)
-      ->stages.data();
+  const std::uint64_t dial = leg.plan->sprays ? scramble(leg.dial) : leg.dial;
+  if (leg.plan->next_hops) return leg.plan->next_hops->stages_for(dial).data();
+  return std::ranges::lower_bound(chains, dial, {}, &LegPlan::Chain::up_to)->stages.data();
 }
 
 /// Asks the cache for what a packet in a buffer points to, and will need when it leaves.

@@ -1,22 +1,31 @@
 #include "icsim/network/packet/route_plan.hpp"
 
-#include "icsim/network/legs.hpp"
+#include "icsim/network/packet/next_hops.hpp"
 
 namespace icsim::packet {
 namespace {
 
-std::vector<Stage> lay_stages(HopSpan hops, Ports& ports) {
-  std::vector<Stage> stages;
-  stages.reserve(hops.size());
-  for (const Hop& hop : hops) {
-    Port& port = ports[hop.channel];
-    if (!stages.empty()) stages.back().next_queues = port.queues_between(stages.back(), hop);
-    stages.push_back({&port, hop.virtual_channel});
+/// Gives a leg a chain for each of its distinct paths, or if those cross bundles, their next hops.
+void lay_leg(const Platform& platform, const Route& route, std::vector<NextHops::Path> paths, Ports& ports,
+             LegPlan& leg) {
+  const auto is_wide = [&](const Hop& hop) { return route.width_of(hop) > 1; };
+  if (std::ranges::any_of(
+          paths, [&](const NextHops::Path& path) { return std::ranges::any_of(path.hops, is_wide); })) {
+    leg.next_hops = std::make_shared<NextHops>(platform, *route.bundles, ports, std::move(paths));
+    leg.chains.push_back({leg.next_hops->stages_for(0), UINT64_MAX});
+    return;
   }
-  return stages;
+  double share = 0;
+  for (const NextHops::Path& path : paths) {
+    share += path.share;
+    leg.chains.push_back(
+        {lay_stages(path.hops, ports), static_cast<std::uint64_t>(std::min(share, 1 - 1e-15) * 0x1p64)});
+  }
+  leg.chains.back().up_to = UINT64_MAX;
 }
 
-Strand plan_strand(const Platform& platform, const std::vector<CutPath>& paths, bool sprays, Ports& ports) {
+Strand plan_strand(const Platform& platform, const Route& route, const std::vector<CutPath>& paths,
+                   Ports& ports) {
   Strand strand;
   for (const CutPath& path : paths) strand.share += path.share;
   for (std::size_t i = 0, tier = 0; i < paths.front().legs.size(); ++i) {
@@ -26,17 +35,15 @@ Strand plan_strand(const Platform& platform, const std::vector<CutPath>& paths, 
                 .tier = tier,
                 .crossing_time = to_picoseconds(crossing_time(platform, first)),
                 .starts_in_memory = first.joint == Joint::next_tier_from_memory,
-                .sprays = sprays};
-    double share = 0;
-    for (std::size_t n = 0; n < paths.size(); ++n) {
-      if (n == 0 ||
-          !std::ranges::equal(paths[n].legs[i], paths[n - 1].legs[i], {}, &Hop::channel, &Hop::channel)) {
-        leg.chains.push_back({lay_stages(paths[n].legs[i], ports)});
-      }
-      share += paths[n].share / strand.share;
-      leg.chains.back().up_to =
-          n + 1 < paths.size() ? static_cast<std::uint64_t>(std::min(share, 1 - 1e-15) * 0x1p64) : UINT64_MAX;
+                .sprays = route.sprays};
+    std::vector<NextHops::Path> distinct;
+    for (const CutPath& path : paths) {
+      if (distinct.empty() ||
+          !std::ranges::equal(path.legs[i], distinct.back().hops, {}, &Hop::channel, &Hop::channel))
+        distinct.push_back({{path.legs[i].begin(), path.legs[i].end()}});
+      distinct.back().share += path.share / strand.share;
     }
+    lay_leg(platform, route, std::move(distinct), ports, leg);
     strand.legs.push_back(std::move(leg));
   }
   return strand;
@@ -47,13 +54,16 @@ Strand plan_strand(const Platform& platform, const std::vector<CutPath>& paths, 
 RoutePlan plan_route(const Platform& platform, const Route& route, Ports& ports) {
   RoutePlan plan;
   for (const Path& path : route.paths) {
-    for (const Hop& hop : path.hops) plan.ports.push_back(&ports[hop.channel]);
+    for (const Hop& hop : path.hops) {
+      for (const ChannelId id :
+           route.width_of(hop) > 1 ? route.bundles->members_of(hop.channel) : std::span(&hop.channel, 1))
+        plan.ports.push_back(&ports[id]);
+    }
   }
   std::ranges::sort(plan.ports, {}, &Port::id);
   plan.ports.erase(std::unique(plan.ports.begin(), plan.ports.end()), plan.ports.end());
   for (const std::vector<CutPath>& group : cut_into_strands(platform, route)) {
-    for (const LegPlan& leg :
-         plan.strands.emplace_back(plan_strand(platform, group, route.sprays, ports)).legs)
+    for (const LegPlan& leg : plan.strands.emplace_back(plan_strand(platform, route, group, ports)).legs)
       plan.unit = std::max(plan.unit, leg.packet_payload);
   }
   return plan;

@@ -1,5 +1,7 @@
 #include "icsim/network/packet/skipper.hpp"
 
+#include "icsim/network/packet/next_hops.hpp"
+
 namespace icsim::packet {
 namespace {
 
@@ -20,6 +22,14 @@ bool has_landed(std::span<Leg* const> legs) {
 /// Credits a leg's ports with bytes that were never made into packets.
 std::int64_t credit_ports(const LegPlan& plan, Bytes bytes) {
   Bytes before;
+  if (plan.next_hops) {
+    double shares = 0;
+    plan.next_hops->for_each_port([&](Port& port, double share) {
+      const Bytes up_to = scaled(bytes, shares += share);
+      port.meter().count_skipped(up_to - std::exchange(before, up_to));
+    });
+    return whole_pieces(bytes, plan.packet_payload) * std::ssize(plan.chains.front().stages);
+  }
   std::int64_t hops = 0;
   for (const LegPlan::Chain& chain : plan.chains) {
     const Bytes up_to =

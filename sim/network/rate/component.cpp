@@ -10,6 +10,15 @@ namespace {
 /// No step need be shorter than this share of the briefest stream's life. Finishes closer than that share
 /// one.
 constexpr double resolution = 0.004;
+/// A step costs as much as its component has flows. Beyond this many, steps grow with them up to that factor,
+/// as far as the ports are crowded: where each has many flows, the moment of one finish hardly changes its
+/// load.
+constexpr double flows_in_fine_steps = 20'000;
+constexpr double most_coarseness = 12;
+constexpr double flows_of_a_crowded_port = 10;
+/// A step that its sweeps have not agreed on after this many is shortened. A coarse component has fewer.
+constexpr double most_sweeps = 40;
+constexpr double least_sweeps = 6;
 /// A step is at most this many times as long as the time since the last change.
 constexpr double growth = 3;
 /// Backpressure can feed back on itself so that the backlogs swing and never settle. The sweeps then keep
@@ -24,6 +33,13 @@ std::vector<Transit*> pointers_to(const Component::Transits& transits) {
   pointers.reserve(transits.size());
   for (const std::shared_ptr<Transit>& transit : transits) pointers.push_back(transit.get());
   return pointers;
+}
+
+double coarseness_of(const FlowGraph& graph) {
+  const auto flows = static_cast<double>(graph.flows.size());
+  const double crowding =
+      flows / std::max(1.0, static_cast<double>(graph.nodes.size())) / flows_of_a_crowded_port;
+  return std::clamp(std::min(flows / flows_in_fine_steps, crowding), 1.0, most_coarseness);
 }
 
 template <class Visit>
@@ -53,7 +69,8 @@ void close_accounts(Transit& transit) {
 Component::Component(Transits transits, Seconds now, LinkTotals& totals)
     : transits_(std::move(transits)),
       graph_(pointers_to(transits_)),
-      solver_(graph_),
+      coarseness_(coarseness_of(graph_)),
+      solver_(graph_, static_cast<int>(std::max(least_sweeps, most_sweeps / coarseness_))),
       totals_(totals),
       now_(now),
       changed_at_(now),
@@ -100,7 +117,7 @@ Component::Limits Component::limits() {
   // Few streams have few finishes, which can be afforded one by one.
   const double crowding = std::min(1.0, static_cast<double>(transits_.size() - retired_) / 64);
   // The last finish is the one that a collective waits for, so steps shorten as it draws near.
-  const Seconds coarse = std::min(briefest * resolution * crowding, until_last_finish / 2);
+  const Seconds coarse = std::min(briefest * (resolution * coarseness_) * crowding, until_last_finish / 2);
   limits.shortest = briefest == unknown ? Seconds(1e-7) : std::max(limits.finest, coarse);
   limits.finest = std::max(limits.finest, limits.shortest / swing_refinement);
   return limits;
@@ -125,7 +142,7 @@ bool Component::hides_a_change() const {
     if (leg.from != none || queue.served <= Rate()) return false;
     const Volume change = moved(queue.served - graph_.states[queue.flows.first]->rate, step_);
     return leg.sent + moved(queue.served, step_) >= leg.strand->size ||
-           std::abs(change / leg.strand->size) > resolution;
+           std::abs(change / leg.strand->size) > resolution * coarseness_;
   });
 }
 
@@ -149,13 +166,16 @@ void Component::plan() {
                         std::min(limit.until_finish, limit.until_start) != unknown;
   step_ =
       std::min(may_jump ? unknown : (now_ - changed_at_) * growth, limit.until_finish - limit.shortest / 2);
+  // A coarse component cannot afford to try long steps again and again.
+  if (coarseness_ > 1) step_ = std::min(step_, longest_agreed_);
   step_ = std::min(swings() ? limit.finest : std::max(step_, limit.shortest), limit.until_start);
   bool agrees = solver_.solve(now_, step_, step_ <= limit.shortest);
-  if (!agrees && step_ > limit.finest && ++failures_ >= failures_of_a_swing) {
+  if (!agrees && coarseness_ == 1 && step_ > limit.finest && ++failures_ >= failures_of_a_swing) {
     swings_until_ = now_ + limit.shortest * swing_steps;
     step_ = limit.finest;
     agrees = solver_.solve(now_, step_, true);
   }
+  longest_agreed_ = agrees ? longest_agreed_ * 1.25 : step_ / 4;
   // The shorter the step, the more the buffers damp the sweeps, and the less a mean rate hides.
   while (step_ > limit.shortest && (!agrees || hides_a_change())) {
     step_ = std::max(limit.shortest, step_ / 4);

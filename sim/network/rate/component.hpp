@@ -30,7 +30,10 @@ class Component {
   Seconds step_end() const { return step_end_; }
   const Transits& transits() const { return transits_; }
   /// Says whether so many transits have retired that the rest should be regrouped.
-  bool is_sparse() const { return retired_ * 8 > transits_.size(); }
+  bool is_sparse() const {
+    return static_cast<double>(retired_) * std::max(2.0, 8 / coarseness_) >
+           static_cast<double>(transits_.size());
+  }
   bool has_cycle() const { return graph_.has_cycle; }
   /// Says whether its backlogs swing in the planned step.
   bool swings() const { return now_ < swings_until_; }
@@ -53,6 +56,8 @@ class Component {
 
   Transits transits_;
   FlowGraph graph_;
+  /// A component with very many flows takes steps this many times as long.
+  double coarseness_;
   Solver solver_;
   LinkTotals& totals_;
   Seconds now_;
@@ -64,6 +69,8 @@ class Component {
   /// The steps whose sweeps have not agreed, and until when the backlogs are taken to swing.
   int failures_ = 0;
   Seconds swings_until_;
+  /// The sweeps are expected to agree on steps of up to this length.
+  Seconds longest_agreed_ = unknown;
   std::size_t retired_ = 0;
   std::int64_t sweeps_counted_ = 0;
 };

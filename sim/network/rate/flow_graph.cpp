@@ -38,6 +38,22 @@ class GraphBuilder {
  public:
   explicit GraphBuilder(FlowGraph& graph) : graph_(graph) {}
 
+  void reserve(std::span<Transit* const> transits) const {
+    std::size_t legs = 0;
+    std::size_t flows = 0;
+    for (const Transit* transit : transits) {
+      for (const StrandState& strand : transit->strands) {
+        legs += strand.legs.size();
+        for (const std::vector<FlowState>& leg : strand.legs) flows += leg.size();
+      }
+    }
+    graph_.flows.reserve(flows);
+    graph_.states.reserve(flows);
+    graph_.legs.reserve(legs);
+    graph_.junctions.reserve(legs - std::min(legs, transits.size()));
+    graph_.queues.reserve(std::min(flows, legs * 3 / 2));
+  }
+
   void add(const Transit& transit, StrandState& strand) {
     const std::uint32_t first_junction = count_of(graph_.junctions);
     for (const StrandPlan::Junction& junction : strand.plan->junctions)
@@ -106,11 +122,40 @@ class GraphBuilder {
       if (&*std::ranges::find_if(all, [](const Port& each) { return each.node != none; }) == port)
         graph_.wires.push_back(port->wire);
     }
+    note_sources();
     for (Port* port : ports_) port->node = none;
     for (Turn* turn : turns_) turn->queue = none;
   }
 
  private:
+  void note_sources() const {
+    using Kind = FlowGraph::Source::Kind;
+    graph_.has_late_rates = graph_.has_cycle || graph_.has_shared_wires;
+    for (FlowGraph::Junction& junction : graph_.junctions) {
+      const bool is_late =
+          junction.pulls || junction.room >= boundless || junction.outputs.end - junction.outputs.first > 1;
+      const FlowGraph::Range ends = graph_.legs[junction.inputs.first].ends;
+      junction.is_plain = !is_late && ends.end - ends.first == 1;
+      graph_.has_late_rates = graph_.has_late_rates || is_late;
+    }
+    graph_.sources.resize(graph_.queues.size());
+    for (const FlowGraph::Leg& leg : graph_.legs) {
+      if (leg.into != none && graph_.junctions[leg.into].pulls) continue;
+      if (leg.from == none) graph_.sources[leg.queue].kind = Kind::sender;
+      if (leg.from == none || !graph_.junctions[leg.from].is_plain) continue;
+      const FlowGraph::Junction& junction = graph_.junctions[leg.from];
+      graph_.sources[leg.queue] = {.kind = Kind::plain_junction,
+                                   .feeder = graph_.leg_ends[graph_.legs[junction.inputs.first].ends.first],
+                                   .size = leg.strand->size,
+                                   .gathering = junction.gathering};
+    }
+    for (FlowGraph::Exit& exit : graph_.exits) {
+      if (exit.leg == none) continue;
+      const FlowGraph::Junction& junction = graph_.junctions[graph_.legs[exit.leg].into];
+      if (junction.is_plain) exit.relay = graph_.legs[junction.outputs.first].queue;
+    }
+  }
+
   /// Takes in the leg that is being added.
   void extend(FlowGraph::Range& legs) const {
     if (legs.end == 0) legs.first = count_of(graph_.legs);
@@ -220,6 +265,7 @@ class GraphBuilder {
 
 FlowGraph::FlowGraph(std::span<Transit* const> transits) {
   GraphBuilder builder(*this);
+  builder.reserve(transits);
   for (Transit* transit : transits) {
     first_numbers.push_back(count_of(flows));
     for (StrandState& strand : transit->strands) builder.add(*transit, strand);

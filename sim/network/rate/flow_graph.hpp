@@ -58,7 +58,25 @@ struct FlowGraph {
     std::uint32_t queue = none;
     std::uint32_t flow = none;
     std::uint32_t leg = none;
+    /// Behind a plain junction, this queue takes the data on.
+    std::uint32_t relay = none;
     double share = 0;
+    /// A plain junction holds this much more than its room at the start of the step.
+    Volume excess;
+  };
+  /// Where a queue that starts a leg gets its data. Nearly all are senders, or follow a *plain* junction,
+  /// which only cuts one flow's data anew. A sweep finds all that it needs of those here, in its own order,
+  /// since looking up their legs and junctions would miss the cache several times for each.
+  struct Source {
+    enum class Kind : std::uint8_t { other, sender, plain_junction };
+
+    Kind kind = Kind::other;
+    /// These are of a plain junction: the flow that feeds it, and its figures at the start of the step.
+    std::uint32_t feeder = none;
+    Volume landed;
+    Volume sent;
+    Volume size;
+    Volume gathering;
   };
 
   struct Node {
@@ -107,6 +125,7 @@ struct FlowGraph {
     /// The slowest of the legs that it keeps together can have sent this by the end of the step.
     Volume reach = boundless;
     std::uint32_t slowest = none;
+    bool is_plain = false;
   };
 
   explicit FlowGraph(std::span<Transit* const> transits);
@@ -116,6 +135,8 @@ struct FlowGraph {
   std::vector<FlowState*> states;
   std::vector<std::uint32_t> queue_of;
   std::vector<Queue> queues;
+  /// By queue.
+  std::vector<Source> sources;
   std::vector<Exit> exits;
   std::vector<Node> nodes;
   std::vector<Leg> legs;
@@ -129,6 +150,8 @@ struct FlowGraph {
   /// Buffers wait for each other in a circle, so they could deadlock, which rates cannot show.
   bool has_cycle = false;
   bool has_shared_wires = false;
+  /// Memories, merges and multicasts pass rates against the order of the nodes, and so a sweep late.
+  bool has_late_rates = false;
 };
 
 }  // namespace icsim::rate

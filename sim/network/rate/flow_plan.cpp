@@ -57,6 +57,7 @@ Seconds packet_delay(const Platform& platform, const CutPath& path, Bytes unit) 
 
 StrandPlan lay_out(const Platform& platform, const CutPath& path) {
   StrandPlan strand;
+  strand.legs.reserve(path.legs.size());
   std::size_t tier_start = 0;
   for (std::size_t i = 0; i < path.legs.size(); ++i) {
     const Hop& first = path.legs[i].front();
@@ -71,8 +72,10 @@ StrandPlan lay_out(const Platform& platform, const CutPath& path) {
   return strand;
 }
 
-/// Turns sums over the copies into shares of one strand.
-void normalise(StrandPlan& strand, std::size_t routes) {
+/// Turns sums over the route's like strands into shares of one, and makes it stand for all copies of the
+/// route.
+void normalise(StrandPlan& strand, double copies) {
+  strand.copies *= copies;
   for (StrandPlan::Leg& leg : strand.legs) {
     leg.packet = leg.packet * strand.copies;
     for (StrandPlan::Flow& flow : leg.flows) flow.share /= strand.share;
@@ -80,7 +83,24 @@ void normalise(StrandPlan& strand, std::size_t routes) {
   for (StrandPlan::Junction& junction : strand.junctions)
     junction = {std::min(boundless, junction.room * strand.copies), junction.pulls,
                 junction.gathering * strand.copies};
-  strand.share /= static_cast<double>(routes);
+}
+
+/// Gives the code of each turn that the routes take, and a hop that ends it.
+std::vector<std::pair<std::uint64_t, const Hop*>> distinct_turns(
+    const std::vector<std::vector<const Route*>>& like_routes) {
+  std::vector<std::pair<std::uint64_t, const Hop*>> turns;
+  const auto add = [&](const Path& path) {
+    for (const Hop& hop : std::span(path.hops).subspan(1)) {
+      if (hop.joint == Joint::continues) turns.emplace_back(code_of(*std::prev(&hop), hop), &hop);
+    }
+  };
+  for (const std::vector<const Route*>& routes : like_routes) {
+    for (const Route* route : routes) std::ranges::for_each(route->paths, add);
+  }
+  const auto code = &std::pair<std::uint64_t, const Hop*>::first;
+  std::ranges::sort(turns, {}, code);
+  turns.erase(std::ranges::unique(turns, {}, code).begin(), turns.end());
+  return turns;
 }
 
 void list_wires(FlowPlan& plan) {
@@ -100,7 +120,7 @@ void list_wires(FlowPlan& plan) {
 Wire& Planner::wire_of(ChannelId id) {
   Wire*& wire = by_channel_[id];
   if (wire != nullptr) return *wire;
-  wire = &wires_.emplace_back(platform_, std::vector{id});
+  wire = &wires_.emplace_back(platform_, bundles_, std::vector{id});
   if (const auto other = by_channel_.find(Platform::opposite(id));
       wire->channel.spec->duplex_bandwidth && other != by_channel_.end()) {
     wire->opposite = other->second;
@@ -109,31 +129,39 @@ Wire& Planner::wire_of(ChannelId id) {
   return *wire;
 }
 
-Volume Planner::quantum_of(const Hop& input) const {
+/// Round robin serves each turn between single channels apart, so a turn between bundles counts them.
+Volume Planner::quantum_of(const Hop& input, const Hop& output) const {
   const Channel& channel = platform_.channel(input.channel);
-  return volume_of(channel.spec->format.payload * channel.count);
+  const auto inputs = static_cast<double>(bundles_.width_of(input.channel)) /
+                      static_cast<double>(bundles_.count_like(channel.to));
+  const bool turns_back = output.channel == Platform::opposite(input.channel) && inputs > 1;
+  return volume_of(channel.spec->format.payload * channel.count) *
+         ((turns_back ? inputs - 1 : inputs) * static_cast<double>(bundles_.width_of(output.channel)));
 }
 
-FlowPlan Planner::plan(std::span<const Route* const> routes, const PortOf& port_of,
+FlowPlan Planner::plan(const Route& route, double copies, const PortOf& port_of,
                        const TurnOf& turn_of) const {
-  FlowPlan plan;
+  FlowPlan plan{.rate = route.rate * copies};
   // Strands whose legs start and end on the same ports become one.
   std::map<std::vector<const Port*>, std::size_t> by_ends;
   // By strand, leg, parent and port.
   std::unordered_map<std::uint64_t, std::uint32_t> known_flows;
+  const bool is_lone_path = route.paths.size() == 1;
   const auto add_path = [&](std::size_t index, const CutPath& path) {
     for (std::size_t leg = 0; leg < path.legs.size(); ++leg) {
       std::vector<StrandPlan::Flow>& flows = plan.strands[index].legs[leg].flows;
+      flows.reserve(path.legs[leg].size());
       std::uint32_t parent = none;
       for (const Hop& hop : path.legs[leg]) {
         Port* port = port_of(hop);
         const std::uint64_t key = scramble((index << 48U) + (leg << 32U) + parent,
                                            (port->wire->channels.front() << 16U) + hop.virtual_channel);
-        const auto [known, is_new] = known_flows.try_emplace(key, static_cast<std::uint32_t>(flows.size()));
-        if (is_new)
+        const auto next = static_cast<std::uint32_t>(flows.size());
+        const std::uint32_t flow = is_lone_path ? next : known_flows.try_emplace(key, next).first->second;
+        if (flow == next)
           flows.push_back({port, parent == none ? nullptr : turn_of(*std::prev(&hop), hop), parent});
         if (parent != none) flows[parent].ends_leg = false;
-        parent = known->second;
+        parent = flow;
         flows[parent].share += path.share;
       }
     }
@@ -142,6 +170,7 @@ FlowPlan Planner::plan(std::span<const Route* const> routes, const PortOf& port_
 
   const auto note_ends = [&](const CutPath& path) {
     std::vector<const Port*> ends;
+    ends.reserve(2 * path.legs.size());
     for (const HopSpan leg : path.legs) {
       ends.insert(ends.end(), {port_of(leg.front()), port_of(leg.back())});
       plan.unit = std::max(plan.unit, platform_.channel(leg.front().channel).spec->format.payload);
@@ -149,19 +178,16 @@ FlowPlan Planner::plan(std::span<const Route* const> routes, const PortOf& port_
     return ends;
   };
 
-  for (const Route* route : routes) {
-    plan.rate += route->rate;
-    for (const std::vector<CutPath>& paths : cut_into_strands(platform_, *route)) {
-      const auto [known, is_new] = by_ends.try_emplace(note_ends(paths.front()), plan.strands.size());
-      if (is_new) plan.strands.push_back(lay_out(platform_, paths.front()));
-      StrandPlan& strand = plan.strands[known->second];
-      strand.copies += 1;
-      strand.latency =
-          std::max(strand.latency, route->latency + packet_delay(platform_, paths.front(), plan.unit));
-      for (const CutPath& path : paths) add_path(known->second, path);
-    }
+  for (const std::vector<CutPath>& paths : cut_into_strands(platform_, route)) {
+    const auto [known, is_new] = by_ends.try_emplace(note_ends(paths.front()), plan.strands.size());
+    if (is_new) plan.strands.push_back(lay_out(platform_, paths.front()));
+    StrandPlan& strand = plan.strands[known->second];
+    strand.copies += 1;
+    strand.latency =
+        std::max(strand.latency, route.latency + packet_delay(platform_, paths.front(), plan.unit));
+    for (const CutPath& path : paths) add_path(known->second, path);
   }
-  for (StrandPlan& strand : plan.strands) normalise(strand, routes.size());
+  for (StrandPlan& strand : plan.strands) normalise(strand, copies * route.copies);
   list_wires(plan);
   return plan;
 }
@@ -170,9 +196,9 @@ const FlowPlan& Planner::plan_of(const Route& route) {
   if (const auto known = plans_.find(&route); known != plans_.end()) return known->second;
   const auto port_of = [this](const Hop& hop) { return &wire_of(hop.channel).ports[hop.virtual_channel]; };
   const auto turn_of = [this](const Hop& before, const Hop& here) {
-    return &turns_.try_emplace(code_of(before, here), Turn{quantum_of(before)}).first->second;
+    return &turns_.try_emplace(code_of(before, here), Turn{quantum_of(before, here)}).first->second;
   };
-  return plans_[&route] = plan(std::array{&route}, port_of, turn_of);
+  return plans_[&route] = plan(route, 1, port_of, turn_of);
 }
 
 std::vector<FlowPlan> Planner::plans_of(const std::vector<std::vector<const Route*>>& like_routes,
@@ -180,47 +206,31 @@ std::vector<FlowPlan> Planner::plans_of(const std::vector<std::vector<const Rout
   const auto port_of = [&](const Hop& hop) {
     const ChannelClass like = class_of(hop.channel);
     Wire*& wire = by_class_[like.number];
-    if (wire == nullptr) wire = &wires_.emplace_back(platform_, *like.channels);
+    if (wire == nullptr) wire = &wires_.emplace_back(platform_, bundles_, *like.channels);
     return &wire->ports[hop.virtual_channel];
   };
 
-  // Round robin serves each turn between single channels apart, so a turn between classes counts them.
   struct Turns {
     Volume quantum;
-    std::vector<std::uint64_t> codes;
-    Turn* merged = nullptr;
+    std::uint64_t code = 0;
   };
   std::map<std::pair<const Port*, const Port*>, Turns> between;
-  const auto note_turns = [&](const Path& path) {
-    const Port* before = nullptr;
-    for (const Hop& hop : path.hops) {
-      const Port* here = port_of(hop);
-      if (before != nullptr && hop.joint == Joint::continues) {
-        Turns& turns = between[{before, here}];
-        turns.quantum = quantum_of(*std::prev(&hop));
-        const std::uint64_t code = code_of(*std::prev(&hop), hop);
-        if (turns.codes.empty() || turns.codes.back() != code) turns.codes.push_back(code);
-      }
-      before = here;
-    }
-  };
-  for (const std::vector<const Route*>& routes : like_routes) {
-    for (const Route* route : routes) std::ranges::for_each(route->paths, note_turns);
+  for (const auto& [code, hop] : distinct_turns(like_routes)) {
+    Turns& turns = between[{port_of(*std::prev(hop)), port_of(*hop)}];
+    turns = {turns.quantum + quantum_of(*std::prev(hop), *hop), turns.code + code};
   }
-  for (auto& [ports, turns] : between) {
-    std::ranges::sort(turns.codes);
-    turns.codes.erase(std::unique(turns.codes.begin(), turns.codes.end()), turns.codes.end());
-    std::uint64_t all = scramble(ports.first->wire->channels.size(), ports.second->wire->channels.size());
-    for (const std::uint64_t code : turns.codes) all = scramble(all, code);
-    turns.merged = &turns_.try_emplace(all, Turn{turns.quantum * turns.codes.size()}).first->second;
-  }
-
+  // Batches that take the same turns share their queues.
   const auto turn_of = [&](const Hop& before, const Hop& here) {
-    return between.at({port_of(before), port_of(here)}).merged;
+    const std::pair ports(port_of(before), port_of(here));
+    const Turns& turns = between.at(ports);
+    const std::uint64_t sizes =
+        scramble(ports.first->wire->channels.size(), ports.second->wire->channels.size());
+    return &turns_.try_emplace(scramble(sizes, turns.code), Turn{turns.quantum}).first->second;
   };
   std::vector<FlowPlan> plans;
   plans.reserve(like_routes.size());
-  for (const std::vector<const Route*>& routes : like_routes) plans.push_back(plan(routes, port_of, turn_of));
+  for (const std::vector<const Route*>& routes : like_routes)
+    plans.push_back(plan(*routes.front(), static_cast<double>(routes.size()), port_of, turn_of));
   return plans;
 }
 

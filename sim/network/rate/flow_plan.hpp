@@ -73,17 +73,17 @@ struct FlowPlan {
 /// Makes the wires, turns and plans of a rate network, and owns the first two.
 class Planner {
  public:
-  explicit Planner(const Platform& platform) : platform_(platform) {}
+  Planner(const Platform& platform, const Bundles& bundles) : platform_(platform), bundles_(bundles) {}
 
-  /// Returns a route's plan on wires that are one channel each.
+  /// Returns a route's plan on wires that are one bundle each.
   const FlowPlan& plan_of(const Route& route);
 
-  /// Channels that are to act as one wide wire. The number must never stand for other channels.
+  /// Bundles that are to act as one wide wire. The number must never stand for other bundles.
   struct ChannelClass {
     std::size_t number = 0;
     const std::vector<ChannelId>* channels = nullptr;
   };
-  /// Returns one plan for each set of like routes, on wires that are a class of channels each.
+  /// Returns one plan for each set of like routes, on wires that are a class of bundles each.
   std::vector<FlowPlan> plans_of(const std::vector<std::vector<const Route*>>& like_routes,
                                  const std::function<ChannelClass(ChannelId)>& class_of);
 
@@ -94,10 +94,11 @@ class Planner {
   using PortOf = std::function<Port*(const Hop&)>;
   using TurnOf = std::function<Turn*(const Hop& before, const Hop& here)>;
 
-  Volume quantum_of(const Hop& input) const;
-  FlowPlan plan(std::span<const Route* const> routes, const PortOf& port_of, const TurnOf& turn_of) const;
+  Volume quantum_of(const Hop& input, const Hop& output) const;
+  FlowPlan plan(const Route& route, double copies, const PortOf& port_of, const TurnOf& turn_of) const;
 
   const Platform& platform_;
+  const Bundles& bundles_;
   std::deque<Wire> wires_;
   std::unordered_map<ChannelId, Wire*> by_channel_;
   std::unordered_map<std::size_t, Wire*> by_class_;

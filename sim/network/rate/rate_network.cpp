@@ -95,6 +95,7 @@ std::shared_ptr<Transit> RateNetwork::make_transit(const Entry& entry) const {
     if (size == Bytes()) continue;
     StrandState& strand = transit->strands.emplace_back(StrandState{&plan.strands[i], volume_of(size)});
     if (stream.cap) strand.cap = *stream.cap * (size / stream.size);
+    strand.legs.reserve(strand.plan->legs.size());
     for (const StrandPlan::Leg& leg : strand.plan->legs) strand.legs.emplace_back(leg.flows.size());
   }
   for (Wire* wire : plan.wires) {
@@ -261,8 +262,33 @@ void RateNetwork::follow_health() {
   regroup(std::move(transits), setup_.clock.now());
 }
 
-void RateNetwork::hand_over() {
-  for (Wire& wire : planner_.wires()) wire.hand_over(setup_.totals);
+void RateNetwork::hand_over(const RootLocator& locate) {
+  struct Stalls {
+    const Wire* root = nullptr;
+    std::vector<ChannelId> channels;
+    std::vector<Seconds> times;
+  };
+  std::vector<Stalls> all;
+  std::unordered_map<const Wire*, std::size_t> by_root;
+  for (Wire& wire : planner_.wires()) {
+    wire.hand_over(setup_.totals);
+    for (const auto& [root, time] : std::exchange(wire.blames, {})) {
+      const auto [place, is_new] = by_root.try_emplace(root, all.size());
+      Stalls& stalls = is_new ? all.emplace_back(Stalls{root}) : all[place->second];
+      std::ranges::copy(wire.channels, std::back_inserter(stalls.channels));
+      stalls.times.resize(stalls.channels.size(), time);
+    }
+  }
+  const Bundles& bundles = setup_.bundles;
+  for (const auto& [root, channels, times] : all) {
+    const std::vector<ChannelId> roots =
+        locate && root->channels.size() > 1
+            ? locate(channels, root->channels)
+            : nearest_roots(setup_.platform, bundles, channels, root->channels);
+    for (std::size_t i = 0; i < channels.size(); ++i)
+      setup_.totals.add(std::array{ChannelUse{.channel = number_of_bundle(bundles, channels[i]),
+                                              .causes = {{number_of_bundle(bundles, roots[i]), times[i]}}}});
+  }
 }
 
 }  // namespace icsim::rate

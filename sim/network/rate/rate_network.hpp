@@ -4,6 +4,7 @@
 #include <list>
 
 #include "icsim/network/rate/component.hpp"
+#include "icsim/network/stall_roots.hpp"
 
 namespace icsim::rate {
 
@@ -12,6 +13,7 @@ class RateNetwork {
  public:
   struct Setup {
     const Platform& platform;
+    const Bundles& bundles;
     Clock& clock;
     LinkTotals& totals;
     std::function<void(const Delivery&)> on_delivery;
@@ -30,7 +32,7 @@ class RateNetwork {
     Seconds start;
   };
 
-  explicit RateNetwork(Setup setup) : setup_(std::move(setup)), planner_(setup_.platform) {}
+  explicit RateNetwork(Setup setup) : setup_(std::move(setup)), planner_(setup_.platform, setup_.bundles) {}
 
   Planner& planner() { return planner_; }
 
@@ -45,8 +47,8 @@ class RateNetwork {
   std::vector<Unsent> take_back(std::span<Wire* const> wires = {});
   /// Reads the health of every link again. The streams must have been recalled.
   void follow_health();
-  /// Adds the wires' counters to the totals.
-  void hand_over();
+  /// Adds the wires' counters to the totals. Without a locator, each bundle of a class gets its nearest root.
+  void hand_over(const RootLocator& locate = {});
 
   std::int64_t steps() const { return steps_; }
   /// Says whether backlogs have swung for so long that finish times hang on small differences.

@@ -12,8 +12,8 @@ using Junction = FlowGraph::Junction;
 using Leg = FlowGraph::Leg;
 using Node = FlowGraph::Node;
 using Queue = FlowGraph::Queue;
+using Source = FlowGraph::Source;
 
-constexpr int most_sweeps = 40;
 /// The sweeps agree when no port's rate would change by this share, or by so many packets in the step.
 constexpr double rate_tolerance = 1e-3;
 constexpr double packet_tolerance = 0.05;
@@ -23,8 +23,8 @@ constexpr double later_damping = 0.6;
 
 /// Gives how much of what a junction has gathered can leave it. One packet is always being filled, until the
 /// end of the stream draws near.
-Volume in_packets(Volume gathered, const Junction& junction, const Leg& output) {
-  const Volume filling = std::min(junction.gathering, output.strand->size - gathered);
+Volume in_packets(Volume gathered, Volume gathering, Volume size) {
+  const Volume filling = std::min(gathering, size - gathered);
   return std::max(Volume(), gathered - std::max(Volume(), filling));
 }
 
@@ -61,12 +61,25 @@ void Solver::read_backlogs(Seconds now, bool senders_run_out) {
     if (!senders_run_out && offered - leg.sent > crumb) offered += offered;
     if (leg.from != none) {
       const Junction& junction = graph_.junctions[leg.from];
-      offered = in_packets(std::ranges::min(junction.inputs.of(graph_.legs), {}, &Leg::landed).landed,
-                           junction, leg);
+      const Volume landed = std::ranges::min(junction.inputs.of(graph_.legs), {}, &Leg::landed).landed;
+      offered = in_packets(landed, junction.gathering, leg.strand->size);
+      graph_.sources[leg.queue].landed = landed;
+      graph_.sources[leg.queue].sent = leg.sent;
     }
-    graph_.queues[leg.queue].stored = rate_of(offered - leg.sent, step_);
+    Queue& queue = graph_.queues[leg.queue];
+    queue.stored = rate_of(offered - leg.sent, step_);
+    // Nothing in a step changes what a sender offers.
+    if (leg.from == none) queue.demand = std::max(Rate(), std::min(leg.strand->cap, queue.stored));
   }
-  for (Junction& junction : graph_.junctions) find_reach(junction);
+  for (Junction& junction : graph_.junctions) {
+    if (!junction.is_plain) find_reach(junction);
+  }
+  for (FlowGraph::Exit& exit : graph_.exits) {
+    if (exit.relay == none) continue;
+    // The leg after a plain junction comes next in the list.
+    const Leg& leg = graph_.legs[exit.leg];
+    exit.excess = leg.landed - std::next(&leg)->sent - graph_.junctions[leg.into].room;
+  }
 }
 
 /// A leg's data comes from its sender or from a junction, and a junction at either end may hold it back.
@@ -86,14 +99,24 @@ void Solver::gather_leg(Queue& queue) {
       for (const std::uint32_t end : input.ends.of(graph_.leg_ends)) landing += graph_.flows[end].rate;
       gathered = std::min(gathered, input.landed + moved(landing, step_));
     }
-    queue.arriving = rate_of(in_packets(gathered, junction, leg) - leg.sent, step_) - queue.stored;
+    queue.arriving =
+        rate_of(in_packets(gathered, junction.gathering, leg.strand->size) - leg.sent, step_) - queue.stored;
     if (junction.outputs.end - junction.outputs.first > 1) limit = std::min(limit, within(junction));
   }
   queue.demand = std::max(Rate(), std::min(limit, queue.stored + queue.arriving));
 }
 
 void Solver::gather(Queue& queue) {
-  if (queue.leg != none) return gather_leg(queue);
+  if (queue.leg != none) {
+    const Source& source = source_of(queue);
+    if (source.kind == Source::Kind::other) return gather_leg(queue);
+    if (source.kind == Source::Kind::sender) return;
+    const Volume gathered = source.landed + moved(graph_.flows[source.feeder].rate, step_);
+    queue.arriving =
+        rate_of(in_packets(gathered, source.gathering, source.size) - source.sent, step_) - queue.stored;
+    queue.demand = std::max(Rate(), queue.stored + queue.arriving);
+    return;
+  }
   Rate arriving;
   for (Flow& flow : queue.flows.of(graph_.flows))
     arriving += flow.arriving = graph_.flows[flow.parent].rate * flow.split;
@@ -148,8 +171,7 @@ Rate Solver::level_of(const Node& node, Rate total) const {
 void Solver::sweep_forward(bool visits_all) {
   const auto has_new_input = [&](const Queue& queue) {
     if (queue.leg == none) return graph_.nodes[queue.input].has_new_rates;
-    const Leg& leg = graph_.legs[queue.leg];
-    return leg.from != none || (leg.into != none && graph_.junctions[leg.into].pulls);
+    return source_of(queue).kind != Source::Kind::sender;
   };
   for (Node& node : graph_.nodes) {
     const std::span<Queue> queues = node.queues.of(graph_.queues);
@@ -228,6 +250,11 @@ Rate Solver::allowance_of(Node& node) {
       const double fraction = queue.arriving.value() * per_rate;
       round_trip += queue.lag * fraction;
       terms_.push_back({moved(queue.stored - queue.grant, step_), step_ * fraction, exit.queue});
+      continue;
+    }
+    if (exit.relay != none) {
+      terms_.push_back({(exit.excess - moved(graph_.queues[exit.relay].grant, step_)) * exit.share,
+                        step_ * (graph_.flows[exit.flow].rate.value() * per_rate), exit.relay});
       continue;
     }
     const Leg& leg = graph_.legs[exit.leg];
@@ -318,16 +345,8 @@ bool Solver::sweep_backward(double damping) {
 bool Solver::solve(Seconds now, Seconds step, bool senders_run_out) {
   step_ = step;
   read_backlogs(now, senders_run_out);
-  // Memories, merges and multicasts pass rates against the order of the nodes, and so a sweep late.
-  const bool has_late_rates = graph_.has_cycle ||
-                              std::ranges::any_of(graph_.junctions,
-                                                  [](const Junction& junction) {
-                                                    return junction.pulls || junction.room >= boundless ||
-                                                           junction.outputs.end - junction.outputs.first > 1;
-                                                  }) ||
-                              graph_.has_shared_wires;
-  std::vector<Rate> before(has_late_rates ? graph_.queues.size() : 0);
-  for (int sweep = 0; sweep < most_sweeps; ++sweep) {
+  std::vector<Rate> before(graph_.has_late_rates ? graph_.queues.size() : 0);
+  for (int sweep = 0; sweep < most_sweeps_; ++sweep) {
     ++sweeps_;
     if (graph_.has_shared_wires) share_wires();
     sweep_forward(sweep == 0 || graph_.has_shared_wires || graph_.has_cycle);
@@ -370,7 +389,8 @@ double Solver::waiting_share(const Node& node) const {
   const bool is_full = wire.state.in_flight > wire.window * 0.95;
   double waiting = std::min(1.0, moved(node.demand - node.rate, step_) / node.packets);
   for (const Queue& queue : node.queues.of(graph_.queues)) {
-    if (queue.leg == none || queue.stored <= Rate()) continue;
+    if (queue.leg == none || queue.stored <= Rate() || source_of(queue).kind == Source::Kind::plain_junction)
+      continue;
     const Leg& leg = graph_.legs[queue.leg];
     const bool is_pulled = leg.into != none && graph_.junctions[leg.into].pulls;
     const bool is_below_cap = queue.grant < leg.strand->cap * (1 + (is_full ? 4 : -4) * rate_tolerance);

@@ -27,7 +27,8 @@ namespace icsim::rate {
 /// docs/performance.md has a worked example.
 class Solver {
  public:
-  explicit Solver(FlowGraph& graph) : graph_(graph) {}
+  /// It gives up on a step after `most_sweeps`.
+  Solver(FlowGraph& graph, int most_sweeps) : graph_(graph), most_sweeps_(most_sweeps) {}
 
   /// Leaves the rates in the graph, and says whether the sweeps came to agree.
   /// Unless `senders_run_out`, a sender that has data is taken to have enough. A step that ends just before
@@ -53,6 +54,9 @@ class Solver {
   void sweep_forward(bool visits_all);
   void gather(FlowGraph::Queue& queue);
   void gather_leg(FlowGraph::Queue& queue);
+  const FlowGraph::Source& source_of(const FlowGraph::Queue& queue) const {
+    return graph_.sources[&queue - graph_.queues.data()];
+  }
   void serve(FlowGraph::Queue& queue, Rate level);
   Rate level_of(const FlowGraph::Node& node, Rate total) const;
   void share_wires();
@@ -63,6 +67,7 @@ class Solver {
   double waiting_share(const FlowGraph::Node& node) const;
 
   FlowGraph& graph_;
+  int most_sweeps_;
   Seconds step_;
   std::vector<Term> terms_;
   std::int64_t sweeps_ = 0;

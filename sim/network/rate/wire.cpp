@@ -4,8 +4,8 @@
 
 namespace icsim::rate {
 
-Wire::Wire(const Platform& platform, std::vector<ChannelId> members)
-    : channels(std::move(members)), channel(platform.channel(channels.front())) {
+Wire::Wire(const Platform& platform, const Bundles& of_routes, std::vector<ChannelId> members)
+    : channels(std::move(members)), bundles(of_routes), channel(platform.channel(channels.front())) {
   for (std::size_t i = 0; i < channel.spec->virtual_channels; ++i) ports.push_back({this});
   follow_health();
 }
@@ -13,7 +13,7 @@ Wire::Wire(const Platform& platform, std::vector<ChannelId> members)
 void Wire::follow_health() {
   const LinkSpec& spec = *channel.spec;
   // As with packets, a channel with no working sub-link passes on what was already on its way.
-  sub_links = static_cast<double>(std::max<std::size_t>(channel.live, 1) * channels.size());
+  sub_links = static_cast<double>(std::max<std::size_t>(channel.live, 1) * width());
   capacity = spec.payload_rate() * (sub_links * channel.speed);
   byte_time = Bytes(1) / (spec.payload_rate() * channel.speed);
   const std::optional<Bytes> usable = channel.window();
@@ -46,10 +46,10 @@ void Wire::record(Seconds start, Seconds duration, LinkTotals& totals) {
     const Seconds own = all * (state.stalled_by_buffer / state.stalled);
     use.stalled += all;
     stalled += all;
-    if (own > Seconds()) blame(use.causes, channels.front(), own);
-    if (own < all) blame(use.causes, state.root->channels.front(), all - own);
+    if (own > Seconds()) blame(this, own);
+    if (own < all) blame(state.root, all - own);
     last_root = own * 2 > all ? this : state.root;
-    span.stall_root = last_root->channels.front();
+    span.stall_root = number_of_bundle(bundles, last_root->channels.front());
     // It stands for many single stalls between packets.
     span.merged = 2;
   }
@@ -75,12 +75,18 @@ void Wire::count_unmetered(Volume volume) {
   if (span_.merged > 0) span_.split[Activity::wire] = std::max(Seconds(), span_.split[Activity::wire] + time);
 }
 
+void Wire::blame(const Wire* root, Seconds time) {
+  auto known = std::ranges::find(blames, root, &std::pair<const Wire*, Seconds>::first);
+  if (known == blames.end()) known = blames.insert(known, {root, {}});
+  known->second += time;
+}
+
 void Wire::close_span(LinkTotals& totals) {
   if (span_.merged == 0) return;
-  const bool is_own_root = span_.stall_root == channels.front();
+  const bool is_own_root = span_.stall_root == number_of_bundle(bundles, channels.front());
   for (const ChannelId id : channels) {
-    if (is_own_root) span_.stall_root = id;
-    totals.draw(id, span_);
+    if (is_own_root) span_.stall_root = number_of_bundle(bundles, id);
+    totals.draw(number_of_bundle(bundles, id), span_);
   }
   span_.merged = 0;
 }
@@ -88,13 +94,16 @@ void Wire::close_span(LinkTotals& totals) {
 void Wire::hand_over(LinkTotals& totals) {
   close_span(totals);
   ChannelUse each = std::exchange(use, {});
-  const auto own = std::ranges::find(each.causes, channels.front(), &StallCause::root);
+  std::erase_if(blames, [&](const auto& entry) {
+    if (entry.first == this) each.causes = {{0, entry.second}};
+    return entry.first == this;
+  });
   Bytes left = each.payload;
   for (std::size_t i = 0; i < channels.size(); ++i) {
-    each.channel = channels[i];
+    each.channel = number_of_bundle(bundles, channels[i]);
     each.payload = left / (channels.size() - i);
     left -= each.payload;
-    if (own != each.causes.end()) own->root = channels[i];
+    for (StallCause& own : each.causes) own.root = each.channel;
     totals.add({&each, 1});
   }
 }

@@ -32,10 +32,10 @@ struct WireState {
   std::size_t task = no_index;
 };
 
-/// One channel as rates see it, or a class of like channels that act as one wide channel. Its figures are
+/// One bundle as rates see it, or a class of like bundles, which act as one wide channel. Its figures are
 /// payload, summed over all working sub-links, and it keeps its own counters.
 struct Wire {
-  Wire(const Platform& platform, std::vector<ChannelId> members);
+  Wire(const Platform& platform, const Bundles& of_routes, std::vector<ChannelId> members);
   Wire(const Wire&) = delete;
   Wire& operator=(const Wire&) = delete;
 
@@ -47,10 +47,12 @@ struct Wire {
   void count_unmetered(Volume volume);
   /// Ends the open span of its timeline.
   void close_span(LinkTotals& totals);
-  /// Hands its counters over, and starts them afresh.
+  /// Hands its counters over, and starts them afresh. The stalls that other wires caused stay in `blames`.
   void hand_over(LinkTotals& totals);
 
+  /// These are the first channels of its bundles, which are all equally wide.
   std::vector<ChannelId> channels;
+  const Bundles& bundles;
   const Channel& channel;
   std::deque<Port> ports;
   /// The other direction, if the two share a limit.
@@ -68,13 +70,16 @@ struct Wire {
   std::size_t users = 0;
   WireState state;
   ChannelUse use;
+  std::vector<std::pair<const Wire*, Seconds>> blames;
   /// All the stalled time so far, which handing over does not reset.
   Seconds stalled;
   const Wire* last_root = nullptr;
 
  private:
   /// Counters are of the mean sub-link, and those that are down do nothing.
-  double working_share() const { return sub_links / static_cast<double>(channel.count * channels.size()); }
+  double working_share() const { return sub_links / static_cast<double>(channel.count * width()); }
+  std::size_t width() const { return channels.size() * bundles.width_of(channels.front()); }
+  void blame(const Wire* root, Seconds time);
   Bytes per_sub_link(Volume volume) const;
 
   /// A sub-link's buffer holds from one packet to this much, in wire bytes, of which each byte of payload on

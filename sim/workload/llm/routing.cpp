@@ -24,7 +24,7 @@ double read_token_count(const Node& node) {
 class ExpertPicker {
  public:
   ExpertPicker(const Routing& routing, const Model::Experts& experts)
-      : routing_(routing), experts_(experts), weights_(routing.counts) {
+      : routing_(routing), experts_(experts), weights_(routing.counts), draws_(scramble(routing.seed)) {
     weights_.resize(experts.count, 1);
     for (std::size_t i = 0; i < experts.count && routing.kind == Routing::Kind::zipf; ++i)
       weights_[i] = std::pow(static_cast<double>(i + 1), -routing.exponent);
@@ -32,8 +32,13 @@ class ExpertPicker {
 
   /// Weighted draws without replacement are the first to ring of exponential clocks.
   std::vector<std::size_t> pick() {
-    std::vector<double> clocks(experts_.count);
-    for (std::size_t i = 0; i < clocks.size(); ++i) clocks[i] = -std::log(draw()) / (weights_[i] + 1e-200);
+    std::vector<double>& clocks = clocks_;
+    clocks.resize(experts_.count);
+    // Only the clocks' order counts, and with equal weights the draws have that order without their
+    // logarithms.
+    const bool are_equal = routing_.kind == Routing::Kind::uniform || routing_.kind == Routing::Kind::hot;
+    for (std::size_t i = 0; i < clocks.size(); ++i)
+      clocks[i] = are_equal ? 1 - draw() : -std::log(draw()) / (weights_[i] + 1e-200);
     if (routing_.kind == Routing::Kind::hot)
       clocks[routing_.hot_expert] = draw() <= routing_.hot_share ? 0 : 1e300;
     close_groups(clocks);
@@ -41,31 +46,37 @@ class ExpertPicker {
   }
 
  private:
-  double draw() { return to_share(scramble(routing_.seed, draws_++)); }
+  double draw() { return to_share(scramble(draws_++)); }
 
   static std::vector<std::size_t> earliest(const std::vector<double>& clocks, std::size_t count) {
-    std::vector<std::size_t> order(clocks.size());
-    std::iota(order.begin(), order.end(), 0);
-    std::partial_sort(
-        order.begin(), order.begin() + static_cast<std::ptrdiff_t>(count), order.end(),
-        [&](std::size_t a, std::size_t b) { return std::pair(clocks[a], a) < std::pair(clocks[b], b); });
-    order.resize(count);
+    std::vector<std::size_t> order;
+    order.reserve(count + 1);
+    for (std::size_t i = 0; i < clocks.size(); ++i) {
+      if (order.size() == count && clocks[i] >= clocks[order.back()]) continue;
+      order.insert(std::ranges::upper_bound(order, clocks[i], {}, [&](std::size_t n) { return clocks[n]; }),
+                   i);
+      if (order.size() > count) order.pop_back();
+    }
     return order;
   }
 
   void close_groups(std::vector<double>& clocks) const {
     const std::size_t size = experts_.count / experts_.groups;
     std::vector<double> firsts(experts_.groups, HUGE_VAL);
-    for (std::size_t i = 0; i < clocks.size(); ++i) firsts[i / size] = std::min(firsts[i / size], clocks[i]);
-    std::vector<bool> is_open(experts_.groups);
-    for (const std::size_t group : earliest(firsts, experts_.groups_per_token)) is_open[group] = true;
-    for (std::size_t i = 0; i < clocks.size(); ++i) clocks[i] = is_open[i / size] ? clocks[i] : HUGE_VAL;
+    const auto clocks_of = [&](std::size_t group) { return std::span(clocks).subspan(group * size, size); };
+    for (std::size_t group = 0; group < firsts.size(); ++group)
+      firsts[group] = std::ranges::min(clocks_of(group));
+    const std::vector<std::size_t> open = earliest(firsts, experts_.groups_per_token);
+    for (std::size_t group = 0; group < firsts.size(); ++group) {
+      if (std::ranges::count(open, group) == 0) std::ranges::fill(clocks_of(group), HUGE_VAL);
+    }
   }
 
   const Routing& routing_;
   const Model::Experts& experts_;
   std::vector<double> weights_;
-  std::uint64_t draws_ = 0;
+  std::uint64_t draws_;
+  std::vector<double> clocks_;
 };
 
 /// Adds up where tokens go.

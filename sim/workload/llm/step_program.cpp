@@ -9,6 +9,28 @@
 namespace icsim {
 namespace {
 
+/// Rejects a step with too many operations before they are written. No micro-batch has fewer than one in the
+/// middle, so that one is written on trial.
+void check_operations(const Step& step, const Platform& platform, const Operators& operators) {
+  constexpr std::size_t passes_worth_checking = 2000;
+  const Parallel& parallel = step.parallel;
+  if (step.micro_batches() * parallel.chunks() < passes_worth_checking || step.micro_batches() < 3) return;
+  Program trial;
+  std::deque<StageTasks> stages;
+  for (std::size_t stage = 0; stage < parallel.pp; ++stage)
+    stages.emplace_back(step, platform, operators, stage, trial);
+  const std::size_t once = trial.tasks.size();
+  for (const bool is_backward : {false, true}) {
+    TaskIds arrival;
+    for (std::size_t i = 0; i < parallel.chunks() && (!is_backward || step.trains()); ++i) {
+      const std::size_t chunk = is_backward ? parallel.chunks() - 1 - i : i;
+      arrival = stages[chunk % parallel.pp].write(
+          {.micro_batch = 1, .chunk = chunk, .is_backward = is_backward}, arrival);
+    }
+  }
+  check_task_count(step, once + (trial.tasks.size() - once) * step.micro_batches());
+}
+
 /// Writes each stage's passes as their inputs become known, so that every task follows those that it waits
 /// for.
 void write_tasks(const Step& step, const Platform& platform, const Operators& operators, Program& program) {
@@ -114,6 +136,7 @@ Program step_program(const Step& step, const Platform& platform) {
       program.stage_memory, {}, [](const MemoryUse& use) { return std::pair(!use.fits(), use.total()); });
   step.to_bytes(fullest.total().real());
   program.memory = fullest;
+  check_operations(step, platform, operators);
   write_tasks(step, platform, operators, program);
   warn_of_idle_keys(step, program);
   if (!fullest.fits()) {

@@ -28,6 +28,12 @@ std::vector<std::size_t> shape_of(const Platform& platform, const std::vector<De
 
 }  // namespace
 
+void check_task_count(const Step& step, std::size_t tasks) {
+  constexpr std::size_t most_tasks = 3'000'000;
+  if (tasks > most_tasks)
+    reject(step.at, "this step has over the limit of 3 million operations; raise micro_batch");
+}
+
 TaskWriter::TaskWriter(const Step& step, const Platform& platform, std::size_t stage, Program& program)
     : step_(step), platform_(platform), stage_(stage), program_(program), all_(program.groups.size()) {
   const std::span<const DeviceId> gpus =
@@ -39,9 +45,14 @@ TaskWriter::TaskWriter(const Step& step, const Platform& platform, std::size_t s
 void TaskWriter::note_replicas(GroupId group) {
   const Parallel& parallel = step_.parallel;
   if (parallel.dp == 1) return;
-  for (std::size_t rank = replica_of_.size(); rank < parallel.gpus(); ++rank)
-    replica_of_[step_.gpus[rank]] =
-        static_cast<std::uint32_t>(rank % parallel.stage_gpus() * parallel.dp / parallel.stage_gpus());
+  // A stage has to do only with its own GPUs and those of its neighbours.
+  for (const std::size_t stage :
+       {stage_, (stage_ + 1) % parallel.pp, (stage_ + parallel.pp - 1) % parallel.pp}) {
+    const std::span<const DeviceId> gpus =
+        std::span(step_.gpus).subspan(stage * parallel.stage_gpus(), parallel.stage_gpus());
+    for (std::size_t rank = replica_of_.contains(gpus.front()) ? gpus.size() : 0; rank < gpus.size(); ++rank)
+      replica_of_[gpus[rank]] = static_cast<std::uint32_t>(rank * parallel.dp / gpus.size());
+  }
   program_.replicas_of_groups.resize(program_.groups.size());
   for (const DeviceId gpu : program_.groups[group])
     program_.replicas_of_groups[group].push_back(replica_of_.at(gpu));
@@ -89,9 +100,7 @@ const std::vector<TaskWriter::GroupClass>& TaskWriter::classes_of(Axis axis) {
 
 TaskId TaskWriter::add(std::string_view operation, decltype(Task::work) work, const TaskIds& after,
                        bool overlaps) {
-  constexpr std::size_t most_tasks = 3'000'000;
-  if (program_.tasks.size() == most_tasks)
-    reject(step_.at, "this step has over the limit of 3 million operations; raise micro_batch");
+  check_task_count(step_, program_.tasks.size() + 1);
   const std::size_t replicas = std::holds_alternative<Transfer>(work) ? 1 : step_.parallel.dp;
   program_.tasks.push_back({place_.empty() ? std::string(operation) : fmt::format("{} {}", place_, operation),
                             std::move(work),

@@ -10,6 +10,9 @@ namespace icsim {
 
 using TaskIds = std::vector<TaskId>;
 
+/// Rejects a step that would have so many tasks, if those are over the limit.
+void check_task_count(const Step& step, std::size_t tasks);
+
 /// The GPUs of a stage that communicate: those that differ only in these coordinates. `gradients` are CP, EP
 /// and DP, and `expert_gradients` CP and DP. The last two pair each GPU with its like in another stage.
 enum class Axis { tensor, context, expert, gradients, expert_gradients, next_stage, previous_stage };

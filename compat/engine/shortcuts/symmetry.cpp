@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "icsim/network/components/footprints.hpp"
+#include "icsim/engine/shortcuts/components.hpp"
 #include "icsim/platform/path_finder.hpp"
 
 namespace icsim {
@@ -30,9 +30,9 @@ bool are_alike(const Platform& platform, ChannelId one, ChannelId other) {
   for (const std::size_t i : {0, 1}) {
     const ChannelId id = i == 0 ? one : other;
     const Device& end = platform.device(platform.channel(id).to);
-    keys[i] = components::describe_channel(platform, id);
-    components::append_bytes(keys[i], end.kind, end.drain_rate.value_or(Rate()), end.forwards,
-                             end.peer_access, end.gpudirect, end.multipath);
+    add_channel_to_key(keys[i], platform, id);
+    add_to_key(keys[i], end.kind, end.drain_rate.value_or(Rate()), end.forwards, end.peer_access,
+               end.gpudirect, end.multipath);
     keys[i] += platform.channel(id).spec->type;
   }
   return keys[0] == keys[1];

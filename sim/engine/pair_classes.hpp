@@ -1,0 +1,51 @@
+// This header is internal: it may change in any release.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "icsim/platform/bundles.hpp"
+#include "icsim/program/program.hpp"
+
+namespace icsim {
+
+/// The classes of like devices and channels for work in which all GPUs of a group do the same. Links are
+/// alike only if the same events befall them, so the classes hold for a whole run.
+class LikeParts {
+ public:
+  LikeParts(const Platform& platform, std::span<const DeviceId> gpus, const Events& events);
+
+  const Bundles& classes() const { return classes_; }
+  /// Gives the first rank of each class of the group's GPUs.
+  const std::vector<std::size_t>& senders() const { return senders_; }
+  /// Gives the devices' colours as seen from one GPU, which is then like no other.
+  std::vector<Colour> seen_from(DeviceId gpu) const;
+
+ private:
+  const Platform& platform_;
+  std::vector<Colour> link_marks_;
+  DeviceRefinement refinement_;
+  std::vector<Colour> colours_;
+  Bundles classes_;
+  std::vector<std::size_t> senders_;
+};
+
+/// So many ordered pairs of ranks are like this one.
+struct PairClass {
+  std::size_t from = 0;
+  std::size_t to = 0;
+  std::size_t pairs = 1;
+};
+
+/// Gives the classes of all pairs of a group without listing the pairs. It looks at the platform from one
+/// sender of each class, and the receivers that look alike from there form a class with it. On 2,048 healthy
+/// nodes on rails, the 268 million pairs are 11 classes: a receiver is in the sender's node, or under the
+/// same leaves, or in its pod, or beyond, and in each case on its rail, beside its CPU or beside the other
+/// CPU.
+///
+/// It gives nothing if two senders of one class see different platforms, which refinement cannot rule out.
+std::optional<std::vector<PairClass>> find_pair_classes(const LikeParts& parts,
+                                                        std::span<const DeviceId> gpus);
+
+}  // namespace icsim

@@ -1,0 +1,62 @@
+#include "icsim/network/components/average.hpp"
+
+#include <map>
+
+#include "icsim/network/link_totals.hpp"
+
+namespace icsim::components {
+namespace {
+
+/// Makes one span of all that a class does.
+void draw_whole(ChannelUse& use, Seconds start, Seconds end) {
+  Span span{.start = start,
+            .end = end,
+            .task = 0,
+            .in_flight = use.peak_in_flight,
+            .buffered = use.peak_buffered,
+            .merged = 2};
+  span.split[Activity::wire] = use.busy;
+  span.split[Activity::stall] = use.stalled;
+  if (!use.causes.empty()) span.stall_root = std::ranges::max(use.causes, {}, &StallCause::time).root;
+  use.spans = {span};
+}
+
+}  // namespace
+
+Solution average_over(std::span<const PlacedSolution> parts, const Bundles& bundles, const Bundles& classes,
+                      std::size_t level) {
+  Solution mean;
+  std::map<std::size_t, ChannelUse> sums;
+  Seconds start = max_simulated_time;
+  for (const PlacedSolution& part : parts) {
+    const auto class_of = [&](std::size_t number) {
+      const ChannelId first = classes.first_of(first_channel_of(part.channels[number]));
+      return classes.width_of(first) > 1 ? wide_number(first, level) : first;
+    };
+    for (const ChannelUse& use : part.solution->channels) {
+      const std::size_t number = part.channels[use.channel];
+      const ChannelId first = first_channel_of(number);
+      const double weight = static_cast<double>(level_of(number) > 0 ? bundles.width_of(first) : 1) /
+                            static_cast<double>(classes.width_of(first));
+      ChannelUse& sum = sums[class_of(use.channel)];
+      sum.payload += use.payload;
+      sum.busy += use.busy * weight;
+      sum.stalled += use.stalled * weight;
+      sum.peak_buffered = std::max(sum.peak_buffered, use.peak_buffered);
+      sum.peak_in_flight = std::max(sum.peak_in_flight, use.peak_in_flight);
+      for (const StallCause& cause : use.causes) blame(sum.causes, class_of(cause.root), cause.time * weight);
+      if (!use.spans.empty()) start = std::min(start, use.spans.front().start);
+    }
+    mean.quiet = std::max(mean.quiet, part.solution->quiet);
+    mean.packet_hops += part.solution->packet_hops;
+    if (mean.approximate.empty()) mean.approximate = part.solution->approximate;
+  }
+  for (auto& [number, sum] : sums) {
+    sum.channel = number;
+    if (start < mean.quiet) draw_whole(sum, start, mean.quiet);
+    mean.channels.push_back(std::move(sum));
+  }
+  return mean;
+}
+
+}  // namespace icsim::components

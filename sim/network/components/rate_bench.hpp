@@ -1,0 +1,18 @@
+// This header is internal: it may change in any release.
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "icsim/network/components/budget.hpp"
+#include "icsim/network/components/footprints.hpp"
+#include "icsim/network/components/solution.hpp"
+
+namespace icsim::components {
+
+/// Solves one component alone as rates, on a clock of its own. Where its streams fall into few classes it
+/// solves their Quotient. The streams' tags are their positions. It gives nothing if they could deadlock.
+std::optional<Solution> solve_by_rates(Footprints& footprints, Budget& budget,
+                                       std::span<const TimedStream> streams, std::size_t track_capacity);
+
+}  // namespace icsim::components

@@ -1,0 +1,50 @@
+// This header is internal: it may change in any release.
+#pragma once
+
+#include <algorithm>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "icsim/network/channel_numbers.hpp"
+#include "icsim/network/network.hpp"
+
+namespace icsim::components {
+
+/// What a component does when nothing else is on its links, from its first start at time 0. Channels and
+/// tasks are numbered within it, so that like components share it.
+struct Solution {
+  struct Arrival {
+    Seconds time;
+    Delivery delivery;
+  };
+
+  /// By stream.
+  std::vector<Arrival> arrivals;
+  std::vector<ChannelUse> channels;
+  /// From then on the links are as if they had been idle.
+  Seconds quiet;
+  std::int64_t packet_hops = 0;
+  /// Says why it may differ from `--exact`; it is empty if it should not.
+  std::string approximate;
+  /// Its numbers stand for single channels, and not for whole bundles.
+  bool is_by_packets = false;
+
+  Seconds last_arrival() const { return std::ranges::max(arrivals, {}, &Arrival::time).time; }
+};
+
+/// A solution, and the platform's channels and the program's tasks that its numbers stand for.
+struct PlacedSolution {
+  std::shared_ptr<const Solution> solution;
+  std::vector<ChannelId> channels;
+  std::vector<TaskId> tasks;
+
+  Solution::Arrival arrival(std::size_t stream) const {
+    Solution::Arrival placed = solution->arrivals[stream];
+    std::size_t& root = placed.delivery.foreign_root;
+    if (root != no_index && !channels.empty()) root = first_channel_of(channels[root]);
+    return placed;
+  }
+};
+
+}  // namespace icsim::components

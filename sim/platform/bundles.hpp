@@ -1,0 +1,58 @@
+// This header is internal: it may change in any release.
+#pragma once
+
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "icsim/platform/likeness.hpp"
+#include "icsim/platform/platform.hpp"
+
+namespace icsim {
+
+/// A switch spreads its data evenly over next hops that are alike. A *bundle* is a class of such hops: like
+/// channels from one class of like switches to another, which every route loads equally. A route names each
+/// bundle by its first channel, so its size does not depend on how many ways there are.
+///
+/// On a three-level fat tree of 64-port switches, a leaf's 32 uplinks are one bundle, and so are the 1,024
+/// links from a pod's spines to the cores. The 1,024 ways between two pods are then one route of bundles. A
+/// fault on one uplink takes its spine, and that spine's plane, out of their classes, which makes it two.
+///
+/// An *anchor* is a device where data can start, end, be cut anew or be hashed. Anchors and their neighbours
+/// are like no other device, so bundles lie wholly inside the fabric.
+class Bundles {
+ public:
+  /// Every channel stands alone.
+  Bundles() = default;
+  /// No bundle holds one of `links`, whose health may change, and the `stops` of transfers are anchors.
+  Bundles(const Platform& platform, std::span<const std::size_t> links, std::span<const DeviceId> stops);
+  /// Bundles the channels between any classes of devices, which a DeviceRefinement with these marks has
+  /// found.
+  static Bundles between_classes(const Platform& platform, std::span<const Colour> colours,
+                                 std::span<const Colour> link_marks);
+
+  ChannelId first_of(ChannelId id) const { return widths_.empty() ? id : first_channels_[id]; }
+  /// Gives the number of channels in a channel's bundle.
+  std::size_t width_of(ChannelId id) const { return widths_.empty() ? 1 : widths_[id]; }
+  /// Gives those channels in order, if there are several.
+  std::span<const ChannelId> members_of(ChannelId first) const { return members_.at(first); }
+
+  DeviceId first_like(DeviceId id) const { return widths_.empty() ? id : first_devices_[id]; }
+  /// Gives the number of devices in a device's class.
+  std::size_t count_like(DeviceId id) const { return widths_.empty() ? 1 : class_sizes_[first_like(id)]; }
+
+ private:
+  void bundle(const Platform& platform, std::span<const Colour> colours, std::span<const Colour> link_marks);
+
+  // These are by channel and by device, and are empty if nothing is bundled.
+  std::vector<std::uint32_t> first_channels_;
+  std::vector<std::uint32_t> widths_;
+  std::vector<std::uint32_t> first_devices_;
+  std::vector<std::uint32_t> class_sizes_;
+  std::unordered_map<ChannelId, std::vector<ChannelId>> members_;
+};
+
+/// Stands in where no bundles are given.
+const Bundles& no_bundles();
+
+}  // namespace icsim
