@@ -31,6 +31,10 @@ void apply_merge_keys(Node& map) {
   }
 }
 
+[[noreturn]] void reject_expansion(const Location& where) {
+  reject(where, "the file expands to more than 2 million values or 128 MiB; use counts and ranges");
+}
+
 /// Builds Nodes from yaml-cpp's events. Its own tree keeps repeated keys and allows cycles.
 class TreeBuilder final : public YAML::EventHandler {
  public:
@@ -80,9 +84,7 @@ class TreeBuilder final : public YAML::EventHandler {
   void charge(const Node& node, std::size_t depth, const Location& where) {
     text_bytes_ += node.text.size() + node.key.size();
     if (depth > max_depth) reject(where, fmt::format("values are nested more than {} deep", max_depth));
-    if (++values_ > most_yaml_values || text_bytes_ > max_text_bytes) {
-      reject(where, "the file expands to more than 2 million values or 128 MiB; use counts and ranges");
-    }
+    if (++values_ > most_yaml_values || text_bytes_ > max_text_bytes) reject_expansion(where);
     for (const Node& child : node.children) charge(child, depth + 1, where);
   }
 
@@ -171,10 +173,65 @@ void check_extent(const std::string& text, const Location& where) {
   }
 }
 
+/// Counts the values that aliases expand to. Copying them up to the limit would take most of a second.
+class AliasCounter final : public YAML::EventHandler {
+ public:
+  explicit AliasCounter(const TreeBuilder& builder) : builder_(builder) {}
+
+  void OnDocumentStart(const YAML::Mark& /*mark*/) override {}
+  void OnDocumentEnd() override {}
+  void OnNull(const YAML::Mark& /*mark*/, YAML::anchor_t anchor) override { add_leaf(anchor); }
+  void OnScalar(const YAML::Mark& /*mark*/, const std::string& /*tag*/, YAML::anchor_t anchor,
+                const std::string& /*value*/) override {
+    add_leaf(anchor);
+  }
+  void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+    values_ += sizes_[anchor];
+    if (values_ > most_yaml_values) reject_expansion(builder_.locate(mark));
+  }
+  void OnSequenceStart(const YAML::Mark& /*mark*/, const std::string& /*tag*/, YAML::anchor_t anchor,
+                       YAML::EmitterStyle::value /*style*/) override {
+    open_.emplace_back(anchor, values_++);
+  }
+  void OnMapStart(const YAML::Mark& /*mark*/, const std::string& /*tag*/, YAML::anchor_t anchor,
+                  YAML::EmitterStyle::value /*style*/) override {
+    open_.emplace_back(anchor, values_++);
+  }
+  void OnSequenceEnd() override { close(); }
+  void OnMapEnd() override { close(); }
+
+ private:
+  void add_leaf(YAML::anchor_t anchor) {
+    ++values_;
+    sizes_[anchor] = 1;
+  }
+
+  void close() {
+    sizes_[open_.back().first] = values_ - open_.back().second;
+    open_.pop_back();
+  }
+
+  const TreeBuilder& builder_;
+  std::size_t values_ = 0;
+  std::unordered_map<YAML::anchor_t, std::size_t> sizes_;
+  /// Each has its anchor, and the values before it.
+  std::vector<std::pair<YAML::anchor_t, std::size_t>> open_;
+};
+
+/// Only a short text is read twice for this. A long one costs more to read than its aliases do to copy.
+void check_aliases(const std::string& text, const TreeBuilder& builder) {
+  constexpr std::size_t short_text = 100'000;
+  if (text.size() > short_text || text.find('&') == std::string::npos) return;
+  std::istringstream stream(text);
+  AliasCounter counter(builder);
+  YAML::Parser(stream).HandleNextDocument(counter);
+}
+
 Node parse(const std::string& text, TreeBuilder builder) {
   check_extent(text, builder.locate(YAML::Mark()));
   std::istringstream stream(text);
   try {
+    check_aliases(text, builder);
     YAML::Parser parser(stream);
     // On a stray comma yaml-cpp reports empty documents for ever.
     for (int documents = 0; parser.HandleNextDocument(builder); ++documents) {

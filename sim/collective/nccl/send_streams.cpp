@@ -95,7 +95,8 @@ class WaveWriter {
     std::vector<std::uint32_t> feeders(legs.size(), no_stream);
     std::vector<ChainWriter::Follows> this_wave(request_.ranks());
     for (auto first = legs.begin(), end = first; first != legs.end(); first = end) {
-      const auto [is_remote, from, pass, distance] = first->turn;
+      const auto [way, from, pass, distance] = first->turn;
+      const bool is_remote = way == Way::remote;
       const std::size_t to = (from + distance) % request_.ranks();
       ChainWriter::Follows follows = wave_before_[from];
       if (is_remote) follows.insert(follows.end(), wave_before_[to].begin(), wave_before_[to].end());
@@ -118,11 +119,12 @@ class WaveWriter {
  private:
   static constexpr std::uint32_t no_stream = UINT32_MAX;
 
+  enum class Way : std::uint8_t { local, remote };
   /// Orders the streams. Each sender starts at the rank after it, and takes its remote peers at even
   /// distances before those at odd ones. Real thread blocks keep no order, whereas senders that all went from
   /// neighbour to neighbour would lock into convoys through a shared NIC.
   struct Turn {
-    bool is_remote = false;
+    Way way = Way::local;
     std::uint32_t from = 0;
     std::uint32_t pass = 0;
     std::uint32_t distance = 0;
@@ -144,7 +146,8 @@ class WaveWriter {
       const bool is_remote = layout.island_of[from] != layout.island_of[to];
       const auto distance = static_cast<std::uint32_t>((to + request_.ranks() - from) % request_.ranks());
       if (from != to)
-        legs.push_back({{is_remote, static_cast<std::uint32_t>(from), is_remote ? distance % 2 : 0, distance},
+        legs.push_back({{is_remote ? Way::remote : Way::local, static_cast<std::uint32_t>(from),
+                         is_remote ? distance % 2 : 0, distance},
                         sends,
                         size});
     };

@@ -6,6 +6,8 @@
 #include <unordered_map>
 #include <utility>
 
+#include <boost/range/adaptor/reversed.hpp>
+
 #include "icsim/core/random.hpp"
 #include "icsim/network/stall_roots.hpp"
 
@@ -148,9 +150,9 @@ std::vector<ChannelId> roots_along(Footprints& footprints, std::span<const Timed
   const auto follow = [&](const Path& path) {
     bool has_spread = false;
     ChannelId root = no_index;
-    for (auto hop = path.hops.rbegin(); hop != path.hops.rend(); ++hop) {
-      if (!numbering.has(hop->channel)) continue;
-      ChannelId& own = found[numbering.of(hop->channel)];
+    for (const Hop& hop : boost::adaptors::reverse(path.hops)) {
+      if (!numbering.has(hop.channel)) continue;
+      ChannelId& own = found[numbering.of(hop.channel)];
       has_spread = has_spread || (own == no_index && root != no_index);
       root = own = own == no_index ? root : own;
     }

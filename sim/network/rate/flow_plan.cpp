@@ -99,7 +99,8 @@ std::vector<std::pair<std::uint64_t, const Hop*>> distinct_turns(
   }
   const auto code = &std::pair<std::uint64_t, const Hop*>::first;
   std::ranges::sort(turns, {}, code);
-  turns.erase(std::ranges::unique(turns, {}, code).begin(), turns.end());
+  const auto is_same = [](const auto& one, const auto& other) { return one.first == other.first; };
+  turns.erase(std::unique(turns.begin(), turns.end(), is_same), turns.end());
   return turns;
 }
 
