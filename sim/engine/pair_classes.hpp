@@ -39,10 +39,9 @@ struct PairClass {
 };
 
 /// Gives the classes of all pairs of a group without listing the pairs. It looks at the platform from one
-/// sender of each class, and the receivers that look alike from there form a class with it. On 2,048 healthy
-/// nodes on rails, the 268 million pairs are 11 classes: a receiver is in the sender's node, or under the
-/// same leaves, or in its pod, or beyond, and in each case on its rail, beside its CPU or beside the other
-/// CPU.
+/// sender of each class, and the receivers that look alike from there form a class with it. On healthy nodes
+/// on rails, for example, a receiver is in the sender's node, under the same leaves, in its pod or beyond.
+/// That and its place in its node are all that tell one pair from another, however many nodes there are.
 ///
 /// It gives nothing if two senders of one class see different platforms, which refinement cannot rule out.
 std::optional<std::vector<PairClass>> find_pair_classes(const LikeParts& parts,
