@@ -89,8 +89,8 @@ inline const std::string unaffordable_slices =
 
 inline const std::string sampled_waves =
     "an all-to-all had too many waves of sends to solve each, so a few stood for those of like reach, all "
-    "ranks "
-    "started each wave together, and like links share their mean counters";
+    "ranks started each wave together, and like links share their mean counters";
+
 inline const std::string swinging_backlogs =
     "backpressure fed back on itself so that some buffers filled and emptied in turn, which lets a small "
     "difference move single finishes by several percent, under --exact too";

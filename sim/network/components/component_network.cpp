@@ -4,7 +4,6 @@
 #include <set>
 
 #include "icsim/network/components/average.hpp"
-#include "icsim/platform/path_finder.hpp"
 
 namespace icsim::components {
 

@@ -24,7 +24,6 @@ struct Footprint {
   struct Crossing {
     ChannelId channel = 0;
     /// A byte has made this many hops when it first gets there.
-    /// cross each channel of its bundle.
     std::uint32_t position = 0;
     /// This share of the bytes crosses each channel of its bundle.
     float share = 0;

@@ -4,7 +4,6 @@
 
 #include "icsim/core/random.hpp"
 #include "icsim/network/components/quotient.hpp"
-#include "icsim/platform/path_finder.hpp"
 
 namespace icsim::components {
 namespace {

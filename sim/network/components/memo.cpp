@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "icsim/core/error.hpp"
-#include "icsim/network/components/lumps.hpp"
 #include "icsim/network/components/player.hpp"
 #include "icsim/network/components/rate_bench.hpp"
 

@@ -1,11 +1,11 @@
 // This header is internal: it may change in any release.
 #pragma once
 
+#include "icsim/network/components/budget.hpp"
 #include "icsim/network/components/footprints.hpp"
 
 // Where rates have been shown to agree with packets. The rules read only routes and sizes, never the kind of
-// workload, and tests/engine/accuracy_test.cpp holds them to `--exact`.#include
-// "icsim/network/components/budget.hpp"
+// workload, and tests/engine/accuracy_test.cpp holds them to `--exact`.
 
 namespace icsim::components {
 
