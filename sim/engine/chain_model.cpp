@@ -184,6 +184,12 @@ bool ChainModel::stands_for_all(const Sample& sample, const Timetable& timetable
   });
 }
 
+void ChainModel::forget_samples() {
+  for (const Sample& sample : std::exchange(samples_, {}))
+    sample.solved->arrivals = std::vector<components::Solution::Arrival>();
+  measured_ = std::vector<HopTimes>();
+}
+
 std::optional<RoundModel::Alone> ChainModel::solve() {
   // A sample of waves is approximate anyway, and this takes one solution where a timetable may take three.
   if (messages().ranking().averages_over != nullptr) return at_mean_rates();
@@ -198,12 +204,16 @@ std::optional<RoundModel::Alone> ChainModel::solve() {
     const Timetable timetable = source_.timetable_of(measured_);
     if (std::ranges::all_of(samples_,
                             [&](const Sample& sample) { return stands_for_all(sample, timetable); })) {
-      if (timetable.end().time <= unhindered_end_ * (1 + slight_lateness)) return by_timetable(timetable);
-      for (const Sample& sample : samples_) measure_transits_apart(sample);
-      return by_timetable(source_.timetable_of(measured_));
+      const bool is_late = timetable.end().time > unhindered_end_ * (1 + slight_lateness);
+      for (const Sample& sample : is_late ? samples_ : std::span<const Sample>())
+        measure_transits_apart(sample);
+      Alone made = is_late ? by_timetable(source_.timetable_of(measured_)) : by_timetable(timetable);
+      // Slices that cannot be afforded now never can be, and only they would need the samples again.
+      if (!can_afford_slices()) forget_samples();
+      return made;
     }
   }
-  samples_.clear();
+  forget_samples();
   needs_slices_ = can_afford_slices();
   if (needs_slices_) return std::nullopt;
   context().network.budget().admit(components::unaffordable_slices);
@@ -301,6 +311,9 @@ double ChainModel::weighed_slices() {
 bool ChainModel::can_afford_slices() {
   // A sample of waves must be solved alone, since it stands for the others.
   if (messages().ranking().averages_over != nullptr) return false;
+  const components::Budget& budget = context().network.budget();
+  // Each stream has a slice at least.
+  if (!budget.can_afford_slices(static_cast<double>(messages().all().size()))) return false;
   double packet_hops = 0;
   for (const Stream& stream : batch()->streams) {
     const Footprint* footprint =
@@ -308,7 +321,6 @@ bool ChainModel::can_afford_slices() {
     if (footprint != nullptr && !footprint->obstacle.empty())
       packet_hops += stream.size.real() * footprint->packet_hops;
   }
-  const components::Budget& budget = context().network.budget();
   const bool needs_packets = context().conditions.fidelity == Fidelity::packet && packet_hops > 0;
   return budget.can_afford_slices(weighed_slices()) &&
          (!needs_packets || (packet_hops <= most_packet_hops && !budget.is_out_of_packets()));

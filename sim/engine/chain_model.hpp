@@ -40,6 +40,7 @@ class ChainModel final : public RoundModel {
   void measure_transits_apart(const Sample& sample);
   bool stands_for_all(const Sample& sample, const Timetable& timetable) const;
   Alone by_timetable(const Timetable& timetable);
+  void forget_samples();
   std::optional<Alone> at_mean_rates();
   double weighed_slices();
   bool can_afford_slices();

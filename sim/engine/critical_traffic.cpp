@@ -90,11 +90,8 @@ class TrafficSorter {
     if (record.route == nullptr || !routes_.insert(record.route).second) return;
     for (const Path& path : record.route->paths) {
       for (const Hop& hop : path.hops) {
-        if (record.route->width_of(hop) == 1) {
-          depend_on(hop.channel);
-        } else if (bundles_.insert(hop.channel).second) {
-          for (const ChannelId id : record.route->bundles->members_of(hop.channel)) depend_on(id);
-        }
+        if (bundles_.insert(hop.channel).second)
+          record.route->bundles->for_each_member(hop.channel, [this](ChannelId id) { depend_on(id); });
       }
     }
   }

@@ -36,7 +36,7 @@ void trim_timeline(RunResult& result) {
   const std::size_t for_gpus = max_timeline_spans - std::min(link_spans, max_timeline_spans * 3 / 4);
   for (GpuTrack& track : result.gpus) keep_within(track.spans, for_gpus);
   std::erase_if(result.gpus, [](const GpuTrack& track) { return track.spans.empty(); });
-  for (const ChannelUse* use : result.worst_channels()) {
+  for (const ChannelUse* use : result.worst_drawn_channels()) {
     keep_within(result.channels[use - result.channels.data()].spans, max_timeline_spans);
   }
 }
@@ -106,8 +106,12 @@ const AllPairs* pattern_for(const Common& common, const Conditions& conditions, 
   return !lists && sends_all_at_once(*collective, conditions.stack) ? common.pattern : nullptr;
 }
 
-RunResult run_on(Clock& clock, Fidelity fidelity, const Common& common, const Conditions& conditions,
-                 const RunSettings& settings, Seconds expected) {
+/// A run that only serves for comparison needs no account of its links.
+enum class Account { times_only, whole };
+
+RunResult run_on(Clock& clock, const Common& common, const Conditions& conditions,
+                 const RunSettings& settings, Account account, Seconds expected = {}) {
+  const Fidelity fidelity = conditions.fidelity;
   const Platform& platform = common.platform;
   const Program& program = common.program;
   Router& router = common.router;
@@ -141,8 +145,9 @@ RunResult run_on(Clock& clock, Fidelity fidelity, const Common& common, const Co
                    .path = routes.first_choice(),
                    .warnings = program.warnings};
   const std::vector<TaskRecord> records = scheduler.take_records();
-  network.report(result, std::ranges::max_element(records, {}, &TaskRecord::end)->end);
   const std::vector<TaskId> path = sum_critical_path(program, records, result);
+  if (account == Account::times_only) return result;
+  network.report(result, result.time);
   describe_work(platform, program, records, scheduler, result);
   name_victims(program, records, result);
   mark_feeding(platform, result);
@@ -172,18 +177,19 @@ RunResult run_program(const Platform& platform, const Program& program, const Co
   const std::unique_ptr<AllPairs> pattern =
       AllPairs::find(platform, router, program, conditions, settings.limits.listed_ranks);
   const Common common{platform, program, router, pattern.get()};
-  const auto run_analytic = [&](const Conditions& under, const RunSettings& with) {
+  const auto run_analytic = [&](const Conditions& under, const RunSettings& with, Account account) {
     Clock plain;
-    return run_on(plain, Fidelity::analytic, common, under, with, {});
+    return run_on(plain, common, under, with, account);
   };
   const bool is_analytic = conditions.fidelity == Fidelity::analytic;
   const bool is_textbook = is_analytic && conditions.stack == Stack::ideal;
   Conditions ideal = conditions;
   ideal.fidelity = Fidelity::analytic;
   ideal.stack = Stack::ideal;
-  RunResult textbook =
+  const RunResult textbook =
       settings.textbook && !is_textbook
-          ? run_analytic(ideal, {.on_progress = settings.on_progress, .limits = settings.limits})
+          ? run_analytic(ideal, {.on_progress = settings.on_progress, .limits = settings.limits},
+                         Account::times_only)
           : RunResult();
   const auto with_textbook = [&](RunResult result) {
     const RunResult& book = is_textbook ? result : textbook;
@@ -191,13 +197,12 @@ RunResult run_program(const Platform& platform, const Program& program, const Co
     if (result.step && book.step) result.step->textbook = static_cast<const Breakdown&>(*book.step);
     return result;
   };
-  if (is_analytic) return with_textbook(run_analytic(conditions, settings));
+  if (is_analytic) return with_textbook(run_analytic(conditions, settings, Account::whole));
 
-  textbook.channels = std::vector<ChannelUse>();
   // SimGrid's tear-down is slow and fails after an error, and the process is about to end.
   static Clock* const simgrid = start_simgrid_clock().release();
   ensure(simgrid->now() == Seconds() && !simgrid->next_instant(), "SimGrid runs once in a process");
-  return with_textbook(run_on(*simgrid, conditions.fidelity, common, conditions, settings, textbook.time));
+  return with_textbook(run_on(*simgrid, common, conditions, settings, Account::whole, textbook.time));
 }
 
 }  // namespace icsim

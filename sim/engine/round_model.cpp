@@ -27,6 +27,7 @@ void RoundTimes::Slowest::take_in(const Slowest& other) {
 RoundMessages::RoundMessages(const Ranking& ranking, Messages messages)
     : ranking_(ranking), messages_(std::move(messages)), by_replica_(ranking.replicas) {
   const auto is_shown = [&](std::size_t rank) -> bool { return ranking.is_drawn[rank]; };
+  messages_.shrink_to_fit();
   replicas_.reserve(messages_.size());
   for (const Message& message : messages_) {
     ++by_replica_[replicas_.emplace_back(ranking.team.replica_places[message.from])];
@@ -145,7 +146,6 @@ const std::shared_ptr<const Partition::Cells>& RoundModel::cells() {
 }
 
 void RoundModel::keep(Alone alone) {
-  routed_.is_solved = true;
   if (const Bundles* classes = messages_.ranking().averages_over) {
     for (Alone::Booking& booking : alone.bookings)
       booking.solved = context_.network.average(*booking.solved, *classes);
@@ -168,7 +168,7 @@ std::optional<RoundModel::Alone> RoundModel::solve() {
     const auto& [time, delivery] = solved->arrivals[i];
     count(i, time, delivery, *whole->streams[i].route, made.times);
   }
-  solved->arrivals = {};
+  solved->arrivals = std::vector<components::Solution::Arrival>();
   return made;
 }
 

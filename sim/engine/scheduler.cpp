@@ -131,7 +131,10 @@ void Scheduler::end(TaskId id, const TaskRecord& so_far, Execution execution) {
 
   const std::size_t replicas = context_.cohorts.replicas(execution.cohort).size();
   const bool has_ended = (states_[id].replicas_left -= static_cast<std::uint32_t>(replicas)) == 0;
-  if (has_ended) --tasks_left_;
+  if (has_ended) {
+    --tasks_left_;
+    scripts_.finish(id);
+  }
   for (const TaskId follower : followers_[id]) {
     if (tasks_[follower].replicas == tasks_[id].replicas && replicas < tasks_[id].replicas) {
       tell(follower, execution.cohort);

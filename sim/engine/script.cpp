@@ -23,6 +23,17 @@ std::string describe_round(const Messages& messages) {
   return key;
 }
 
+std::string describe(const Collective& collective, bool by_replica) {
+  // The binding stops the build when Collective gains a member that the key lacks.
+  const auto& [group, op, size, algorithm, channels, chunks, island_size, root, matrix_totals, protocol,
+               copies, repeats, exchanges_tokens] = collective;
+  std::string key;
+  append_bytes(key, by_replica, group, op, size, channels.value_or(no_index), chunks, island_size, root,
+               matrix_totals.get(), protocol.has_value(), protocol.value_or(Protocol()), copies,
+               exchanges_tokens);
+  return key + algorithm.name;
+}
+
 /// A collective has a thread block for each channel, and copies as fast as its slowest kind of hop lets it.
 CopyLoad load_of(const Collective& collective, const Layout& layout, const StreamPlan& plan) {
   Rate rate = layout.local.rate;
@@ -181,24 +192,34 @@ StreamPlan Scripts::plan_for(const Collective& collective, const Layout& layout)
                       {context_.conditions.stack, platform.software().tuning, launches, samples_waves});
 }
 
+Scripts::Scripts(const RunContext& context) : context_(context) {
+  kind_of_.reserve(context.program.tasks.size());
+  for (const Task& task : context.program.tasks) {
+    const auto* collective = std::get_if<Collective>(&task.work);
+    Kind* kind = kind_of_.emplace_back(
+        collective != nullptr ? &kinds_[describe(*collective, task.replicas > 1)] : nullptr);
+    if (kind != nullptr) ++kind->tasks_left;
+  }
+}
+
 Script& Scripts::of(TaskId task, CohortId cohort) {
-  const bool by_replica = context_.program.tasks[task].replicas > 1;
-  const auto& collective = std::get<Collective>(context_.program.tasks[task].work);
-  // The binding stops the build when Collective gains a member that the key lacks.
-  const auto& [group, op, size, algorithm, channels, chunks, island_size, root, matrix_totals, protocol,
-               copies, repeats, exchanges_tokens] = collective;
-  key_.clear();
-  append_bytes(key_, cohort, by_replica, group, op, size, channels.value_or(no_index), chunks, island_size,
-               root, matrix_totals.get(), protocol.has_value(), protocol.value_or(Protocol()), copies,
-               exchanges_tokens);
-  key_ += algorithm.name;
-  if (const auto known = scripts_.find(key_); known != scripts_.end()) return known->second;
-  const Team& team = context_.cohorts.team(group, cohort, by_replica);
+  std::map<CohortId, Script>& scripts = kind_of_[task]->scripts;
+  if (const auto known = scripts.find(cohort); known != scripts.end()) return known->second;
+  const Task& own = context_.program.tasks[task];
+  const auto& collective = std::get<Collective>(own.work);
+  const Team& team = context_.cohorts.team(collective.group, cohort, own.replicas > 1);
   const Layout& layout = layout_of(collective, team);
-  return scripts_
-      .try_emplace(key_, context_, collective, team, context_.cohorts.replicas(cohort).size(), layout,
+  return scripts
+      .try_emplace(cohort, context_, collective, team, context_.cohorts.replicas(cohort).size(), layout,
                    plan_for(collective, layout))
       .first->second;
+}
+
+void Scripts::finish(TaskId task) {
+  Kind* kind = kind_of_[task];
+  if (kind == nullptr || --kind->tasks_left > 0 || kind_of_.size() == 1) return;
+  kind->scripts.clear();
+  context_.network.count_dropped_solutions();
 }
 
 }  // namespace icsim

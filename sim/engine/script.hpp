@@ -51,22 +51,32 @@ class Script {
   std::map<std::size_t, std::shared_ptr<components::SolvedBatch>> corrections_;
 };
 
-/// Plans a run's collectives, and keeps their scripts.
+/// Plans a run's collectives, and keeps each script until the last task that could need it has ended.
 class Scripts {
  public:
-  explicit Scripts(const RunContext& context) : context_(context) {}
+  explicit Scripts(const RunContext& context);
 
   Script& of(TaskId task, CohortId cohort);
+  /// The task has ended for all its replicas. A program's only task keeps its script, which the result
+  /// describes.
+  void finish(TaskId task);
 
  private:
+  /// The tasks that run the same collective.
+  struct Kind {
+    std::size_t tasks_left = 0;
+    std::map<CohortId, Script> scripts;
+  };
+
   /// Gives the plan for one copy of the collective's group.
   StreamPlan plan_for(const Collective& collective, const Layout& layout);
   const Layout& layout_of(const Collective& collective, const Team& team);
 
   const RunContext& context_;
   std::map<std::tuple<GroupId, std::size_t, std::size_t, const Team*>, Layout> layouts_;
-  std::unordered_map<std::string, Script> scripts_;
-  std::string key_;
+  std::unordered_map<std::string, Kind> kinds_;
+  /// These are by task, and null for a task that is no collective.
+  std::vector<Kind*> kind_of_;
 };
 
 /// Runs a collective `repeats` times. Each round starts when the last message of the one before has arrived.

@@ -214,8 +214,9 @@ void LinkTotals::merge_undrawn(Seconds until) {
 }
 
 void LinkTotals::report(RunResult& result, Seconds end) {
-  if (spans_drawn_ >= most_spans_drawn) merge_undrawn(end);
+  // The late counters come with open spans, which may be the ones that use up the room.
   if (add_late_) add_late_();
+  if (spans_drawn_ >= most_spans_drawn) merge_undrawn(end);
   share_out();
   result.channels.reserve(uses_.size());
   for (; !uses_.empty(); uses_.pop_front()) {

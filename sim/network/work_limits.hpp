@@ -26,6 +26,9 @@ struct WorkLimits {
   std::size_t listed_ranks = 256;
   /// NCCL's all-to-all on up to so many ranks solves every wave. On more, it solves a few that stand for all.
   std::size_t ranks_with_all_waves = 1024;
+  /// Each step of a live run costs as much as it has classes, so a lumped batch that would have more than
+  /// these tells its links apart only by their load.
+  std::size_t lumps_in_batch = 512;
 };
 
 }  // namespace icsim

@@ -36,6 +36,12 @@ class Bundles {
   std::size_t width_of(ChannelId id) const { return widths_.empty() ? 1 : widths_[id]; }
   /// Gives those channels in order, if there are several.
   std::span<const ChannelId> members_of(ChannelId first) const { return members_.at(first); }
+  /// Calls `visit` with each channel of a bundle, also if it has only one.
+  template <class Visit>
+  void for_each_member(ChannelId first, Visit visit) const {
+    for (const ChannelId id : width_of(first) > 1 ? members_of(first) : std::span<const ChannelId>(&first, 1))
+      visit(id);
+  }
 
   DeviceId first_like(DeviceId id) const { return widths_.empty() ? id : first_devices_[id]; }
   /// Gives the number of devices in a device's class.

@@ -48,16 +48,19 @@ Colour colour_of(const Device& device) {
              device.doorbell.value_or(Seconds()));
 }
 
-/// Colours are hashes already, so their low bits serve as places in a table.
+ColourSet::ColourSet(std::size_t most) : table_(std::bit_ceil(most + most / 2 + 1)) {}
+
+bool ColourSet::insert(Colour colour) {
+  const Colour key = colour | Colour{1} << 63U;
+  std::size_t place = key & (table_.size() - 1);
+  while (table_[place] != 0 && table_[place] != key) place = (place + 1) & (table_.size() - 1);
+  return std::exchange(table_[place], key) == 0;
+}
+
 std::size_t count_distinct(std::span<const Colour> colours) {
-  std::vector<Colour> table(std::bit_ceil(2 * colours.size() + 1));
+  ColourSet seen(colours.size());
   std::size_t count = 0;
-  for (const Colour colour : colours) {
-    const Colour key = colour | Colour{1} << 63U;
-    std::size_t place = key & (table.size() - 1);
-    while (table[place] != 0 && table[place] != key) place = (place + 1) & (table.size() - 1);
-    count += std::exchange(table[place], key) == 0 ? 1 : 0;
-  }
+  for (const Colour colour : colours) count += seen.insert(colour) ? 1 : 0;
   return count;
 }
 

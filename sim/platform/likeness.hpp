@@ -17,6 +17,19 @@ Colour colour_of(const Platform& platform, ChannelId id);
 /// Gives the same for a device.
 Colour colour_of(const Device& device);
 
+/// A set of up to so many colours. They are hashes already, so their low bits serve as places in one flat
+/// table, which is several times as fast as the standard set.
+class ColourSet {
+ public:
+  explicit ColourSet(std::size_t most);
+
+  /// Says whether the colour is new.
+  bool insert(Colour colour);
+
+ private:
+  std::vector<Colour> table_;
+};
+
 std::size_t count_distinct(std::span<const Colour> colours);
 
 /// Finds the devices that no walk through the platform can tell apart, by *colour refinement*: each device

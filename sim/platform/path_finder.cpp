@@ -34,6 +34,7 @@ PathFinder::PathFinder(const Platform& platform, const Bundles& bundles)
         arcs_.push_back(arc);
     }
   }
+  for (Arc& arc : arcs_) arc.node = vertices_[arc.to].forwards ? none : vertices_[arc.to].node;
   vertices_.push_back({narrow(arcs_.size())});
 }
 
@@ -58,15 +59,23 @@ void PathFinder::expand(std::size_t side) {
   const DeviceId goal = side == from_start ? query_.to : query_.from;
   expanding_.swap(frontiers_[side]);
   frontiers_[side].clear();
+  const std::array nodes{none, vertices_[query_.from].node, vertices_[query_.to].node};
   for (const DeviceId here : expanding_) {
     const std::uint32_t depth = mark(here).depth[side] + 1;
-    for (const auto [out, next] : arcs_from(here)) {
-      if ((next != goal && !may_pass(next)) || mark(next).depth[side] < depth) continue;
+    for (const auto [out, next, node] : arcs_from(here)) {
+      // Most arcs of a leaf lead to other nodes' NICs, which this passes over without reading them.
+      if (!query_.transit.all && node != nodes[0] && node != nodes[1] && node != nodes[2]) continue;
+      if (next != goal && !may_pass(next)) {
+        has_met_cpu_[side] = has_met_cpu_[side] || vertices_[next].kind == DeviceKind::cpu;
+        continue;
+      }
       const ChannelId onward = side == from_start ? out : Platform::opposite(out);
-      const Channel& channel = platform_.channel(onward);
-      const bool is_wrong_exit =
-          channel.from == query_.from && !query_.exit_type.empty() && channel.spec->type != query_.exit_type;
-      if (channel.live == 0 || is_wrong_exit) continue;
+      const bool is_exit = (side == from_start ? here : next) == query_.from;
+      // The channel is read only where it can matter, since it is rarely in the cache.
+      if (mark(next).depth[side] < depth ||
+          (platform_.has_links_down() && platform_.channel(onward).live == 0) ||
+          (is_exit && !query_.exit_type.empty() && platform_.channel(onward).spec->type != query_.exit_type))
+        continue;
       add_edge(next, side, onward);
       if (std::exchange(mark(next).depth[side], depth) != none) continue;
       frontiers_[side].push_back(next);
@@ -149,12 +158,17 @@ std::vector<Hops> PathFinder::covering_paths() {
   }
 }
 
+bool PathFinder::was_stopped_by_cpu() const {
+  return has_met_cpu_[frontiers_[from_start].empty() ? from_start : from_end];
+}
+
 std::vector<Hops> PathFinder::find(const Query& query) {
   query_ = query;
   ++search_;
   edges_.clear();
   met_.clear();
   ways_.clear();
+  has_met_cpu_ = {};
   frontiers_[from_start].assign(1, query.from);
   frontiers_[from_end].assign(1, query.to);
   mark(query.from).depth[from_start] = 0;

@@ -34,6 +34,8 @@ class PathFinder {
     std::string_view exit_type;
   };
   std::vector<Hops> find(const Query& query);
+  /// Says whether the last search, which found no path, might have found one through CPUs.
+  bool was_stopped_by_cpu() const;
 
  private:
   static constexpr std::uint32_t none = UINT32_MAX;
@@ -57,6 +59,8 @@ class PathFinder {
   struct Arc {
     std::uint32_t channel = 0;
     std::uint32_t to = 0;
+    /// This is the node of the device that it leads to, or none if that forwards for any node.
+    std::uint32_t node = none;
   };
   struct Vertex {
     std::uint32_t first_arc = 0;
@@ -89,6 +93,8 @@ class PathFinder {
   std::vector<Mark> marks_;
   std::vector<Edge> edges_;
   std::array<std::vector<DeviceId>, 2> frontiers_;
+  /// This says for each end whether its search came to a CPU that it could not pass.
+  std::array<bool, 2> has_met_cpu_{};
   std::vector<DeviceId> expanding_;
   std::vector<DeviceId> met_;
   std::vector<ChannelId> ways_;

@@ -37,14 +37,15 @@ Route make_tree_route(const Platform& platform, std::vector<Hops> trees) {
 /// Software takes a CPU before a NIC inside a node, and a NIC before a CPU between nodes.
 std::vector<Hops> Router::direct_paths(DeviceId from, DeviceId to, std::string_view exit_type, bool relays) {
   if (relays) return finder_.find({from, to, {.all = true}, exit_type});
-  static constexpr std::array<Transit, 4> in_order{
-      {{}, {.cpus = true}, {.nics = true}, {.nics = true, .cpus = true}}};
-  const bool in_one_node = platform_.device(from).node == platform_.device(to).node;
-  for (std::size_t i = in_one_node ? 0 : 2; i < in_order.size(); ++i) {
-    std::vector<Hops> paths = finder_.find({from, to, in_order[i], exit_type});
-    if (!paths.empty()) return paths;
+  const auto with_or_without_cpus = [&](bool nics) {
+    std::vector<Hops> paths = finder_.find({from, to, {.nics = nics}, exit_type});
+    if (!paths.empty() || !finder_.was_stopped_by_cpu()) return paths;
+    return finder_.find({from, to, {.nics = nics, .cpus = true}, exit_type});
+  };
+  if (platform_.device(from).node == platform_.device(to).node) {
+    if (std::vector<Hops> paths = with_or_without_cpus(false); !paths.empty()) return paths;
   }
-  return {};
+  return with_or_without_cpus(true);
 }
 
 std::vector<Hops> Router::paths_through(const std::vector<Stop>& stops, std::string_view exit_type,

@@ -22,12 +22,29 @@ const ChannelUse* RunResult::use_of(std::size_t channel) const {
 }
 
 std::vector<const ChannelUse*> RunResult::worst_channels() const {
+  return worst_channels([](const ChannelUse& /*use*/) { return true; });
+}
+
+std::vector<const ChannelUse*> RunResult::worst_channels(const std::function<bool(const ChannelUse&)>& passes,
+                                                         std::size_t most) const {
   std::vector<const ChannelUse*> worst;
-  worst.reserve(channels.size());
-  for (const ChannelUse& use : channels) worst.push_back(&use);
-  std::ranges::stable_sort(worst, std::greater(),
-                           [](const ChannelUse* use) { return std::pair(use->stalled, use->busy); });
+  for (const ChannelUse& use : channels) {
+    if (passes(use)) worst.push_back(&use);
+  }
+  const auto is_worse = [](const ChannelUse* one, const ChannelUse* other) {
+    return std::tie(other->stalled, other->busy, one) < std::tie(one->stalled, one->busy, other);
+  };
+  if (most < worst.size()) {
+    std::ranges::partial_sort(worst, worst.begin() + static_cast<std::ptrdiff_t>(most), is_worse);
+    worst.resize(most);
+  } else {
+    std::ranges::sort(worst, is_worse);
+  }
   return worst;
+}
+
+std::vector<const ChannelUse*> RunResult::worst_drawn_channels() const {
+  return worst_channels([](const ChannelUse& use) { return !use.spans.empty(); });
 }
 
 bool RunResult::timeline_is_summarised() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -211,6 +212,11 @@ struct RunResult {
   const ChannelUse* use_of(std::size_t channel) const;
   /// Most stalled first, then busiest.
   std::vector<const ChannelUse*> worst_channels() const;
+  /// Gives the `most` worst of the channels that pass a test, which costs less than sorting millions.
+  std::vector<const ChannelUse*> worst_channels(const std::function<bool(const ChannelUse&)>& passes,
+                                                std::size_t most = SIZE_MAX) const;
+  /// Gives those that have a track in the timeline.
+  std::vector<const ChannelUse*> worst_drawn_channels() const;
   bool timeline_is_summarised() const;
   /// Gives the communication that no compute hides: that of a step's breakdown, or else the critical path's.
   Seconds communication() const;

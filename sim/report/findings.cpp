@@ -14,11 +14,12 @@ namespace {
 /// Less than this share of a link's sending time is rounding, not a finding.
 constexpr double negligible = 1e-4;
 
+bool bears_on_stalls(const std::string& key) { return key == "buffer" || key == "latency"; }
+
 std::string assumption_note(const Platform& platform, const ChannelUse& use) {
   const LinkSpec& spec = *platform.channel(use.channel).spec;
   std::vector<std::string> guessed;
-  std::ranges::copy_if(spec.assumed, std::back_inserter(guessed),
-                       [](const std::string& key) { return key == "buffer" || key == "latency"; });
+  std::ranges::copy_if(spec.assumed, std::back_inserter(guessed), bears_on_stalls);
   if (guessed.empty()) return {};
   return fmt::format(" The {} {} assumed.", spec.type,
                      guessed.size() == 1 ? guessed.front() + " is" : "buffer and latency are");
@@ -26,10 +27,11 @@ std::string assumption_note(const Platform& platform, const ChannelUse& use) {
 
 /// Where no one link is named, the note is about the worst link for which something is assumed.
 std::string assumption_note(const Platform& platform, const RunResult& run) {
-  for (const ChannelUse* use : run.worst_channels()) {
-    if (std::string note = assumption_note(platform, *use); !note.empty()) return note;
-  }
-  return {};
+  const auto is_assumed = [&](const ChannelUse& use) {
+    return std::ranges::any_of(platform.channel(use.channel).spec->assumed, bears_on_stalls);
+  };
+  const std::vector<const ChannelUse*> worst = run.worst_channels(is_assumed, 1);
+  return worst.empty() ? std::string() : assumption_note(platform, *worst.front());
 }
 
 /// Gives the longest cause of a channel's stalls that is, or that is not, mere feeding.
@@ -40,13 +42,15 @@ const StallCause* first_cause(const ChannelUse& use, bool is_feeding) {
 
 /// No link is held up, but some may still wait for a slower one.
 std::string describe_ample_buffers(const Platform& platform, const RunResult& run) {
-  for (const ChannelUse* use : run.worst_channels()) {
-    const StallCause* cause = first_cause(*use, true);
-    if (cause == nullptr || cause->time <= use->busy * negligible) continue;
-    return fmt::format("Buffers never limit: {} only keeps pace with {}, which is slower.",
-                       platform.channel_name(use->channel), platform.channel_name(cause->root));
-  }
-  return "Buffers never limit: no link waits for credit.";
+  const auto feeds = [](const ChannelUse& use) {
+    const StallCause* cause = first_cause(use, true);
+    return cause != nullptr && cause->time > use.busy * negligible;
+  };
+  const std::vector<const ChannelUse*> worst = run.worst_channels(feeds, 1);
+  if (worst.empty()) return "Buffers never limit: no link waits for credit.";
+  return fmt::format("Buffers never limit: {} only keeps pace with {}, which is slower.",
+                     platform.channel_name(worst.front()->channel),
+                     platform.channel_name(first_cause(*worst.front(), true)->root));
 }
 
 }  // namespace
@@ -57,9 +61,8 @@ std::string describe_stall_root(const Platform& platform, ChannelId stalled, Cha
 }
 
 std::string describe_buffers(const Platform& platform, const RunResult& run) {
-  std::vector<const ChannelUse*> stalled = run.worst_channels();
-  std::erase_if(stalled, [](const ChannelUse* use) {
-    return first_cause(*use, false) == nullptr || use->held_up() <= use->busy * negligible;
+  std::vector<const ChannelUse*> stalled = run.worst_channels([](const ChannelUse& use) {
+    return first_cause(use, false) != nullptr && use.held_up() > use.busy * negligible;
   });
   std::ranges::stable_sort(stalled, std::greater(), &ChannelUse::held_up);
   if (run.fidelity != Fidelity::packet && stalled.empty()) {

@@ -35,9 +35,8 @@ Json timeline_json(const Platform& platform, const RunResult& run) {
   for (const GpuTrack& track : run.gpus)
     json["gpus"].push_back(
         {{"name", platform.device(track.device).name}, {"spans", spans_json(track.spans)}});
-  for (const ChannelUse* use : run.worst_channels()) {
+  for (const ChannelUse* use : run.worst_drawn_channels()) {
     const Channel& channel = platform.channel(use->channel);
-    if (use->spans.empty()) continue;
     json["links"].push_back({{"name", platform.channel_name(use->channel)},
                              {"channel", use->channel},
                              {"bdp_bytes", channel.bdp()},
@@ -55,7 +54,9 @@ std::vector<bool> devices_to_draw(const Platform& platform, const RunResult& run
   const bool all_fit = platform.devices().size() <= most_devices_drawn;
   std::vector<bool> drawn(platform.devices().size(), all_fit);
   std::size_t count = 0;
-  for (const ChannelUse* use : run.worst_channels()) {
+  // So many channels join at least that many devices, unless some run in parallel.
+  constexpr std::size_t enough = most_devices_drawn * most_devices_drawn;
+  for (const ChannelUse* use : run.worst_channels([](const ChannelUse& /*use*/) { return true; }, enough)) {
     if (all_fit || count >= most_devices_drawn) break;
     for (const DeviceId id : {platform.channel(use->channel).from, platform.channel(use->channel).to}) {
       count += drawn[id] ? 0 : 1;

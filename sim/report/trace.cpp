@@ -120,9 +120,7 @@ class Trace {
 std::string chrome_trace(const Platform& platform, const RunResult& run) {
   Trace trace(platform, run);
   for (const GpuTrack& track : run.gpus) trace.add_gpu(track);
-  for (const ChannelUse* use : run.worst_channels()) {
-    if (!use->spans.empty()) trace.add_link(*use);
-  }
+  for (const ChannelUse* use : run.worst_drawn_channels()) trace.add_link(*use);
   return trace.finish();
 }
 

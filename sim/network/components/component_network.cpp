@@ -101,7 +101,7 @@ bool ComponentNetwork::needs_lumping(Batch& batch) {
   }
   return (batch.suits_rates.value_or(false) ||
           context_.budget.needs_lumping(batch.streams.size(), batch.hops)) &&
-         is_worth_lumping(batch, footprints);
+         is_worth_lumping(batch, footprints, context_.budget.limits());
 }
 
 /// Marks the pending batches that are too wide to move stream by stream, and all that share links with lumps.
@@ -122,7 +122,7 @@ void ComponentNetwork::choose_lumps() {
         pending.is_lumped = pending.is_lumped || claims.has_lumps(cell) || lumped_cells.contains(cell);
       });
       pending.is_lumped = pending.is_lumped || needs_lumping(batch);
-      if (pending.is_lumped) lump(batch, context_.footprints, claims);
+      if (pending.is_lumped) lump(batch, context_.footprints, claims, context_.budget.limits());
       has_changed = has_changed || pending.is_lumped;
     }
     Remainders rest;
@@ -218,9 +218,11 @@ std::shared_ptr<SolvedBatch> ComponentNetwork::solve_alone(Batch& batch) {
     solved->arrivals.push_back({batch.wait_of(i, route) + route.latency});
   }
   const std::vector<TimedStream> moving = batch.moving();
-  for (const std::vector<std::size_t>& members : context_.footprints.components_of(moving)) {
-    std::vector<TimedStream> streams;
-    streams.reserve(members.size());
+  const std::vector<std::vector<std::size_t>> components = context_.footprints.components_of(moving);
+  solved->parts.reserve(components.size());
+  std::vector<TimedStream> streams;
+  for (const std::vector<std::size_t>& members : components) {
+    streams.clear();
     for (const std::size_t i : members) streams.push_back(moving[i]);
     std::string_view obstacle = assess(context_.footprints, streams).obstacle;
     if (obstacle.empty() && !are_paced_apart(context_.footprints, streams))
@@ -261,16 +263,25 @@ std::shared_ptr<SolvedBatch> ComponentNetwork::average(const SolvedBatch& solved
       SolvedBatch{{{std::make_shared<const Solution>(mean)}}, {}, solved.quiet});
 }
 
-void ComponentNetwork::add_late_counters() {
-  for (const std::shared_ptr<SolvedBatch>& solved : std::exchange(uncounted_, {})) {
-    const std::size_t times = std::exchange(solved->uncounted, 0);
-    for (const auto& [bundle, payload] : solved->extra_payloads) correct(bundle, payload * times);
-    for (const PlacedSolution& part : solved->parts) {
-      context_.totals.add(part.solution->channels, part.channels, times);
-      context_.budget.counts.packet_hops += part.solution->packet_hops * static_cast<std::int64_t>(times);
-      context_.budget.admit(part.solution->approximate);
-    }
+void ComponentNetwork::add_counters(SolvedBatch& solved) {
+  const std::size_t times = std::exchange(solved.uncounted, 0);
+  for (const auto& [bundle, payload] : solved.extra_payloads) correct(bundle, payload * times);
+  for (const PlacedSolution& part : solved.parts) {
+    context_.totals.add(part.solution->channels, part.channels, times);
+    context_.budget.counts.packet_hops += part.solution->packet_hops * static_cast<std::int64_t>(times);
+    context_.budget.admit(part.solution->approximate);
   }
+}
+
+void ComponentNetwork::count_dropped_solutions() {
+  std::erase_if(uncounted_, [&](const std::shared_ptr<SolvedBatch>& solved) {
+    if (solved.use_count() == 1) add_counters(*solved);
+    return solved->uncounted == 0;
+  });
+}
+
+void ComponentNetwork::add_late_counters() {
+  for (const std::shared_ptr<SolvedBatch>& solved : std::exchange(uncounted_, {})) add_counters(*solved);
   placement_->hand_over();
   lumps_.hand_over();
 }

@@ -61,6 +61,8 @@ class ComponentNetwork {
   void book(const std::shared_ptr<SolvedBatch>& solved, const LinkTotals::Occasions& when);
   /// Counts a solution so many times, and draws nothing.
   void book_unseen(const std::shared_ptr<SolvedBatch>& solved, std::size_t times);
+  /// Adds the counters of the solutions that no sender holds any more, which frees them.
+  void count_dropped_solutions();
   /// Gives a solution that only adds so much payload to these bundles.
   std::shared_ptr<SolvedBatch> correction_of(const std::map<ChannelId, Bytes>& payloads);
   /// Gives a solution in which like channels all do what they do on average in this one.
@@ -84,6 +86,7 @@ class ComponentNetwork {
   void choose_lumps();
   std::vector<TimedStream> take_single_streams();
   void start_pending();
+  void add_counters(SolvedBatch& solved);
   void add_late_counters();
 
   RunContext context_;

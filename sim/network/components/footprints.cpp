@@ -20,7 +20,7 @@ std::vector<Footprint::Crossing> crossings_of(const Route& route) {
     for (const Hop& hop : path.hops) {
       if (hop.joint == Joint::another_branch) position = tier_start;
       if (hop.joint != Joint::continues) tier_start = position;
-      all.push_back({hop.channel, position++, static_cast<float>(path.share / route.width_of(hop))});
+      all.push_back({narrow(hop.channel), position++, static_cast<float>(path.share / route.width_of(hop))});
     }
   }
   std::ranges::sort(all, {}, [](const Footprint::Crossing& each) {
@@ -53,9 +53,10 @@ const Footprint& Footprints::add(const Route& route) {
     footprint.packet = std::max(footprint.packet, channel.spec->format.payload);
     footprint.packet_time =
         std::max(footprint.packet_time, channel.spec->format.payload / channel.payload_rate() * channel.live);
-    if (channel.spec->duplex_bandwidth) footprint.resources.push_back(Platform::opposite(crossing.channel));
+    if (channel.spec->duplex_bandwidth)
+      footprint.resources.push_back(narrow(Platform::opposite(crossing.channel)));
     if (channel.pool > Bytes())
-      footprint.resources.push_back(platform_.channels().size() + bundles_.first_like(channel.to));
+      footprint.resources.push_back(narrow(platform_.channels().size() + bundles_.first_like(channel.to)));
   }
   std::ranges::sort(footprint.resources);
   footprint.resources.erase(std::unique(footprint.resources.begin(), footprint.resources.end()),

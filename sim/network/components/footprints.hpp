@@ -1,6 +1,8 @@
 // This header is internal: it may change in any release.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <deque>
 #include <utility>
 
@@ -19,10 +21,11 @@ struct TimedStream {
 /// pool.
 using Resource = std::size_t;
 
-/// What a route touches, and what that means for the way in which its streams can be moved.
+/// What a route touches, and what that means for the way in which its streams can be moved. A large run has
+/// millions, so the numbers of channels and resources take 32 bits here.
 struct Footprint {
   struct Crossing {
-    ChannelId channel = 0;
+    std::uint32_t channel = 0;
     /// A byte has made this many hops when it first gets there.
     std::uint32_t position = 0;
     /// This share of the bytes crosses each channel of its bundle.
@@ -30,7 +33,7 @@ struct Footprint {
   };
   std::vector<Crossing> crossings;
   /// The channels, the other direction of any with a duplex limit, and pools.
-  std::vector<Resource> resources;
+  std::vector<std::uint32_t> resources;
   /// The hops of all its paths together.
   std::size_t hops = 0;
   /// Its packets can cross this many channels.
@@ -51,8 +54,10 @@ struct Footprint {
   Seconds credit_tail;
   /// These are the places where a convoy of packets can form, because a ganged link or a NIC feeds a link
   /// that is no wider: the channels before, at and after.
-  std::vector<std::array<ChannelId, 3>> narrowings;
+  std::vector<std::array<std::uint32_t, 3>> narrowings;
 };
+
+inline std::uint32_t narrow(Resource resource) { return static_cast<std::uint32_t>(resource); }
 
 /// Works out the footprints of routes, and keeps them.
 class Footprints {
@@ -134,7 +139,10 @@ class Footprints {
 /// Appends the bytes of some values to a key.
 template <class... Values>
 void append_bytes(std::string& key, const Values&... values) {
-  (key.append(reinterpret_cast<const char*>(&values), sizeof values), ...);
+  std::array<char, (sizeof values + ...)> bytes{};
+  char* end = bytes.data();
+  ((end = std::copy_n(reinterpret_cast<const char*>(&values), sizeof values, end)), ...);
+  key.append(bytes.data(), bytes.size());
 }
 
 }  // namespace icsim::components

@@ -26,7 +26,7 @@ LiveLumps::LiveLumps(RunContext& context)
 
 void LiveLumps::add(const Pending& pending) {
   Batch& batch = *pending.flight->batch;
-  Lumps& lumps = lump(batch, context_.footprints, context_.claims);
+  Lumps& lumps = lump(batch, context_.footprints, context_.claims, context_.budget.limits());
   if (!lumps.plans) {
     lumps.plans = std::make_shared<const std::vector<rate::FlowPlan>>(
         plan_lumps(batch, context_.claims, rates_.planner()));

@@ -10,10 +10,11 @@ namespace {
 
 constexpr std::size_t least_saving = 4;
 
-void colour(Batch& batch, Footprints& footprints) {
+void colour(Batch& batch, Footprints& footprints, const WorkLimits& limits) {
   batch.survey(footprints);
   const std::vector<TimedStream> moving = batch.moving();
-  Quotient quotient(footprints, moving, batch.streams.size() / least_saving, Quotient::Company::among_others);
+  Quotient quotient =
+      Quotient::among_others(footprints, moving, batch.streams.size() / least_saving, limits.lumps_in_batch);
   batch.lumps = std::make_shared<Lumps>(Lumps{std::vector<Colour>(batch.streams.size()),
                                               quotient.stream_classes, std::move(quotient.resource_colours)});
   for (std::size_t i = 0; i < moving.size(); ++i)
@@ -22,15 +23,15 @@ void colour(Batch& batch, Footprints& footprints) {
 
 }  // namespace
 
-bool is_worth_lumping(Batch& batch, Footprints& footprints) {
+bool is_worth_lumping(Batch& batch, Footprints& footprints, const WorkLimits& limits) {
   // The links of a torus' ring are alike but feed each other, so as one wide link they would feed themselves.
   if (footprints.platform().torus()) return false;
-  if (!batch.lumps) colour(batch, footprints);
+  if (!batch.lumps) colour(batch, footprints, limits);
   return batch.lumps->colour_count * least_saving <= batch.streams.size();
 }
 
-Lumps& lump(Batch& batch, Footprints& footprints, Claims& claims) {
-  if (!batch.lumps) colour(batch, footprints);
+Lumps& lump(Batch& batch, Footprints& footprints, Claims& claims, const WorkLimits& limits) {
+  if (!batch.lumps) colour(batch, footprints, limits);
   Lumps& lumps = *batch.lumps;
   if (!lumps.resource_colours.empty()) {
     std::shared_ptr<const Partition::Cells> cells =
@@ -41,16 +42,19 @@ Lumps& lump(Batch& batch, Footprints& footprints, Claims& claims) {
     return lumps;
   lumps.classes.clear();
   lumps.plans.reset();
-  std::unordered_map<std::uint64_t, std::size_t> by_colour;
+  std::vector<std::size_t> moving;
+  std::vector<Colour> colours;
   for (std::size_t i = 0; i < batch.streams.size(); ++i) {
     if (!Batch::moves(batch.streams[i])) continue;
-    Colour own = lumps.colours[i];
+    moving.push_back(i);
+    Colour& own = colours.emplace_back(lumps.colours[i]);
     for (const Footprint::Crossing& crossing : footprints.of(*batch.streams[i].route).crossings)
       own += scramble(claims.partition().cell_of(crossing.channel), role_of(crossing));
-    const auto [known, is_new] = by_colour.try_emplace(own, lumps.classes.size());
-    if (is_new) lumps.classes.push_back(std::make_shared<Lumps::Class>());
-    lumps.classes[known->second]->members.push_back(i);
-    lumps.classes[known->second]->size += batch.streams[i].size;
+  }
+  for (std::vector<std::size_t>& members : Quotient::classes_of(colours)) {
+    Bytes size;
+    for (std::size_t& member : members) size += batch.streams[member = moving[member]].size;
+    lumps.classes.push_back(std::make_shared<Lumps::Class>(Lumps::Class{std::move(members), size}));
   }
   return lumps;
 }

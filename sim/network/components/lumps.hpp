@@ -3,6 +3,7 @@
 
 #include "icsim/network/components/batch.hpp"
 #include "icsim/network/rate/flow_plan.hpp"
+#include "icsim/network/work_limits.hpp"
 
 namespace icsim::components {
 
@@ -28,9 +29,9 @@ struct Lumps {
 };
 
 /// Says whether the batch's streams fall into so few classes that lumping saves much. It splits no cell.
-bool is_worth_lumping(Batch& batch, Footprints& footprints);
+bool is_worth_lumping(Batch& batch, Footprints& footprints, const WorkLimits& limits);
 /// Gives the batch's classes for the cells as they are now, after splitting those by its colours.
-Lumps& lump(Batch& batch, Footprints& footprints, Claims& claims);
+Lumps& lump(Batch& batch, Footprints& footprints, Claims& claims, const WorkLimits& limits);
 std::vector<rate::FlowPlan> plan_lumps(const Batch& batch, const Claims& claims, rate::Planner& planner);
 
 }  // namespace icsim::components

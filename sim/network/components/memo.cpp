@@ -1,6 +1,7 @@
 #include "icsim/network/components/memo.hpp"
 
 #include <algorithm>
+#include <memory_resource>
 
 #include "icsim/core/error.hpp"
 #include "icsim/network/components/player.hpp"
@@ -26,9 +27,15 @@ std::size_t size_of(const Solution& solution) {
 std::string Memo::shape_of(std::vector<TimedStream>& streams, PlacedSolution& placed) {
   const Platform& platform = footprints_.platform();
   numbers_.resize(platform.channels().size());
-  std::unordered_map<DeviceId, std::uint32_t> devices;
-  std::unordered_map<TaskId, std::size_t> tasks;
+  // Most components are tiny, and their tables then need no memory but this.
+  std::array<std::byte, 2048> room;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+  std::pmr::monotonic_buffer_resource memory(room.data(), room.size());
+  std::pmr::unordered_map<DeviceId, std::uint32_t> devices(&memory);
+  std::pmr::unordered_map<TaskId, std::size_t> tasks(&memory);
+  const std::size_t first_hops = footprints_.of(*streams.front().stream.route).crossings.size();
+  placed.channels.reserve(first_hops);
   std::string shape;
+  shape.reserve(room.size() / 4);
   const auto add_channel = [&](ChannelId id, bool sprays) {
     const Channel& channel = platform.channel(id);
     placed.channels.push_back(id);
@@ -187,7 +194,7 @@ PlacedSolution Memo::solve(std::span<const TimedStream> streams, std::string_vie
       solutions_.clear();
       bytes_kept_ = 0;
     }
-    solutions_.emplace(std::move(shape), placed.solution);
+    solutions_.emplace(shape, placed.solution);
   }
   for (ChannelId& id : placed.channels) {
     numbers_[id] = 0;

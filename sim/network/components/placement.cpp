@@ -252,8 +252,7 @@ void Placement::recall_rates(std::span<rate::Wire* const> wires, std::vector<Tim
 void Placement::move_as_packets(std::vector<TimedStream> streams) {
   std::vector<rate::Wire*> wires;
   for (const TimedStream& timed : streams) {
-    const std::vector<Resource>& resources = context_.footprints.of(*timed.stream.route).resources;
-    for (const Resource resource : resources) {
+    for (const Resource resource : context_.footprints.of(*timed.stream.route).resources) {
       if (rates_on_[resource] > 0 && resource < context_.footprints.platform().channels().size())
         wires.push_back(&rates_.planner().wire_of(resource));
     }

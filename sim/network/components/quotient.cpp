@@ -39,6 +39,10 @@ struct Incidence {
   Incidence(Footprints& footprints, std::span<const TimedStream> streams, std::span<const Resource> resources)
       : offered(resources.size()) {
     const Footprints::Numbering numbering = footprints.number(resources);
+    starts.reserve(streams.size() + 1);
+    for (const TimedStream& timed : streams)
+      starts.push_back(starts.back() + footprints.of(*timed.stream.route).crossings.size());
+    crossings.reserve(starts.back());
     for (const auto& [stream, start] : streams) {
       const Footprint& footprint = footprints.of(*stream.route);
       are_trees.push_back(footprint.is_tree);
@@ -46,7 +50,6 @@ struct Incidence {
         crossings.push_back({numbering.of(crossing.channel), crossing.position, role_of(crossing)});
         offered[crossings.back().resource] += stream.cap.value_or(stream.route->rate) * crossing.share;
       }
-      starts.push_back(crossings.size());
     }
   }
 
@@ -90,6 +93,83 @@ std::vector<bool> find_contended(const Platform& platform, std::span<const Resou
   return is_contended;
 }
 
+/// Gives for each resource the sum of the colours of the streams that cross it, each in its role.
+std::vector<Colour> sum_streams(const Incidence& incidence, std::span<const Colour> stream_colours) {
+  std::vector<Colour> sums(incidence.offered.size());
+  for (std::size_t i = 0; i < stream_colours.size(); ++i) {
+    for (const Incidence::Crossing& crossing : incidence.of(i))
+      sums[crossing.resource] += scramble(stream_colours[i] + crossing.role);
+  }
+  return sums;
+}
+
+/// Gives for each resource a colour for the bytes that it carries. The colour also says how near it lies to a
+/// sender and to a receiver, which keeps the links of one path in different classes.
+std::vector<Colour> colour_loads(Footprints& footprints, std::span<const TimedStream> streams,
+                                 const Incidence& incidence) {
+  struct Load {
+    double bytes = 0;
+    std::uint32_t from_sender = UINT32_MAX;
+    std::uint32_t to_receiver = UINT32_MAX;
+  };
+  std::vector<Load> loads(incidence.offered.size());
+  for (std::size_t i = 0; i < streams.size(); ++i) {
+    const std::vector<Footprint::Crossing>& crossings = footprints.of(*streams[i].stream.route).crossings;
+    const std::uint32_t last = std::ranges::max(crossings, {}, &Footprint::Crossing::position).position;
+    for (std::size_t n = 0; n < crossings.size(); ++n) {
+      Load& load = loads[incidence.of(i)[n].resource];
+      load = {load.bytes + streams[i].stream.size.real() * crossings[n].share,
+              std::min(load.from_sender, crossings[n].position),
+              std::min(load.to_receiver, last - crossings[n].position)};
+    }
+  }
+  std::vector<Colour> colours;
+  colours.reserve(loads.size());
+  for (const Load& load : loads)
+    colours.push_back(scramble(roughly(load.bytes), scramble(load.from_sender, load.to_receiver)));
+  return colours;
+}
+
+/// Gives the colours that the streams and their resources have of their own.
+Quotient unrefined(Footprints& footprints, std::span<const TimedStream> streams) {
+  Quotient first{.resources = footprints.resources_of(streams)};
+  first.stream_colours.reserve(streams.size());
+  for (const TimedStream& timed : streams) first.stream_colours.push_back(scramble(first_colour(timed)));
+  for (const Resource resource : first.resources)
+    first.resource_colours.push_back(
+        resource < footprints.platform().channels().size() ? footprints.kind_of(resource) : 0);
+  return first;
+}
+
+/// Does one round: it mixes `news` into the resources' colours, and those into the colours of their streams.
+Quotient mix_in(Quotient quotient, const Incidence& incidence, std::span<const Colour> news) {
+  std::vector<Colour>& of_resources = quotient.resource_colours;
+  for (std::size_t i = 0; i < news.size(); ++i) of_resources[i] = scramble(of_resources[i], news[i]);
+  for (std::size_t i = 0; i < quotient.stream_colours.size(); ++i) {
+    Colour sum = 0;
+    for (const Incidence::Crossing& crossing : incidence.of(i))
+      sum += scramble(of_resources[crossing.resource] + crossing.role);
+    quotient.stream_colours[i] = scramble(quotient.stream_colours[i], sum);
+  }
+  const std::size_t before = std::exchange(quotient.stream_classes, count_distinct(quotient.stream_colours));
+  quotient.is_stable = quotient.stream_classes == before;
+  return quotient;
+}
+
+/// Goes on until no class splits, or there are too many rounds or classes. After the very first round, only
+/// some resources take part, or all if none are named.
+Quotient refine(Quotient quotient, const Incidence& incidence, const std::vector<bool>& takes_part,
+                int rounds, std::size_t most_classes) {
+  for (int round = 0; round < rounds && !quotient.is_stable && quotient.stream_classes <= most_classes;
+       ++round) {
+    std::vector<Colour> sums = sum_streams(incidence, quotient.stream_colours);
+    for (std::size_t i = 0; i < takes_part.size() && quotient.stream_classes > 0; ++i)
+      sums[i] = takes_part[i] ? sums[i] : 0;
+    quotient = mix_in(std::move(quotient), incidence, sums);
+  }
+  return quotient;
+}
+
 }  // namespace
 
 Colour role_of(const Footprint::Crossing& crossing) {
@@ -97,37 +177,28 @@ Colour role_of(const Footprint::Crossing& crossing) {
   return scramble(crossing.position, (std::bit_cast<std::uint32_t>(crossing.share) + 0x55U) >> 8U);
 }
 
-Quotient::Quotient(Footprints& footprints, std::span<const TimedStream> streams, std::size_t most_classes,
-                   Company company) {
-  stream_colours.reserve(streams.size());
-  for (const TimedStream& timed : streams) stream_colours.push_back(scramble(first_colour(timed)));
-  resources = footprints.resources_of(streams);
-  const Platform& platform = footprints.platform();
-  for (const Resource resource : resources)
-    resource_colours.push_back(resource < platform.channels().size() ? footprints.kind_of(resource) : 0);
-  const Incidence incidence(footprints, streams, resources);
-  const bool is_alone = company == Company::alone;
-  const std::vector<bool> is_contended =
-      is_alone ? find_contended(platform, resources, incidence) : std::vector<bool>(resources.size(), true);
-  const int rounds = is_alone ? most_refinements : most_refinements_among_others;
-  for (int round = 0; round < rounds && !is_stable && stream_classes <= most_classes; ++round) {
-    std::vector<Colour> sums(resources.size());
-    for (std::size_t i = 0; i < streams.size(); ++i) {
-      for (const Incidence::Crossing& crossing : incidence.of(i))
-        sums[crossing.resource] += scramble(stream_colours[i] + crossing.role);
-    }
-    for (std::size_t i = 0; i < resources.size(); ++i) {
-      if (round == 0 || is_contended[i]) resource_colours[i] = scramble(resource_colours[i], sums[i]);
-    }
-    for (std::size_t i = 0; i < streams.size(); ++i) {
-      Colour sum = 0;
-      for (const Incidence::Crossing& crossing : incidence.of(i))
-        sum += scramble(resource_colours[crossing.resource] + crossing.role);
-      stream_colours[i] = scramble(stream_colours[i], sum);
-    }
-    const std::size_t before = std::exchange(stream_classes, count_distinct(stream_colours));
-    is_stable = stream_classes == before;
-  }
+Quotient Quotient::alone(Footprints& footprints, std::span<const TimedStream> streams,
+                         std::size_t most_classes) {
+  Quotient first = unrefined(footprints, streams);
+  const Incidence incidence(footprints, streams, first.resources);
+  const std::vector<bool> is_contended = find_contended(footprints.platform(), first.resources, incidence);
+  return refine(std::move(first), incidence, is_contended, most_refinements, most_classes);
+}
+
+Quotient Quotient::among_others(Footprints& footprints, std::span<const TimedStream> streams,
+                                std::size_t most_classes, std::size_t affordable) {
+  constexpr int rounds = most_refinements_among_others;
+  Quotient first = unrefined(footprints, streams);
+  const Incidence incidence(footprints, streams, first.resources);
+  if (Quotient fine = refine(first, incidence, {}, rounds, std::min(most_classes, affordable));
+      fine.stream_classes <= affordable)
+    return fine;
+  const std::vector<bool> is_contended = find_contended(footprints.platform(), first.resources, incidence);
+  Quotient by_load = mix_in(std::move(first), incidence, colour_loads(footprints, streams, incidence));
+  if (Quotient finer = refine(by_load, incidence, is_contended, rounds - 1, affordable);
+      finer.stream_classes <= affordable)
+    return finer;
+  return by_load;
 }
 
 std::vector<std::vector<std::size_t>> Quotient::classes_of(std::span<const Colour> colours) {

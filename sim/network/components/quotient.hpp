@@ -19,12 +19,14 @@ namespace icsim::components {
 /// For example, the 16,256 streams of an all-to-all among 128 GPUs on one switch are one class. With one slow
 /// link they are three: those from its GPU, those to it, and the rest.
 struct Quotient {
-  /// Beside other traffic any link may fill, so all take part, for a few rounds only.
-  enum class Company { alone, among_others };
-
-  /// It gives up once the streams have over `most_classes`.
-  Quotient(Footprints& footprints, std::span<const TimedStream> streams, std::size_t most_classes,
-           Company company);
+  /// The streams are alone on their links. It gives up once they have over `most_classes`.
+  static Quotient alone(Footprints& footprints, std::span<const TimedStream> streams,
+                        std::size_t most_classes);
+  /// Beside other traffic any link may fill, so all take part, for a few rounds only. If that gives more
+  /// classes than are `affordable`, the first round tells links apart only by their load, and the later ones
+  /// take only the links that these streams can fill.
+  static Quotient among_others(Footprints& footprints, std::span<const TimedStream> streams,
+                               std::size_t most_classes, std::size_t affordable);
 
   /// Gives the positions of each colour's members, in order of their first.
   static std::vector<std::vector<std::size_t>> classes_of(std::span<const Colour> colours);

@@ -121,7 +121,7 @@ class RateBench {
 std::optional<Solution> solve_quotient(Footprints& footprints, Budget& budget,
                                        std::span<const TimedStream> streams, std::size_t track_capacity) {
   const std::size_t most_classes = streams.size() / least_saving;
-  const Quotient quotient(footprints, streams, most_classes, Quotient::Company::alone);
+  const Quotient quotient = Quotient::alone(footprints, streams, most_classes);
   std::size_t hops = 0;
   for (const TimedStream& timed : streams) hops += footprints.of(*timed.stream.route).hops;
   if (quotient.stream_classes > most_classes || (!quotient.is_stable && !budget.needs_lumping(0, hops)))

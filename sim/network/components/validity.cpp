@@ -64,7 +64,7 @@ void judge_path(const Platform& platform, const Hops& hops, Footprint& footprint
     const bool gathers =
         platform.channel(hop[-1].channel).spec->format.payload < channel.spec->format.payload;
     if (channel.count >= 2 * next->count || (gathers && channel.count >= next->count))
-      footprint.narrowings.push_back({hop[-1].channel, hop->channel, hop[1].channel});
+      footprint.narrowings.push_back({narrow(hop[-1].channel), narrow(hop->channel), narrow(hop[1].channel)});
   }
   footprint.blur = std::max(footprint.blur, blur);
 }
@@ -113,7 +113,7 @@ bool form_convoys(Footprints& footprints, std::span<const TimedStream> streams) 
   for (std::size_t i = 0; i < streams.size(); ++i) {
     const Stream& stream = streams[i].stream;
     const Footprint& footprint = footprints.of(*stream.route);
-    for (const std::array<ChannelId, 3>& place : footprint.narrowings) {
+    for (const std::array<std::uint32_t, 3>& place : footprint.narrowings) {
       const double share =
           std::ranges::find(footprint.crossings, place[1], &Footprint::Crossing::channel)->share;
       const std::uint64_t convoy =

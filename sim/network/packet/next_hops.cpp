@@ -69,9 +69,8 @@ const std::vector<Stage>& NextHops::stages_for(std::uint64_t dial) {
 void NextHops::for_each_port(const std::function<void(Port&, double share)>& visit) const {
   for (const auto& [hops, share] : paths_) {
     for (const Hop& hop : hops) {
-      const std::size_t width = bundles_.width_of(hop.channel);
-      for (const ChannelId id : width > 1 ? bundles_.members_of(hop.channel) : std::span(&hop.channel, 1))
-        visit(ports_[id], share / static_cast<double>(width));
+      const double each = share / static_cast<double>(bundles_.width_of(hop.channel));
+      bundles_.for_each_member(hop.channel, [&](ChannelId id) { visit(ports_[id], each); });
     }
   }
 }

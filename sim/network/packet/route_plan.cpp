@@ -54,11 +54,8 @@ Strand plan_strand(const Platform& platform, const Route& route, const std::vect
 RoutePlan plan_route(const Platform& platform, const Route& route, Ports& ports) {
   RoutePlan plan;
   for (const Path& path : route.paths) {
-    for (const Hop& hop : path.hops) {
-      for (const ChannelId id :
-           route.width_of(hop) > 1 ? route.bundles->members_of(hop.channel) : std::span(&hop.channel, 1))
-        plan.ports.push_back(&ports[id]);
-    }
+    for (const Hop& hop : path.hops)
+      route.bundles->for_each_member(hop.channel, [&](ChannelId id) { plan.ports.push_back(&ports[id]); });
   }
   std::ranges::sort(plan.ports, {}, &Port::id);
   plan.ports.erase(std::unique(plan.ports.begin(), plan.ports.end()), plan.ports.end());

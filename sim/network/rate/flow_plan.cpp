@@ -85,23 +85,24 @@ void normalise(StrandPlan& strand, double copies) {
                 junction.gathering * strand.copies};
 }
 
-/// Gives the code of each turn that the routes take, and a hop that ends it.
-std::vector<std::pair<std::uint64_t, const Hop*>> distinct_turns(
-    const std::vector<std::vector<const Route*>>& like_routes) {
-  std::vector<std::pair<std::uint64_t, const Hop*>> turns;
-  const auto add = [&](const Path& path) {
-    for (const Hop& hop : std::span(path.hops).subspan(1)) {
-      if (hop.joint == Joint::continues) turns.emplace_back(code_of(*std::prev(&hop), hop), &hop);
+/// Calls `visit` once for each turn that the routes take, with its code and its two hops.
+template <class Visit>
+void for_each_distinct_turn(const std::vector<std::vector<const Route*>>& like_routes, Visit visit) {
+  const auto for_each_path = [&](auto on_path) {
+    for (const std::vector<const Route*>& routes : like_routes) {
+      for (const Route* route : routes) std::ranges::for_each(route->paths, on_path);
     }
   };
-  for (const std::vector<const Route*>& routes : like_routes) {
-    for (const Route* route : routes) std::ranges::for_each(route->paths, add);
-  }
-  const auto code = &std::pair<std::uint64_t, const Hop*>::first;
-  std::ranges::sort(turns, {}, code);
-  const auto is_same = [](const auto& one, const auto& other) { return one.first == other.first; };
-  turns.erase(std::unique(turns.begin(), turns.end(), is_same), turns.end());
-  return turns;
+  std::size_t hops = 0;
+  for_each_path([&](const Path& path) { hops += path.hops.size(); });
+  ColourSet seen(hops);
+  for_each_path([&](const Path& path) {
+    for (std::size_t i = 1; i < path.hops.size(); ++i) {
+      const std::uint64_t code = code_of(path.hops[i - 1], path.hops[i]);
+      if (path.hops[i].joint == Joint::continues && seen.insert(code))
+        visit(code, path.hops[i - 1], path.hops[i]);
+    }
+  });
 }
 
 void list_wires(FlowPlan& plan) {
@@ -216,10 +217,10 @@ std::vector<FlowPlan> Planner::plans_of(const std::vector<std::vector<const Rout
     std::uint64_t code = 0;
   };
   std::map<std::pair<const Port*, const Port*>, Turns> between;
-  for (const auto& [code, hop] : distinct_turns(like_routes)) {
-    Turns& turns = between[{port_of(*std::prev(hop)), port_of(*hop)}];
-    turns = {turns.quantum + quantum_of(*std::prev(hop), *hop), turns.code + code};
-  }
+  for_each_distinct_turn(like_routes, [&](std::uint64_t code, const Hop& before, const Hop& here) {
+    Turns& turns = between[{port_of(before), port_of(here)}];
+    turns = {turns.quantum + quantum_of(before, here), turns.code + code};
+  });
   // Batches that take the same turns share their queues.
   const auto turn_of = [&](const Hop& before, const Hop& here) {
     const std::pair ports(port_of(before), port_of(here));
