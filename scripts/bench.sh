@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Times the workloads of docs/performance.md, or those whose names match the pattern given.
+# Times the workloads of docs/performance.md, or those whose names match the pattern given. The pattern
+# "large" instead compares each kind of large job with a slower method.
 set -euo pipefail
 # shellcheck source=scripts/setup.sh
 source "$(dirname "${BASH_SOURCE[0]}")/setup.sh"
@@ -113,6 +114,9 @@ bench training_16384_faults alone llama_405b_training.yaml --out "$scratch/files
   --set 'events=[{gpu: gpu5000, speed: 0.8}, {at: 3s, link: [leaf9, spine3], state: down}]'
 bench training_131072 alone llama_405b_training.yaml --out "$scratch/files" --set nodes=16384 \
   --set platform.cluster.network.ports=128 --set workload.parallel.dp=1024 --set workload.batch=16384
+if [[ $pattern == large ]]; then
+  "$build_folder/tests/engine_tests" --test-suite=large --no-skip | grep -E ' cases; |ERROR|Status'
+fi
 if [[ accuracy =~ $pattern ]]; then
   # The figures are wanted here, whether or not they meet the tests' bounds.
   { ICSIM_SEEDS=600 "$build_folder/tests/engine_tests" --source-file='*accuracy*,*chain_test*' || true; } | grep ' cases; '

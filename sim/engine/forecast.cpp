@@ -27,6 +27,11 @@ constexpr Seconds pair_cost{15e-6};
 constexpr Seconds uneven_stream_cost{40e-6};
 constexpr Seconds transfer_cost{600e-6};
 constexpr Seconds packet_hop_cost{0.15e-6};
+/// A platform that outgrows the processor's caches makes the same work dearer. Planning costs twice as much
+/// on so many channels, and a packet hop on that many, up to a factor.
+constexpr double channels_that_slow_planning = 2e6;
+constexpr double channels_that_slow_packets = 7000;
+constexpr double most_packet_slowness = 4;
 /// At flow fidelity a message costs this much, and more for each that is under way beside it.
 constexpr Seconds flow_message_cost{10e-6};
 constexpr Seconds flow_neighbour_cost{20e-9};
@@ -45,8 +50,11 @@ class RunCosts {
       if (const auto* collective = std::get_if<Collective>(&task.work)) add(*collective);
       if (const auto* transfer = std::get_if<Transfer>(&task.work)) add(*transfer);
     }
+    const double channels = real(platform.channels().size());
+    times[Cause::size] = times[Cause::size] * (1 + channels / channels_that_slow_planning);
     if (conditions.fidelity == Fidelity::packet && settings.exact)
-      times[Cause::exact] = packet_hop_cost * packet_hops_;
+      times[Cause::exact] = packet_hop_cost * packet_hops_ *
+                            std::min(most_packet_slowness, 1 + channels / channels_that_slow_packets);
     if (conditions.fidelity != Fidelity::packet || settings.exact) return;
     // Irregular traffic gains little from the skip, and its packets miss the cache.
     times[Cause::packets] =

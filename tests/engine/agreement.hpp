@@ -33,6 +33,10 @@ struct Agreement {
     const Simulated exact = simulate(scenario, {}, {.exact = true, .textbook = false});
     const Simulated fast = simulate(scenario, {}, {.textbook = false});
     CHECK(fast.approximate.empty());
+    compare(fast, exact);
+  }
+
+  void compare(const Simulated& fast, const Simulated& exact) {
     methods.add_work(fast.engine);
     whole_times.push_back(std::abs(fast.time / exact.time - 1));
     for (std::size_t i = 0; i < exact.transfers.size(); ++i)
@@ -60,9 +64,10 @@ struct Agreement {
     };
     fmt::print(
         "{}: {} cases; 99th percentiles: finish times {} %; whole runs {} %; stall shares {} points; same "
-        "root {:.1f} %\n",
+        "root {}\n",
         name, whole_times.size(), spread(finishes), spread(whole_times), spread(stall_shares),
-        100 * share_of_same_roots());
+        same_roots.empty() ? "-"
+                           : fmt::format("{:.1f} % of {}", 100 * share_of_same_roots(), same_roots.size()));
   }
 
   void take_in(const Agreement& other) {
