@@ -215,8 +215,10 @@ void Component::keep_order(const FlowGraph::Queue& queue, Seconds sending) {
     if (flow.arriving > Rate() && (marks.empty() || marks.back().position < old_end - crumb))
       marks.push_back({old_end, arrived - moved(flow.arriving, sending)});
     if (flow.arriving > Rate()) marks.push_back({new_end, arrived});
-    std::erase_if(marks,
-                  [&](const FlowState::Mark& mark) { return is_empty || mark.position <= turn.served; });
+    // An unbounded buffer gathers thousands of marks, so they are not all looked at.
+    marks.erase(marks.begin(),
+                is_empty ? marks.end()
+                         : std::ranges::upper_bound(marks, turn.served, {}, &FlowState::Mark::position));
   }
   if (is_empty) turn.served = {};
 }

@@ -17,8 +17,11 @@ using Source = FlowGraph::Source;
 /// The sweeps agree when no port's rate would change by this share, or by so many packets in the step.
 constexpr double rate_tolerance = 1e-3;
 constexpr double packet_tolerance = 0.05;
-/// After the first two sweeps, an allowance moves only this share of the way, or ports that compete would
-/// swing.
+/// In a long step even that share is many buffers' worth, which would empty a full buffer and hide its stall.
+/// So the first sweeps agree only if no backlog would change by this share of its window either.
+constexpr double window_tolerance = 0.25;
+/// After the first sweeps, an allowance moves only this share of the way, or ports that compete would swing.
+constexpr int undamped_sweeps = 2;
 constexpr double later_damping = 0.6;
 
 /// Gives how much of what a junction has gathered can leave it. One packet is always being filled, until the
@@ -284,9 +287,9 @@ Rate Solver::allowance_of(Node& node) {
   node.backlog = {};
   node.waits_for = none;
   for (const Term& term : terms_) {
-    graph_.queues[term.queue].is_hungry = term.base + moved(allowance, term.slope) > Volume();
-    const Volume left = term.base + moved(std::min(allowance, node.demand), term.slope);
-    node.backlog += std::max(Volume(), left);
+    const Volume left = term.base + moved(allowance, term.slope);
+    graph_.queues[term.queue].is_hungry = left > Volume();
+    node.backlog += std::max(Volume(), term.base + moved(std::min(allowance, node.demand), term.slope));
     if (left > largest) node.waits_for = graph_.queues[term.queue].node;
     largest = std::max(largest, left);
   }
@@ -337,7 +340,8 @@ bool Solver::sweep_backward(double damping) {
     if (node.has_new_allowance) kept += (allowance - kept) * damping;
     node.has_new_grants = node.has_new_allowance || node.has_new_demand;
     if (node.has_new_grants) set_grants(node);
-    agrees &= std::abs((std::min(allowance, node.demand) - node.rate).value()) <= tolerance.value();
+    const Rate change(std::abs((std::min(allowance, node.demand) - node.rate).value()));
+    agrees &= change <= tolerance && (damping < 1 || moved(change, step_) <= node.window * window_tolerance);
   }
   return agrees;
 }
@@ -350,7 +354,7 @@ bool Solver::solve(Seconds now, Seconds step, bool senders_run_out) {
     ++sweeps_;
     if (graph_.has_shared_wires) share_wires();
     sweep_forward(sweep == 0 || graph_.has_shared_wires || graph_.has_cycle);
-    bool agrees = sweep_backward(sweep < 2 ? 1 : later_damping);
+    bool agrees = sweep_backward(sweep < undamped_sweeps ? 1 : later_damping);
     for (std::size_t i = 0; i < before.size(); ++i) {
       const Queue& queue = graph_.queues[i];
       const Rate tolerance =
@@ -388,9 +392,14 @@ double Solver::waiting_share(const Node& node) const {
   const Rate allowance = node.port->allowance;
   const bool is_full = wire.state.in_flight > wire.window * 0.95;
   double waiting = std::min(1.0, moved(node.demand - node.rate, step_) / node.packets);
+  // A backlog that drains only by the sweeps' tolerance is really there for the whole step.
+  const bool keeps_backlog = node.demand > allowance * (1 - rate_tolerance);
   for (const Queue& queue : node.queues.of(graph_.queues)) {
-    if (queue.leg == none || queue.stored <= Rate() || source_of(queue).kind == Source::Kind::plain_junction)
+    if (queue.leg == none || source_of(queue).kind == Source::Kind::plain_junction) {
+      if (keeps_backlog && moved(queue.stored, step_) > node.packets) waiting = 1;
       continue;
+    }
+    if (queue.stored <= Rate()) continue;
     const Leg& leg = graph_.legs[queue.leg];
     const bool is_pulled = leg.into != none && graph_.junctions[leg.into].pulls;
     const bool is_below_cap = queue.grant < leg.strand->cap * (1 + (is_full ? 4 : -4) * rate_tolerance);
