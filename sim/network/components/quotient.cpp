@@ -39,6 +39,12 @@ struct Incidence {
   Incidence(Footprints& footprints, std::span<const TimedStream> streams, std::span<const Resource> resources)
       : offered(resources.size()) {
     const Footprints::Numbering numbering = footprints.number(resources);
+    const Platform& platform = footprints.platform();
+    for (const Resource resource : resources) {
+      if (resource < platform.channels().size() && resource % 2 == 0 &&
+          platform.channel(resource).spec->duplex_bandwidth)
+        duplex_pairs.emplace_back(numbering.of(resource), numbering.of(Platform::opposite(resource)));
+    }
     starts.reserve(streams.size() + 1);
     for (const TimedStream& timed : streams)
       starts.push_back(starts.back() + footprints.of(*timed.stream.route).crossings.size());
@@ -60,6 +66,8 @@ struct Incidence {
   std::vector<Crossing> crossings;
   std::vector<std::size_t> starts{0};
   std::vector<bool> are_trees;
+  /// These are the two directions of each link with a duplex limit.
+  std::vector<std::pair<std::uint32_t, std::uint32_t>> duplex_pairs;
   /// This is by resource, for each of its channels.
   std::vector<Rate> offered;
 };
@@ -145,6 +153,11 @@ Quotient unrefined(Footprints& footprints, std::span<const TimedStream> streams)
 Quotient mix_in(Quotient quotient, const Incidence& incidence, std::span<const Colour> news) {
   std::vector<Colour>& of_resources = quotient.resource_colours;
   for (std::size_t i = 0; i < news.size(); ++i) of_resources[i] = scramble(of_resources[i], news[i]);
+  for (const auto& [one, other] : incidence.duplex_pairs) {
+    const Colour first = of_resources[one];
+    of_resources[one] = scramble(first, of_resources[other]);
+    of_resources[other] = scramble(of_resources[other], first);
+  }
   for (std::size_t i = 0; i < quotient.stream_colours.size(); ++i) {
     Colour sum = 0;
     for (const Incidence::Crossing& crossing : incidence.of(i))

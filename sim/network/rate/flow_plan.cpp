@@ -205,10 +205,18 @@ const FlowPlan& Planner::plan_of(const Route& route) {
 
 std::vector<FlowPlan> Planner::plans_of(const std::vector<std::vector<const Route*>>& like_routes,
                                         const std::function<ChannelClass(ChannelId)>& class_of) {
-  const auto port_of = [&](const Hop& hop) {
-    const ChannelClass like = class_of(hop.channel);
+  const auto wide_wire_of = [&](ChannelId id) {
+    const ChannelClass like = class_of(id);
     Wire*& wire = by_class_[like.number];
     if (wire == nullptr) wire = &wires_.emplace_back(platform_, bundles_, *like.channels);
+    return wire;
+  };
+  const auto port_of = [&](const Hop& hop) {
+    Wire* wire = wide_wire_of(hop.channel);
+    if (wire->opposite == nullptr && wire->channel.spec->duplex_bandwidth) {
+      wire->opposite = wide_wire_of(Platform::opposite(hop.channel));
+      wire->opposite->opposite = wire;
+    }
     return &wire->ports[hop.virtual_channel];
   };
 

@@ -78,7 +78,8 @@ class Planner {
   /// Returns a route's plan on wires that are one bundle each.
   const FlowPlan& plan_of(const Route& route);
 
-  /// Bundles that are to act as one wide wire. The number must never stand for other bundles.
+  /// Bundles that are to act as one wide wire. The number must never stand for other bundles. Under a duplex
+  /// limit, the other directions of a class must form a class too.
   struct ChannelClass {
     std::size_t number = 0;
     const std::vector<ChannelId>* channels = nullptr;
