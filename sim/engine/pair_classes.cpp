@@ -25,21 +25,24 @@ std::vector<DeviceId> all_devices(const Platform& platform) {
   return all;
 }
 
-std::vector<Colour> first_colours(const Platform& platform, std::span<const DeviceId> gpus) {
+std::vector<Colour> first_colours(const Platform& platform, std::span<const DeviceId> gpus,
+                                  std::span<const std::size_t> roles) {
   std::vector<Colour> colours;
   colours.reserve(platform.devices().size());
   for (const Device& device : platform.devices()) colours.push_back(colour_of(device));
-  for (const DeviceId gpu : gpus) colours[gpu] = scramble(colours[gpu]);
+  for (std::size_t rank = 0; rank < gpus.size(); ++rank)
+    colours[gpus[rank]] = scramble(colours[gpus[rank]], roles.empty() ? 0 : roles[rank]);
   return colours;
 }
 
 }  // namespace
 
-LikeParts::LikeParts(const Platform& platform, std::span<const DeviceId> gpus, const Events& events)
+LikeParts::LikeParts(const Platform& platform, std::span<const DeviceId> gpus, const Events& events,
+                     std::span<const std::size_t> roles)
     : platform_(platform),
       link_marks_(marks_of(platform, events)),
       refinement_(platform, all_devices(platform), link_marks_),
-      colours_(refinement_.refine(first_colours(platform, gpus))),
+      colours_(refinement_.refine(first_colours(platform, gpus, roles))),
       classes_(Bundles::between_classes(platform, colours_, link_marks_)) {
   std::vector<bool> is_seen(colours_.size());
   for (std::size_t rank = 0; rank < gpus.size(); ++rank) {

@@ -14,7 +14,9 @@ namespace icsim {
 /// alike only if the same events befall them, so the classes hold for a whole run.
 class LikeParts {
  public:
-  LikeParts(const Platform& platform, std::span<const DeviceId> gpus, const Events& events);
+  /// If the GPUs have `roles`, by rank, only those with the same role can be alike.
+  LikeParts(const Platform& platform, std::span<const DeviceId> gpus, const Events& events,
+            std::span<const std::size_t> roles = {});
 
   const Bundles& classes() const { return classes_; }
   /// Gives the first rank of each class of the group's GPUs.

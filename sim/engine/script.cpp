@@ -69,8 +69,13 @@ Script::Script(const RunContext& context, const Collective& collective, const Te
 }
 
 void Script::add_sampled_waves() {
+  // Data crosses the network on its receiver's rail, so the links of one rail must not share another's
+  // stalls.
+  std::vector<std::size_t> rails;
+  std::vector<std::size_t> members(ranking_.island_of.size());
+  for (const std::size_t island : ranking_.island_of) rails.push_back(members[island]++);
   ranking_.averages_over =
-      &like_parts_.emplace(context_.platform, team().gpus, context_.conditions.events).classes();
+      &like_parts_.emplace(context_.platform, team().gpus, context_.conditions.events, rails).classes();
   context_.network.budget().admit(components::sampled_waves);
   std::vector<std::shared_ptr<PacedRound>> rounds;
   for (StreamPlan& sample : plan_.samples) {

@@ -231,7 +231,8 @@ std::vector<std::size_t> choose_samples(std::size_t waves, std::vector<StreamPla
 /// island.
 StreamPlan send_streams(const Request& request, bool samples_waves) {
   const std::size_t islands = request.op() == Op::send_recv ? 1 : request.layout.islands.size();
-  const std::size_t at_once = std::max<std::size_t>(1, send_channels / request.layout.smallest_island());
+  const std::size_t largest_island = std::ranges::max(request.layout.islands, {}, &Ranks::size).size();
+  const std::size_t at_once = std::max<std::size_t>(1, send_channels / largest_island);
   std::vector<std::size_t> numbers((islands + at_once - 1) / at_once);
   std::iota(numbers.begin(), numbers.end(), 0);
   std::vector<StreamPlan::SampledWaves> order;
