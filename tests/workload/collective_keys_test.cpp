@@ -88,5 +88,19 @@ TEST_CASE("above 4,096 links one record stands for a class") {
   CHECK(space.json_of("icsim s.yaml --json --all-links")["runs"][0]["links"].size() == 4200);
 }
 
+TEST_CASE("a class of links keeps to one direction" * is_long) {
+  const Workspace space;
+  space.write("s.yaml", "platform: hgx_h100\nnodes: 65\n" + collective("op: all_to_all, size: 1GiB"));
+  std::map<bool, double> by_direction;
+  const json result = space.json_of("icsim s.yaml --json --infer-limit");
+  for (const json& link : result["runs"][0]["links"]) {
+    const bool rises = link["to"].get<std::string>().starts_with("spine");
+    if (rises || link["from"].get<std::string>().starts_with("spine"))
+      by_direction[rises] += link["payload_bytes"].get<double>() * link["represents"].get<double>();
+  }
+  REQUIRE(by_direction.size() == 2);
+  CHECK(by_direction[true] == near(by_direction[false]));
+}
+
 }  // namespace
 }  // namespace icsim::test
