@@ -51,13 +51,17 @@ std::optional<std::filesystem::path> output_folder(const ScenarioArguments& argu
 
 std::vector<RunResult> run_with_progress(const Scenario& scenario, const RunArguments& arguments,
                                          bool timeline) {
-  RunOptions options{.exact = arguments.exact,
-                     .timeline = timeline,
-                     .workers = available_cores(),
-                     .on_warning = log_warning};
+  LateWarning late;
+  const auto warn = [&](const std::string& estimate) {
+    log_warning(estimate);
+    late.cancel();
+  };
+  RunOptions options{
+      .exact = arguments.exact, .timeline = timeline, .workers = available_cores(), .on_warning = warn};
   if (arguments.focus) options.focus = read_time(argument_value("--focus", *arguments.focus));
   ProgressBar progress;
   options.on_progress = [&](const Program& program, double share) {
+    late.check(share);
     progress.show_if_slow(program.description, share);
   };
   return run_scenario(scenario, options);

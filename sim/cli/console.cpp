@@ -33,6 +33,18 @@ void log_note(std::string_view message) { log().info("{}", message); }
 void log_warning(std::string_view message) { log().warn("warning: {}", message); }
 void log_error(std::string_view message) { log().error("{}", message); }
 
+void LateWarning::check(double share) {
+  const Timer::time_point now = Timer::now();
+  if (!start_) start_ = now;
+  if (!is_due_ || now - *start_ < std::chrono::seconds(10)) return;
+  is_due_ = false;
+  log_warning(
+      fmt::format("this run has taken 10 seconds{}, which was not foreseen: its streams get in each other's "
+                  "way; use fewer "
+                  "nodes or smaller sizes",
+                  share > 0 ? fmt::format(" and is about {:.0f} % done", share * 100) : ""));
+}
+
 void ProgressBar::draw(double share, const std::string& text) {
   if (isatty(STDERR_FILENO) == 0) return;
   constexpr double width = 30;

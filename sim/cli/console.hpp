@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -12,6 +13,21 @@ void print(std::string_view text);
 void log_note(std::string_view message);
 void log_warning(std::string_view message);
 void log_error(std::string_view message);
+
+/// Says once that a run has taken over ten seconds, for when no estimate foresaw that.
+class LateWarning {
+ public:
+  /// A run that has had its estimate needs no other.
+  void cancel() { is_due_ = false; }
+  /// It is cheap to call often, and counts from its first call in a process. `share` is 0 while unknown.
+  void check(double share);
+
+ private:
+  using Timer = std::chrono::steady_clock;
+
+  std::optional<Timer::time_point> start_;
+  bool is_due_ = true;
+};
 
 /// One line on standard error that redraws itself, if that is a terminal.
 class ProgressBar {

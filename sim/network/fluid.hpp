@@ -17,6 +17,8 @@ class FluidNetwork : public Network {
   std::vector<Unsent> recall() final;
   void report(RunResult& result) final;
 
+  std::int64_t events() const override { return events_; }
+
  protected:
   /// A channel, or past the last channel, a link's limit on both directions together.
   using Resource = std::size_t;

@@ -13,7 +13,7 @@ struct WorkLimits {
   /// Streams are moved one by one unless a batch of them has this many hops on all its paths, or batches that
   /// met others have had this many in all. Then like streams are lumped.
   std::size_t hops_at_once = 250'000;
-  std::size_t hops_in_all = 10'000'000;
+  std::size_t hops_in_all = 3'000'000;
   /// A batch of long streams on this many bundles is lumped at once.
   std::size_t bundles_at_once = 4000;
   /// So many slices of chained streams may be sent one by one. Then chains keep to their timetables.

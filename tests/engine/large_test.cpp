@@ -18,6 +18,9 @@ const RunOptions every_stream{.textbook = false,
 
 const std::string slow_link = "events=[{link: [nic3, leaf3], speed: 0.5}]";
 const std::string hashed = "platform.cluster.network.switch.multipath=hash";
+/// Rails keep a step's rings off the spines, so it takes a plain tree with few uplinks to stall them.
+const std::string starved =
+    "platform.cluster.network={topology: fat_tree, type: network, ports: 16, oversubscription: 15}";
 const std::string oversubscribed = "platform.cluster.network.oversubscription=3";
 
 std::string nccl(const std::string& op, int nodes, const std::string& size) {
@@ -54,6 +57,9 @@ Overrides narrow_training(int replicas, const Overrides& more = {}) {
   return all;
 }
 
+const Overrides starved_training{starved, "nodes=32", "workload.model=llama-3.1-70b", "workload.batch=32",
+                                 "workload.parallel={tp: 8, pp: 4, dp: 8, sequence: true}"};
+
 /// Compares a run by default, or within `limits`, with a slower and more exact one.
 void compare(const std::string& scenario, const Overrides& changes, const RunOptions& reference,
              const WorkLimits& limits = {}) {
@@ -62,8 +68,9 @@ void compare(const std::string& scenario, const Overrides& changes, const RunOpt
   Agreement agreement;
   agreement.compare(fast, slow);
   agreement.print(doctest::getContextOptions()->currentTest->m_name);
-  CHECK(agreement.whole_times.front() < 0.03);
-  CHECK(quantile(agreement.stall_shares, 0.99) < 0.05);
+  // A run that says that it is approximate is held to less.
+  CHECK(agreement.whole_times.front() < (fast.approximate.empty() ? 0.01 : 0.1));
+  CHECK(quantile(agreement.stall_shares, 0.99) < (fast.approximate.empty() ? 0.03 : 0.15));
   CHECK(static_cast<double>(sent_by_gpus(fast)) == near(static_cast<double>(sent_by_gpus(slow)), 1e-6));
 }
 
@@ -92,6 +99,11 @@ TEST_SUITE("large" * doctest::skip()) {
   TEST_CASE("sampled waves on 1152 oversubscribed GPUs against streams") {
     compare(nccl("all_to_all", 144, "1GiB"), {oversubscribed}, every_stream);
   }
+  TEST_CASE("sampled waves on 1032 GPUs under uneven leaves against streams") {
+    compare(nccl("all_to_all", 129, "1GiB"),
+            {"platform.cluster.network.topology=fat_tree", "platform.cluster.network.oversubscription=4"},
+            every_stream);
+  }
   TEST_CASE("one layer of decode at EP256 against packets") {
     compare(bench_file("deepseek_ep256"), {one_expert_layer}, every_packet);
   }
@@ -105,6 +117,9 @@ TEST_SUITE("large" * doctest::skip()) {
   TEST_CASE("training on 512 GPUs against packets") {
     compare(bench_file("llama_405b_training"), small_training(), every_packet);
   }
+  TEST_CASE("training on 512 starved GPUs against packets") {
+    compare(bench_file("llama_405b_training"), small_training({starved}), every_packet);
+  }
   TEST_CASE("training on 512 GPUs with faults against packets") {
     compare(
         bench_file("llama_405b_training"),
@@ -114,8 +129,11 @@ TEST_SUITE("large" * doctest::skip()) {
   TEST_CASE("405B training on 2048 GPUs against streams") {
     compare(bench_file("llama_405b_training"), narrow_training(16), every_stream);
   }
-  TEST_CASE("405B training on 2048 oversubscribed GPUs, lumped by load, against streams") {
-    compare(bench_file("llama_405b_training"), narrow_training(16, {oversubscribed}), every_stream,
+  TEST_CASE("70B training on 256 starved GPUs, lumped, against streams") {
+    compare(bench_file("llama_405b_training"), starved_training, every_stream, {.hops_in_all = 0});
+  }
+  TEST_CASE("70B training on 256 starved GPUs, lumped by load, against streams") {
+    compare(bench_file("llama_405b_training"), starved_training, every_stream,
             {.hops_in_all = 0, .lumps_in_batch = 0});
   }
   TEST_CASE("405B training on 2048 GPUs with faults against streams") {

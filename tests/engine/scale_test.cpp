@@ -134,6 +134,67 @@ TEST_CASE("the quotient gives the rates of single streams, and each stall its ow
   CHECK(simulate(star(48, wire) + all_to_all).engine.parts_by_quotient == 1);
 }
 
+TEST_CASE("classes of links keep their duplex limit") {
+  // Each GPU sends and receives 47 MB over a link that carries 12 GB/s in both directions together.
+  const std::string scenario =
+      star(48, "bandwidth: 10GB/s, duplex_bandwidth: 12GB/s, latency: 200ns, payload: 1KB, buffer: 3xBDP");
+  const WorkLimits no_packets{.packet_events = 0};
+  const Simulated classes =
+      simulate(scenario + collective("op: all_to_all, size: 48MB"), {}, {.limits = no_packets});
+  CHECK(classes.engine.parts_by_quotient == 1);
+  CHECK(classes.seconds() == near(2 * 47e6 / 12e9, 0.01));
+  const Simulated lumps = simulate(scenario + R"(
+stack: ideal
+workload:
+  kind: concurrent
+  workloads:
+    - {kind: collective, op: all_to_all, size: 48MB}
+    - {kind: collective, op: all_to_all, size: 48MB, at: 1ms}
+)",
+                                   {}, {.limits = {.packet_events = 0, .hops_in_all = 0}});
+  CHECK(lumps.engine.parts_lumped > 0);
+  CHECK(lumps.seconds() == near(4 * 47e6 / 12e9, 0.01));
+}
+
+TEST_CASE("every link before a slow one stalls on it for the whole of a long transfer") {
+  for (const char* rate : {"30GB/s", "46GB/s", "70GB/s"}) {
+    const Simulated run =
+        simulate("platform: hgx_h100\nnodes: 2\nevents: [{link: [nic11, leaf3], speed: 0.1}]\n" +
+                 transfers(fmt::format("{{from: gpu3, to: gpu11, size: 532MB, rate: {}}}", rate)));
+    for (const char* name : {"gpu3 -> pcie_switch3", "pcie_switch3 -> nic3", "nic3 -> leaf3"}) {
+      INFO(rate, " ", name);
+      const ChannelUse& use = run.link(name);
+      CHECK((use.busy + use.stalled).value() == near(run.seconds(), 0.01));
+      CHECK(run.platform->channel_name(use.causes.at(0).root) == "leaf3 -> nic11");
+      CHECK(use.causes.at(0).time.value() == near(use.stalled.value(), 0.01));
+    }
+  }
+}
+
+TEST_CASE("lumps by load keep the time and the stalls of a starved fabric" * is_long) {
+  const std::string scenario = R"(
+platform: {base: hgx_h100, cluster: {network: {topology: fat_tree, nodes_per_leaf: 2, oversubscription: 8}}}
+nodes: 8
+stack: ideal
+workload:
+  kind: concurrent
+  workloads:
+    - {kind: collective, op: all_to_all, size: 256MiB}
+    - {kind: collective, op: all_to_all, size: 128MiB, at: 3ms}
+)";
+  const Simulated by_load = simulate(scenario, {}, {.limits = {.hops_in_all = 0, .lumps_in_batch = 0}});
+  CHECK(by_load.engine.parts_lumped > 0);
+  check_alike(by_load, simulate(scenario, {}, {.limits = {.hops_in_all = no_index}}), 0.02, 0.05);
+}
+
+TEST_CASE("a nearly empty last rack does not change how many peers NCCL's all-to-all serves at once" *
+          is_long) {
+  const std::string scenario =
+      "platform: gb200_nvl72\nworkload: {kind: collective, op: all_to_all, size: 256MiB}";
+  // The last rack has 16 and 20 GPUs, on either side of half of NCCL's 32 channels.
+  CHECK(simulate(scenario, {"nodes=58"}).seconds() == near(simulate(scenario, {"nodes=59"}).seconds(), 0.1));
+}
+
 TEST_CASE("classes of pairs give what the listed pairs do" * is_long) {
   const std::string nodes = "platform: hgx_h100\nnodes: 8\n" + collective("op: all_to_all, size: 256MiB");
   const std::string slow_nic = "events=[{link: [nic3, leaf3], speed: 0.5}]";
@@ -178,6 +239,10 @@ TEST_CASE("samples of NCCL's waves give the time of all waves, and the result sa
     CHECK(sampled.seconds() == near(all.seconds(), 0.03));
     CHECK(sent_by_gpus(sampled) == sent_by_gpus(all));
     check_contains(sampled.approximate.at(0), "waves");
+    // Only the slow link's rail, which is the fourth, carries data that waits for it.
+    CHECK(sampled.link("nic336 -> leaf8").stalled < sampled.time / 1000);
+    CHECK(std::abs(sampled.link("nic339 -> leaf11").stalled / sampled.time -
+                   all.link("nic339 -> leaf11").stalled / all.time) < 0.1);
   }
 }
 

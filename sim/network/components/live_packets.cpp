@@ -5,6 +5,8 @@ namespace {
 
 /// Streams from the past join exactly if the whole run is done again with them. That may cost this much.
 constexpr std::int64_t most_events_rerun = 2'000'000;
+/// An event of the analytic network costs as much as so many of a packet.
+constexpr std::int64_t analytic_event_cost = 16;
 constexpr std::size_t longest_history = 100'000;
 
 }  // namespace
@@ -74,7 +76,8 @@ std::vector<TimedStream> LivePackets::bring_to_present(std::vector<TimedStream> 
 }
 
 bool LivePackets::can_join_the_past() const {
-  return !run_ || (history_ && events_rerun_ + events() <= most_events_rerun);
+  const std::int64_t cost = context_.fidelity == Fidelity::packet ? 1 : analytic_event_cost;
+  return !run_ || (history_ && (events_rerun_ + events()) * cost <= most_events_rerun);
 }
 
 void LivePackets::add(std::vector<TimedStream> streams) {
