@@ -1,7 +1,7 @@
 icsim_component(core LIBRARIES yaml-cpp HEADERS Boost::headers)
 icsim_component(software USES core HEADERS Boost::headers)
 icsim_component(platform USES software HEADERS Boost::headers)
-icsim_component(program USES software HEADERS cereal::cereal)
+icsim_component(program USES software HEADERS cereal::cereal Boost::headers)
 icsim_component(collective USES platform program)
 icsim_component(workload USES platform program)
 icsim_component(network USES platform program LIBRARIES PkgConfig::SimGrid HEADERS Boost::headers)

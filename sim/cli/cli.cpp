@@ -116,6 +116,8 @@ CLI::App& add_calibrate_command(CLI::App& app, CalibrateArguments& arguments) {
   calibrate.add_option("-o,--output", arguments.output, "The platform to write")
       ->type_name("FILE")
       ->required();
+  calibrate.add_option("--out", arguments.out, "Where to write its report; icsim-out/calibrate unless given")
+      ->type_name("DIR");
   return calibrate;
 }
 

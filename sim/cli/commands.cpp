@@ -7,6 +7,7 @@
 
 #include "icsim/cli/arguments.hpp"
 #include "icsim/cli/console.hpp"
+#include "icsim/cli/output_folder.hpp"
 #include "icsim/core/files.hpp"
 #include "icsim/core/text.hpp"
 #include "icsim/core/values.hpp"
@@ -42,13 +43,6 @@ Changes common_changes(const ScenarioArguments& arguments) {
   return changes;
 }
 
-std::optional<std::filesystem::path> output_folder(const ScenarioArguments& arguments,
-                                                   const std::string& name) {
-  if (arguments.out) return *arguments.out;
-  if (arguments.json) return std::nullopt;
-  return std::filesystem::path("icsim-out") / name;
-}
-
 std::vector<RunResult> run_with_progress(const Scenario& scenario, const RunArguments& arguments,
                                          bool timeline) {
   LateWarning late;
@@ -61,7 +55,7 @@ std::vector<RunResult> run_with_progress(const Scenario& scenario, const RunArgu
   if (arguments.focus) options.focus = read_time(argument_value("--focus", *arguments.focus));
   ProgressBar progress;
   options.on_progress = [&](const Program& program, double share) {
-    late.check(share);
+    late.check();
     progress.show_if_slow(program.description, share);
   };
   return run_scenario(scenario, options);
@@ -107,16 +101,11 @@ SweepResult sweep_with(const SweepArguments& arguments, const ScenarioFile& file
   return sweep;
 }
 
-}  // namespace
-
-void run_command(const RunArguments& arguments) {
-  const ScenarioFile file(arguments.scenario);
-  const Node inputs = file.resolved_with(common_changes(arguments));
-  const Scenario scenario = read_scenario(inputs);
-  const std::optional<std::filesystem::path> folder = output_folder(arguments, file.name());
+RunReport make_report(const RunArguments& arguments, const ScenarioFile& file, const Scenario& scenario,
+                      bool has_timeline) {
   RunReport report{file.name(),
                    *scenario.platform,
-                   run_with_progress(scenario, arguments, folder.has_value()),
+                   run_with_progress(scenario, arguments, has_timeline),
                    {},
                    arguments.all_links};
   RunResult& last = report.runs.back();
@@ -128,23 +117,50 @@ void run_command(const RunArguments& arguments) {
   if (!arguments.infers_limit)
     measure_limits({file, common_changes(arguments), scenario, arguments.exact, available_cores()},
                    report.runs);
+  return report;
+}
+
+/// Gives the words of a command that runs the scenario as this one has it.
+std::vector<std::string> command_to_run(const ScenarioArguments& arguments) {
+  std::vector<std::string> words{"icsim", arguments.scenario};
+  for (const std::string& assignment : arguments.overrides) words.insert(words.end(), {"--set", assignment});
+  if (arguments.fidelity) words.insert(words.end(), {"--fidelity", *arguments.fidelity});
+  if (arguments.exact) words.emplace_back("--exact");
+  return words;
+}
+
+}  // namespace
+
+void run_command(const RunArguments& arguments) {
+  const ScenarioFile file(arguments.scenario);
+  const OutputFolder folder(arguments.out, arguments.json, file.name());
+  Node inputs;
+  Scenario scenario;
+  std::optional<RunReport> report;
+  folder.guard([&] {
+    inputs = file.resolved_with(common_changes(arguments));
+    scenario = read_scenario(inputs);
+    report.emplace(make_report(arguments, file, scenario, folder.path().has_value()));
+  });
+  if (!report) return;
 
   // Printed first, so that a folder that cannot be written does not lose the answer.
-  const std::string json = result_json(report);
-  print(arguments.json ? json : summary_text(report));
-  if (!folder) return;
-  write_files(*folder, {{"result.json", json},
-                        {"timeline.json", chrome_trace(report.platform, last)},
-                        {"report.html", run_page(report, inputs)}});
-  if (arguments.json) return;
-  print(fmt::format("\nWrote report.html, result.json and timeline.json{} in {}\n",
-                    last.timeline_is_summarised() ? " (summarised)" : "", printable(folder->string())));
-  if (!file.sweep().empty()) print("This was one run; 'icsim sweep' runs the scenario's sweep.\n");
+  const std::string json = result_json(*report);
+  print(arguments.json ? json : summary_text(*report));
+  if (!folder.path()) return;
+  const RunResult& last = report->runs.back();
+  folder.publish({{"report.html", run_page(*report, inputs)},
+                  {"result.json", json},
+                  {"timeline.json", chrome_trace(report->platform, last)}},
+                 last.timeline_is_summarised() ? " (summarised)" : "");
+  if (!arguments.json && !file.sweep().empty())
+    print("This was one run; 'icsim sweep' runs the scenario's sweep.\n");
 }
 
 ExitStatus sweep_command(const SweepArguments& arguments) {
   const ScenarioFile file(arguments.scenario);
-  const std::optional<std::filesystem::path> folder = output_folder(arguments, file.name());
+  const OutputFolder output(arguments.out, arguments.json, file.name());
+  const std::optional<std::filesystem::path>& folder = output.path();
   // The nodes return their results through files, and the working folder is the likeliest to be shared.
   const std::optional<ScratchFolder> scratch =
       arguments.slurm && !folder ? std::optional<ScratchFolder>(std::in_place, ".icsim-slurm") : std::nullopt;
@@ -152,7 +168,8 @@ ExitStatus sweep_command(const SweepArguments& arguments) {
   if (folder) store.emplace(*folder / "points");
   if (scratch) store.emplace(scratch->path());
   Node inputs;
-  const SweepResult sweep = sweep_with(arguments, file, store, inputs);
+  SweepResult sweep;
+  output.guard([&] { sweep = sweep_with(arguments, file, store, inputs); });
 
   ExitStatus status = sweep.search_errors.empty() ? ExitStatus::done : ExitStatus::failed;
   std::set<std::string> warnings;
@@ -171,34 +188,31 @@ ExitStatus sweep_command(const SweepArguments& arguments) {
   const std::string json = sweep_json(file.name(), sweep);
   print(arguments.json ? json : sweep_text(file.name(), sweep));
   if (!folder) return status;
-  write_files(*folder, {{"result.json", json},
-                        {"results.csv", sweep_csv(sweep)},
-                        {"report.html", sweep_page(file.name(), sweep, inputs)}});
-  if (!arguments.json)
-    print(
-        fmt::format("\nWrote report.html, results.csv and result.json in {}\n", printable(folder->string())));
+  output.publish({{"report.html", sweep_page(file.name(), sweep, inputs)},
+                  {"results.csv", sweep_csv(sweep)},
+                  {"result.json", json}});
   return status;
 }
 
 void plan_command(const PlanArguments& arguments) {
   const ScenarioFile file(arguments.scenario);
-  const std::optional<std::filesystem::path> folder = output_folder(arguments, file.name());
+  const OutputFolder output(arguments.out, arguments.json, file.name());
+  const std::optional<std::filesystem::path>& folder = output.path();
   const std::optional<PointStore> store =
       folder ? std::optional<PointStore>(*folder / "points") : std::nullopt;
   ProgressBar progress;
   Lab lab(file, common_changes(arguments),
           {local_executor(arguments.jobs.value_or(available_cores()), store), store, arguments.exact,
            std::ref(progress)});
-  const CapacityPlan plan = plan_capacity(lab);
+  CapacityPlan plan;
+  output.guard([&] { plan = plan_capacity(lab); });
+  plan.command = command_to_run(arguments);
   progress.clear();
   for (const std::string& warning : plan.warnings) log_warning(warning);
   const std::string json = plan_json(file.name(), plan);
   print(arguments.json ? json : plan_text(plan));
-  if (!folder) return;
-  write_files(*folder,
-              {{"result.json", json}, {"report.html", plan_page(file.name(), plan, lab.resolve({}))}});
-  if (!arguments.json)
-    print(fmt::format("\nWrote report.html and result.json in {}\n", printable(folder->string())));
+  if (folder)
+    output.publish({{"report.html", plan_page(file.name(), plan, lab.resolve({}))}, {"result.json", json}});
 }
 
 void platform_command(const PlatformArguments& arguments) {

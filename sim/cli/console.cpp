@@ -33,16 +33,14 @@ void log_note(std::string_view message) { log().info("{}", message); }
 void log_warning(std::string_view message) { log().warn("warning: {}", message); }
 void log_error(std::string_view message) { log().error("{}", message); }
 
-void LateWarning::check(double share) {
+void LateWarning::check() {
   const Timer::time_point now = Timer::now();
   if (!start_) start_ = now;
   if (!is_due_ || now - *start_ < std::chrono::seconds(10)) return;
   is_due_ = false;
   log_warning(
-      fmt::format("this run has taken 10 seconds{}, which was not foreseen: its streams get in each other's "
-                  "way; use fewer "
-                  "nodes or smaller sizes",
-                  share > 0 ? fmt::format(" and is about {:.0f} % done", share * 100) : ""));
+      "this run has taken 10 seconds, which was not foreseen, and is still going; fewer nodes or smaller "
+      "sizes would shorten it");
 }
 
 void ProgressBar::draw(double share, const std::string& text) {

@@ -19,8 +19,8 @@ class LateWarning {
  public:
   /// A run that has had its estimate needs no other.
   void cancel() { is_due_ = false; }
-  /// It is cheap to call often, and counts from its first call in a process. `share` is 0 while unknown.
-  void check(double share);
+  /// It is cheap to call often, and counts from its first call in a process.
+  void check();
 
  private:
   using Timer = std::chrono::steady_clock;

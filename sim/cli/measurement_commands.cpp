@@ -7,6 +7,7 @@
 
 #include "icsim/cli/arguments.hpp"
 #include "icsim/cli/console.hpp"
+#include "icsim/cli/output_folder.hpp"
 #include "icsim/core/bundled.hpp"
 #include "icsim/core/files.hpp"
 #include "icsim/core/text.hpp"
@@ -71,9 +72,7 @@ void protect_platform(const std::string& name, const std::filesystem::path& fold
     protect_platform(base->text, document.folder, output);
 }
 
-}  // namespace
-
-void calibrate_command(const CalibrateArguments& arguments) {
+Calibration calibrate_as_asked(const CalibrateArguments& arguments) {
   const Node platform = resolve_with(arguments.platform, {});
   const std::vector<Curve> curves = read_measurements(arguments, platform);
   for (const std::string& path : arguments.files) protect_input(path, arguments.output);
@@ -87,11 +86,34 @@ void calibrate_command(const CalibrateArguments& arguments) {
     setup.base = std::filesystem::proximate(setup.base, setup.folder).string();
     if (is_bundled_platform(setup.base)) setup.base.insert(0, "./");
   }
-  const Calibration calibration = calibrate(curves, setup);
-  progress.clear();
-  print(arguments.json ? calibration_json(calibration) : calibration_text(calibration));
+  return calibrate(curves, setup);
+}
+
+Validation validate(const ValidateArguments& arguments, const Node& platform) {
+  const Predictor predictor{
+      platform, one_of<Fidelity>(fidelity_names)(argument_value("--fidelity", arguments.fidelity)),
+      available_cores()};
+  Validation validation{read_platform(platform).name(), predictor.fidelity};
+  const std::vector<Curve> curves = read_measurements(arguments, platform);
+  ProgressBar progress;
+  for (const Curve& curve : curves) {
+    progress(printable(curve.name), validation.comparisons.size(), curves.size());
+    diagnose(validation.comparisons.emplace_back(predictor.compare(curve)));
+  }
+  return validation;
+}
+
+}  // namespace
+
+void calibrate_command(const CalibrateArguments& arguments) {
+  const OutputFolder folder(arguments.out, arguments.json, "calibrate");
+  Calibration calibration;
+  folder.guard([&] { calibration = calibrate_as_asked(arguments); });
+  const std::string json = calibration_json(calibration);
+  print(arguments.json ? json : calibration_text(calibration));
   write_file(arguments.output, calibration.yaml);
   if (!arguments.json) print(fmt::format("\nWrote {}\n", printable(arguments.output)));
+  if (folder.path()) folder.publish({{"report.html", calibration_page(calibration)}, {"result.json", json}});
 }
 
 void import_command(const ImportArguments& arguments) {
@@ -122,26 +144,16 @@ void import_command(const ImportArguments& arguments) {
 }
 
 void validate_command(const ValidateArguments& arguments) {
-  const Predictor predictor{
-      resolve_with(arguments.platform, arguments.overrides),
-      one_of<Fidelity>(fidelity_names)(argument_value("--fidelity", arguments.fidelity)), available_cores()};
-  Validation validation{read_platform(predictor.platform).name(), predictor.fidelity};
-  const std::vector<Curve> curves = read_measurements(arguments, predictor.platform);
-  ProgressBar progress;
-  for (const Curve& curve : curves) {
-    progress(printable(curve.name), validation.comparisons.size(), curves.size());
-    diagnose(validation.comparisons.emplace_back(predictor.compare(curve)));
-  }
-  progress.clear();
-
+  const OutputFolder folder(arguments.out, arguments.json, "validate");
+  Node platform;
+  Validation validation;
+  folder.guard([&] {
+    validation = validate(arguments, platform = resolve_with(arguments.platform, arguments.overrides));
+  });
   const std::string json = validation_json(validation);
   print(arguments.json ? json : validation_text(validation));
-  if (arguments.json && !arguments.out) return;
-  const std::filesystem::path folder = arguments.out.value_or("icsim-out/validate");
-  write_files(folder,
-              {{"result.json", json}, {"report.html", validation_page(validation, predictor.platform)}});
-  if (!arguments.json)
-    print(fmt::format("\nWrote report.html and result.json in {}\n", printable(folder.string())));
+  if (folder.path())
+    folder.publish({{"report.html", validation_page(validation, platform)}, {"result.json", json}});
 }
 
 }  // namespace icsim

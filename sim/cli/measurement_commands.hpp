@@ -24,6 +24,7 @@ struct ValidateArguments : MeasurementArguments {
 
 struct CalibrateArguments : MeasurementArguments {
   std::string output;
+  std::optional<std::string> out;
 };
 
 struct ImportArguments {

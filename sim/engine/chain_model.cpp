@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "icsim/engine/chain_run.hpp"
-
 namespace icsim {
 namespace {
 
@@ -246,17 +244,16 @@ std::optional<RoundModel::Alone> ChainModel::at_mean_rates() {
   }
   const Timetable timetable = source_.timetable_of(unhindered_, late);
   Alone made{.times = no_times()};
-  Seconds stalled;
+  ChainStalls stalls;
   for (std::size_t phase = 0; phase < phases.size(); ++phase) {
     const std::vector<components::Solution::Arrival> arrivals = std::exchange(solved[phase]->arrivals, {});
-    for (const components::Solution::Arrival& arrival : arrivals) stalled += arrival.delivery.stalled;
+    for (const components::Solution::Arrival& arrival : arrivals) stalls.add(arrival.delivery);
     Seconds offset = max_simulated_time;
     for (const std::uint32_t i : phases[phase])
       offset = std::min(offset, timetable.first_starts[i] - unhindered_starts[i]);
     for (std::size_t n = 0; n < arrivals.size(); ++n) {
       const std::uint32_t i = phases[phase][n];
-      Delivery delivery = arrivals[n].delivery;
-      delivery.stalled = stalled;
+      const Delivery delivery = stalls.told_to(arrivals[n].delivery);
       const Seconds arrival = std::max(timetable.last_arrivals[i].time, offset + arrivals[n].time);
       count(i, arrival, delivery, *whole.streams[i].route, made.times);
       made.quiet = std::max(made.quiet, arrival);
@@ -269,12 +266,11 @@ std::optional<RoundModel::Alone> ChainModel::at_mean_rates() {
 RoundModel::Alone ChainModel::by_timetable(const Timetable& timetable) {
   Alone made{.quiet = timetable.end().time, .times = no_times()};
   std::map<ChannelId, Bytes> extras;
-  // A stall anywhere in the chain may hold up any stream.
-  Seconds stalled;
+  ChainStalls stalls;
   for (const Sample& sample : samples_) {
     const std::int64_t slices = source_.chain().kind_of(sample.members.front()).slices;
     for (const components::Solution::Arrival& arrival : sample.solved->arrivals)
-      stalled += arrival.delivery.stalled * slices;
+      stalls.add(arrival.delivery, slices);
     Seconds offset = max_simulated_time;
     Seconds end;
     for (std::size_t n = 0; n < sample.members.size(); ++n) {
@@ -282,8 +278,7 @@ RoundModel::Alone ChainModel::by_timetable(const Timetable& timetable) {
       const Stream& slice = sample.batch.streams[n];
       offset = std::min(offset, timetable.first_starts[i] - measured_[i].delay);
       end = std::max(end, timetable.last_arrivals[i].time - sample.solved->arrivals[n].time);
-      Delivery delivery = sample.solved->arrivals[n].delivery;
-      delivery.stalled = stalled;
+      const Delivery delivery = stalls.told_to(sample.solved->arrivals[n].delivery);
       count(i, timetable.last_arrivals[i].time, delivery, *slice.route, made.times);
       for_each_hop(*slice.route, batch()->streams[i].size - slice.size * slices,
                    [&](ChannelId id, Bytes payload) { extras[id] += payload; });
@@ -333,10 +328,10 @@ RoundModel::Alone* ChainModel::alone() {
 
 /// Moves a state through the slices that have left their senders since `start`, and counts their bytes.
 /// Returns how long they stalled.
-Seconds ChainModel::book_until(Seconds start, TaskId task, ChainState& state) {
+ChainStalls ChainModel::book_until(Seconds start, TaskId task, ChainState& state) {
   components::ComponentNetwork& network = context().network;
   const Alone* solved = RoundModel::alone();
-  Seconds stalled;
+  ChainStalls stalls;
   for (std::size_t phase = 0; solved != nullptr && phase < samples_.size(); ++phase) {
     const Sample& sample = samples_[phase];
     const Alone::Booking& booking = solved->bookings[phase];
@@ -344,22 +339,28 @@ Seconds ChainModel::book_until(Seconds start, TaskId task, ChainState& state) {
     std::int64_t of_all = INT64_MAX;
     for (const std::uint32_t i : sample.members) of_all = std::min(of_all, state.started(i));
     if (of_all > 0)
-      network.book(sample.solved,
-                   {start + booking.offset, booking.period, static_cast<std::size_t>(of_all), {&task, 1}});
+      network.book(sample.solved, {.start = start + booking.offset,
+                                   .period = booking.period,
+                                   .count = static_cast<std::size_t>(of_all),
+                                   .task = task});
     for (std::size_t n = 0; n < sample.members.size(); ++n) {
       const std::uint32_t i = sample.members[n];
       const Stream& slice = sample.batch.streams[n];
       const Bytes sent = Piece{{}, batch()->streams[i].size}.part(state.started(i), booking.count).offset;
-      stalled += sample.solved->arrivals[n].delivery.stalled * state.started(i);
+      stalls.add(sample.solved->arrivals[n].delivery, state.started(i));
       for_each_hop(*slice.route, sent - slice.size * of_all, [&](ChannelId id, Bytes payload) {
         const Channel& channel = context().routes.platform().channel(id);
-        network.correct(id, payload,
-                        payload / channel.payload_rate() * channel.live /
-                            (channel.count * slice.route->bundles->width_of(id)));
+        // Some streams are a few slices ahead of the rest, and have sent those just now.
+        const Seconds now = context().clock.now();
+        const Seconds busy = std::max(payload, Bytes()) / channel.payload_rate() * channel.live /
+                             (channel.count * slice.route->bundles->width_of(id));
+        Span ahead{.start = std::max(Seconds(), now - busy), .end = now, .task = task, .merged = 2};
+        ahead.split[Activity::wire] = busy;
+        network.correct(id, payload, ahead);
       });
     }
   }
-  return stalled;
+  return stalls;
 }
 
 void ChainModel::send_at_mean_rates(Sending sending) {
@@ -377,9 +378,9 @@ void ChainModel::send(Sending sending) {
   if (network.takes_reservations() && !can_afford_slices()) return send_at_mean_rates(std::move(sending));
   network.budget().spend_on_slices(weighed_slices());
   ChainState state(source_.chain(), source_.followers(), sending.start);
-  const Seconds stalled =
-      sending.start < context().clock.now() ? book_until(sending.start, sending.task, state) : Seconds();
-  run_chain({context(), source_, *this, &unhindered_, std::move(state), stalled}, std::move(sending));
+  const ChainStalls stalls =
+      sending.start < context().clock.now() ? book_until(sending.start, sending.task, state) : ChainStalls();
+  run_chain({context(), source_, *this, &unhindered_, std::move(state), stalls}, std::move(sending));
 }
 
 }  // namespace icsim

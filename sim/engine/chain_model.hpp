@@ -1,7 +1,7 @@
 // This header is internal: it may change in any release.
 #pragma once
 
-#include "icsim/engine/paced_round.hpp"
+#include "icsim/engine/chain_run.hpp"
 
 namespace icsim {
 
@@ -45,7 +45,7 @@ class ChainModel final : public RoundModel {
   double weighed_slices();
   bool can_afford_slices();
   void send_at_mean_rates(Sending sending);
-  Seconds book_until(Seconds start, TaskId task, ChainState& state);
+  ChainStalls book_until(Seconds start, TaskId task, ChainState& state);
 
   PacedRound& source_;
   const std::vector<HopTimes>& unhindered_;

@@ -116,7 +116,7 @@ class ChainRun : public std::enable_shared_from_this<ChainRun> {
     StreamState& own = streams_[stream];
     own.route = &route;
     stranded_ = std::max(stranded_, own.stranded += delivery.stranded);
-    progress_.stalled += delivery.stalled;
+    progress_.stalls.add(delivery);
     if (delivery.stalled > own.longest_stall) own.foreign_root = delivery.foreign_root;
     own.longest_stall = std::max(own.longest_stall, delivery.stalled);
     is_lumped_ = is_lumped_ || delivery.is_lumped;
@@ -127,14 +127,13 @@ class ChainRun : public std::enable_shared_from_this<ChainRun> {
     if (state().arrived(stream) == chain_.kind_of(stream).slices) deliver(stream);
   }
 
-  /// A stall or an outage anywhere in the chain may have held up the stream.
+  /// An outage anywhere in the chain may have held up the stream.
   void deliver(std::uint32_t stream) {
-    sending_.on_delivery(stream,
-                         {.stalled = progress_.stalled,
-                          .foreign_root = streams_[stream].foreign_root,
-                          .is_lumped = is_lumped_,
-                          .stranded = stranded_},
-                         *streams_[stream].route);
+    sending_.on_delivery(
+        stream,
+        progress_.stalls.told_to(
+            {.foreign_root = streams_[stream].foreign_root, .is_lumped = is_lumped_, .stranded = stranded_}),
+        *streams_[stream].route);
   }
 
   const Chain& chain_;

@@ -5,6 +5,23 @@
 
 namespace icsim {
 
+/// A stall anywhere in a chain may hold up any of its streams, so each is told of them all.
+struct ChainStalls {
+  Seconds total;
+  /// This is the longest that one slice stalled, and where.
+  ChannelTime worst{no_index};
+
+  void add(const Delivery& slice, std::int64_t times = 1) {
+    total += slice.stalled * times;
+    if (slice.stalled > worst.time) worst = {slice.stalled_link, slice.stalled};
+  }
+  Delivery told_to(Delivery stream) const {
+    stream.stalled = total;
+    stream.stalled_link = worst.channel;
+    return stream;
+  }
+};
+
 /// A chain, and how far it has come.
 struct ChainProgress {
   const RunContext& context;
@@ -15,7 +32,7 @@ struct ChainProgress {
   const std::vector<HopTimes>* hops = nullptr;
   ChainState state;
   /// This is summed over all streams.
-  Seconds stalled;
+  ChainStalls stalls;
 };
 
 /// Sends the rest of a chain through the network, slice by slice. Each slice is a capped stream that sets out

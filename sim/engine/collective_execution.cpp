@@ -79,7 +79,10 @@ class CollectiveExecution : public std::enable_shared_from_this<CollectiveExecut
   /// A GPU spends a round on the latest message that it sent or received, and then waits.
   void spend_rounds(const RoundTimes& times, const RoundTimes::Slowest& slowest, std::size_t rounds,
                     Execution& execution) const {
-    execution.record.split += slowest.critical() * rounds;
+    const TimeSplit critical = slowest.critical() * rounds;
+    execution.record.split += critical;
+    if (critical[Activity::stall] > Seconds())
+      add_time(execution.record.stalled_links, slowest.stalled_link, critical[Activity::stall]);
     for (auto& [gpu, sum] : execution.by_gpu) {
       const auto found = times.by_gpu.find(context_.network.footprints().bundles().first_like(gpu));
       TimeSplit own = found != times.by_gpu.end() ? found->second : TimeSplit();
@@ -118,13 +121,8 @@ class CollectiveExecution : public std::enable_shared_from_this<CollectiveExecut
 
   void book(const PacedRound& round, RoundModel::Alone& alone, Seconds each, std::size_t rounds) {
     components::ComponentNetwork& network = context_.network;
-    for (const auto& [solved, offset, period, count] : alone.bookings) {
-      // The slices of several rounds are drawn evenly spaced.
-      const Seconds spacing = count == 1    ? each
-                              : rounds == 1 ? period
-                                            : (each * rounds - offset) / (rounds * count);
-      network.book(solved, {position_.time + offset, spacing, rounds * count, {&task_, 1}});
-    }
+    for (const auto& [solved, offset, period, count] : alone.bookings)
+      network.book(solved, {position_.time + offset, period, count, each, rounds, task_});
     if (alone.correction) network.book_unseen(alone.correction, rounds);
     network.counts().messages += static_cast<std::int64_t>(rounds * round.messages().represented());
     network.counts().rounds_reused +=

@@ -11,24 +11,6 @@ std::optional<ComputeKind> compute_kind(const Task& task) {
   return pause != nullptr && !pause->is_communication ? std::optional(ComputeKind::other) : std::nullopt;
 }
 
-/// How long a task waited for communication that ran beside its stage, or that was on its way from another.
-Seconds wait_for_communication(const Program& program, const std::vector<TaskRecord>& records,
-                               const Task& task) {
-  Seconds ready;
-  Seconds beside;
-  Seconds arrival;
-  Seconds travel;
-  for (const TaskId id : task.after) {
-    const Task& earlier = program.tasks[id];
-    Seconds& latest = earlier.stage != task.stage ? arrival : earlier.overlaps ? beside : ready;
-    latest = std::max(latest, records[id].end);
-    if (earlier.stage != task.stage) travel = std::max(travel, records[id].split.total());
-  }
-  // Before its first task, a stage waits for the pipeline to fill in any case.
-  return std::max(Seconds(), beside - (ready > Seconds() ? ready : arrival)) +
-         std::clamp(arrival - std::max(ready, beside), Seconds(), travel);
-}
-
 /// The busiest stage computes, communicates, or waits for the other stages.
 void break_down(const Program& program, const std::vector<TaskRecord>& records, Seconds time,
                 StepResult& step) {
@@ -78,6 +60,23 @@ std::vector<CriticalOperation> operations_on(const Program& program, const std::
 }
 
 }  // namespace
+
+Seconds wait_for_communication(const Program& program, const std::vector<TaskRecord>& records,
+                               const Task& task) {
+  Seconds ready;
+  Seconds beside;
+  Seconds arrival;
+  Seconds travel;
+  for (const TaskId id : task.after) {
+    const Task& earlier = program.tasks[id];
+    Seconds& latest = earlier.stage != task.stage ? arrival : earlier.overlaps ? beside : ready;
+    latest = std::max(latest, records[id].end);
+    if (earlier.stage != task.stage) travel = std::max(travel, records[id].split.total());
+  }
+  // Before its first task, a stage waits for the pipeline to fill in any case.
+  return std::max(Seconds(), beside - (ready > Seconds() ? ready : arrival)) +
+         std::clamp(arrival - std::max(ready, beside), Seconds(), travel);
+}
 
 std::vector<TaskId> sum_critical_path(const Program& program, const std::vector<TaskRecord>& records,
                                       RunResult& result) {

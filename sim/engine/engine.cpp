@@ -9,36 +9,28 @@
 #include "icsim/engine/feeding.hpp"
 #include "icsim/engine/forecast.hpp"
 #include "icsim/engine/reliefs.hpp"
+#include "icsim/engine/run_timeline.hpp"
 #include "icsim/engine/scheduler.hpp"
 #include "icsim/engine/simgrid_clock.hpp"
+#include "icsim/engine/stalls.hpp"
 
 namespace icsim {
 namespace {
 
-std::size_t track_capacity(const Platform& platform) {
+/// Gives the budget of each link's track of packets.
+TrackBudget budget_of_links(const Platform& platform, const RunSettings& settings) {
   constexpr std::size_t least = 32;
-  return std::max(least, max_timeline_spans / (platform.channels().size() + platform.gpus().size() + 1));
+  const std::size_t each = max_timeline_spans / (platform.channels().size() + platform.gpus().size() + 1);
+  return {settings.timeline ? std::max(least, each) : 0, settings.focus};
 }
 
-/// On a large platform even short tracks are too many: keeps the first GPUs and the worst links.
-void trim_timeline(RunResult& result) {
-  std::size_t spans = 0;
-  const auto keep_within = [&](std::vector<Span>& track, std::size_t limit) {
-    if (spans + track.size() <= limit) {
-      spans += track.size();
-    } else {
-      track = {};
-      ++result.tracks_left_out;
-    }
-  };
-  std::size_t link_spans = 0;
-  for (const ChannelUse& use : result.channels) link_spans += use.spans.size();
-  const std::size_t for_gpus = max_timeline_spans - std::min(link_spans, max_timeline_spans * 3 / 4);
-  for (GpuTrack& track : result.gpus) keep_within(track.spans, for_gpus);
-  std::erase_if(result.gpus, [](const GpuTrack& track) { return track.spans.empty(); });
-  for (const ChannelUse* use : result.worst_drawn_channels()) {
-    keep_within(result.channels[use - result.channels.data()].spans, max_timeline_spans);
-  }
+/// The lanes of like GPUs are kept only once in the end, so each can have far more room than a link.
+TrackBudget budget_of_gpus(const Platform& platform, const RunSettings& settings,
+                           const std::function<bool(DeviceId)>& is_drawn) {
+  constexpr std::size_t least = 32;
+  constexpr std::size_t most_in_all = 600'000;
+  const auto drawn = static_cast<std::size_t>(std::ranges::count_if(platform.gpus(), is_drawn));
+  return {settings.timeline ? std::max(least, most_in_all / (drawn + 1)) : 0, settings.focus};
 }
 
 void name_victims(const Program& program, const std::vector<TaskRecord>& records, RunResult& result) {
@@ -95,6 +87,7 @@ struct Common {
   const Program& program;
   Router& router;
   const AllPairs* pattern = nullptr;
+  Operations operations{program};
 };
 
 /// Gives the pattern if the run can take it, and rejects one that would have too many pairs to list.
@@ -117,24 +110,23 @@ RunResult run_on(Clock& clock, const Common& common, const Conditions& condition
   Router& router = common.router;
   const AllPairs* pattern = pattern_for(common, conditions, settings);
   const Bundles* classes = pattern != nullptr ? &pattern->parts.classes() : nullptr;
-  const TrackBudget budget{settings.timeline ? track_capacity(platform) : 0, settings.focus};
   const auto on_progress = [&](Seconds now) {
     if (settings.on_progress) settings.on_progress(expected > Seconds() ? std::min(now / expected, 0.99) : 0);
   };
   LiveRoutes routes(platform, router, conditions, clock, classes);
   components::ComponentNetwork network({routes.platform(), classes != nullptr ? *classes : router.bundles(),
-                                        clock, fidelity, settings.exact, budget, settings.limits,
-                                        on_progress});
+                                        clock, fidelity, settings.exact, budget_of_links(platform, settings),
+                                        settings.limits, on_progress, common.operations.leaders});
   if (pattern != nullptr && pattern->may_form_convoys && fidelity == Fidelity::packet)
     network.budget().admit(components::rates_in_place_of_packets("packets may arrive in convoys"));
   routes.schedule_events(network);
   GpuSharing sharing(platform, conditions, clock);
-  Cohorts cohorts(
-      program, sharing,
-      settings.timeline ? drawn_gpus(program, conditions) : [](DeviceId /*gpu*/) { return false; });
+  const auto is_drawn =
+      settings.timeline ? drawn_gpus(program, conditions) : [](DeviceId /*gpu*/) { return false; };
+  Cohorts cohorts(program, sharing, is_drawn);
   const RunContext context{platform, program, conditions, clock,       network,
                            routes,   sharing, cohorts,    on_progress, pattern};
-  Scheduler scheduler(context, budget);
+  Scheduler scheduler(context, budget_of_gpus(platform, settings, is_drawn));
   scheduler.run();
   ensure(scheduler.is_finished(), "every task ends");
 
@@ -151,13 +143,18 @@ RunResult run_on(Clock& clock, const Common& common, const Conditions& condition
   describe_work(platform, program, records, scheduler, result);
   name_victims(program, records, result);
   mark_feeding(platform, result);
-  result.reliefs = infer_reliefs({platform, program, conditions, records, path, result}, router);
+  const FinishedRun run{platform, program, conditions, records, path, result};
+  result.reliefs = infer_reliefs(run, router);
   result.rank_reliefs();
+  result.operations = common.operations.names;
+  result.stalls = find_stalls(platform, program, common.operations, records, path, result);
   if (settings.timeline) {
-    result.gpus = scheduler.take_tracks();
-    for (const Task& task : program.tasks) result.task_labels.push_back(task.label);
-    trim_timeline(result);
+    const auto source = [&](std::span<const ChannelId> channels, Recording& recording) {
+      network.record(channels, recording);
+    };
+    add_timeline(run, common.operations, scheduler.take_lanes(), source, settings.focus, result);
   }
+  for (ChannelUse& use : result.channels) use.task_stalls = std::vector<TaskStall>();
   return result;
 }
 

@@ -19,6 +19,7 @@ TimeSplit RoundTimes::Slowest::critical() const {
 }
 
 void RoundTimes::Slowest::take_in(const Slowest& other) {
+  if (other.duration() >= duration()) stalled_link = other.stalled_link;
   keep_later(last, other.last);
   without_stalls = std::max(without_stalls, other.without_stalls);
   if (other.harm.lost > harm.lost) harm = other.harm;
@@ -74,6 +75,7 @@ void RoundModel::count(std::size_t index, Seconds elapsed, const Delivery& deliv
     split[Activity::wire] = both - split[Activity::startup];
   }
   RoundTimes::Slowest& slowest = times.by_replica[messages_.replica_of(index)];
+  if (split.total() >= slowest.duration()) slowest.stalled_link = delivery.stalled_link;
   keep_later(slowest.last, split);
   slowest.without_stalls = std::max(slowest.without_stalls, elapsed - split[Activity::stall]);
   times.is_lumped = times.is_lumped || delivery.is_lumped;

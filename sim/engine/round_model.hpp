@@ -15,6 +15,8 @@ struct RoundTimes {
     /// The round would have taken this long if no message had stalled.
     Seconds without_stalls;
     Harm harm;
+    /// The last message stalled longest on this link.
+    std::size_t stalled_link = no_index;
 
     Seconds duration() const { return last.total(); }
     /// Counts as stalls only what their absence would give back, since another message may then be the last.

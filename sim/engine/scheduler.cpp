@@ -94,8 +94,7 @@ void Scheduler::start_collective(TaskId id, CohortId cohort, const TaskRecord& s
                        if (left == 0) return end(id, so_far, std::move(execution));
                        draw(id, execution);
                        TaskRecord sum = so_far;
-                       sum.split += execution.record.split;
-                       if (execution.record.harm.lost > sum.harm.lost) sum.harm = execution.record.harm;
+                       sum.take_in(execution.record);
                        start_collective(id, execution.cohort, sum, left);
                      });
 }
@@ -115,7 +114,7 @@ void Scheduler::draw(TaskId id, const Execution& execution) {
   const Seconds now = context_.clock.now();
   for (const auto& [gpu, split] : execution.by_gpu) {
     if (split.total() > Seconds() || tasks_[id].operation.empty())
-      tracks_.try_emplace(gpu, track_budget_)
+      tracks_.try_emplace({gpu, tasks_[id].overlaps}, track_budget_)
           .first->second.add({std::max(Seconds(), now - split.total()), now, split, id});
   }
 }
@@ -124,9 +123,8 @@ void Scheduler::end(TaskId id, const TaskRecord& so_far, Execution execution) {
   draw(id, execution);
   TaskRecord& record = execution.record;
   record.end = states_[id].end = context_.clock.now();
-  record.split += so_far.split;
+  record.take_in(so_far);
   record.started_by = so_far.started_by;
-  if (so_far.harm.lost > record.harm.lost) record.harm = so_far.harm;
   ended_.push_back({id, execution.cohort, std::move(record)});
 
   const std::size_t replicas = context_.cohorts.replicas(execution.cohort).size();
@@ -199,10 +197,11 @@ std::vector<TaskRecord> Scheduler::take_records() {
   return records;
 }
 
-std::vector<GpuTrack> Scheduler::take_tracks() {
-  std::vector<GpuTrack> tracks;
-  for (auto& [device, track] : tracks_) tracks.push_back({device, track.take()});
-  return tracks;
+std::map<DeviceId, GpuLanes> Scheduler::take_lanes() {
+  std::map<DeviceId, GpuLanes> lanes;
+  for (auto& [key, track] : tracks_)
+    (key.second ? lanes[key.first].beside : lanes[key.first].main) = track.take();
+  return lanes;
 }
 
 }  // namespace icsim

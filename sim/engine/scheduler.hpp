@@ -9,6 +9,7 @@ namespace icsim {
 /// state here, not SimGrid actors.
 class Scheduler {
  public:
+  /// The budget is that of each lane of a GPU.
   Scheduler(const RunContext& context, const TrackBudget& track_budget);
 
   /// Runs the clock until nothing more can happen.
@@ -18,7 +19,8 @@ class Scheduler {
   std::vector<TaskRecord> take_records();
   /// Gives the time at which a task ended for all its replicas.
   Seconds end_of(TaskId task) const { return states_[task].end; }
-  std::vector<GpuTrack> take_tracks();
+  /// Gives what each GPU that the timeline shows has done.
+  std::map<DeviceId, GpuLanes> take_lanes();
   const Script& script_of(TaskId task) {
     return scripts_.of(task, context_.cohorts.whole(context_.program.tasks[task].replicas));
   }
@@ -56,7 +58,8 @@ class Scheduler {
   std::deque<Ended> ended_;
   /// By sender.
   std::unordered_map<DeviceId, std::size_t> transfers_sent_;
-  std::map<DeviceId, SpanTrack> tracks_;
+  /// These are by GPU, and by whether the tasks run beside its compute.
+  std::map<std::pair<DeviceId, bool>, SpanTrack> tracks_;
 };
 
 /// Says which GPUs the timeline shows. Of a large stage these are the first few, since the others do the

@@ -28,7 +28,21 @@ struct TaskRecord {
   /// Only the TaskRunner of compat/ fills this in.
   std::vector<Bill::Item> bill;
   OperatorGains gains;
+  /// The stalls of `split` were suffered on these links.
+  std::vector<ChannelTime> stalled_links;
+
+  /// Adds the time of something that came before it in the same task.
+  void take_in(const TaskRecord& earlier) {
+    split += earlier.split;
+    if (earlier.harm.lost > harm.lost) harm = earlier.harm;
+    for (const auto& [link, time] : earlier.stalled_links) add_time(stalled_links, link, time);
+  }
 };
+
+/// Gives how long a task waited for communication that ran beside its stage, or that was on its way from
+/// another.
+Seconds wait_for_communication(const Program& program, const std::vector<TaskRecord>& records,
+                               const Task& task);
 
 /// Walks back from the task that ended last, fills in the result's time, split and step, and gives the tasks
 /// that it passed.

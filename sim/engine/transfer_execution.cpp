@@ -38,6 +38,7 @@ class TransferExecution : public std::enable_shared_from_this<TransferExecution>
            TaskRecord record{.split = split_message_time(now - sent, batch->wait_of(0, route), route,
                                                          batch->streams.front(), delivery),
                              .route = &route};
+           record.stalled_links = {{delivery.stalled_link, record.split[Activity::stall]}};
            record.harm.note(delivery.foreign_root, record.split);
            self->context_.on_progress(now);
            on_arrival(std::move(record));

@@ -4,7 +4,7 @@
 
 #include <boost/container/flat_map.hpp>
 
-#include "icsim/network/channel_numbers.hpp"
+#include "icsim/network/link_totals.hpp"
 
 namespace icsim {
 namespace {
@@ -63,8 +63,10 @@ void FluidNetwork::start_part(const Stream& stream, std::size_t progress, std::s
     Load load = enter(stream, id, crossing.next, crossing.share, crossing.payload);
     if (paths.size() == 1) load.crossings = crossing.times;
     part.loads.push_back(load);
-    Seconds& stalled = streams_[progress].delivery.stalled;
-    stalled = std::max(stalled, load.stalled);
+    if (Delivery& delivery = streams_[progress].delivery; load.stalled > delivery.stalled) {
+      delivery.stalled = load.stalled;
+      delivery.stalled_link = id;
+    }
     if (const LinkSpec& spec = *platform().channel(id).spec; spec.duplex_bandwidth) {
       part.loads.push_back({.resource = duplex_resource(id),
                             .busy = load.busy * (spec.bandwidth / *spec.duplex_bandwidth),
@@ -116,9 +118,9 @@ void FluidNetwork::count(const Load& load, double share) {
   const double of_mean_sub_link =
       share * static_cast<double>(channel.live) / static_cast<double>(channel.count);
   meter.use.payload += scaled(load.payload, share);
-  (load.has_left ? meter.use.busy : meter.period.split[Activity::wire]) += load.busy * of_mean_sub_link;
-  (load.has_left ? meter.use.stalled : meter.period.split[Activity::stall]) +=
-      load.stalled * of_mean_sub_link;
+  TimeSplit& split = load.has_left ? meter.taken_back : meter.period.split;
+  split[Activity::wire] += load.busy * of_mean_sub_link;
+  split[Activity::stall] += load.stalled * of_mean_sub_link;
 }
 
 void FluidNetwork::leave(std::size_t index, std::size_t load) {
@@ -147,11 +149,14 @@ void FluidNetwork::close_period(Meter& meter) {
   Seconds& stalled = period.split[Activity::stall];
   busy = std::clamp(busy, Seconds(), period.end - period.start);
   stalled = std::clamp(stalled, Seconds(), period.end - period.start - busy);
-  if (stalled > Seconds()) period.stall_root = meter.use.channel;
+  if (stalled > Seconds()) {
+    period.stall_root = meter.use.channel;
+    blame(meter.use.task_stalls, {period.task, meter.use.channel, stalled});
+  }
   meter.use.busy += busy;
   meter.use.stalled += stalled;
   meter.use.peak_in_flight = std::max(meter.use.peak_in_flight, period.in_flight);
-  meter.track.add(period);
+  if (period.end > period.start) meter.track.add_whole(period);
 }
 
 std::vector<Unsent> FluidNetwork::recall() {
@@ -177,6 +182,12 @@ std::vector<Unsent> FluidNetwork::recall() {
 void FluidNetwork::report(RunResult& result) {
   for (auto& [id, meter] : meters_) {
     if (meter.use.payload <= Bytes()) continue;
+    const Seconds stalled = meter.use.stalled;
+    meter.use.busy += meter.taken_back[Activity::wire];
+    meter.use.stalled = std::max(Seconds(), stalled + meter.taken_back[Activity::stall]);
+    for (TaskStall& own : meter.use.task_stalls) own.time = own.time * (meter.use.stalled / stalled);
+    for (const Activity activity : {Activity::wire, Activity::stall})
+      meter.track.correct(activity, meter.taken_back[activity]);
     if (meter.use.stalled > Seconds()) meter.use.causes = {{meter.use.channel, meter.use.stalled}};
     meter.use.spans = meter.track.take();
     result.channels.push_back(std::move(meter.use));

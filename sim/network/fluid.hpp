@@ -66,6 +66,8 @@ class FluidNetwork : public Network {
     std::size_t users = 0;
     /// Since the channel was last idle.
     Span period;
+    /// A recall has taken back so much, as negative times, from loads that had left.
+    TimeSplit taken_back;
   };
   struct Progress {
     Delivery delivery;

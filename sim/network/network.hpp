@@ -38,6 +38,8 @@ struct Delivery {
   bool is_lumped = false;
   /// It had no route for this long, and waited for a link to return.
   Seconds stranded;
+  /// This is that worst link, if any lacked credit.
+  std::size_t stalled_link = no_index;
 };
 
 struct Unsent {

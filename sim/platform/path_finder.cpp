@@ -55,6 +55,13 @@ bool PathFinder::may_pass(DeviceId id) const {
          (device.kind == DeviceKind::cpu && query_.transit.cpus);
 }
 
+/// The channel is read only where it can matter, since it is rarely in the cache.
+bool PathFinder::may_take(ChannelId id, DeviceId sender) const {
+  if (platform_.has_links_down() && platform_.channel(id).live == 0) return false;
+  return sender != query_.from || query_.exit_type.empty() ||
+         platform_.channel(id).spec->type == query_.exit_type;
+}
+
 void PathFinder::expand(std::size_t side) {
   const DeviceId goal = side == from_start ? query_.to : query_.from;
   expanding_.swap(frontiers_[side]);
@@ -70,12 +77,7 @@ void PathFinder::expand(std::size_t side) {
         continue;
       }
       const ChannelId onward = side == from_start ? out : Platform::opposite(out);
-      const bool is_exit = (side == from_start ? here : next) == query_.from;
-      // The channel is read only where it can matter, since it is rarely in the cache.
-      if (mark(next).depth[side] < depth ||
-          (platform_.has_links_down() && platform_.channel(onward).live == 0) ||
-          (is_exit && !query_.exit_type.empty() && platform_.channel(onward).spec->type != query_.exit_type))
-        continue;
+      if (mark(next).depth[side] < depth || !may_take(onward, side == from_start ? here : next)) continue;
       add_edge(next, side, onward);
       if (std::exchange(mark(next).depth[side], depth) != none) continue;
       frontiers_[side].push_back(next);

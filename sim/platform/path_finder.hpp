@@ -72,6 +72,7 @@ class PathFinder {
   Mark& mark(DeviceId id);
   void add_edge(DeviceId id, std::size_t side, ChannelId channel);
   bool may_pass(DeviceId id) const;
+  bool may_take(ChannelId id, DeviceId sender) const;
   void expand(std::size_t side);
   void connect_start(std::vector<DeviceId> level);
   std::vector<ChannelId> ways_on(DeviceId id);

@@ -50,6 +50,9 @@ struct Calibration {
   std::optional<Crossover> crossover;
   std::vector<SlowPair> slow_pairs;
   std::vector<std::string> notes;
+  /// These are the measurements beside the platform as it was, and as it is now.
+  std::vector<Comparison> before;
+  std::vector<Comparison> after;
 };
 
 }  // namespace icsim

@@ -54,6 +54,10 @@ struct CapacityPlan {
   /// Those that meet the goal first, and of them the best.
   std::vector<Candidate> candidates;
   std::vector<std::string> warnings;
+  /// This says what is to be run, without its layout.
+  std::string job;
+  /// These are the words of a command that runs the scenario, to which a candidate's changes are added.
+  std::vector<std::string> command;
 };
 
 }  // namespace icsim

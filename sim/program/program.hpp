@@ -115,6 +115,9 @@ struct Transfer {
   std::optional<Rate> rate;
 };
 
+/// Says which way through the model a task of a training step or a pipeline works.
+enum class Direction : std::uint8_t { none, forward, backward };
+
 struct Task {
   std::string label;
   std::variant<Compute, Collective, Transfer, Pause> work;
@@ -131,6 +134,7 @@ struct Task {
   std::size_t replicas = 1;
   /// If given, `not_before` counts from the end of this task, which must be among those that it waits for.
   std::optional<TaskId> counts_from;
+  Direction direction = Direction::none;
 };
 
 struct MemoryUse {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -26,6 +27,13 @@ struct StallCause {
   bool is_feeding = false;
 };
 
+/// Stalled time that traces back to one channel, and was suffered by the data of one task.
+struct TaskStall {
+  TaskId task = 0;
+  std::size_t root = 0;
+  Seconds time;
+};
+
 /// What one channel of the platform did. Times and peaks are those of its mean sub-link.
 struct ChannelUse {
   std::size_t channel = 0;
@@ -37,6 +45,9 @@ struct ChannelUse {
   /// Longest first.
   std::vector<StallCause> causes;
   std::vector<Span> spans;
+  /// A network also tells the causes apart by task. A finished run has summed these into its `stalls`, and
+  /// has none.
+  std::vector<TaskStall> task_stalls;
 
   /// The part of the stalls that came from its own buffer.
   Seconds stalled_by_buffer() const;
@@ -138,6 +149,28 @@ struct Victim {
   Seconds lost;
 };
 
+/// What one operation suffered from one root.
+struct Stall {
+  /// This is a place in the run's `operations`.
+  std::size_t operation = 0;
+  std::size_t root = 0;
+  /// It is the root itself that stalls, because its buffer is too small.
+  bool is_own_buffer = false;
+  /// The links that stall merely feed the root, as in StallCause.
+  bool is_feeding = false;
+  /// This is the sum over all links, and that the part of the critical path's stalls.
+  Seconds stalled;
+  Seconds cost;
+  /// It cost most on this link, or if it cost nothing, stalled longest there.
+  std::size_t link = 0;
+  /// It cost most in this task, which ran from `start` to `end`. There is none if it cost nothing.
+  TaskId task = no_index;
+  Seconds start;
+  Seconds end;
+  /// This is the place of the costliest stall of the same operation whose root is like its own.
+  std::size_t like = 0;
+};
+
 struct PartResult {
   std::string name;
   Seconds finish;
@@ -172,6 +205,8 @@ struct RewiringResult {
     return after < before ? std::optional(std::ceil(outage / (before - after))) : std::nullopt;
   }
 };
+
+struct Recording;
 
 struct RunResult {
   std::string description;
@@ -208,6 +243,12 @@ struct RunResult {
   std::vector<std::string> approximate;
   /// These are all the changes that might save time. The first is that of `limit`.
   std::vector<Relief> reliefs;
+  std::vector<std::string> operations;
+  /// The costliest come first. Their costs sum to the stalls of `split`.
+  std::vector<Stall> stalls;
+  /// This is the timeline with its structure, of which the spans above are a summary. It is null without a
+  /// timeline.
+  std::shared_ptr<Recording> recording;
 
   const ChannelUse* use_of(std::size_t channel) const;
   /// Most stalled first, then busiest.

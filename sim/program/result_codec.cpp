@@ -2,10 +2,13 @@
 #include <type_traits>
 
 #include <cereal/archives/binary.hpp>
+#include <cereal/types/common.hpp>
+#include <cereal/types/memory.hpp>
 #include <cereal/types/optional.hpp>
 #include <cereal/types/string.hpp>
 #include <cereal/types/vector.hpp>
 
+#include "icsim/program/recording.hpp"
 #include "icsim/program/result.hpp"
 
 namespace icsim {
@@ -14,7 +17,8 @@ template <class T, class... Choices>
 concept OneOf = (std::is_same_v<T, Choices> || ...);
 
 template <class Archive,
-          OneOf<Seconds, Bytes, Rate, TimeSplit, Span, StallCause, Breakdown, Spread, ServingResult::Times,
+          OneOf<Seconds, Bytes, Rate, TimeSplit, ChannelTime, StallCause, TaskStall, Stall, Occurrence,
+                GpuClass::Member, TaskNote, LinkEvent, GpuEvent, Breakdown, Spread, ServingResult::Times,
                 ServingResult::Step, RewiringResult, MemoryUse, StepFacts, Limit, EngineCounts, Kernel,
                 Bill::Item, Chain::Kind, Chain::Edge, RouteTimes>
               Plain>
@@ -26,9 +30,59 @@ void serialize(Archive& archive, Plain& plain) {
 // Structured bindings stop the build when a struct gains a member that is not listed here.
 
 template <class Archive>
+void serialize(Archive& archive, Span& span) {
+  auto& [start, end, split, task, stall_root, in_flight, buffered, merged, other_roots] = span;
+  archive(start, end, split, task, stall_root, in_flight, buffered, merged, other_roots);
+}
+
+template <class Archive>
+void serialize(Archive& archive, Layer& layer) {
+  auto& [shape, series, roots] = layer;
+  archive(shape, series, roots);
+}
+
+template <class Archive>
+void serialize(Archive& archive, LinkTrack& track) {
+  auto& [channel, layers] = track;
+  archive(channel, layers);
+}
+
+template <class Archive>
+void serialize(Archive& archive, LinkClass& like) {
+  auto& [role, stage, count, members] = like;
+  archive(role, stage, count, members);
+}
+
+template <class Archive>
+void serialize(Archive& archive, GpuLanes& lanes) {
+  auto& [main, beside] = lanes;
+  archive(main, beside);
+}
+
+template <class Archive>
+void serialize(Archive& archive, GpuClass& like) {
+  auto& [stage, count, members] = like;
+  archive(stage, count, members);
+}
+
+template <class Archive>
+void serialize(Archive& archive, Stage& stage) {
+  auto& [name, gpus, is_pipelined] = stage;
+  archive(name, gpus, is_pipelined);
+}
+
+template <class Archive>
+void serialize(Archive& archive, Recording& recording) {
+  auto& [shapes, series, links, link_classes, roles, lanes, gpu_classes, stages, tasks, critical_path,
+         link_events, gpu_events] = recording;
+  archive(shapes, series, links, link_classes, roles, lanes, gpu_classes, stages, tasks, critical_path,
+          link_events, gpu_events);
+}
+
+template <class Archive>
 void serialize(Archive& archive, ChannelUse& use) {
-  auto& [channel, payload, busy, stalled, peak_buffered, peak_in_flight, causes, spans] = use;
-  archive(channel, payload, busy, stalled, peak_buffered, peak_in_flight, causes, spans);
+  auto& [channel, payload, busy, stalled, peak_buffered, peak_in_flight, causes, spans, task_stalls] = use;
+  archive(channel, payload, busy, stalled, peak_buffered, peak_in_flight, causes, spans, task_stalls);
 }
 
 template <class Archive>
@@ -118,10 +172,10 @@ template <class Archive>
 void serialize(Archive& archive, RunResult& result) {
   auto& [description, fidelity, stack, launch, time, textbook, split, limit, collective, step, transfers,
          parts, victims, path, channels, engine, warnings, gpus, task_labels, tracks_left_out, excerpt_name,
-         excerpt_end, serving, rewiring, approximate, reliefs] = result;
+         excerpt_end, serving, rewiring, approximate, reliefs, operations, stalls, recording] = result;
   archive(description, fidelity, stack, launch, time, textbook, split, limit, collective, step, transfers,
           parts, victims, path, channels, engine, warnings, gpus, task_labels, tracks_left_out, excerpt_name,
-          excerpt_end, serving, rewiring, approximate, reliefs);
+          excerpt_end, serving, rewiring, approximate, reliefs, operations, stalls, recording);
 }
 
 std::string encode(const RunResult& result) {

@@ -6,14 +6,48 @@
 
 namespace icsim {
 
+void add_time(std::vector<ChannelTime>& times, std::size_t channel, Seconds time) {
+  auto known = std::ranges::find(times, channel, &ChannelTime::channel);
+  if (known == times.end()) known = times.insert(known, {channel});
+  known->time += time;
+}
+
 void Span::absorb(const Span& later) {
-  if (later.split[Activity::stall] > split[Activity::stall] / merged) stall_root = later.stall_root;
   if (later.task != task) task = no_index;
-  end = later.end;
-  split += later.split;
+  end = std::max(end, later.end);
+  TimeSplit unblamed = later.split;
+  if (later.stall_root != no_index && (later.stall_root != stall_root || !later.other_roots.empty())) {
+    for (const auto& [root, time] : later.causes()) blame(root, time);
+    unblamed[Activity::stall] = {};
+  }
+  split += unblamed;
   in_flight = std::max(in_flight, later.in_flight);
   buffered = std::max(buffered, later.buffered);
   merged += later.merged;
+}
+
+void Span::blame(std::size_t root, Seconds time) {
+  if (stall_root == no_index) stall_root = root;
+  split[Activity::stall] += time;
+  if (root == stall_root) return;
+  add_time(other_roots, root, time);
+  Seconds main = split[Activity::stall];
+  for (const ChannelTime& other : other_roots) main -= other.time;
+  ChannelTime& largest = *std::ranges::max_element(other_roots, {}, &ChannelTime::time);
+  if (largest.time > main) largest = {std::exchange(stall_root, largest.channel), main};
+}
+
+std::vector<ChannelTime> Span::causes() const {
+  if (stall_root == no_index) return {};
+  std::vector<ChannelTime> all{{stall_root, split[Activity::stall]}};
+  for (const ChannelTime& other : other_roots) all.front().time -= other.time;
+  all.insert(all.end(), other_roots.begin(), other_roots.end());
+  return all;
+}
+
+void Span::scale(double factor) {
+  for (Seconds& part : split.parts) part = part * factor;
+  for (ChannelTime& other : other_roots) other.time = other.time * factor;
 }
 
 TimeSplit TimeSplit::operator*(std::size_t times) const {
@@ -36,10 +70,40 @@ Activity TimeSplit::largest() const {
 void SpanTrack::add(Span span) {
   const Seconds start = spans_.empty() ? span.start : std::max(span.start, spans_.back().end);
   if (!is_recording() || span.end <= start) return;
-  if (start > span.start) {
-    for (Seconds& part : span.split.parts) part = part * ((span.end - start) / (span.end - span.start));
-    span.start = start;
+  if (start > span.start) span.scale((span.end - start) / (span.end - span.start));
+  span.start = start;
+  keep(span);
+}
+
+void SpanTrack::add_whole(Span span) {
+  if (!is_recording()) return;
+  if (spans_.empty() || span.start >= spans_.back().end) return keep(span);
+  const auto fits = [](const Span& each) {
+    return each.end > each.start && each.split.total() <= (each.end - each.start) * (1 + 1e-6);
+  };
+  // It takes in the spans that it overlaps until its sums fit the time after the rest.
+  const Seconds start = span.start;
+  span.start = spans_.back().end;
+  while (!spans_.empty() && start < spans_.back().end && !fits(span)) {
+    spans_.back().absorb(span);
+    span = std::move(spans_.back());
+    spans_.pop_back();
+    span.start = std::min(span.start, spans_.empty() ? start : std::max(start, spans_.back().end));
   }
+  if (first_in_focus_ != no_index) first_in_focus_ = std::min(first_in_focus_, spans_.size());
+  keep(span);
+}
+
+Seconds SpanTrack::correct(Activity activity, Seconds time) {
+  for (auto span = spans_.rbegin(); span != spans_.rend() && time != Seconds(); ++span) {
+    const Seconds change = std::max(time, Seconds() - span->split[activity]);
+    span->split[activity] += change;
+    time -= change;
+  }
+  return time;
+}
+
+void SpanTrack::keep(const Span& span) {
   const bool is_in_focus = focus_ ? span.end > *focus_ : span.split[Activity::stall] > Seconds();
   if (first_in_focus_ == no_index && is_in_focus) first_in_focus_ = spans_.size();
   append(span);

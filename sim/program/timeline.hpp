@@ -32,22 +32,53 @@ struct TimeSplit {
 
 inline constexpr std::size_t no_index = std::numeric_limits<std::size_t>::max();
 
+/// A time that belongs to one channel, such as the part of a stall that it is the root of.
+struct ChannelTime {
+  std::size_t channel = 0;
+  Seconds time;
+};
+
+/// Adds a time to that of its channel.
+void add_time(std::vector<ChannelTime>& times, std::size_t channel, Seconds time);
+
 /// A stretch of a GPU's or a link's time. What `split` leaves over was idle.
 struct Span {
   Seconds start;
   Seconds end;
   TimeSplit split;
   std::size_t task = no_index;
-  /// The channel at the root of the stall, if any.
+  /// The channel at the root of most of the stall, if any.
   std::size_t stall_root = no_index;
   /// Peaks of a sub-link: bytes sent and not yet credited, and bytes in the receiver's buffer.
   Bytes in_flight;
   Bytes buffered;
   /// How many spans were merged into this one.
   std::int64_t merged = 1;
+  /// These parts of the stall have other roots, and the rest is that of `stall_root`.
+  std::vector<ChannelTime> other_roots;
 
   /// Grows to the end of a later span, and takes in its sums.
   void absorb(const Span& later);
+  /// Adds stalled time that has this root.
+  void blame(std::size_t root, Seconds time);
+  /// Gives the stalled time by root, with the main one first.
+  std::vector<ChannelTime> causes() const;
+  /// Multiplies its sums, and leaves its start and end.
+  void scale(double factor);
+  /// Replaces each root by what `rename` gives for it.
+  template <class Rename>
+  void rename_roots(Rename rename) {
+    if (stall_root == no_index) return;
+    if (other_roots.empty()) {
+      stall_root = rename(stall_root);
+      return;
+    }
+    const std::vector<ChannelTime> before = causes();
+    other_roots.clear();
+    stall_root = no_index;
+    split[Activity::stall] = {};
+    for (const auto& [root, time] : before) blame(rename(root), time);
+  }
 };
 
 struct TrackBudget {
@@ -66,10 +97,15 @@ class SpanTrack {
   bool is_recording() const { return capacity_ > 0; }
   /// Spans come in order of their ends. One that overlaps its predecessor is cut to start after it.
   void add(Span span);
+  /// Does the same, but keeps the span's sums where it overlaps, as the track of a link must.
+  void add_whole(Span span);
+  /// Adds time to the last span, or takes it from the last ones. Returns what they could not take or give.
+  Seconds correct(Activity activity, Seconds time);
   std::vector<Span> take() { return std::move(spans_); }
 
  private:
   bool is_pinned(std::size_t index) const;
+  void keep(const Span& span);
   void append(const Span& span);
   void coarsen();
 

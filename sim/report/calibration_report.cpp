@@ -5,42 +5,54 @@
 #include "icsim/core/text.hpp"
 #include "icsim/report/findings.hpp"
 #include "icsim/report/json.hpp"
+#include "icsim/report/page_frame.hpp"
 #include "icsim/report/table.hpp"
 
 namespace icsim {
+namespace {
 
-std::string calibration_text(const Calibration& calibration) {
-  std::vector<Row> rows{{"value", "was", "fitted", "95 % interval"}};
-  for (const FittedValue& fitted : calibration.values)
-    rows.push_back({printable(fitted.key()), fitted.text(fitted.before), fitted.text(fitted.value),
-                    fmt::format("{} to {}", fitted.text(fitted.low), fitted.text(fitted.high))});
-  std::string text = fmt::format(
-      "Calibration of {}\n\n{}\n", calibration.platform,
-      calibration.values.empty() ? "The measurements determine no value.\n" : format_table(rows, "lrrl"));
-  rows = {{"error", "points", "median before", "after", "90th percentile before", "after"}};
+/// Gives one table for each kind of value, so that a column has one kind of unit.
+std::vector<std::vector<Row>> value_tables(const Calibration& calibration) {
+  std::vector<std::vector<Row>> tables;
+  for (const auto& [unit, heading] : {std::pair{"s", "time"}, {"B/s", "rate"}, {"", "factor"}}) {
+    std::vector<Row> rows{{heading, "was", "fitted", "95 % interval"}};
+    for (const FittedValue& fitted : calibration.values) {
+      if (fitted.unit == unit)
+        rows.push_back({printable(fitted.key()), fitted.text(fitted.before), fitted.text(fitted.value),
+                        fmt::format("{} to {}", fitted.text(fitted.low), fitted.text(fitted.high))});
+    }
+    if (rows.size() > 1) tables.push_back(std::move(rows));
+  }
+  return tables;
+}
+
+std::vector<Row> error_rows(const Calibration& calibration) {
+  std::vector<Row> rows{{"error", "points", "median before", "after", "90th percentile before", "after"}};
   for (const auto& [name, errors] :
        {std::pair{"left out of the fit", calibration.left_out}, {"all", calibration.all}}) {
     if (errors.after.points > 0)
       rows.push_back({name, std::to_string(errors.after.points), percent(errors.before.median),
                       percent(errors.after.median), percent(errors.before.p90), percent(errors.after.p90)});
   }
-  text += format_table(rows, "lrrrrr") + '\n';
+  return rows;
+}
+
+std::vector<Finding> calibration_findings(const Calibration& calibration) {
   std::vector<std::string> kept = calibration.undetermined;
   kept.emplace_back("wire latencies and buffers, which no timing separates from software");
-  text += labelled("Kept",
-                   fmt::format("Not determined, and so as they were: {}.", printable(join_some(kept, 20))));
-  if (calibration.crossover)
-    text += labelled("Paths", describe_crossover(calibration.crossover->fast, calibration.crossover->slow,
-                                                 calibration.crossover->bytes));
+  std::vector<Finding> findings{
+      {"Kept", fmt::format("Not determined, and so as they were: {}.", printable(join_some(kept, 20)))}};
+  if (const auto& crossover = calibration.crossover)
+    findings.push_back({"Paths", describe_crossover(crossover->fast, crossover->slow, crossover->bytes)});
   std::vector<std::string> slow;
   for (const SlowPair& pair : calibration.slow_pairs)
     slow.push_back(fmt::format("{}, {}", name_of(pair.test), pair.text()));
-  if (!slow.empty()) text += labelled("Slow", join_some(slow, 8, "; ") + '.');
-  for (const std::string& note : calibration.notes) text += labelled("Note", printable(note));
-  return text;
+  if (!slow.empty()) findings.push_back({"Slow", join_some(slow, 8, "; ") + '.'});
+  for (const std::string& note : calibration.notes) findings.push_back({"Note", printable(note)});
+  return findings;
 }
 
-std::string calibration_json(const Calibration& calibration) {
+Json report_json(const Calibration& calibration) {
   Json json{{"version", 1},
             {"platform", calibration.platform},
             {"values", Json::array()},
@@ -67,7 +79,36 @@ std::string calibration_json(const Calibration& calibration) {
                                   {"peer", or_null(pair.peer)},
                                   {"factor", pair.factor}});
   json["notes"] = calibration.notes;
-  return dump(json, 2) + '\n';
+  return json;
+}
+
+}  // namespace
+
+std::string calibration_text(const Calibration& calibration) {
+  std::string text = fmt::format("Calibration of {}\n\n", calibration.platform);
+  if (calibration.values.empty()) text += "The measurements determine no value.\n\n";
+  for (const std::vector<Row>& rows : value_tables(calibration)) text += format_table(rows, "lrrl") + '\n';
+  text += format_table(error_rows(calibration), "lrrrrr") + '\n';
+  for (const Finding& finding : calibration_findings(calibration))
+    text += labelled(finding.topic, finding.text);
+  return text;
+}
+
+std::string calibration_json(const Calibration& calibration) {
+  return dump(report_json(calibration), 2) + '\n';
+}
+
+std::string calibration_page(const Calibration& calibration) {
+  Json data = report_json(calibration);
+  data.update({{"scenario", calibration.platform},
+               {"value_tables", value_tables(calibration)},
+               {"error_table", error_rows(calibration)},
+               {"before", report_json(Validation{.comparisons = calibration.before})},
+               {"after", report_json(Validation{.comparisons = calibration.after})},
+               {"yaml", calibration.yaml}});
+  for (const Finding& finding : calibration_findings(calibration))
+    data["findings"].push_back({finding.topic, finding.text});
+  return frame_page(std::move(data), {}, {"comparison.js", "calibration.js"});
 }
 
 }  // namespace icsim

@@ -8,5 +8,6 @@ namespace icsim {
 
 std::string calibration_text(const Calibration& calibration);
 std::string calibration_json(const Calibration& calibration);
+std::string calibration_page(const Calibration& calibration);
 
 }  // namespace icsim

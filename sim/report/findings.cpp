@@ -40,6 +40,12 @@ const StallCause* first_cause(const ChannelUse& use, bool is_feeding) {
   return cause != use.causes.end() ? &*cause : nullptr;
 }
 
+/// Says how much of a link's stalls its main root has, unless that is nearly all.
+std::string describe_share(const ChannelUse& use) {
+  const double share = first_cause(use, false)->time / use.held_up();
+  return share > 0.9 ? "" : fmt::format(", {} of that", percent(share));
+}
+
 /// No link is held up, but some may still wait for a slower one.
 std::string describe_ample_buffers(const Platform& platform, const RunResult& run) {
   const auto feeds = [](const ChannelUse& use) {
@@ -62,7 +68,8 @@ std::string describe_stall_root(const Platform& platform, ChannelId stalled, Cha
 
 std::string describe_buffers(const Platform& platform, const RunResult& run) {
   std::vector<const ChannelUse*> stalled = run.worst_channels([](const ChannelUse& use) {
-    return first_cause(use, false) != nullptr && use.held_up() > use.busy * negligible;
+    return first_cause(use, false) != nullptr &&
+           use.held_up() > std::max(use.busy * negligible, use.stalled / 100);
   });
   std::ranges::stable_sort(stalled, std::greater(), &ChannelUse::held_up);
   if (run.fidelity != Fidelity::packet && stalled.empty()) {
@@ -86,9 +93,9 @@ std::string describe_buffers(const Platform& platform, const RunResult& run) {
                        buffer_against_bdp(platform.channel(worst.channel)), assumption_note(platform, worst));
   }
   return fmt::format(
-      "Large enough for their own round trips, but congestion stalls {}. {} waits {} of the time on {}.{}",
+      "Large enough for their own round trips, but congestion stalls {}. {} waits {} of the time{} on {}.{}",
       counted(stalled.size(), "link"), platform.channel_name(first.channel),
-      percent(first.held_up() / run.time),
+      percent(first.held_up() / run.time), describe_share(first),
       describe_stall_root(platform, first.channel, first_cause(first, false)->root),
       assumption_note(platform, first));
 }
@@ -111,8 +118,8 @@ std::vector<Finding> more_findings(const Platform& platform, const RunResult& ru
     phrases.push_back(fmt::format("{} at {}", part.name, to_text(part.finish)));
   if (!phrases.empty()) findings.push_back({"Ends", join_some(std::exchange(phrases, {}), 8, "; ") + '.'});
   for (const Victim& victim : run.victims) {
-    phrases.push_back(fmt::format("{} loses {} to congestion at {}, which is not on its route", victim.task,
-                                  to_text(victim.lost), platform.channel_name(victim.root)));
+    phrases.push_back(fmt::format("{} loses {} to congestion, chiefly at {}, which is not on its route",
+                                  victim.task, to_text(victim.lost), platform.channel_name(victim.root)));
   }
   if (!phrases.empty()) findings.push_back({"Victims", join_some(phrases, 3, "; ") + '.'});
   if (const std::optional<RewiringResult>& rewiring = run.rewiring) {
@@ -149,14 +156,15 @@ std::string describe_memory(const MemoryUse& memory) {
 
 std::string describe_summarising(const RunResult& run) {
   if (!run.timeline_is_summarised()) return {};
-  const std::string dropped =
-      run.tracks_left_out > 0
-          ? fmt::format(", and the {} of least interest are left out", counted(run.tracks_left_out, "track"))
-          : "";
-  return fmt::format(
-      "The timeline is summarised: after each track's first spans and first stalls, neighbouring spans are "
-      "merged with their totals kept{}. --focus TIME keeps the spans from that time exact.",
-      dropped);
+  const std::string dropped = run.tracks_left_out > 0
+                                  ? fmt::format(" It leaves out {} of links and GPUs that are like others.",
+                                                counted(run.tracks_left_out, "track"))
+                                  : "";
+  return "This file is a summary: after each track's first spans and first stalls, neighbouring spans are "
+         "merged with their "
+         "totals kept. --focus TIME keeps the spans from that time exact, and report.html zooms in "
+         "anywhere." +
+         dropped;
 }
 
 }  // namespace icsim

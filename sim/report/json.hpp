@@ -27,6 +27,8 @@ inline std::string dump(const Json& json, int indent = -1) {
 }
 
 struct ErrorSummary;
+struct Validation;
+Json report_json(const Validation& validation);
 Json errors_json(const ErrorSummary& errors);
 Json step_json(const RunResult& run, const StepResult& step);
 Json serving_json(const ServingResult& served);

@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include "icsim/platform/tiers.hpp"
+
 namespace icsim {
 namespace {
 
@@ -12,21 +14,15 @@ constexpr std::size_t most_records = 4096;
 std::vector<LinkRecord> classes_of(const Platform& platform, const RunResult& run,
                                    const std::vector<LinkRecord>& all, double tolerance) {
   const auto step = [&](double value) { return std::llround(value / tolerance); };
-  using Sort = std::pair<DeviceKind, std::string_view>;
-  const auto sort_of = [&](DeviceId id) {
-    return Sort(platform.device(id).kind, name_without_number(platform.device(id).name));
-  };
   std::vector<LinkRecord> classes;
-  std::map<std::tuple<std::string_view, Sort, Sort, std::size_t, std::array<long long, 3>>, std::size_t>
-      known;
+  std::map<std::tuple<Tier, std::size_t, std::array<long long, 3>>, std::size_t> known;
   for (const LinkRecord& record : all) {
     const ChannelUse& use = *record.use;
     const Channel& channel = platform.channel(use.channel);
     const std::array figures{step(std::log(use.payload.real())), step(use.busy / run.time),
                              step(use.stalled / run.time)};
-    const auto [found, is_new] = known.try_emplace(
-        {channel.spec->type, sort_of(channel.from), sort_of(channel.to), channel.count, figures},
-        classes.size());
+    const auto [found, is_new] =
+        known.try_emplace({tier_of(platform, use.channel), channel.count, figures}, classes.size());
     if (is_new) classes.push_back(record);
     ++classes[found->second].represents;
   }

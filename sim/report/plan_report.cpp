@@ -32,10 +32,31 @@ std::vector<Row> ranking_rows(const CapacityPlan& plan, std::size_t most) {
          has_cost ? fmt::format("{:.3g}", each.gpu_seconds) : "-",
          each.cost && has_cost ? fmt::format("{:.3g}", *each.cost) : "-", std::string(limit_name(each.limit)),
          each.status == Status::misses_deadline ? "misses the deadline"
+         : &each == &plan.candidates.front()    ? "best"
          : each.is_too_close                    ? "too close to call"
                                                 : ""});
   }
   return rows;
+}
+
+/// Gives the share by which the second best that meets the goal is worse than the best, if there is one.
+std::optional<double> margin_of(const CapacityPlan& plan) {
+  if (plan.candidates.size() < 2 || plan.candidates[1].status != Status::meets_goal) return std::nullopt;
+  return plan.candidates[1].score(plan.goal) / plan.candidates[0].score(plan.goal) - 1;
+}
+
+std::string describe_margin(const CapacityPlan& plan) {
+  const std::optional<double> margin = margin_of(plan);
+  if (!margin) return "No other that was simulated meets the goal.";
+  const Candidate& second = plan.candidates[1];
+  return fmt::format("The next, {} on {}, {} {} more.", label_of(second), second.platform,
+                     plan.goal == Goal::cost ? "costs" : "takes", percent(*margin));
+}
+
+std::string question_of(const CapacityPlan& plan) {
+  static constexpr std::array<std::string_view, 3> aims{"has the lowest latency",
+                                                        "takes the fewest GPU-seconds", "costs the least"};
+  return fmt::format("Which layout {} for {}?", aims.at(static_cast<std::size_t>(plan.goal)), plan.job);
 }
 
 std::string describe_best(const CapacityPlan& plan) {
@@ -49,21 +70,21 @@ std::string describe_best(const CapacityPlan& plan) {
                                  ? fmt::format("{:.3g} for a million tokens", best.score(plan.goal))
                                  : fmt::format("{:.3g} GPU-seconds for each {}", best.gpu_seconds,
                                                best.served ? "request on time" : "sequence");
-  return fmt::format("{} on {}, at {}.", label_of(best), best.platform, figure);
+  return fmt::format("{} on {}, at {}. {}", label_of(best), best.platform, figure, describe_margin(plan));
 }
 
-std::string arguments_for(const Candidate& candidate) {
+std::string command_for(const CapacityPlan& plan, const Candidate& candidate) {
   std::vector<std::string> changes = candidate.site;
   changes.push_back("workload.parallel=" + candidate.parallel);
   if (candidate.served) changes.push_back(fmt::format("workload.instances={}", candidate.instances));
-  for (std::string& change : changes) change = "--set " + shell_word(change);
-  return join_some(changes, changes.size(), " ");
+  std::vector<std::string> words = plan.command;
+  for (const std::string& change : changes) words.insert(words.end(), {"--set", change});
+  for (std::string& word : words) word = shell_word(word);
+  return join_some(words, words.size(), " ");
 }
 
 std::vector<Finding> plan_findings(const CapacityPlan& plan) {
   std::vector<Finding> findings{{"Best", describe_best(plan)}};
-  const Candidate& best = plan.candidates.front();
-  if (best.status == Status::meets_goal) findings.push_back({"To run it", arguments_for(best)});
   std::vector<std::string> close;
   std::vector<std::string> dropped;
   std::size_t pruned = 0;
@@ -117,6 +138,9 @@ Json report_json(const std::string& scenario_name, const CapacityPlan& plan) {
             {"scenario", scenario_name},
             {"goal", goal_names.at(static_cast<std::size_t>(plan.goal))},
             {"best", best.status == Status::meets_goal ? candidate_json(best) : Json()}};
+  json.update({{"question", question_of(plan)},
+               {"margin", or_null(margin_of(plan))},
+               {"command", best.status == Status::meets_goal ? Json(command_for(plan, best)) : Json()}});
   for (const Candidate& each : plan.candidates) json["candidates"].push_back(candidate_json(each));
   json["warnings"] = plan.warnings;
   return json;
@@ -126,9 +150,14 @@ Json report_json(const std::string& scenario_name, const CapacityPlan& plan) {
 
 std::string plan_text(const CapacityPlan& plan) {
   const std::vector<Row> rows = ranking_rows(plan, 12);
-  std::string text = rows.size() > 1 ? format_table(rows, "llrrrrrll") + '\n' : "";
+  std::string text =
+      question_of(plan) + "\n\n" + (rows.size() > 1 ? format_table(rows, "llrrrrrll") + '\n' : "");
   for (const Finding& finding : plan_findings(plan)) text += labelled(finding.topic, finding.text);
-  return text;
+  // The command stays on one line, so that it can be pasted.
+  const Candidate& best = plan.candidates.front();
+  return best.status == Status::meets_goal
+             ? fmt::format("{}\nTo run it:\n{}\n", text, command_for(plan, best))
+             : text;
 }
 
 std::string plan_json(const std::string& scenario_name, const CapacityPlan& plan) {

@@ -4,6 +4,7 @@
 #include "icsim/report/json.hpp"
 #include "icsim/report/limit_text.hpp"
 #include "icsim/report/link_records.hpp"
+#include "icsim/report/stall_report.hpp"
 
 namespace icsim {
 
@@ -19,9 +20,7 @@ Json link_json(const Platform& platform, const ChannelUse& use, Seconds time) {
   Json causes = Json::array();
   for (const StallCause& cause : use.causes) {
     Json root = ends_of(platform, cause.root);
-    root["kind"] = cause.root == use.channel                 ? "buffer"
-                   : platform.channel(cause.root).is_drain() ? "drain"
-                                                             : "backpressure";
+    root["kind"] = kind_of_root(platform, cause.root, cause.root == use.channel);
     root["stall_s"] = cause.time;
     if (cause.is_feeding) root["only_feeds"] = true;
     causes.push_back(std::move(root));
@@ -100,6 +99,7 @@ Json run_json(const Platform& platform, const RunResult& run, bool lists_all_lin
                              {"wire", run.split[Activity::wire]},
                              {"credit_stall", run.split[Activity::stall]},
                              {"waiting", run.split[Activity::waiting]}};
+  json["stalls"] = stalls_json(platform, run, lists_all_links);
   json["limit"] = limit_json(platform, run);
   json["buffers"] = describe_buffers(platform, run);
   for (const Finding& finding : more_findings(platform, run))

@@ -7,6 +7,7 @@
 #include "icsim/core/text.hpp"
 #include "icsim/report/findings.hpp"
 #include "icsim/report/limit_text.hpp"
+#include "icsim/report/stall_report.hpp"
 #include "icsim/report/table.hpp"
 #include "icsim/report/text_timeline.hpp"
 #include "icsim/report/workload_report.hpp"
@@ -102,6 +103,7 @@ std::string summary_text(const RunReport& report) {
   text += labelled("Buffers", describe_buffers(platform, run));
   for (const Finding& finding : more_findings(platform, run)) text += labelled(finding.topic, finding.text);
   for (const Finding& finding : workload.findings) text += labelled(finding.topic, finding.text);
+  if (const std::string stalls = stall_table(platform, run); !stalls.empty()) text += '\n' + stalls;
   const std::string timeline = text_timeline(platform, run);
   if (!timeline.empty()) text += '\n' + timeline;
   if (!report.what_ifs.empty()) text += '\n' + what_if_table(report.what_ifs, run.time);

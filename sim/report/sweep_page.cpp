@@ -12,6 +12,7 @@ std::string sweep_page(const std::string& scenario_name, const SweepResult& swee
   for (const SweepPoint& point : sweep.points) {
     if (!point.succeeded()) continue;
     run->erase("links");
+    run->erase("stalls");
     (*run++)["place"] = point.place;
   }
   for (std::size_t i = 0; i < sweep.buffer_series.size(); ++i) {

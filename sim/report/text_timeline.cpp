@@ -71,7 +71,7 @@ std::string first_stalls(const Platform& platform, const RunResult& run) {
   std::vector<const ChannelUse*> worst =
       run.worst_channels([&](const ChannelUse& use) { return use.held_up() >= run.time / 1000; });
   std::ranges::stable_sort(worst, std::greater(), &ChannelUse::held_up);
-  if (worst.empty()) return {};
+  if (worst.empty() || run.serving) return {};
   const std::vector<Span>& spans = worst.front()->spans;
   const auto stalls = [](const Span& span) { return span.split[Activity::stall] > Seconds(); };
   const auto first = std::ranges::find_if(spans, stalls);

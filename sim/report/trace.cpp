@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "icsim/core/text.hpp"
+#include "icsim/report/event_text.hpp"
 #include "icsim/report/findings.hpp"
 #include "icsim/report/json.hpp"
 
@@ -17,6 +18,10 @@ constexpr std::size_t max_trace_bytes = 19'000'000;
 /// Rounded to picoseconds, which keeps the digits few.
 double microseconds(Seconds time) { return to_picoseconds(time).real() / 1e6; }
 
+/// Perfetto rounds a slice's start and its length to nanoseconds, each by itself, so slices that touch would
+/// cross unless both their ends lie on whole nanoseconds.
+double whole_nanoseconds(Seconds time) { return std::round(time.value() * 1e9); }
+
 class Trace {
  public:
   Trace(const Platform& platform, const RunResult& run) : platform_(platform), run_(run) {
@@ -25,6 +30,21 @@ class Trace {
          {"name", "process_name"},
          {"pid", link_process},
          {"args", {{"name", "Links (mean sub-link)"}}}});
+  }
+
+  void add_event(const EventText& event) {
+    add({{"ph", "i"},
+         {"s", "g"},
+         {"name", event.text},
+         {"pid", link_process},
+         {"ts", whole_nanoseconds(event.at) / 1e3}});
+  }
+
+  /// Takes back the last track whole if it has made the file too large, so that every track's sums stay true.
+  void end_track() {
+    is_cut_ = is_cut_ || events_.size() > max_trace_bytes;
+    if (is_cut_) events_.resize(kept_bytes_);
+    kept_bytes_ = events_.size();
   }
 
   void add_gpu(const GpuTrack& track) {
@@ -44,7 +64,7 @@ class Trace {
       add({{"ph", "C"},
            {"name", name},
            {"pid", link_process},
-           {"ts", microseconds(time)},
+           {"ts", whole_nanoseconds(time) / 1e3},
            {"args", {{"in_flight_bytes", levels.first}, {"buffer_bytes", levels.second}}}});
     };
     for (auto span = use.spans.begin(); span != use.spans.end(); ++span) {
@@ -56,9 +76,15 @@ class Trace {
               : fmt::format("credit stall {}", percent(stalled / (span->end - span->start)));
       Json event = slice(link_process, use.channel, state, *span);
       if (span->task != no_index) event["args"]["task"] = run_.task_labels[span->task];
-      if (span->stall_root != no_index) {
-        event["args"]["cause"] =
-            span->stall_root == use.channel ? "own buffer" : platform_.channel_name(span->stall_root);
+      const auto name_of_root = [&](ChannelId root) {
+        return root == use.channel ? "own buffer" : platform_.channel_name(root);
+      };
+      if (span->stall_root != no_index) event["args"]["cause"] = name_of_root(span->stall_root);
+      for (const auto& [root, time] :
+           span->other_roots.empty() ? std::vector<ChannelTime>() : span->causes()) {
+        // Parallel links have one name.
+        Json& sum = event["args"]["stall_us_by_cause"][name_of_root(root)];
+        sum = (sum.is_null() ? 0 : sum.get<double>()) + microseconds(time);
       }
       add(event);
       set_levels(span->start, {span->in_flight, span->buffered});
@@ -79,7 +105,6 @@ class Trace {
 
  private:
   void add(const Json& event) {
-    is_cut_ = events_.size() > max_trace_bytes;
     if (!is_cut_) events_ += (events_.empty() ? "" : ",\n") + dump(event);
   }
 
@@ -99,19 +124,16 @@ class Trace {
       if (span.split.parts.at(i) > Seconds()) arguments[keys.at(i)] = microseconds(span.split.parts.at(i));
     }
     if (span.merged > 1) arguments["merged_spans"] = span.merged;
-    const double duration = (to_picoseconds(span.end) - to_picoseconds(span.start)).real() / 1e6;
-    return {{"ph", "X"},
-            {"name", name},
-            {"pid", process},
-            {"tid", track + 1},
-            {"ts", microseconds(span.start)},
-            {"dur", duration},
+    const double start = whole_nanoseconds(span.start);
+    return {{"ph", "X"},        {"name", name},      {"pid", process},
+            {"tid", track + 1}, {"ts", start / 1e3}, {"dur", (whole_nanoseconds(span.end) - start) / 1e3},
             {"args", arguments}};
   }
 
   const Platform& platform_;
   const RunResult& run_;
   std::string events_;
+  std::size_t kept_bytes_ = 0;
   bool is_cut_ = false;
 };
 
@@ -119,8 +141,16 @@ class Trace {
 
 std::string chrome_trace(const Platform& platform, const RunResult& run) {
   Trace trace(platform, run);
-  for (const GpuTrack& track : run.gpus) trace.add_gpu(track);
-  for (const ChannelUse* use : run.worst_drawn_channels()) trace.add_link(*use);
+  for (const EventText& event : describe_events(platform, run)) trace.add_event(event);
+  trace.end_track();
+  for (const GpuTrack& track : run.gpus) {
+    trace.add_gpu(track);
+    trace.end_track();
+  }
+  for (const ChannelUse* use : run.worst_drawn_channels()) {
+    trace.add_link(*use);
+    trace.end_track();
+  }
   return trace.finish();
 }
 

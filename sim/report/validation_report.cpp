@@ -91,6 +91,8 @@ Json point_json(const Comparison& comparison, std::size_t index) {
   return json;
 }
 
+}  // namespace
+
 Json report_json(const Validation& validation) {
   Json json{{"version", 1},
             {"platform", validation.platform},
@@ -129,8 +131,6 @@ Json report_json(const Validation& validation) {
   return json;
 }
 
-}  // namespace
-
 Json errors_json(const ErrorSummary& errors) {
   return {{"median_error", errors.median}, {"p90_error", errors.p90}, {"bias", errors.bias}};
 }
@@ -158,7 +158,7 @@ std::string validation_page(const Validation& validation, const Node& platform) 
   Json data = report_json(validation);
   data["scenario"] = validation.platform;
   data["band_table"] = band_rows(validation.comparisons);
-  return frame_page(std::move(data), platform, {"validation.js"});
+  return frame_page(std::move(data), platform, {"comparison.js", "validation.js"});
 }
 
 }  // namespace icsim

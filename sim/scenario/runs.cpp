@@ -7,6 +7,8 @@
 
 #include "icsim/core/text.hpp"
 #include "icsim/core/workers.hpp"
+#include "icsim/engine/run_timeline.hpp"
+#include "icsim/engine/stalls.hpp"
 #include "icsim/serving/queue.hpp"
 #include "icsim/serving/step_table.hpp"
 
@@ -28,17 +30,58 @@ void add_up_steps(const std::vector<RunResult>& steps, const ServingResult& serv
              std::max(sum.peak_buffered, use.peak_buffered),
              std::max(sum.peak_in_flight, use.peak_in_flight),
              sum.causes};
-      if (sum.causes.empty() && !use.causes.empty()) sum.causes = {use.causes.front()};
-      if (!sum.causes.empty()) sum.causes.front().time = sum.stalled;
+      for (const StallCause& cause : use.causes) {
+        auto known = std::ranges::find(sum.causes, cause.root, &StallCause::root);
+        if (known == sum.causes.end()) known = sum.causes.insert(known, {cause.root, {}, true});
+        *known = {cause.root, known->time + cause.time * times, known->is_feeding && cause.is_feeding};
+      }
     }
     result.engine.add_work(steps[i].engine);
     for (const std::string& reason : steps[i].approximate) {
       if (std::ranges::count(result.approximate, reason) == 0) result.approximate.push_back(reason);
     }
   }
-  for (auto& [id, use] : channels) result.channels.push_back(std::move(use));
+  for (auto& [id, use] : channels) {
+    std::ranges::stable_sort(use.causes, std::greater(), &StallCause::time);
+    result.channels.push_back(std::move(use));
+  }
   if (const Seconds idle = result.time - result.split.total(); idle > result.time * 1e-9)
     result.split[Activity::waiting] += idle;
+}
+
+/// The steps' stalls add up as their times do. They belong to no one moment of the run.
+void add_up_stalls(const Platform& platform, const std::vector<RunResult>& steps, const ServingResult& served,
+                   RunResult& result) {
+  std::map<std::tuple<std::size_t, std::size_t, bool>, Stall> sums;
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    const double times = served.steps[i].weight / static_cast<double>(served.instances);
+    for (const Stall& stall : times != 0 ? steps[i].stalls : std::span<const Stall>()) {
+      const std::string& name = steps[i].operations[stall.operation];
+      const auto operation =
+          static_cast<std::size_t>(std::ranges::find(result.operations, name) - result.operations.begin());
+      if (operation == result.operations.size()) result.operations.push_back(name);
+      const Stall first{.operation = operation,
+                        .root = stall.root,
+                        .is_own_buffer = stall.is_own_buffer,
+                        .is_feeding = true,
+                        .link = stall.link};
+      Stall& sum = sums.try_emplace({operation, stall.root, stall.is_own_buffer}, first).first->second;
+      sum.is_feeding = sum.is_feeding && stall.is_feeding;
+      sum.stalled += stall.stalled * times;
+      sum.cost += stall.cost * times;
+    }
+  }
+  for (const auto& [key, sum] : sums) result.stalls.push_back(sum);
+  rank_stalls(platform, result.stalls);
+}
+
+/// The queue knows when each step ran but not what its links did then, so each link's track is its totals.
+void add_totals_as_timeline(const Platform& platform, const Program& program, const Conditions& conditions,
+                            RunResult& result) {
+  const auto source = [](std::span<const ChannelId> channels, Recording& recording) {
+    for (const ChannelId id : channels) recording.links.push_back({id});
+  };
+  add_timeline({platform, program, conditions, {}, {}, result}, Operations(program), {}, source, {}, result);
 }
 
 /// The steps' reliefs add up as their times do. No step shows a full KV cache, since requests wait for that.
@@ -96,7 +139,9 @@ RunResult run_serving(const Platform& platform, const Program& program, const Co
                    .warnings = program.warnings,
                    .serving = served};
   add_up_steps(steps, served, result);
+  add_up_stalls(platform, steps, served, result);
   add_up_reliefs(platform, steps, served, result);
+  if (settings.timeline) add_totals_as_timeline(platform, program, conditions, result);
   if (served.unfinished > 0)
     result.warnings.push_back(
         fmt::format("{} did not end: an instance never came back", counted(served.unfinished, "request")));

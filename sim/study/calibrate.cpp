@@ -241,6 +241,8 @@ Calibration calibrate(const std::vector<Curve>& curves, const CalibrationSetup& 
                      {errors_in(before), errors_in(whole.comparisons)},
                      crossover_of(read_platform(calibrator.resolve(file, &calibrator.base())))};
   add_findings(whole.comparisons, file, result);
+  result.before = std::move(before);
+  result.after = whole.comparisons;
   return result;
 }
 

@@ -28,6 +28,12 @@ std::vector<Parallel> layouts_to_try(const PlanSetup& setup, const Node& workloa
   return layouts;
 }
 
+/// A program's description ends with its layout, which is the plan's to choose.
+std::string describe_job(const Program& program) {
+  const std::string job = program.description.substr(0, program.description.rfind(", "));
+  return program.serving ? job + " within their deadline" : job;
+}
+
 void add_options(const Lab& lab, const PlanSetup& setup, const PlanSetup::Site& site,
                  std::vector<PlanOption>& options, CapacityPlan& plan) {
   // With one GPU, any mistake is the scenario's own and not a layout's.
@@ -39,6 +45,7 @@ void add_options(const Lab& lab, const PlanSetup& setup, const PlanSetup::Site& 
   const Scenario base = read_scenario(resolved);
   if (!base.platform->is_calibrated() && base.conditions.stack != Stack::ideal)
     plan.warnings.push_back(base.platform->name() + " is not calibrated on its own machine");
+  plan.job = describe_job(base.programs.front());
   Router router(*base.platform);
   for (const Parallel& layout : layouts_to_try(setup, workload, base.platform->gpus().size()))
     options.emplace_back(lab, setup, site, base, layout, workload, router);

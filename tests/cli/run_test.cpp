@@ -86,5 +86,20 @@ TEST_CASE("icsim platform labels each rate") {
   CHECK(platform["nvlink_bytes_per_s"] == 450e9);
 }
 
+TEST_CASE("no file of an earlier command passes for one of the last") {
+  const Workspace space;
+  space.output_of("icsim buffer_vs_bdp --out out && icsim sweep buffer_vs_bdp --out out");
+  CHECK_FALSE(space.has("out/timeline.json"));
+  CHECK(space.has("out/previous/timeline.json"));
+  const Ended refused = space.run("icsim buffer_vs_bdp --set nodez=2 --out out");
+  CHECK(refused.status == 2);
+  check_contains(refused.errors, "those of an earlier run");
+  CHECK(space.has("out/results.csv"));
+  // A user's own file of that name is no report.
+  space.write("results.csv", "mine");
+  space.output_of("icsim buffer_vs_bdp --out .");
+  CHECK(space.read("results.csv") == "mine");
+}
+
 }  // namespace
 }  // namespace icsim::test

@@ -38,12 +38,14 @@ const std::string one_expert_layer =
 
 /// Gives the 405B step's layout for a small model on 512 GPUs, whose switches have three levels.
 Overrides small_training(const Overrides& more = {}) {
+  const std::string model =
+      "workload.model={layers: 8, hidden: 1024, heads: 16, head_size: 64, feed_forward: 4096, "
+      "vocabulary: 1024}";
   Overrides all{"nodes=64",
                 "platform.cluster.network.ports=16",
                 "workload.batch=64",
                 "workload.context=256",
-                "workload.model={layers: 8, hidden: 1024, heads: 16, head_size: 64, feed_forward: 4096, "
-                "vocabulary: 1024}",
+                model,
                 "workload.parallel={tp: 8, pp: 4, dp: 16, virtual_stages: 2, sequence: true}"};
   all.insert(all.end(), more.begin(), more.end());
   return all;

@@ -187,6 +187,27 @@ workload:
   check_alike(by_load, simulate(scenario, {}, {.limits = {.hops_in_all = no_index}}), 0.02, 0.05);
 }
 
+TEST_CASE("each sender of a lump blames its own receiver's link, though all share the spines") {
+  // Two like rings go back and forth between the first 32 GPUs and the last, whose links are slow.
+  std::string gpus;
+  for (int i = 0; i < 32; ++i) gpus += fmt::format("gpu{}, gpu{}, ", i, 96 + i);
+  const std::string scenario = three_levels() + fmt::format(R"(
+stack: ideal
+events: [{{device: gpu96..127, speed: 0.5}}]
+workload:
+  kind: concurrent
+  workloads:
+    - {{kind: collective, op: send_recv, size: 8MB, gpus: [{0}]}}
+    - {{kind: collective, op: send_recv, size: 8MB, gpus: [{0}], at: 10us}}
+)",
+                                                            gpus);
+  const Simulated run = simulate(scenario, {}, {.limits = {.hops_in_all = 0}});
+  CHECK(run.engine.parts_lumped > 0);
+  for (int i = 0; i < 32; ++i)
+    CHECK(run.platform->channel_name(run.link(fmt::format("gpu{} -> leaf{}", i, i / 4)).causes.at(0).root) ==
+          fmt::format("leaf{} -> gpu{}", 24 + i / 4, 96 + i));
+}
+
 TEST_CASE("a nearly empty last rack does not change how many peers NCCL's all-to-all serves at once" *
           is_long) {
   const std::string scenario =

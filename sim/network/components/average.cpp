@@ -11,13 +11,11 @@ namespace {
 void draw_whole(ChannelUse& use, Seconds start, Seconds end) {
   Span span{.start = start,
             .end = end,
-            .task = 0,
             .in_flight = use.peak_in_flight,
             .buffered = use.peak_buffered,
             .merged = 2};
   span.split[Activity::wire] = use.busy;
-  span.split[Activity::stall] = use.stalled;
-  if (!use.causes.empty()) span.stall_root = std::ranges::max(use.causes, {}, &StallCause::time).root;
+  for (const StallCause& cause : use.causes) span.blame(cause.root, cause.time);
   use.spans = {span};
 }
 
@@ -44,8 +42,12 @@ Solution average_over(std::span<const PlacedSolution> parts, const Bundles& bund
       sum.stalled += use.stalled * weight;
       sum.peak_buffered = std::max(sum.peak_buffered, use.peak_buffered);
       sum.peak_in_flight = std::max(sum.peak_in_flight, use.peak_in_flight);
-      for (const StallCause& cause : use.causes) blame(sum.causes, class_of(cause.root), cause.time * weight);
-      if (!use.spans.empty()) start = std::min(start, use.spans.front().start);
+      for (const auto& [task, root, time] : use.task_stalls)
+        blame(sum.task_stalls, {task, class_of(root), time * weight});
+    }
+    if (part.solution->drawings) {
+      for (const Drawing& drawing : *part.solution->drawings)
+        start = std::min(start, drawing.shape.front().start);
     }
     mean.quiet = std::max(mean.quiet, part.solution->quiet);
     mean.packet_hops += part.solution->packet_hops;
@@ -53,9 +55,11 @@ Solution average_over(std::span<const PlacedSolution> parts, const Bundles& bund
   }
   for (auto& [number, sum] : sums) {
     sum.channel = number;
+    sum_causes(sum);
     if (start < mean.quiet) draw_whole(sum, start, mean.quiet);
     mean.channels.push_back(std::move(sum));
   }
+  if (start < mean.quiet) mean.drawings = std::make_shared<Drawings>(take_drawings(mean.channels));
   return mean;
 }
 

@@ -6,6 +6,20 @@
 #include "icsim/network/components/average.hpp"
 
 namespace icsim::components {
+namespace {
+
+/// The track of a link that rates move grows only with its changes, so it can have far more room than one of
+/// packets.
+TrackBudget live_budget(const TrackBudget& of_packets, const Platform& platform) {
+  constexpr std::size_t most_spans_in_all = 1'500'000;
+  constexpr std::size_t most_spans = 4096;
+  if (of_packets.capacity == 0) return {};
+  return {std::max(of_packets.capacity,
+                   std::min(most_spans, most_spans_in_all / (platform.channels().size() + 1))),
+          of_packets.focus};
+}
+
+}  // namespace
 
 ComponentNetwork::ComponentNetwork(const Setup& setup)
     : context_{setup.clock,
@@ -14,10 +28,12 @@ ComponentNetwork::ComponentNetwork(const Setup& setup)
                Footprints(setup.platform, setup.bundles),
                Claims(Footprints::resource_count(setup.platform)),
                Budget(setup.limits),
-               LinkTotals(setup.track_budget, setup.platform, setup.bundles)},
+               LinkTotals(setup.platform, setup.bundles, setup.leaders),
+               TrackRecorder(live_budget(setup.track_budget, setup.platform)),
+               setup.track_budget},
       is_exact_(setup.exact),
       memo_(context_.footprints, context_.budget,
-            {setup.fidelity, setup.track_budget.capacity,
+            {setup.fidelity, setup.track_budget.capacity > 0,
              [this](Seconds elapsed) { context_.on_progress(context_.clock.now() + elapsed); }}),
       lumps_(context_) {
   Clock& clock = setup.clock;
@@ -30,7 +46,6 @@ ComponentNetwork::ComponentNetwork(const Setup& setup)
     return;
   }
   placement_.emplace(context_, memo_);
-  context_.totals.before_merging([this] { add_late_counters(); });
   clock.host([this, &clock] {
     if (clock.next_instant() != clock.now()) start_pending();
     placement_->run_ahead();
@@ -237,17 +252,30 @@ std::shared_ptr<SolvedBatch> ComponentNetwork::solve_alone(Batch& batch) {
   return solved;
 }
 
-void ComponentNetwork::book(const std::shared_ptr<SolvedBatch>& solved, const LinkTotals::Occasions& when) {
-  const bool draws = context_.totals.draws(when.start + when.period * when.count);
-  book_unseen(solved, when.count);
-  if (!draws) return;
-  for (const PlacedSolution& part : solved->parts)
-    context_.totals.draw(part.solution->channels, part.channels, when);
+void ComponentNetwork::book(const std::shared_ptr<SolvedBatch>& solved, const Occurrence& when) {
+  book_unseen(solved, when.starts(), when.task);
+  TrackRecorder& recorder = context_.recorder;
+  if (!recorder.is_recording()) return;
+  if (!solved->series) {
+    solved->series = recorder.add_series();
+    for (const PlacedSolution& part : solved->parts) {
+      if (part.solution->drawings) recorder.place(*solved->series, part.solution->drawings, part.channels);
+    }
+  }
+  recorder.add(*solved->series, when);
 }
 
-void ComponentNetwork::book_unseen(const std::shared_ptr<SolvedBatch>& solved, std::size_t times) {
-  if (solved->uncounted == 0) uncounted_.push_back(solved);
-  solved->uncounted += times;
+void ComponentNetwork::book_unseen(const std::shared_ptr<SolvedBatch>& solved, std::size_t times,
+                                   TaskId task) {
+  if (solved->uncounted.empty()) uncounted_.push_back(solved);
+  solved->uncounted[context_.totals.leader_of(task)] += times;
+}
+
+void ComponentNetwork::correct(ChannelId bundle, Bytes payload, const Span& span) {
+  const std::size_t number = number_of_bundle(footprints().bundles(), bundle);
+  context_.totals.add(std::array{ChannelUse{number, payload, span.split[Activity::wire]}});
+  if (context_.recorder.is_recording() && span.split[Activity::wire] > Seconds())
+    context_.recorder.draw(number, span);
 }
 
 std::shared_ptr<SolvedBatch> ComponentNetwork::correction_of(const std::map<ChannelId, Bytes>& payloads) {
@@ -264,44 +292,38 @@ std::shared_ptr<SolvedBatch> ComponentNetwork::average(const SolvedBatch& solved
 }
 
 void ComponentNetwork::add_counters(SolvedBatch& solved) {
-  const std::size_t times = std::exchange(solved.uncounted, 0);
-  for (const auto& [bundle, payload] : solved.extra_payloads) correct(bundle, payload * times);
-  for (const PlacedSolution& part : solved.parts) {
-    context_.totals.add(part.solution->channels, part.channels, times);
-    context_.budget.counts.packet_hops += part.solution->packet_hops * static_cast<std::int64_t>(times);
-    context_.budget.admit(part.solution->approximate);
+  for (const auto& [task, times] : std::exchange(solved.uncounted, {})) {
+    for (const auto& [bundle, payload] : solved.extra_payloads) correct(bundle, payload * times);
+    for (const PlacedSolution& part : solved.parts) {
+      context_.totals.add(part.solution->channels, part.channels, {&task, 1}, times);
+      context_.budget.counts.packet_hops += part.solution->packet_hops * static_cast<std::int64_t>(times);
+      context_.budget.admit(part.solution->approximate);
+    }
   }
 }
 
 void ComponentNetwork::count_dropped_solutions() {
   std::erase_if(uncounted_, [&](const std::shared_ptr<SolvedBatch>& solved) {
     if (solved.use_count() == 1) add_counters(*solved);
-    return solved->uncounted == 0;
+    return solved->uncounted.empty();
   });
-}
-
-void ComponentNetwork::add_late_counters() {
-  for (const std::shared_ptr<SolvedBatch>& solved : std::exchange(uncounted_, {})) add_counters(*solved);
-  placement_->hand_over();
-  lumps_.hand_over();
 }
 
 void ComponentNetwork::report(RunResult& result, Seconds end) {
   if (plain_) {
     plain_->network().report(result);
-    if (std::ranges::any_of(result.channels, level_of, &ChannelUse::channel)) {
-      const std::vector<ChannelUse> by_bundle = std::exchange(result.channels, {});
-      context_.totals.add(by_bundle);
-      context_.totals.draw(by_bundle, {}, {});
-      context_.totals.report(result, end);
-    }
+    context_.totals.add(result.channels);
+    context_.recorder.draw(take_drawings(result.channels));
   } else {
-    context_.totals.report(result, end);
+    for (const std::shared_ptr<SolvedBatch>& solved : std::exchange(uncounted_, {})) add_counters(*solved);
+    context_.recorder.draw(placement_->hand_over());
+    context_.recorder.draw(lumps_.hand_over());
     result.engine = context_.budget.counts;
     result.engine.events += placement_->rate_steps() + lumps_.rate_steps();
     if (context_.budget.doubts_chains(end)) context_.budget.admit(unaffordable_slices);
     result.approximate = context_.budget.approximate;
   }
+  result.channels = context_.totals.report();
   result.engine.messages = context_.budget.counts.messages;
 }
 

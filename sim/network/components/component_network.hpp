@@ -13,10 +13,12 @@ struct SolvedBatch {
   std::vector<Solution::Arrival> arrivals;
   /// From then on the links are as if they had been idle.
   Seconds quiet;
-  /// It has run this often without its counters being added.
-  std::size_t uncounted = 0;
+  /// It has run this often for each operation, by its first task, without its counters being added.
+  std::map<TaskId, std::size_t> uncounted;
   /// Each run also adds this much payload to these bundles, in no time.
   std::vector<std::pair<ChannelId, Bytes>> extra_payloads;
+  /// This is its number in the recorder, once it has run.
+  std::optional<std::size_t> series;
 };
 
 /// The one network of a run, which every message of every workload crosses.
@@ -36,6 +38,8 @@ class ComponentNetwork {
     TrackBudget track_budget;
     WorkLimits limits;
     std::function<void(Seconds now)> on_progress;
+    /// These are as in Operations. With none, each task is an operation of its own.
+    std::span<const TaskId> leaders;
   };
 
   explicit ComponentNetwork(const Setup& setup);
@@ -45,6 +49,10 @@ class ComponentNetwork {
   /// routes.
   void change_links(std::span<const std::size_t> links, const std::function<void()>& change);
   void report(RunResult& result, Seconds end);
+  /// Adds the tracks of these channels to a recording, once the report has been made.
+  void record(std::span<const ChannelId> channels, Recording& recording) {
+    context_.recorder.finish(channels, context_.totals, recording);
+  }
 
   // A sender that knows its next batches can solve each alone, reserve their links for the whole time, and
   // then only book them. If an intruder breaks the reservation, it sends the batch that was under way.
@@ -58,20 +66,17 @@ class ComponentNetwork {
   }
   bool try_reserve(Reservation& reservation) { return context_.claims.try_reserve(reservation); }
   void cancel(const Reservation& reservation) { context_.claims.cancel(reservation); }
-  void book(const std::shared_ptr<SolvedBatch>& solved, const LinkTotals::Occasions& when);
+  void book(const std::shared_ptr<SolvedBatch>& solved, const Occurrence& when);
   /// Counts a solution so many times, and draws nothing.
-  void book_unseen(const std::shared_ptr<SolvedBatch>& solved, std::size_t times);
+  void book_unseen(const std::shared_ptr<SolvedBatch>& solved, std::size_t times, TaskId task = 0);
   /// Adds the counters of the solutions that no sender holds any more, which frees them.
   void count_dropped_solutions();
   /// Gives a solution that only adds so much payload to these bundles.
   std::shared_ptr<SolvedBatch> correction_of(const std::map<ChannelId, Bytes>& payloads);
   /// Gives a solution in which like channels all do what they do on average in this one.
   std::shared_ptr<SolvedBatch> average(const SolvedBatch& solved, const Bundles& classes);
-  /// Adds payload, and the time that it takes, which a booked batch had too little or too much of.
-  void correct(ChannelId bundle, Bytes payload, Seconds busy = {}) {
-    context_.totals.add(
-        std::array{ChannelUse{number_of_bundle(footprints().bundles(), bundle), payload, busy}});
-  }
+  /// Adds payload that a booked batch had too little or too much of, and the busy time of a span.
+  void correct(ChannelId bundle, Bytes payload, const Span& span = {});
   Budget& budget() { return context_.budget; }
   Footprints& footprints() { return context_.footprints; }
   EngineCounts& counts() { return context_.budget.counts; }
@@ -87,7 +92,6 @@ class ComponentNetwork {
   std::vector<TimedStream> take_single_streams();
   void start_pending();
   void add_counters(SolvedBatch& solved);
-  void add_late_counters();
 
   RunContext context_;
   bool is_exact_;

@@ -19,7 +19,10 @@ void Flight::depart(std::size_t index) {
 
 void Flight::arrive(std::size_t index, const Delivery& delivery) {
   Progress& stream = progress[index];
-  if (delivery.stalled > stream.worst.stalled) stream.worst.foreign_root = delivery.foreign_root;
+  if (delivery.stalled > stream.worst.stalled) {
+    stream.worst.foreign_root = delivery.foreign_root;
+    stream.worst.stalled_link = delivery.stalled_link;
+  }
   stream.worst.stalled += delivery.stalled;
   // A part with no time has arrived just now, and so later than all before it.
   stream.worst.time = delivery.time ? std::max(stream.worst.time, delivery.time) : std::nullopt;

@@ -107,6 +107,13 @@ std::vector<Resource> Footprints::resources_of(std::span<const TimedStream> stre
   return resources;
 }
 
+std::size_t Footprints::count_channels(std::span<const TimedStream> streams) {
+  std::size_t count = 0;
+  for (const Resource resource : resources_of(streams))
+    count += resource < platform_.channels().size() ? bundles_.width_of(resource) : 0;
+  return count;
+}
+
 std::vector<std::vector<std::size_t>> Footprints::components_of(std::span<const TimedStream> streams) {
   boost::disjoint_sets_with_storage<> sets(streams.size());
   std::vector<Resource> seen;

@@ -101,6 +101,8 @@ class Footprints {
   Numbering number(std::span<const Resource> resources) { return {places_, resources}; }
   /// Gives each resource of the streams once, in order.
   std::vector<Resource> resources_of(std::span<const TimedStream> streams);
+  /// Gives the number of single channels that the streams can cross.
+  std::size_t count_channels(std::span<const TimedStream> streams);
   /// Groups streams that are joined by shared resources, and gives each group's positions in order.
   std::vector<std::vector<std::size_t>> components_of(std::span<const TimedStream> streams);
   /// Calls `visit` with each bundle that the streams cross, and the sum on each of its channels of what

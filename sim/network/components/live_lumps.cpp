@@ -1,5 +1,7 @@
 #include "icsim/network/components/live_lumps.hpp"
 
+#include "icsim/network/components/quotient.hpp"
+
 namespace icsim::components {
 
 namespace {
@@ -21,16 +23,17 @@ std::shared_ptr<const Lumps::Class> part_of(const std::shared_ptr<Lumps::Class>&
 LiveLumps::LiveLumps(RunContext& context)
     : context_(context),
       rates_({context.footprints.platform(), context.footprints.bundles(), context.clock, context.totals,
-              [this](const Delivery& delivery) { deliver(delivery); },
+              context.recorder.budget(), [this](const Delivery& delivery) { deliver(delivery); },
               [this](std::size_t tag) { leave(tag); }, context.fidelity == Fidelity::packet}) {}
 
 void LiveLumps::add(const Pending& pending) {
   Batch& batch = *pending.flight->batch;
   Lumps& lumps = lump(batch, context_.footprints, context_.claims, context_.budget.limits());
   if (!lumps.plans) {
+    LikeRoutes routes = routes_of_lumps(batch);
     lumps.plans = std::make_shared<const std::vector<rate::FlowPlan>>(
-        plan_lumps(batch, context_.claims, rates_.planner()));
-    plans_.push_back(lumps.plans);
+        plan_lumps(routes, context_.claims, rates_.planner()));
+    plans_.emplace_back(lumps.plans, std::move(routes));
   }
   std::vector<rate::RateNetwork::Entry> entries;
   for (std::size_t like = 0; like < lumps.classes.size(); ++like) {
@@ -67,6 +70,23 @@ void LiveLumps::deliver(Delivery delivery) {
     for (const std::size_t i : members) flight.arrive(i, delivery);
   }
   if (lump.has_left) lumps_.erase(delivery.tag);
+}
+
+Drawings LiveLumps::hand_over() {
+  // By the first channel and the width of a wire, these are the routes of the classes that cross it.
+  std::map<std::pair<ChannelId, std::size_t>, std::vector<const std::vector<const Route*>*>> crossing;
+  for (const auto& [plans, routes] : plans_) {
+    for (std::size_t i = 0; i < routes.size(); ++i) {
+      for (const rate::Wire* wire : (*plans)[i].wires)
+        crossing[{wire->channels.front(), wire->channels.size()}].push_back(&routes[i]);
+    }
+  }
+  return rates_.hand_over([&](std::span<const ChannelId> stalled, std::span<const ChannelId> roots) {
+    std::vector<const Route*> routes;
+    for (const std::vector<const Route*>* like : crossing[{roots.front(), roots.size()}])
+      routes.insert(routes.end(), like->begin(), like->end());
+    return roots_along(context_.footprints, routes, stalled, roots);
+  });
 }
 
 void LiveLumps::free_cells(Lump& lump) {

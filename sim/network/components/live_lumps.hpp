@@ -17,7 +17,7 @@ class LiveLumps {
   /// Cuts every stream short at what has arrived.
   void recall(Remainders& into);
   void follow_health() { rates_.follow_health(); }
-  void hand_over() { rates_.hand_over(); }
+  Drawings hand_over();
   std::int64_t rate_steps() const { return rates_.steps(); }
 
  private:
@@ -39,8 +39,9 @@ class LiveLumps {
   RunContext& context_;
   rate::RateNetwork rates_;
   std::unordered_map<std::size_t, Lump> lumps_;
-  /// The rate network points into these.
-  std::vector<std::shared_ptr<const std::vector<rate::FlowPlan>>> plans_;
+  /// The rate network points into these plans. The routes of their classes say which link of a wire stalled
+  /// which.
+  std::vector<std::pair<std::shared_ptr<const std::vector<rate::FlowPlan>>, LikeRoutes>> plans_;
   std::size_t tags_ = 0;
 };
 

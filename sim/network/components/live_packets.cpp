@@ -13,7 +13,7 @@ constexpr std::size_t longest_history = 100'000;
 
 LivePackets::Run::Run(LivePackets& owner, std::span<const TimedStream> streams)
     : player(owner.context_.fidelity,
-             {owner.context_.footprints.platform(), clock, owner.context_.totals.budget(),
+             {owner.context_.footprints.platform(), clock, owner.context_.packet_budget,
               [this, &owner](Delivery delivery) {
                 delivery.time = clock.now();
                 owner.context_.clock.at(clock.now(), [&owner, delivery] { owner.deliver(delivery); });
@@ -127,7 +127,9 @@ void LivePackets::close(Run& run) {
   RunResult result;
   run.player.network().report(result);
   context_.totals.add(result.channels);
-  if (context_.totals.draws(context_.clock.now())) context_.totals.draw(result.channels, {}, {});
+  for (ChannelUse& use : result.channels) {
+    for (Span& span : use.spans) context_.recorder.draw(use.channel, std::move(span));
+  }
   context_.budget.counts.add_work(result.engine);
   context_.budget.counts.packet_hops += result.engine.packet_hops;
   if (context_.fidelity == Fidelity::packet) context_.budget.spend_on_packets(result.engine.events);

@@ -6,6 +6,7 @@
 #include "icsim/network/components/flights.hpp"
 #include "icsim/network/components/player.hpp"
 #include "icsim/network/link_totals.hpp"
+#include "icsim/network/track_recorder.hpp"
 
 namespace icsim::components {
 
@@ -18,6 +19,9 @@ struct RunContext {
   Claims claims;
   Budget budget;
   LinkTotals totals;
+  TrackRecorder recorder;
+  /// Live packets draw every port that they use, so their tracks get less room than the recorder's.
+  TrackBudget packet_budget;
   Parts parts;
 
   /// Makes new parts of the bytes that a recall has cut off.

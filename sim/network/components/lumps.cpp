@@ -59,12 +59,17 @@ Lumps& lump(Batch& batch, Footprints& footprints, Claims& claims, const WorkLimi
   return lumps;
 }
 
-std::vector<rate::FlowPlan> plan_lumps(const Batch& batch, const Claims& claims, rate::Planner& planner) {
-  std::vector<std::vector<const Route*>> routes;
+LikeRoutes routes_of_lumps(const Batch& batch) {
+  LikeRoutes routes;
   for (const std::shared_ptr<Lumps::Class>& like : batch.lumps->classes) {
     routes.emplace_back();
     for (const std::size_t i : like->members) routes.back().push_back(batch.streams[i].route);
   }
+  return routes;
+}
+
+std::vector<rate::FlowPlan> plan_lumps(const LikeRoutes& routes, const Claims& claims,
+                                       rate::Planner& planner) {
   return planner.plans_of(routes, [&](ChannelId id) {
     const std::size_t cell = claims.partition().cell_of(id);
     return rate::Planner::ChannelClass{claims.version_of(cell), &claims.partition().members(cell)};

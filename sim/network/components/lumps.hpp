@@ -32,6 +32,10 @@ struct Lumps {
 bool is_worth_lumping(Batch& batch, Footprints& footprints, const WorkLimits& limits);
 /// Gives the batch's classes for the cells as they are now, after splitting those by its colours.
 Lumps& lump(Batch& batch, Footprints& footprints, Claims& claims, const WorkLimits& limits);
-std::vector<rate::FlowPlan> plan_lumps(const Batch& batch, const Claims& claims, rate::Planner& planner);
+/// These are the routes of each class of a batch.
+using LikeRoutes = std::vector<std::vector<const Route*>>;
+LikeRoutes routes_of_lumps(const Batch& batch);
+std::vector<rate::FlowPlan> plan_lumps(const LikeRoutes& routes, const Claims& claims,
+                                       rate::Planner& planner);
 
 }  // namespace icsim::components

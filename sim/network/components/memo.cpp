@@ -17,7 +17,9 @@ struct OverBudget : std::exception {};
 
 std::size_t size_of(const Solution& solution) {
   std::size_t bytes = solution.arrivals.size() * sizeof(Solution::Arrival);
-  for (const ChannelUse& use : solution.channels) bytes += sizeof use + use.spans.size() * sizeof(Span);
+  bytes += solution.channels.size() * sizeof(ChannelUse);
+  for (const Drawing& drawing : solution.drawings ? *solution.drawings : std::span<const Drawing>())
+    bytes += drawing.shape.size() * sizeof(Span);
   return bytes;
 }
 
@@ -83,11 +85,18 @@ void Memo::number_members(PlacedSolution& placed) {
 
 void Memo::renumber(Solution& solution) const {
   const auto number = [&](std::size_t& id) { id = id == no_index ? id : numbers_[first_channel_of(id)] - 1; };
-  for (Solution::Arrival& arrival : solution.arrivals) number(arrival.delivery.foreign_root);
+  for (Solution::Arrival& arrival : solution.arrivals) {
+    number(arrival.delivery.foreign_root);
+    number(arrival.delivery.stalled_link);
+  }
   for (ChannelUse& use : solution.channels) {
     number(use.channel);
     for (StallCause& cause : use.causes) number(cause.root);
-    for (Span& span : use.spans) number(span.stall_root);
+    for (TaskStall& stall : use.task_stalls) number(stall.root);
+  }
+  for (Drawing& drawing : solution.drawings ? *solution.drawings : std::span<Drawing>()) {
+    std::ranges::for_each(drawing.numbers, number);
+    std::ranges::for_each(drawing.roots, number);
   }
 }
 
@@ -118,21 +127,23 @@ Solution Memo::by_network(std::span<const TimedStream> streams, std::int64_t mos
     budget_.counts.events += player->network().events();
     throw OverBudget();
   };
-  player.emplace(setup_.fidelity, NetworkSetup{footprints_.platform(),
-                                               clock,
-                                               {setup_.track_capacity},
-                                               [&](const Delivery& delivery) {
-                                                 solution.arrivals[delivery.tag] = {clock.now(), delivery};
-                                               },
-                                               false,
-                                               on_progress,
-                                               {},
-                                               &footprints_.bundles()});
+  player.emplace(setup_.fidelity,
+                 NetworkSetup{footprints_.platform(),
+                              clock,
+                              budget_of_component(setup_.has_timeline, footprints_.count_channels(streams)),
+                              [&](const Delivery& delivery) {
+                                solution.arrivals[delivery.tag] = {clock.now(), delivery};
+                              },
+                              false,
+                              on_progress,
+                              {},
+                              &footprints_.bundles()});
   for (const TimedStream& timed : streams) player->play(timed);
   clock.run();
   RunResult result;
   player->network().report(result);
   solution.channels = std::move(result.channels);
+  if (setup_.has_timeline) solution.drawings = std::make_shared<Drawings>(take_drawings(solution.channels));
   solution.packet_hops = result.engine.packet_hops;
   solution.quiet = quiet_after(solution, streams);
   budget_.counts.add_work(result.engine);
@@ -146,7 +157,7 @@ Solution Memo::by_network(std::span<const TimedStream> streams, std::int64_t mos
 
 /// Gives nothing if the streams could deadlock.
 std::optional<Solution> Memo::by_rates(std::span<const TimedStream> streams) {
-  std::optional<Solution> solution = solve_by_rates(footprints_, budget_, streams, setup_.track_capacity);
+  std::optional<Solution> solution = solve_by_rates(footprints_, budget_, streams, setup_.has_timeline);
   if (!solution) return std::nullopt;
   ++budget_.counts.parts_by_rates;
   solution->packet_hops = std::llround(assess(footprints_, streams).packet_hops);

@@ -16,7 +16,7 @@ class Memo {
  public:
   struct Setup {
     Fidelity fidelity = Fidelity::packet;
-    std::size_t track_capacity = 0;
+    bool has_timeline = false;
     std::function<void(Seconds elapsed)> on_progress;
   };
 

@@ -1,6 +1,9 @@
 #include "icsim/network/components/placement.hpp"
 
 #include <algorithm>
+#include <bit>
+
+#include "icsim/core/random.hpp"
 
 namespace icsim::components {
 namespace {
@@ -20,6 +23,7 @@ Placement::Placement(RunContext& context, Memo& memo)
       replay_on_(context.footprints.resource_count()),
       rates_on_(context.footprints.resource_count()),
       rates_({context.footprints.platform(), context.footprints.bundles(), context.clock, context.totals,
+              context.recorder.budget(),
               [this](const Delivery& delivery) { context_.parts.deliver(delivery); },
               [this](std::size_t tag) { leave_rates(tag); }, true,
               [this](std::size_t tag) { context_.parts.depart(tag); }}),
@@ -190,13 +194,29 @@ bool Placement::try_replay(const Group& group, std::string_view obstacle) {
   return true;
 }
 
+/// The recorder keeps the drawings, so their address stays theirs alone.
+void Placement::record(const Replay& replay) {
+  const auto& [solution, channels, tasks] = replay.placed;
+  const bool has_one_task = tasks.size() == 1;
+  const std::span<const TaskId> own_tasks = has_one_task ? std::span<const TaskId>() : tasks;
+  std::uint64_t hash = std::bit_cast<std::uintptr_t>(solution->drawings.get());
+  for (const std::span<const std::size_t> numbers : {std::span<const ChannelId>(channels), own_tasks}) {
+    for (const std::size_t number : numbers) hash = scramble(hash, number);
+  }
+  const auto [series, is_new] = series_.try_emplace(hash);
+  if (is_new) {
+    series->second = context_.recorder.add_series(own_tasks);
+    context_.recorder.place(series->second, solution->drawings, channels);
+  }
+  context_.recorder.add(series->second,
+                        {.start = replay.start, .task = has_one_task ? tasks.front() : no_index});
+}
+
 void Placement::end_replay(Replays::iterator replay) {
   const PlacedSolution& placed = (*replay)->placed;
   const Solution& solution = *placed.solution;
-  context_.totals.add(solution.channels, placed.channels);
-  if (context_.totals.draws(context_.clock.now()))
-    context_.totals.draw(solution.channels, placed.channels,
-                         {.start = (*replay)->start, .tasks = placed.tasks});
+  context_.totals.add(solution.channels, placed.channels, placed.tasks);
+  if (solution.drawings) record(**replay);
   context_.budget.counts.packet_hops += solution.packet_hops;
   context_.budget.admit(solution.approximate);
   std::vector<TimedStream> ended;
@@ -322,9 +342,9 @@ void Placement::focus(std::vector<TimedStream> streams) {
   review_packets();
 }
 
-void Placement::hand_over() {
-  rates_.hand_over();
+Drawings Placement::hand_over() {
   if (rates_.has_swung()) context_.budget.admit(swinging_backlogs);
+  return rates_.hand_over();
 }
 
 }  // namespace icsim::components

@@ -27,8 +27,8 @@ class Placement {
   void links_changed(std::span<const std::size_t> links);
   /// Moves whatever is under way as packets for a while, so that the timeline shows single stalls.
   void focus(std::vector<TimedStream> streams);
-  /// Adds the counters that are still with the rate network.
-  void hand_over();
+  /// Adds the counters that are still with the rate network, and gives its timelines.
+  Drawings hand_over();
   std::int64_t rate_steps() const { return rates_.steps(); }
 
  private:
@@ -54,6 +54,7 @@ class Placement {
   std::string_view why_packets(const Group& group, bool& is_mixed);
   void place(Group group, bool must_run_live);
   bool try_replay(const Group& group, std::string_view obstacle);
+  void record(const Replay& replay);
   void end_replay(Replays::iterator replay);
   void move_as_rates(const std::vector<TimedStream>& streams);
   void move_as_packets(std::vector<TimedStream> streams);
@@ -64,6 +65,8 @@ class Placement {
   RunContext& context_;
   Memo& memo_;
   Replays replays_;
+  /// These are the recorder's series of replays, by a hash of their solutions and places.
+  std::unordered_map<std::uint64_t, std::size_t> series_;
   /// By resource: the replay that holds it, and how many streams cross it as live rates.
   std::vector<std::optional<Replays::iterator>> replay_on_;
   std::vector<std::uint32_t> rates_on_;

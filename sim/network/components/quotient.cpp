@@ -224,7 +224,7 @@ std::vector<std::vector<std::size_t>> Quotient::classes_of(std::span<const Colou
   return classes;
 }
 
-std::vector<ChannelId> roots_along(Footprints& footprints, std::span<const TimedStream> streams,
+std::vector<ChannelId> roots_along(Footprints& footprints, std::span<const Route* const> routes,
                                    std::span<const ChannelId> stalled, std::span<const ChannelId> roots) {
   std::vector<ChannelId> channels(roots.begin(), roots.end());
   channels.insert(channels.end(), stalled.begin(), stalled.end());
@@ -234,17 +234,22 @@ std::vector<ChannelId> roots_along(Footprints& footprints, std::span<const Timed
   const auto follow = [&](const Path& path) {
     bool has_spread = false;
     ChannelId root = no_index;
+    bool crosses_root = false;
     for (const Hop& hop : boost::adaptors::reverse(path.hops)) {
       if (!numbering.has(hop.channel)) continue;
-      ChannelId& own = found[numbering.of(hop.channel)];
+      const std::size_t place = numbering.of(hop.channel);
+      ChannelId& own = found[place];
       has_spread = has_spread || (own == no_index && root != no_index);
-      root = own = own == no_index ? root : own;
+      if (own == no_index) own = root;
+      // A link that many paths share has one of their roots, which must not replace this path's own.
+      if (!crosses_root || place < roots.size()) root = own;
+      crosses_root = crosses_root || place < roots.size();
     }
     return has_spread;
   };
   for (bool has_spread = true; std::exchange(has_spread, false);) {
-    for (const TimedStream& timed : streams) {
-      for (const Path& path : timed.stream.route->paths) has_spread = follow(path) || has_spread;
+    for (const Route* route : routes) {
+      for (const Path& path : route->paths) has_spread = follow(path) || has_spread;
     }
   }
   // A merge or a multicast also passes a stall from one branch to another, which no single path shows.

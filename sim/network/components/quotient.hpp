@@ -45,7 +45,7 @@ Colour role_of(const Footprint::Crossing& crossing);
 
 /// Gives each stalled channel a root that its own streams lead to, directly or through other stalled
 /// channels.
-std::vector<ChannelId> roots_along(Footprints& footprints, std::span<const TimedStream> streams,
+std::vector<ChannelId> roots_along(Footprints& footprints, std::span<const Route* const> routes,
                                    std::span<const ChannelId> stalled, std::span<const ChannelId> roots);
 
 }  // namespace icsim::components

@@ -14,13 +14,15 @@ using Classes = std::vector<std::vector<std::size_t>>;
 /// A rate network with a clock and totals of its own.
 class RateBench {
  public:
-  RateBench(Footprints& footprints, std::span<const TimedStream> streams, std::size_t track_capacity)
+  RateBench(Footprints& footprints, std::span<const TimedStream> streams, bool has_timeline)
       : footprints_(footprints),
         streams_(streams),
-        totals_({track_capacity}),
+        has_timeline_(has_timeline),
         solution_{std::vector<Solution::Arrival>(streams.size())},
         network_(
-            {footprints.platform(), footprints.bundles(), clock_, totals_, [this](const Delivery& delivery) {
+            {footprints.platform(), footprints.bundles(), clock_, totals_,
+             budget_of_component(has_timeline, has_timeline ? footprints.resources_of(streams).size() : 0),
+             [this](const Delivery& delivery) {
                solution_.arrivals[delivery.tag] = {clock_.now(), delivery};
              }}) {}
 
@@ -50,13 +52,16 @@ class RateBench {
 
   Solution finish(Budget& budget) {
     clock_.run();
-    network_.hand_over([this](std::span<const ChannelId> stalled, std::span<const ChannelId> roots) {
-      return roots_along(footprints_, streams_, stalled, roots);
-    });
-    RunResult result;
+    std::vector<const Route*> routes;
+    routes.reserve(streams_.size());
+    for (const TimedStream& timed : streams_) routes.push_back(timed.stream.route);
+    Drawings drawings =
+        network_.hand_over([&](std::span<const ChannelId> stalled, std::span<const ChannelId> roots) {
+          return roots_along(footprints_, routes, stalled, roots);
+        });
+    if (has_timeline_) solution_.drawings = std::make_shared<Drawings>(std::move(drawings));
     solution_.quiet = solution_.last_arrival();
-    totals_.report(result, solution_.quiet);
-    solution_.channels = std::move(result.channels);
+    solution_.channels = totals_.report();
     for (const std::vector<std::size_t>& members : classes_) share_arrival(members);
     if (network_.has_swung()) solution_.approximate = swinging_backlogs;
     budget.counts.events += network_.steps();
@@ -84,8 +89,8 @@ class RateBench {
     });
   }
 
-  /// Gives the root of the stream's worst stall, unless that is on its own route.
-  std::size_t foreign_root_of(const Stream& stream) const {
+  /// Notes the stream's own worst link, and the root of its stalls unless that is on its route.
+  void find_worst_link(const Stream& stream, Delivery& delivery) const {
     const std::vector<Footprint::Crossing>& crossings = footprints_.of(*stream.route).crossings;
     const ChannelUse* worst = nullptr;
     for (const Footprint::Crossing& crossing : crossings) {
@@ -94,9 +99,12 @@ class RateBench {
       if (use == solution_.channels.end() || use->channel != number || use->causes.empty()) continue;
       if (worst == nullptr || use->stalled > worst->stalled) worst = &*use;
     }
-    if (worst == nullptr) return no_index;
+    delivery.foreign_root = no_index;
+    if (worst == nullptr) return;
+    delivery.stalled_link = first_channel_of(worst->channel);
     const ChannelId root = first_channel_of(worst->causes.front().root);
-    return std::ranges::binary_search(crossings, root, {}, &Footprint::Crossing::channel) ? no_index : root;
+    if (!std::ranges::binary_search(crossings, root, {}, &Footprint::Crossing::channel))
+      delivery.foreign_root = root;
   }
 
   void share_arrival(const std::vector<std::size_t>& members) {
@@ -104,12 +112,13 @@ class RateBench {
     for (const std::size_t i : members) {
       Delivery& own = (solution_.arrivals[i] = of_class).delivery;
       own.tag = i;
-      if (own.stalled > Seconds()) own.foreign_root = foreign_root_of(streams_[i].stream);
+      if (own.stalled > Seconds()) find_worst_link(streams_[i].stream, own);
     }
   }
 
   Footprints& footprints_;
   std::span<const TimedStream> streams_;
+  bool has_timeline_;
   Clock clock_;
   LinkTotals totals_;
   Solution solution_;
@@ -119,14 +128,14 @@ class RateBench {
 };
 
 std::optional<Solution> solve_quotient(Footprints& footprints, Budget& budget,
-                                       std::span<const TimedStream> streams, std::size_t track_capacity) {
+                                       std::span<const TimedStream> streams, bool has_timeline) {
   const std::size_t most_classes = streams.size() / least_saving;
   const Quotient quotient = Quotient::alone(footprints, streams, most_classes);
   std::size_t hops = 0;
   for (const TimedStream& timed : streams) hops += footprints.of(*timed.stream.route).hops;
   if (quotient.stream_classes > most_classes || (!quotient.is_stable && !budget.needs_lumping(0, hops)))
     return std::nullopt;
-  RateBench bench(footprints, streams, track_capacity);
+  RateBench bench(footprints, streams, has_timeline);
   // Like links in a row, such as those of a torus' ring, would feed themselves as one wide link.
   if (!bench.add_classes(quotient)) return std::nullopt;
   ++(quotient.is_stable ? budget.counts.parts_by_quotient : budget.counts.parts_lumped);
@@ -138,12 +147,12 @@ std::optional<Solution> solve_quotient(Footprints& footprints, Budget& budget,
 }  // namespace
 
 std::optional<Solution> solve_by_rates(Footprints& footprints, Budget& budget,
-                                       std::span<const TimedStream> streams, std::size_t track_capacity) {
+                                       std::span<const TimedStream> streams, bool has_timeline) {
   if (streams.size() >= budget.limits().streams_in_quotient) {
-    if (std::optional<Solution> solution = solve_quotient(footprints, budget, streams, track_capacity))
+    if (std::optional<Solution> solution = solve_quotient(footprints, budget, streams, has_timeline))
       return solution;
   }
-  RateBench bench(footprints, streams, track_capacity);
+  RateBench bench(footprints, streams, has_timeline);
   if (!bench.add_each() && !footprints.has_copies()) return std::nullopt;
   return bench.finish(budget);
 }

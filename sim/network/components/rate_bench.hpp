@@ -13,6 +13,6 @@ namespace icsim::components {
 /// Solves one component alone as rates, on a clock of its own. Where its streams fall into few classes it
 /// solves their Quotient. The streams' tags are their positions. It gives nothing if they could deadlock.
 std::optional<Solution> solve_by_rates(Footprints& footprints, Budget& budget,
-                                       std::span<const TimedStream> streams, std::size_t track_capacity);
+                                       std::span<const TimedStream> streams, bool has_timeline);
 
 }  // namespace icsim::components

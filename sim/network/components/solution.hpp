@@ -8,6 +8,7 @@
 
 #include "icsim/network/channel_numbers.hpp"
 #include "icsim/network/network.hpp"
+#include "icsim/network/track_recorder.hpp"
 
 namespace icsim::components {
 
@@ -29,6 +30,8 @@ struct Solution {
   std::string approximate;
   /// Its numbers stand for single channels, and not for whole bundles.
   bool is_by_packets = false;
+  /// These are the timelines of its channels. It is null in a run that has none.
+  std::shared_ptr<Drawings> drawings;
 
   Seconds last_arrival() const { return std::ranges::max(arrivals, {}, &Arrival::time).time; }
 };
@@ -41,8 +44,9 @@ struct PlacedSolution {
 
   Solution::Arrival arrival(std::size_t stream) const {
     Solution::Arrival placed = solution->arrivals[stream];
-    std::size_t& root = placed.delivery.foreign_root;
-    if (root != no_index && !channels.empty()) root = first_channel_of(channels[root]);
+    for (std::size_t* id : {&placed.delivery.foreign_root, &placed.delivery.stalled_link}) {
+      if (*id != no_index) *id = first_channel_of(translate(channels, *id));
+    }
     return placed;
   }
 };

@@ -174,9 +174,7 @@ bool can_afford_packets(Footprints& footprints, const Budget& budget, std::span<
   if (!budget.may_try_packets(assessment.packet_events)) return false;
   if (obstacle != too_short) return true;
   // Short streams end before they could be skipped, so what they cost is known, and no try need be wasted.
-  std::size_t ports = 0;
-  for (const Resource resource : footprints.resources_of(streams))
-    ports += resource < footprints.platform().channels().size() ? footprints.bundles().width_of(resource) : 0;
+  const std::size_t ports = footprints.count_channels(streams);
   const double slowness = std::clamp(static_cast<double>(ports) / ports_in_cache, 1.0, most_slowness);
   return assessment.packet_events * slowness <= static_cast<double>(budget.packet_events_left());
 }

@@ -90,9 +90,11 @@ Delivery Flights::finish(std::size_t index) {
   for (std::size_t i = 0; i < ports.size(); ++i) {
     const Seconds stalled = ports[i]->meter().stalled(flight.lands_at) - flight.stalled_before[i];
     if (stalled <= delivery.stalled) continue;
-    const std::size_t root = ports[i]->meter().main_root();
-    delivery = {flight.tag, stalled,
-                std::ranges::binary_search(ports, root, {}, &Port::id) ? no_index : root};
+    const std::size_t root = ports[i]->meter().main_root_of(flight.legs.front()->task);
+    delivery = {.tag = flight.tag,
+                .stalled = stalled,
+                .foreign_root = std::ranges::binary_search(ports, root, {}, &Port::id) ? no_index : root,
+                .stalled_link = ports[i]->id()};
   }
   const Junction* returned = nullptr;
   for (Leg* leg : flight.legs) {

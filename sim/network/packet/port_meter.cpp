@@ -17,24 +17,31 @@ PortMeter::PortMeter(ChannelId id, const Channel& channel, const TrackBudget& tr
 // whose credit ended the stall. In a smaller one, that packet's wait explains no more than its own length.
 void PortMeter::count_stall(Picoseconds duration, const Holdup& holdup) {
   const std::size_t root = covers_bdp_ || holdup.root != no_index ? leading_root_ : no_index;
-  if (root != downstream_root_) {
-    blame(downstream_root_, std::exchange(passed_on_, {}));
+  if (root != downstream_root_ || task_ != stalled_task_) {
+    settle_blame();
     downstream_root_ = root;
+    stalled_task_ = task_;
   }
   Picoseconds passed_on;
   if (downstream_root_ != no_index) passed_on = covers_bdp_ ? duration : std::min(duration, holdup.waited);
   passed_on_ += passed_on;
   own_ += duration - passed_on;
   root_ = passed_on * 2 > duration ? downstream_root_ : id_;
+  if (!timeline_) return;
+  timeline_->blame(downstream_root_, passed_on);
+  timeline_->blame(id_, duration - passed_on);
 }
 
-void PortMeter::blame(std::size_t root, Picoseconds duration) const {
+void PortMeter::blame(TaskId task, std::size_t root, Picoseconds duration) const {
   if (duration == Picoseconds()) return;
-  std::vector<Blame>& all = books_->stalls_by_root;
-  auto known = std::ranges::find(all, root, &Blame::root);
-  if (known == all.end()) known = all.insert(known, {root});
-  known->total += duration;
+  auto& all = books_->stalls_by_root;
+  auto known = std::ranges::find(all, root, &std::pair<std::size_t, Picoseconds>::first);
+  if (known == all.end()) known = all.emplace(known, root, Picoseconds());
+  known->second += duration;
+  books_->since_mark[{task, root}] += duration;
 }
+
+void PortMeter::blame(std::size_t root, Picoseconds duration) const { blame(stalled_task_, root, duration); }
 
 void PortMeter::settle_blame() {
   blame(downstream_root_, std::exchange(passed_on_, {}));
@@ -43,35 +50,47 @@ void PortMeter::settle_blame() {
 
 std::size_t PortMeter::main_root() {
   settle_blame();
-  return books_->stalls_by_root.empty() ? root_
-                                        : std::ranges::max(books_->stalls_by_root, {}, &Blame::total).root;
+  const auto& all = books_->stalls_by_root;
+  return all.empty() ? root_ : std::ranges::max(all, {}, &std::pair<std::size_t, Picoseconds>::second).first;
+}
+
+std::size_t PortMeter::main_root_of(TaskId task) {
+  settle_blame();
+  std::vector<ChannelTime> own;
+  for (const Blames* blames : {&books_->before_mark, &books_->since_mark}) {
+    for (auto each = blames->lower_bound({task, 0}); each != blames->end() && each->first.first == task;
+         ++each)
+      add_time(own, each->first.second, to_seconds(each->second));
+  }
+  return own.empty() ? main_root() : std::ranges::max(own, {}, &ChannelTime::time).channel;
 }
 
 void PortMeter::mark(Picoseconds now) {
   settle_blame();
   books_->mark = reading(now);
   books_->payload_at_mark = payload_;
-  for (Blame& each : books_->stalls_by_root) each.at_mark = each.total;
+  for (const auto& [key, time] : books_->since_mark) books_->before_mark[key] += time;
+  books_->since_mark.clear();
   if (timeline_) timeline_->mark(now);
 }
 
-/// Returns the main root.
-std::size_t PortMeter::blame_like_since_mark(Picoseconds duration) {
+Span PortMeter::blame_like_since_mark(Picoseconds duration) {
+  Span skipped;
   settle_blame();
-  const auto recent = [](const Blame& each) { return each.total - each.at_mark; };
+  Blames recent = books_->since_mark;
+  if (recent.empty()) recent[{task_, root_}] = duration;
   Picoseconds all;
-  for (const Blame& each : books_->stalls_by_root) all += recent(each);
-  const std::size_t main =
-      all > Picoseconds() ? std::ranges::max(books_->stalls_by_root, {}, recent).root : root_;
-  Picoseconds left = duration;
-  for (Blame& each : books_->stalls_by_root) {
-    const Picoseconds share(
-        all > Picoseconds() ? static_cast<std::int64_t>(duration.real() * (recent(each) / all)) : 0);
-    each.total += share;
-    left -= share;
+  for (const auto& [key, time] : recent) all += time;
+  // Each takes its share of what is left, so that the last leaves nothing.
+  for (const auto& [key, time] : recent) {
+    const Picoseconds share =
+        time == all ? duration : Picoseconds(std::llround(duration.real() * (time / all)));
+    duration -= share;
+    all -= time;
+    blame(key.first, key.second, share);
+    if (share > Picoseconds()) skipped.blame(key.second, mean(share));
   }
-  blame(main, left);
-  return main;
+  return skipped;
 }
 
 void PortMeter::skip(Picoseconds now, Picoseconds duration, const PortState& port) {
@@ -88,15 +107,13 @@ void PortMeter::skip(Picoseconds now, Picoseconds duration, const PortState& por
   // The payload gives the busy time exactly, which leaves only the split of the rest to the measurement.
   const Picoseconds stalled(
       was_stalled > 0 ? std::llround((all - busy.real()) * was_stalled / (was_stalled + was_idle)) : 0);
-  const std::size_t root = stalled > Picoseconds() ? blame_like_since_mark(stalled) : no_index;
+  Span skipped = stalled > Picoseconds() ? blame_like_since_mark(stalled) : Span();
   payload_ += payload;
   books.skipped_busy += busy;
   books.skipped_stall += stalled;
   if (!timeline_) return;
-  TimeSplit split;
-  split[Activity::wire] = mean(busy);
-  split[Activity::stall] = mean(stalled);
-  timeline_->skip(reading(now), port.busy_ahead, duration, split, root);
+  skipped.split[Activity::wire] = mean(busy);
+  timeline_->skip(reading(now), port.busy_ahead, duration, std::move(skipped));
 }
 
 ChannelUse PortMeter::finish() {
@@ -106,7 +123,10 @@ ChannelUse PortMeter::finish() {
                  .busy = mean(busy_ + books_->skipped_busy),
                  .stalled = mean(stalled_ + books_->skipped_stall)};
   if (timeline_) use.spans = timeline_->finish(reading(observed_at_));
-  for (const Blame& each : books_->stalls_by_root) use.causes.push_back({each.root, mean(each.total)});
+  for (const auto& [root, time] : books_->stalls_by_root) use.causes.push_back({root, mean(time)});
+  for (const auto& [key, time] : books_->since_mark) books_->before_mark[key] += time;
+  for (const auto& [key, time] : books_->before_mark)
+    use.task_stalls.push_back({key.first, key.second, mean(time)});
   std::ranges::stable_sort(use.causes, std::greater(), &StallCause::time);
   return use;
 }

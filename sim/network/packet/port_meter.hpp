@@ -1,5 +1,7 @@
 #pragma once
 
+#include <boost/container/flat_map.hpp>
+
 #include "icsim/network/packet/lane.hpp"
 #include "icsim/network/packet/port_timeline.hpp"
 #include "icsim/platform/platform.hpp"
@@ -24,7 +26,8 @@ class PortMeter {
   void count_packet(const Packet& packet, Picoseconds duration) {
     payload_ += packet.payload;
     busy_ += duration;
-    if (timeline_) timeline_->note_packet(packet.leg->task, packet.lane->in_flight());
+    task_ = packet.leg->task;
+    if (timeline_) timeline_->note_packet(task_, packet.lane->in_flight());
   }
   void count_level(Bytes buffered) {
     if (timeline_) timeline_->note_level(buffered);
@@ -51,6 +54,8 @@ class PortMeter {
   }
   /// The root of most of its stalls so far.
   std::size_t main_root();
+  /// Gives the same for the stalls of one task, unless it has had none.
+  std::size_t main_root_of(TaskId task);
 
   /// Starts the stretch that `skip` takes as its model.
   void mark(Picoseconds now);
@@ -68,15 +73,15 @@ class PortMeter {
   ChannelUse finish();
 
  private:
-  struct Blame {
-    std::size_t root = 0;
-    Picoseconds total;
-    Picoseconds at_mark;
-  };
+  /// These are stalled times by task and root.
+  using Blames = boost::container::flat_map<std::pair<TaskId, std::size_t>, Picoseconds>;
   /// What no packet touches, kept out of the port's cache lines.
   struct Books {
     std::size_t sub_links = 0;
-    std::vector<Blame> stalls_by_root;
+    /// These are in the order in which the roots first appeared.
+    std::vector<std::pair<std::size_t, Picoseconds>> stalls_by_root;
+    Blames before_mark;
+    Blames since_mark;
     PortTimeline::Reading mark;
     Bytes payload_at_mark;
     Bytes payload_to_skip;
@@ -89,9 +94,11 @@ class PortMeter {
     return stalled_ + (now - observed_at_) * stalled_sub_links_;
   }
   PortTimeline::Reading reading(Picoseconds now) const { return {now, busy_, stalled_until(now), root_}; }
+  void blame(TaskId task, std::size_t root, Picoseconds duration) const;
   void blame(std::size_t root, Picoseconds duration) const;
   void settle_blame();
-  std::size_t blame_like_since_mark(Picoseconds duration);
+  /// Gives a span with those stalls and their causes.
+  Span blame_like_since_mark(Picoseconds duration);
 
   std::unique_ptr<PortTimeline> timeline_;
   std::size_t leading_root_ = no_index;
@@ -110,6 +117,9 @@ class PortMeter {
   /// Stalls not yet in the books: those of `downstream_root_`, and its own.
   Picoseconds passed_on_;
   Picoseconds own_;
+  /// A stall counts for the task of the last packet sent. Those not yet in the books are of `stalled_task_`.
+  TaskId task_ = 0;
+  TaskId stalled_task_ = 0;
   std::unique_ptr<Books> books_;
 };
 

@@ -27,12 +27,16 @@ class PortTimeline {
   void note_level(Bytes buffered) { fresh_buffered_ = std::max(fresh_buffered_, buffered); }
   /// After the port has acted: `busy_ahead` of its sending lies between now and `busy_until`.
   void record(const Reading& reading, bool is_stalled, Picoseconds busy_ahead, Picoseconds busy_until);
+  /// A sub-link's stall has ended, and so much of it had this root.
+  void blame(std::size_t root, Picoseconds duration);
 
   /// Starts the stretch that a skip takes as its model.
   void mark(Picoseconds now) { model_ = {.start = to_seconds(now), .merged = 0}; }
   /// Ends the open span before the skip, and opens it again after.
   void skip(const Reading& reading, Picoseconds busy_ahead, Picoseconds duration, const TimeSplit& split,
             std::size_t stall_root);
+  /// Does the same for a stretch whose sums and causes are those of `skipped`.
+  void skip(const Reading& reading, Picoseconds busy_ahead, Picoseconds duration, Span skipped);
   std::vector<Span> finish(Reading reading);
 
  private:
@@ -40,8 +44,14 @@ class PortTimeline {
 
   void notice_idleness(const Reading& reading);
   void change_state(State state, const Reading& reading);
+  void close(Span span, Picoseconds unblamed);
 
   SpanTrack track_;
+  /// A stall's root is known only when it ends, so a span that ends in mid-stall waits here with the time
+  /// that is still unblamed, and so do all after it.
+  std::vector<std::pair<Span, Picoseconds>> waiting_;
+  /// So much of the open span's stalls has been blamed.
+  Picoseconds blamed_;
   std::size_t sub_links_;
   const Picoseconds& skipped_;
   State state_ = State::idle;

@@ -66,16 +66,19 @@ void close_accounts(Transit& transit) {
 
 }  // namespace
 
-Component::Component(Transits transits, Seconds now, LinkTotals& totals)
+Component::Component(Transits transits, Seconds now, bool has_timeline)
     : transits_(std::move(transits)),
       graph_(pointers_to(transits_)),
       coarseness_(coarseness_of(graph_)),
       solver_(graph_, static_cast<int>(std::max(least_sweeps, most_sweeps / coarseness_))),
-      totals_(totals),
+      has_timeline_(has_timeline),
       now_(now),
       changed_at_(now),
       step_end_(now) {
   for (Wire* wire : graph_.wires) wire->component = this;
+  const auto leader_of = [](const std::shared_ptr<Transit>& transit) { return transit->leader; };
+  if (std::ranges::adjacent_find(transits_, std::not_equal_to(), leader_of) == transits_.end())
+    leader_ = transits_.front()->leader;
 }
 
 Component::Limits Component::limits() {
@@ -96,7 +99,7 @@ Component::Limits Component::limits() {
       continue;
     }
     if (transit->stalled_before.empty()) {
-      for (const Wire* wire : transit->plan->wires) transit->stalled_before.push_back(wire->stalled);
+      for (const Wire* wire : transit->plan->wires) transit->stalled_before.push_back(wire->use.stalled);
       changed_at_ = now_;
     }
     if (transit->next_passage > now_ && transit->next_passage != unknown)
@@ -126,8 +129,38 @@ Component::Limits Component::limits() {
 void Component::note_tasks() const {
   for (const std::shared_ptr<Transit>& transit : transits_) {
     if (transit->start > now_ || transit->ends <= now_) continue;
-    for (Wire* wire : transit->plan->wires) wire->state.task = transit->task;
+    for (Wire* wire : transit->plan->wires) {
+      WireState& state = wire->state;
+      state.has_several_tasks =
+          state.has_several_tasks || (state.task != no_index && state.task != transit->task);
+      state.task = state.has_several_tasks ? no_index : transit->task;
+    }
   }
+}
+
+/// The operations on a wire share its stalls as they share its rate.
+void Component::share_stalls(Seconds duration) {
+  const auto stalls = [](const Wire* wire) { return wire->state.stalled > 0; };
+  if (leader_) {
+    for (Wire* wire : graph_.wires) {
+      if (stalls(wire)) wire->blame(*leader_, duration, 1);
+    }
+    return;
+  }
+  const auto for_each_stalled_flow = [&](auto visit) {
+    for (const std::shared_ptr<Transit>& transit : transits_) {
+      if (transit->is_retired || transit->start > now_ || std::ranges::none_of(transit->plan->wires, stalls))
+        continue;
+      // Flows that all stand still share equally.
+      for_each_flow(*transit, [&](Wire& wire, Volume /*size*/, const FlowState& state) {
+        if (stalls(&wire)) visit(*transit, wire, state.rate + Rate(1));
+      });
+    }
+  };
+  for_each_stalled_flow([](const Transit& /*transit*/, Wire& wire, Rate rate) { wire.state.shared += rate; });
+  for_each_stalled_flow([&](const Transit& transit, Wire& wire, Rate rate) {
+    wire.blame(transit.leader, duration, rate / wire.state.shared);
+  });
 }
 
 /// Says whether a tail passes a port within the solved step, or a sender changes its rate by so much that the
@@ -184,7 +217,7 @@ void Component::plan() {
   }
   is_steady_ = agrees && solver_.is_steady();
   solver_.describe_wires();
-  if (totals_.budget().capacity > 0) note_tasks();
+  if (has_timeline_) note_tasks();
 
   const Tails tails{graph_, solver_, now_, step_};
   Seconds last_end = now_;
@@ -242,8 +275,9 @@ void Component::commit(Seconds time) {
         wire->state.stalled = std::clamp(1 - wire->state.busy, 0.0, wire->state.stalled);
         wire->state.stalled_by_buffer = std::min(wire->state.stalled_by_buffer, wire->state.stalled);
       }
-      wire->record(now_, duration, totals_);
+      wire->record(now_, duration);
     }
+    if (duration > Seconds()) share_stalls(duration);
   }
   for (const std::shared_ptr<Transit>& transit : is_whole ? Transits() : transits_)
     forget_tails_after(time, *transit);
@@ -266,7 +300,7 @@ Component::Transits Component::disband() {
   for (Wire* wire : graph_.wires) {
     wire->component = nullptr;
     if (wire->users > 0) continue;
-    wire->close_span(totals_);
+    wire->close_span();
     for (Port& port : wire->ports) port.allowance = unlimited;
   }
   std::erase_if(transits_, [](const std::shared_ptr<Transit>& transit) { return transit->is_retired; });

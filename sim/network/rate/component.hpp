@@ -15,7 +15,7 @@ class Component {
  public:
   using Transits = std::vector<std::shared_ptr<Transit>>;
 
-  Component(Transits transits, Seconds now, LinkTotals& totals);
+  Component(Transits transits, Seconds now, bool has_timeline);
 
   /// Solves the next step, and sets `ends` and `arrives` of the transits that end in it.
   void plan();
@@ -53,13 +53,16 @@ class Component {
   Seconds wait_for_wires(Seconds last_end);
   void keep_order(const FlowGraph::Queue& queue, Seconds sending);
   void note_tasks() const;
+  void share_stalls(Seconds duration);
 
   Transits transits_;
   FlowGraph graph_;
   /// A component with very many flows takes steps this many times as long.
   double coarseness_;
   Solver solver_;
-  LinkTotals& totals_;
+  bool has_timeline_;
+  /// All its streams are of this operation, if there is only one.
+  std::optional<TaskId> leader_;
   Seconds now_;
   Seconds changed_at_;
   /// The length that the rates are means over, and when the step ends, which is sooner if all streams do.

@@ -13,12 +13,15 @@ Delivery delivery_of(const Transit& transit, Seconds step_start) {
   Delivery delivery{transit.tag};
   for (std::size_t i = 0; i < transit.stalled_before.size(); ++i) {
     const Wire& wire = *wires[i];
-    const Seconds stalled =
-        wire.stalled + (transit.ends - step_start) * wire.state.stalled - transit.stalled_before[i];
+    const Seconds uncounted = (transit.ends - step_start) * wire.state.stalled;
+    const Seconds stalled = wire.use.stalled + uncounted - transit.stalled_before[i];
     if (stalled <= delivery.stalled) continue;
-    const Wire* root = wire.state.root != nullptr ? wire.state.root : wire.last_root;
+    const Wire* root = wire.main_root(transit.leader, uncounted);
     const bool is_foreign = root != nullptr && std::ranges::find(wires, root) == wires.end();
-    delivery = {transit.tag, stalled, is_foreign ? root->channels.front() : no_index};
+    delivery = {.tag = transit.tag,
+                .stalled = stalled,
+                .foreign_root = is_foreign ? root->channels.front() : no_index,
+                .stalled_link = wire.channels.front()};
   }
   delivery.time = transit.arrives;
   return delivery;
@@ -84,8 +87,8 @@ Bytes cut_at_receivers(Transit& transit, Seconds now) {
 std::shared_ptr<Transit> RateNetwork::make_transit(const Entry& entry) const {
   const Stream& stream = entry.stream;
   const FlowPlan& plan = *entry.plan;
-  auto transit =
-      std::make_shared<Transit>(Transit{&plan, entry.start, stream.task, stream.tag, stream.is_slice});
+  auto transit = std::make_shared<Transit>(Transit{&plan, entry.start, stream.task, stream.tag,
+                                                   stream.is_slice, setup_.totals.leader_of(stream.task)});
   std::vector<std::int64_t> dealt;
   deal(plan.strands, pieces_to_cover(stream.size, plan.unit), stream.salt, dealt);
   Bytes left = stream.size;
@@ -100,6 +103,7 @@ std::shared_ptr<Transit> RateNetwork::make_transit(const Entry& entry) const {
   }
   for (Wire* wire : plan.wires) {
     ++wire->users;
+    wire->start_track(setup_.track_budget);
     if (!setup_.has_backpressure && wire->window > moved(wire->capacity, wire->round_trip))
       wire->window = boundless;
   }
@@ -141,7 +145,8 @@ bool RateNetwork::regroup(Transits transits, Seconds now) {
   }
   bool has_cycle = false;
   for (Transits& group : groups) {
-    const auto component = std::make_shared<Component>(std::move(group), now, setup_.totals);
+    const auto component =
+        std::make_shared<Component>(std::move(group), now, setup_.track_budget.capacity > 0);
     places_[component.get()] = components_.insert(components_.end(), component);
     has_cycle = has_cycle || component->has_cycle();
     advance(component);
@@ -262,33 +267,38 @@ void RateNetwork::follow_health() {
   regroup(std::move(transits), setup_.clock.now());
 }
 
-void RateNetwork::hand_over(const RootLocator& locate) {
-  struct Stalls {
-    const Wire* root = nullptr;
-    std::vector<ChannelId> channels;
-    std::vector<Seconds> times;
+Drawings RateNetwork::hand_over(const RootLocator& locate) {
+  struct Blamed {
+    std::vector<ChannelId> stalled;
+    /// Each of those gets one bundle of the root, and they are handed out in the same order.
+    std::vector<ChannelId> members;
+    std::size_t next = 0;
   };
-  std::vector<Stalls> all;
-  std::unordered_map<const Wire*, std::size_t> by_root;
-  for (Wire& wire : planner_.wires()) {
-    wire.hand_over(setup_.totals);
-    for (const auto& [root, time] : std::exchange(wire.blames, {})) {
-      const auto [place, is_new] = by_root.try_emplace(root, all.size());
-      Stalls& stalls = is_new ? all.emplace_back(Stalls{root}) : all[place->second];
-      std::ranges::copy(wire.channels, std::back_inserter(stalls.channels));
-      stalls.times.resize(stalls.channels.size(), time);
+  std::unordered_map<const Wire*, Blamed> by_root;
+  for (const Wire& wire : planner_.wires()) {
+    for (const Wire* root : wire.roots) {
+      if (root != &wire) std::ranges::copy(wire.channels, std::back_inserter(by_root[root].stalled));
     }
   }
-  const Bundles& bundles = setup_.bundles;
-  for (const auto& [root, channels, times] : all) {
-    const std::vector<ChannelId> roots =
-        locate && root->channels.size() > 1
-            ? locate(channels, root->channels)
-            : nearest_roots(setup_.platform, bundles, channels, root->channels);
-    for (std::size_t i = 0; i < channels.size(); ++i)
-      setup_.totals.add(std::array{ChannelUse{.channel = number_of_bundle(bundles, channels[i]),
-                                              .causes = {{number_of_bundle(bundles, roots[i]), times[i]}}}});
+  for (auto& [root, blamed] : by_root) {
+    blamed.members = locate && root->channels.size() > 1
+                         ? locate(blamed.stalled, root->channels)
+                         : nearest_roots(setup_.platform, setup_.bundles, blamed.stalled, root->channels);
   }
+  Drawings drawings;
+  for (Wire& wire : planner_.wires()) {
+    std::vector<std::size_t> own_roots;
+    for (const ChannelId own : wire.channels) {
+      for (const Wire* root : wire.roots) {
+        Blamed* blamed = root != &wire ? &by_root[root] : nullptr;
+        own_roots.push_back(
+            number_of_bundle(setup_.bundles, blamed != nullptr ? blamed->members[blamed->next++] : own));
+      }
+    }
+    if (std::optional<Drawing> drawing = wire.hand_over(std::move(own_roots), setup_.totals))
+      drawings.push_back(std::move(*drawing));
+  }
+  return drawings;
 }
 
 }  // namespace icsim::rate

@@ -16,6 +16,8 @@ class RateNetwork {
     const Bundles& bundles;
     Clock& clock;
     LinkTotals& totals;
+    /// This is for the timeline of each bundle.
+    TrackBudget track_budget;
     std::function<void(const Delivery&)> on_delivery;
     /// Called when a stream has left all its links, which may be before or after it is delivered.
     std::function<void(std::size_t tag)> on_leaving;
@@ -47,8 +49,9 @@ class RateNetwork {
   std::vector<Unsent> take_back(std::span<Wire* const> wires = {});
   /// Reads the health of every link again. The streams must have been recalled.
   void follow_health();
-  /// Adds the wires' counters to the totals. Without a locator, each bundle of a class gets its nearest root.
-  void hand_over(const RootLocator& locate = {});
+  /// Adds the wires' counters to the totals once all streams have ended, and gives their timelines. Without a
+  /// locator, each bundle of a class gets its nearest root.
+  Drawings hand_over(const RootLocator& locate = {});
 
   std::int64_t steps() const { return steps_; }
   /// Says whether backlogs have swung for so long that finish times hang on small differences.

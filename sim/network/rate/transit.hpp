@@ -39,6 +39,8 @@ struct Transit {
   std::size_t tag = 0;
   /// Its sender is still to be told when its tails have left.
   bool reports_departure = false;
+  /// Its stalls count for this task, which is the first of its operation.
+  TaskId leader = 0;
   std::vector<StrandState> strands;
   /// By the plan's wires: how long each had stalled at `start`. It is empty until then.
   std::vector<Seconds> stalled_before;

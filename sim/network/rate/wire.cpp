@@ -28,9 +28,44 @@ Bytes Wire::per_sub_link(Volume volume) const {
   return std::clamp(Bytes(static_cast<std::int64_t>(volume.value() * wire_bytes_)), full_packet_, most_held_);
 }
 
-void Wire::record(Seconds start, Seconds duration, LinkTotals& totals) {
+void Wire::start_track(const TrackBudget& budget) {
+  constexpr std::size_t most_spans = 4096;
+  if (budget.capacity > 0 && !track_)
+    track_.emplace(TrackBudget{
+        std::max(budget.capacity, std::min(most_spans, budget.capacity * channels.size())), budget.focus});
+}
+
+std::size_t Wire::place_of(const Wire* root) {
+  const auto place = static_cast<std::size_t>(std::ranges::find(roots, root) - roots.begin());
+  if (place == roots.size()) roots.push_back(root);
+  return place;
+}
+
+template <class Visit>
+void Wire::for_each_root(Seconds duration, Visit visit) {
+  const Seconds all = duration * (state.stalled * working_share());
+  const Seconds own = all * (state.stalled_by_buffer / state.stalled);
+  if (own > Seconds()) visit(place_of(this), own);
+  if (own < all) visit(place_of(state.root), all - own);
+}
+
+void Wire::blame(TaskId task, Seconds duration, double share) {
+  for_each_root(duration * share, [&](std::size_t root, Seconds time) { blames_[{task, root}] += time; });
+}
+
+const Wire* Wire::main_root(TaskId task, Seconds uncounted) const {
+  const Wire* present = state.stalled_by_buffer * 2 > state.stalled ? this : state.root;
+  std::pair<Seconds, const Wire*> main{uncounted, present};
+  for (auto own = blames_.lower_bound({task, 0}); own != blames_.end() && own->first.first == task; ++own) {
+    const Wire* root = roots[own->first.second];
+    if (const Seconds time = own->second + (root == present ? uncounted : Seconds()); time > main.first)
+      main = {time, root};
+  }
+  return main.second;
+}
+
+void Wire::record(Seconds start, Seconds duration) {
   if (state.busy + state.stalled <= 0 || duration <= Seconds()) return;
-  const double working = working_share();
   Span span{start,
             start + duration,
             {},
@@ -38,22 +73,16 @@ void Wire::record(Seconds start, Seconds duration, LinkTotals& totals) {
             no_index,
             per_sub_link(state.in_flight),
             per_sub_link(state.buffered)};
-  use.busy += span.split[Activity::wire] = duration * (state.busy * working);
+  use.busy += span.split[Activity::wire] = duration * (state.busy * working_share());
   use.peak_buffered = std::max(use.peak_buffered, span.buffered);
   use.peak_in_flight = std::max(use.peak_in_flight, span.in_flight);
   if (state.stalled > 0) {
-    const Seconds all = span.split[Activity::stall] = duration * (state.stalled * working);
-    const Seconds own = all * (state.stalled_by_buffer / state.stalled);
-    use.stalled += all;
-    stalled += all;
-    if (own > Seconds()) blame(this, own);
-    if (own < all) blame(state.root, all - own);
-    last_root = own * 2 > all ? this : state.root;
-    span.stall_root = number_of_bundle(bundles, last_root->channels.front());
+    for_each_root(duration, [&](std::size_t root, Seconds time) { span.blame(root, time); });
+    use.stalled += span.split[Activity::stall];
     // It stands for many single stalls between packets.
     span.merged = 2;
   }
-  if (!totals.draws(span.end)) return;
+  if (!track_) return;
 
   const auto looks_alike = [&](Activity activity) {
     return std::abs(span_.split[activity] / (span_.end - span_.start) - span.split[activity] / duration) <
@@ -65,47 +94,43 @@ void Wire::record(Seconds start, Seconds duration, LinkTotals& totals) {
     span_.merged = span.merged;
     return;
   }
-  close_span(totals);
-  span_ = span;
+  close_span();
+  span_ = std::move(span);
 }
 
 void Wire::count_unmetered(Volume volume) {
   const Seconds time = time_for(volume, capacity) * working_share();
   use.busy += time;
-  if (span_.merged > 0) span_.split[Activity::wire] = std::max(Seconds(), span_.split[Activity::wire] + time);
+  if (!track_) return;
+  Seconds& open = span_.split[Activity::wire];
+  const Seconds change = span_.merged > 0 ? std::max(time, Seconds() - open) : Seconds();
+  open += change;
+  undrawn_ = track_->correct(Activity::wire, undrawn_ + time - change);
 }
 
-void Wire::blame(const Wire* root, Seconds time) {
-  auto known = std::ranges::find(blames, root, &std::pair<const Wire*, Seconds>::first);
-  if (known == blames.end()) known = blames.insert(known, {root, {}});
-  known->second += time;
-}
-
-void Wire::close_span(LinkTotals& totals) {
-  if (span_.merged == 0) return;
-  const bool is_own_root = span_.stall_root == number_of_bundle(bundles, channels.front());
-  for (const ChannelId id : channels) {
-    if (is_own_root) span_.stall_root = number_of_bundle(bundles, id);
-    totals.draw(number_of_bundle(bundles, id), span_);
-  }
+void Wire::close_span() {
+  if (span_.merged > 0 && track_) track_->add_whole(span_);
   span_.merged = 0;
 }
 
-void Wire::hand_over(LinkTotals& totals) {
-  close_span(totals);
-  ChannelUse each = std::exchange(use, {});
-  std::erase_if(blames, [&](const auto& entry) {
-    if (entry.first == this) each.causes = {{0, entry.second}};
-    return entry.first == this;
-  });
-  Bytes left = each.payload;
+std::optional<Drawing> Wire::hand_over(std::vector<std::size_t> own_roots, LinkTotals& totals) {
+  Drawing drawing{.roots = std::move(own_roots)};
+  ChannelUse each = use;
+  Bytes left = use.payload;
   for (std::size_t i = 0; i < channels.size(); ++i) {
-    each.channel = number_of_bundle(bundles, channels[i]);
+    each.channel = drawing.numbers.emplace_back(number_of_bundle(bundles, channels[i]));
     each.payload = left / (channels.size() - i);
     left -= each.payload;
-    for (StallCause& own : each.causes) own.root = each.channel;
+    each.task_stalls.clear();
+    for (const auto& [key, time] : blames_)
+      each.task_stalls.push_back({key.first, drawing.roots[i * roots.size() + key.second], time});
     totals.add({&each, 1});
   }
+  if (!track_) return std::nullopt;
+  close_span();
+  track_->correct(Activity::wire, undrawn_);
+  drawing.shape = track_->take();
+  return drawing.shape.empty() ? std::nullopt : std::optional(std::move(drawing));
 }
 
 }  // namespace icsim::rate

@@ -3,8 +3,10 @@
 
 #include <deque>
 
-#include "icsim/network/link_totals.hpp"
+#include <boost/container/flat_map.hpp>
+
 #include "icsim/network/rate/volume.hpp"
+#include "icsim/network/track_recorder.hpp"
 
 namespace icsim::rate {
 
@@ -29,7 +31,11 @@ struct WireState {
   const Wire* root = nullptr;
   Volume buffered;
   Volume in_flight;
+  /// This is the task of all its data, if there is only one.
   std::size_t task = no_index;
+  bool has_several_tasks = false;
+  /// The rates of its flows sum to this, once a step that stalls has been shared out among them.
+  Rate shared;
 };
 
 /// One bundle as rates see it, or a class of like bundles, which act as one wide channel. Its figures are
@@ -41,14 +47,22 @@ struct Wire {
 
   /// Reads the channel's health again.
   void follow_health();
+  /// Gives it a timeline, if it has none yet. The budget is for each of its bundles.
+  void start_track(const TrackBudget& budget);
   /// Counts `duration` from `start`, spent as `state` says.
-  void record(Seconds start, Seconds duration, LinkTotals& totals);
+  void record(Seconds start, Seconds duration);
+  /// Counts a share of the stalls of that duration as a task's.
+  void blame(TaskId task, Seconds duration, double share);
+  /// Gives the root of most of a task's stalls, with so much more of the step under way. It is null if there
+  /// are none.
+  const Wire* main_root(TaskId task, Seconds uncounted) const;
   /// Counts the busy time of bytes that no step has moved, or with a negative volume takes some back.
   void count_unmetered(Volume volume);
   /// Ends the open span of its timeline.
-  void close_span(LinkTotals& totals);
-  /// Hands its counters over, and starts them afresh. The stalls that other wires caused stay in `blames`.
-  void hand_over(LinkTotals& totals);
+  void close_span();
+  /// Hands over its counters, and its timeline if it has one. `own_roots` has for each of its bundles in turn
+  /// the number of the bundle that it blames in each of `roots`.
+  std::optional<Drawing> hand_over(std::vector<std::size_t> own_roots, LinkTotals& totals);
 
   /// These are the first channels of its bundles, which are all equally wide.
   std::vector<ChannelId> channels;
@@ -70,16 +84,17 @@ struct Wire {
   std::size_t users = 0;
   WireState state;
   ChannelUse use;
-  std::vector<std::pair<const Wire*, Seconds>> blames;
-  /// All the stalled time so far, which handing over does not reset.
-  Seconds stalled;
-  const Wire* last_root = nullptr;
+  /// These have been the roots of its stalls.
+  std::vector<const Wire*> roots;
 
  private:
   /// Counters are of the mean sub-link, and those that are down do nothing.
   double working_share() const { return sub_links / static_cast<double>(channel.count * width()); }
   std::size_t width() const { return channels.size() * bundles.width_of(channels.front()); }
-  void blame(const Wire* root, Seconds time);
+  std::size_t place_of(const Wire* root);
+  /// Calls `visit` with the place of each root of the stalls in a duration, and with its part of them.
+  template <class Visit>
+  void for_each_root(Seconds duration, Visit visit);
   Bytes per_sub_link(Volume volume) const;
 
   /// A sub-link's buffer holds from one packet to this much, in wire bytes, of which each byte of payload on
@@ -87,7 +102,12 @@ struct Wire {
   Bytes full_packet_;
   Bytes most_held_;
   double wire_bytes_ = 1;
+  /// These are by task and by place in `roots`, which the spans' roots are too.
+  boost::container::flat_map<std::pair<TaskId, std::size_t>, Seconds> blames_;
+  std::optional<SpanTrack> track_;
   Span span_{.merged = 0};
+  /// The track has had no span to count this busy time in.
+  Seconds undrawn_;
 };
 
 }  // namespace icsim::rate

@@ -101,6 +101,7 @@ function addCurves(parent, id, datasets, x, y, markers = []) {
   return addChart(parent, id, 340, {
     type: 'line',
     data: {datasets},
+    plugins: [],
     options: {
       scales: {x, y},
       markers,

@@ -20,7 +20,11 @@ function inUnit(value, step, units) {
 const asTime = seconds => seconds === 0 ? '0' : inUnit(seconds * 1e9, 1000, ['ns', 'µs', 'ms', 's']);
 const asBinarySize = bytes => inUnit(bytes, 1024, ['B', 'KiB', 'MiB', 'GiB', 'TiB']);
 const asDecimalSize = bytes => inUnit(bytes, 1000, ['B', 'KB', 'MB', 'GB', 'TB']);
-const asSize = bytes => bytes % 1024 === 0 && bytes % 1000 !== 0 ? asBinarySize(bytes) : asDecimalSize(bytes);
+// Sizes that are compared with each other take one kind of unit: powers of 2 only if all are whole KiB or
+// powers of 2.
+const unitsFor = sizes => sizes.every(size => size % 1024 === 0 || Number.isInteger(Math.log2(size))) ?
+    asBinarySize :
+    asDecimalSize;
 const asRate = rate => inUnit(rate, 1000, ['B/s', 'KB/s', 'MB/s', 'GB/s']);
 const asPercent = share => `${(share * 100).toFixed(1)} %`;
 
@@ -30,6 +34,28 @@ function element(tag, properties, ...children) {
   return made;
 }
 const note = text => element('p', {className: 'note'}, text);
+
+function shape(tag, attributes, ...children) {
+  const made = document.createElementNS('http://www.w3.org/2000/svg', tag);
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+  made.append(...children);
+  return made;
+}
+
+function arrowHead(id, colour) {
+  return shape(
+      'marker', {
+        id,
+        viewBox: '0 0 10 10',
+        refX: 7,
+        refY: 5,
+        markerWidth: 12,
+        markerHeight: 12,
+        markerUnits: 'userSpaceOnUse',
+        orient: 'auto'
+      },
+      shape('path', {d: 'M0 0 L10 5 L0 10z', fill: colour}));
+}
 
 function addHeader(title, subtitle) {
   document.title = `${data.scenario}: icsim`;
@@ -72,7 +98,6 @@ function key(name, colour) {
   return element('span', {className: 'key'}, swatch, name);
 }
 
-function addInputs(title) {
-  addSection('').append(
-      element('details', {}, element('summary', {}, title), element('pre', {}, data.inputs)));
+function addInputs(title, text = data.inputs) {
+  addSection('').append(element('details', {}, element('summary', {}, title), element('pre', {}, text)));
 }

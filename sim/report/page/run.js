@@ -28,6 +28,56 @@ function addHeadline() {
   ]));
 }
 
+const stallsAtFirst = 6;
+
+// Each row of the table leads to the moment and the link at which that stall cost most.
+function addStalls(section, onPick) {
+  const {shown, count} = data.stalls;
+  const rowOf = (stall, i) => {
+    const cells = [stall.link_name, stall.cause].map(text => element('td', {}, text));
+    const figures = [asTime(stall.cost_s), asPercent(stall.cost_s / run.time_s), asTime(stall.stall_s)].map(
+        text => element('td', {className: 'right'}, text));
+    return element(
+        'tr', {className: 'stall', hidden: i >= stallsAtFirst, onclick: () => onPick(stall)},
+        element('td', {}, element('button', {className: 'link'}, stall.operation)), ...figures.slice(0, 2),
+        ...cells, figures[2]);
+  };
+  const rows = shown.map(rowOf);
+  const heading = ['operation', 'cost', 'of the run', 'on', 'because of', 'over all links'].map(
+      (text, i) => element('th', {className: [1, 2, 5].includes(i) ? 'right' : ''}, text));
+  const more = element(
+      'button', {
+        className: 'more',
+        onclick: () => {
+          for (const row of rows) row.hidden = false;
+          more.remove();
+        }
+      },
+      `Show ${shown.length < count ? `the first ${shown.length} of` : 'all'} ${withCommas(count)}`);
+  section.append(
+      element(
+          'div', {className: 'scroll'},
+          element('table', {id: 'stalls'}, element('tr', {}, ...heading), ...rows)),
+      ...(rows.length > stallsAtFirst ? [more] : []),
+      note(
+          'The cost is time on the critical path. A stall costs nothing if its data still arrives before the slowest. Choose a row to see it in the timeline.'));
+}
+
+// The timeline opens on the costliest stall, if that matters to the run.
+function addTimeline() {
+  const [costliest] = data.stalls.shown;
+  let timeline = null;
+  const showStall = stall => {
+    timeline?.showStall(stall);
+    timeline?.section.scrollIntoView({block: 'nearest'});
+  };
+  if (costliest) addStalls(addSection('Stalls by operation and root'), showStall);
+  if (!data.timeline || run.time_s === 0 || run.steps) return null;
+  timeline = new Timeline(addSection('Stall timeline'), data.timeline, run.time_s);
+  costliest?.cost_s > run.time_s / 1000 ? timeline.showStall(costliest) : timeline.showOpening();
+  return timeline;
+}
+
 function addStep() {
   addSection('Against the textbook', 'half').append(table(data.workload_table, 'lrrr'));
   const rows =
@@ -57,7 +107,7 @@ function addSizes() {
     const points = data.runs.map(each => ({x: each.size_bytes, y: each[field]})).sort((a, b) => a.x - b.x);
     addCurves(
         addSection(`${title} by size`, 'half'), `${id}-by-size`, [curve(id, points, palette[0])],
-        numberAxis('size', asSize, sizes),
+        numberAxis('size', unitsFor(sizes), sizes),
         numberAxis(id, format, id === 'time' ? points.map(point => point.y) : [0]));
   }
 }
@@ -92,12 +142,12 @@ function addWorstLinks() {
       link =>
           [name(link),
            `${link.count} x ${link.type}`,
-           asSize(link.payload_bytes),
+           asDecimalSize(link.payload_bytes),
            asPercent(link.busy_s / run.time_s),
            asPercent(link.credit_stall_s / run.time_s),
-           link.buffer_bytes === null ? 'unbounded' : asSize(link.buffer_bytes),
-           asSize(link.bdp_bytes),
-           asSize(link.peak_buffer_bytes),
+           link.buffer_bytes === null ? 'unbounded' : asDecimalSize(link.buffer_bytes),
+           asDecimalSize(link.bdp_bytes),
+           asDecimalSize(link.peak_buffer_bytes),
            cause(link.stall_roots[0]),
   ]);
   addSection('Worst links')
@@ -115,11 +165,16 @@ function addWorstLinks() {
 addHeader(
     run.description, `${data.scenario}: ${data.platform}, ${run.stack} stack, ${run.fidelity} fidelity`);
 addHeadline();
+const timeline = addTimeline();
 if (run.breakdown_s) addStep();
 if (data.runs.length > 1) addSizes();
 if (data.what_if) addWhatIfs();
 if (run.steps) addServing();
-if (run.time_s > 0 && !run.steps) new Timeline(run.time_s);
-addTopology(data.topology);
+if (data.topology) {
+  addTopology(data.topology, channel => {
+    const link = timeline?.reveal(channel);
+    if (link) timeline.select(link, (timeline.window.from + timeline.window.to) / 2);
+  });
+}
 if (run.links.length > 0) addWorstLinks();
 addInputs('Inputs');

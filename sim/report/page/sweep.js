@@ -5,6 +5,9 @@ const longestAxis = axes.map((axis, i) => [axis.numbers.length > 0, axis.values.
 const xAxis = data.buffer_axis ?? data.size_axis ?? longestAxis;
 const isBufferSweep = data.buffer_axis !== null;
 const mostPlots = 6;
+const mostCurves = 3 * palette.length;
+const unfitNote = 'A cross marks a point whose model does not fit in memory.';
+const isUnfit = run => run.fits === false;
 
 function labelOf(place, free) {
   return axes.flatMap((axis, i) => free.includes(i) ? [] : [`${axis.name}=${axis.values[place[i]]}`])
@@ -29,8 +32,8 @@ function xOf(run) {
 }
 
 function pointsOf(runs, field) {
-  const points =
-      runs.map(run => ({x: xOf(run), y: run[field]})).filter(point => point.x != null && point.y != null);
+  const points = runs.map(run => ({x: xOf(run), y: run[field], ...(isUnfit(run) && {isUnfit: true})}))
+                     .filter(point => point.x != null && point.y != null);
   return typeof points[0]?.x === 'number' ? points.sort((a, b) => a.x - b.x) : points;
 }
 
@@ -38,10 +41,10 @@ function horizontalAxis(runs, markers) {
   const {name, numbers, unit, values} = axes[xAxis];
   if (!isBufferSweep && numbers.length === 0)
     return {type: 'category', labels: values, offset: true, title: {display: true, text: name}};
-  const format = isBufferSweep ?
-      asSize :
-      {'B': asSize, 's': asTime, 'B/s': asRate}[unit] ?? (value => `${Number(value.toPrecision(6))}${unit}`);
   const shown = [...runs.map(xOf).filter(x => x != null), ...markers.map(marker => marker.value)];
+  const format = isBufferSweep ? asDecimalSize :
+                                 {'B': unitsFor(numbers), 's': asTime, 'B/s': asRate}[unit] ??
+          (value => `${Number(value.toPrecision(6))}${unit}`);
   return {
     ...numberAxis(isBufferSweep ? 'buffer of one sub-link' : name, format, shown),
     suggestedMax: Math.max(...shown)
@@ -95,8 +98,17 @@ function addEfficiency(knee, index) {
 
 function addCurvesOf(id, title, field, format, markers) {
   const groups = groupRuns([xAxis]);
-  const datasets = groups.slice(0, palette.length)
-                       .map(([label, runs], i) => curve(label || title, pointsOf(runs, field), palette[i]));
+  const datasets = groups.slice(0, mostCurves).map(([label, runs], i) => {
+    const points = pointsOf(runs, field);
+    const marks = points.some(point => point.isUnfit) && {
+      pointStyle: points.map(point => point.isUnfit ? 'crossRot' : 'circle'),
+      pointRadius: points.map(point => point.isUnfit ? 7 : 3),
+      pointBorderWidth: 2
+    };
+    return curve(
+        label || title, points, palette[i % palette.length],
+        {borderDash: [[], [7, 4], [2, 3]][Math.floor(i / palette.length)], ...marks});
+  });
   const section = addSection(title, 'half');
   addCurves(
       section, id, datasets, horizontalAxis(data.runs, markers),
@@ -105,6 +117,12 @@ function addCurvesOf(id, title, field, format, markers) {
   if (groups.length > datasets.length)
     section.append(note(
         `The first ${datasets.length} of ${groups.length} curves; the heat map and the table have all.`));
+  if (data.runs.some(isUnfit)) section.append(note(unfitNote));
+  const unplotted =
+      data.failed.length + data.runs.filter(run => xOf(run) == null || run[field] == null).length;
+  if (unplotted > 0)
+    section.append(note(`The plot lacks ${
+        unplotted} of the points, which failed or have no place on its axes; the table has them.`));
 }
 
 function timeMarkers() {
@@ -138,25 +156,32 @@ function addKneesByLatency(knees) {
         curve('knee', points('knee_bytes'), activities[3].colour),
         curve('BDP', points('bdp_bytes'), '#9aa4b2', {pointRadius: 0})
       ],
-      numberAxis('one-way latency', asTime, [0]), numberAxis('buffer', asSize, [0]),
+      numberAxis('one-way latency', asTime, [0]), numberAxis('buffer', asDecimalSize, [0]),
       [{axis: 'x', value: data.knees[0].latency_s, text: 'assumed', colour: '#1d2530'}]);
 }
 
-// Beside a choice of algorithms or paths, a cell is compared with the best of its size.
-function heatMap(runs, rowAxis) {
-  const bestOf = run =>
-      Math.min(...runs.filter(other => data.size_axis !== xAxis || other.place[xAxis] === run.place[xAxis])
-                   .map(other => other.time_s));
-  const slowdown = new Map(runs.map(run => [run, Math.log(run.time_s / bestOf(run)) || 0]));
-  const worst = Math.max(0.05, ...slowdown.values());
+// Gives each run's heat from 0 to 1, on one scale for all maps. Beside a choice of algorithms or paths, a run
+// is compared with the best of its size. One that does not fit in memory is never the best.
+function heatScale() {
+  const sizeOf = run => data.size_axis === xAxis ? run.place[xAxis] : 0;
+  const fitting = data.runs.filter(run => !isUnfit(run));
+  const bests = new Map();
+  for (const run of fitting) bests.set(sizeOf(run), Math.min(run.time_s, bests.get(sizeOf(run)) ?? Infinity));
+  const slowdown = run => Math.log(run.time_s / bests.get(sizeOf(run))) || 0;
+  const worst = fitting.reduce((most, run) => Math.max(most, slowdown(run)), 0.05);
+  return {heatOf: run => slowdown(run) / worst, factor: Math.exp(worst)};
+}
+const heatColour = heat => `hsl(${45 - 40 * heat} 80% ${96 - 46 * heat}%)`;
+
+function heatMap(runs, rowAxis, heatOf) {
   const cell = run => {
     const made =
         element('td', {title: run ? labelOf(run.place, []) : ''}, run ? asTime(run.time_s) : 'failed');
-    if (!run) return made;
-    const heat = slowdown.get(run) / worst;
-    Object.assign(
-        made.style,
-        {background: `hsl(${45 - 40 * heat} 80% ${96 - 46 * heat}%)`, color: heat > 0.7 ? '#fff' : ''});
+    if (run && isUnfit(run))
+      Object.assign(made, {className: 'unfit', title: `${made.title}: does not fit in memory`});
+    else if (run)
+      Object.assign(
+          made.style, {background: heatColour(heatOf(run)), color: heatOf(run) > 0.7 ? '#fff' : ''});
     return made;
   };
   const columns = axes[xAxis].values;
@@ -175,10 +200,24 @@ function heatMap(runs, rowAxis) {
 function addHeatMaps() {
   const rowAxis = xAxis === 0 ? 1 : 0;
   const section = addSection('Heat map of time');
-  for (const [label, runs] of groupRuns([xAxis, rowAxis]).slice(0, mostPlots))
-    section.append(note(label), heatMap(runs, rowAxis));
-  section.append(
-      note(data.size_axis === xAxis ? 'Darker is slower than the best of its size.' : 'Darker is slower.'));
+  const {heatOf, factor} = heatScale();
+  section.append(element(
+      'div', {className: 'controls'},
+      key(data.size_axis === xAxis ? 'the best of its size' : 'the best', heatColour(0)),
+      key(`${factor.toPrecision(3)} times as slow`, heatColour(1)),
+      ...(data.runs.some(isUnfit) ?
+              [element(
+                  'span', {className: 'key'}, element('span', {className: 'unfit'}, 'struck out'),
+                  ': does not fit in memory')] :
+              [])));
+  const maps = groupRuns([
+                 xAxis, rowAxis
+               ]).map(([label, runs]) => element('div', {}, note(label), heatMap(runs, rowAxis, heatOf)));
+  section.append(...maps.slice(0, mostPlots));
+  if (maps.length > mostPlots)
+    section.append(element(
+        'details', {}, element('summary', {}, `${maps.length - mostPlots} more maps`),
+        ...maps.slice(mostPlots)));
 }
 
 function addHeadline() {
@@ -195,10 +234,33 @@ function addHeadline() {
       asBinarySize(crossover.size_bytes)
     ]);
   }
-  addSection('').append(...(shown.length > 0 ? [figures(shown)] : []), findings([
-                          ...data.findings.map(finding => [finding.topic, finding.text]),
-                          ...data.failed.slice(0, 10).map(failure => ['Error', failure.error]),
-                        ]));
+  addSection('').append(
+      ...(shown.length > 0 ? [figures(shown)] : []), findings([
+        ...data.findings.map(finding => [finding.topic, finding.text]),
+        ...data.failed.slice(0, 10).map(
+            failure =>
+                ['Error',
+                 `${failure.error} (at ${
+                     Object.entries(failure.point).map(entry => entry.join('=')).join(', ')})`]),
+        [
+          'Errors',
+          data.failed.length > 10 &&
+              `${data.failed.length - 10} more points failed; result.json has every message.`
+        ],
+        [
+          'Crossovers',
+          data.crossovers?.length > 3 &&
+              `These are the first 3 of ${data.crossovers.length}, and the plots mark up to ${
+                  palette.length}; result.json has all.`
+        ],
+        [
+          'Knees',
+          data.knees?.length > mostPlots &&
+              `The efficiency is plotted for the first ${mostPlots} of ${
+                  data.knees.length} series, and up to ${
+                  palette.length} knees are marked; the table has all points.`
+        ],
+      ]));
 }
 
 const isOneJob = data.runs.every(run => run.description === data.runs[0].description);
@@ -214,14 +276,18 @@ if (!isBufferSweep && data.runs[0].algorithm)
   addCurvesOf('busbw', 'Bus bandwidth', 'busbw_bytes_per_s', asRate, timeMarkers());
 if (axes.length === 1 && data.runs.length <= 100) {
   addBreakdown(
-      addSection('Where the time goes', 'half'), data.runs.map(run => axes[0].values[run.place[0]]),
-      data.runs, 340, {
+      addSection('Where the time goes', 'half'),
+      data.runs.map(run => axes[0].values[run.place[0]] + (isUnfit(run) ? ' ✕' : '')), data.runs, 340, {
         scales: {
           x: {stacked: true, title: {display: true, text: axes[0].name}},
           y: {stacked: true, ticks: {callback: asTime}}
         }
       });
 }
+if (axes.length === 1 && data.runs.length > 100)
+  addSection('Where the time goes', 'half')
+      .append(
+          note('There are too many points to draw a bar for each; results.csv has the parts of every time.'));
 if (data.knees?.[0]?.by_latency) addKneesByLatency(data.knees[0].by_latency);
 const halves = document.querySelectorAll('.half');
 if (halves.length % 2 === 1) halves[halves.length - 1].classList.remove('half');

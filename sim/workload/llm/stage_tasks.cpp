@@ -107,8 +107,10 @@ void StageTasks::write_each_layer(const Pass& pass) {
 TaskIds StageTasks::write(const Pass& pass, const TaskIds& arrival) {
   const Parallel& parallel = step_.parallel;
   const bool has_head = pass.chunk + 1 == parallel.chunks();
-  if (step_.micro_batches() > 1 || step_.trains())
+  if (step_.micro_batches() > 1 || step_.trains()) {
     writer_.set_place(fmt::format("{} {}:", pass.is_backward ? "backward" : "forward", pass.micro_batch + 1));
+    writer_.set_direction(pass.is_backward ? Direction::backward : Direction::forward);
+  }
   writer_.wait_for(arrival);
   if (!arrival.empty() && !parallel.sequence)
     writer_.then("all-gather of a stage's input", Axis::tensor,
@@ -130,6 +132,7 @@ TaskIds StageTasks::write(const Pass& pass, const TaskIds& arrival) {
 
 void StageTasks::finish() {
   writer_.set_place({});
+  writer_.set_direction(Direction::none);
   writer_.wait_for(last_exchange_);
   if (step_.trains()) {
     // Adam reads a gradient, reads and writes three 32-bit states, and writes the weight. Every gradient is

@@ -109,7 +109,9 @@ TaskId TaskWriter::add(std::string_view operation, decltype(Task::work) work, co
                             operation,
                             stage_,
                             overlaps,
-                            replicas});
+                            replicas,
+                            {},
+                            direction_});
   return program_.tasks.size() - 1;
 }
 

@@ -26,6 +26,7 @@ class TaskWriter {
 
   /// Goes before the next labels, like "layer 3".
   void set_place(std::string place) { place_ = std::move(place); }
+  void set_direction(Direction direction) { direction_ = direction; }
   /// Each follows what the stage last did.
   void then(std::string_view operation, Compute compute);
   void then(std::string_view operation, Pause pause);
@@ -61,6 +62,7 @@ class TaskWriter {
   GroupId all_;
   std::map<Axis, std::vector<GroupClass>> classes_;
   std::string place_;
+  Direction direction_ = Direction::none;
   TaskIds last_;
   std::map<DeviceId, std::uint32_t> replica_of_;
 };

@@ -1,0 +1,113 @@
+#include "icsim/engine/gpu_classes.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "icsim/core/clock.hpp"
+#include "icsim/core/random.hpp"
+
+namespace icsim {
+namespace {
+
+constexpr std::size_t most_spans = 40'000;
+constexpr std::size_t most_members = 256;
+constexpr std::size_t most_classes_in_stage = 24;
+
+/// These are what a GPU spent on each activity, and when it began and was half done.
+using Figures = std::array<Seconds, activities.size() + 2>;
+
+Figures figures_of(const GpuLanes& lanes) {
+  TimeSplit split;
+  for (const std::vector<Span>* lane : {&lanes.main, &lanes.beside}) {
+    for (const Span& span : *lane) split += span.split;
+  }
+  Figures figures{};
+  std::ranges::copy(split.parts, figures.begin());
+  if (lanes.main.empty()) return figures;
+  figures.at(activities.size()) = lanes.main.front().start;
+  Seconds done;
+  const auto half = std::ranges::find_if(
+      lanes.main, [&](const Span& span) { return (done += span.split.total()) * 2 >= split.total(); });
+  figures.back() = (half != lanes.main.end() ? *half : lanes.main.back()).end;
+  return figures;
+}
+
+Seconds distance(const Figures& one, const Figures& other) {
+  Seconds most;
+  for (std::size_t i = 0; i < one.size(); ++i)
+    most = std::max({most, one.at(i) - other.at(i), other.at(i) - one.at(i)});
+  return most;
+}
+
+std::uint64_t hash_of(const GpuLanes& lanes) {
+  std::uint64_t hash = lanes.main.size();
+  for (const std::vector<Span>* lane : {&lanes.main, &lanes.beside}) {
+    for (const Span& span : *lane) {
+      hash = scramble(hash + span.task, to_picoseconds(span.end).value());
+      for (const Seconds part : span.split.parts) hash = scramble(hash + to_picoseconds(part).value());
+    }
+  }
+  return hash;
+}
+
+std::vector<GpuClass> classes_of(const std::map<DeviceId, GpuLanes>& lanes, const Stages& stages,
+                                 Seconds tolerance, const std::vector<GpuEvent>& events) {
+  std::vector<GpuClass> classes;
+  std::map<std::size_t, std::vector<std::pair<Figures, std::size_t>>> by_stage;
+  for (const auto& [gpu, own] : lanes) {
+    const Figures figures = figures_of(own);
+    auto& known = by_stage[stages.of_device[gpu]];
+    const auto away = [&](const auto& entry) { return distance(entry.first, figures); };
+    const auto nearest = std::ranges::min_element(known, {}, away);
+    const bool has_event = std::ranges::count(events, gpu, &GpuEvent::device) > 0;
+    const bool is_like = !has_event && nearest != known.end() &&
+                         (away(*nearest) <= tolerance || known.size() == most_classes_in_stage);
+    GpuClass& like =
+        is_like ? classes[nearest->second] : classes.emplace_back(GpuClass{stages.of_device[gpu]});
+    if (!is_like && !has_event) known.emplace_back(figures, classes.size() - 1);
+    if (++like.count <= most_members) like.members.push_back({gpu});
+  }
+  std::ranges::stable_sort(classes, {}, &GpuClass::stage);
+  return classes;
+}
+
+}  // namespace
+
+std::vector<Span> summarised(std::vector<Span> spans, const TrackBudget& budget) {
+  SpanTrack track(budget);
+  for (Span& span : spans) track.add(std::move(span));
+  return track.take();
+}
+
+void add_gpu_classes(std::map<DeviceId, GpuLanes> lanes, const Stages& stages, Seconds time,
+                     Recording& recording) {
+  recording.gpu_classes = classes_of(lanes, stages, time / 25, recording.gpu_events);
+  std::unordered_map<std::uint64_t, std::size_t> known;
+  std::size_t room = most_spans;
+  // The first members stand for their classes, so they take what room they need before the others share the
+  // rest.
+  for (const bool takes_firsts : {true, false}) {
+    std::vector<DeviceId> distinct;
+    for (GpuClass& like : recording.gpu_classes) {
+      for (GpuClass::Member& member :
+           takes_firsts ? std::span(like.members).first(1) : std::span(like.members).subspan(1)) {
+        const auto [place, is_new] = known.try_emplace(hash_of(lanes[member.device]), known.size());
+        member.lanes = place->second;
+        if (is_new) distinct.push_back(member.device);
+      }
+    }
+    for (std::size_t i = 0; i < distinct.size(); ++i) {
+      GpuLanes& own = lanes[distinct[i]];
+      const std::size_t spans = std::max<std::size_t>(1, own.main.size() + own.beside.size());
+      const auto fit = [&](std::vector<Span>& lane) {
+        const TrackBudget budget{
+            std::max<std::size_t>(16, room / (distinct.size() - i) * lane.size() / spans)};
+        return summarised(std::move(lane), budget);
+      };
+      const GpuLanes& kept = recording.lanes.emplace_back(GpuLanes{fit(own.main), fit(own.beside)});
+      room -= std::min(room, kept.main.size() + kept.beside.size());
+    }
+  }
+}
+
+}  // namespace icsim

@@ -1,0 +1,43 @@
+#include "icsim/engine/stages.hpp"
+
+#include <map>
+
+#include <fmt/core.h>
+
+namespace icsim {
+
+Stages::Stages(const Platform& platform, const Program& program)
+    : of_device(platform.devices().size(), no_index) {
+  const std::vector<ProgramPart> whole{{.end = program.tasks.size()}};
+  TaskId next = 0;
+  for (const ProgramPart& part : program.parts.empty() ? whole : program.parts) {
+    // A stage is the GPUs that compute in it, since its sends reach into the next.
+    std::map<std::size_t, GroupId> groups;
+    std::optional<GroupId> communicating;
+    for (; next < part.end; ++next) {
+      const Task& task = program.tasks[next];
+      if (const auto* compute = std::get_if<Compute>(&task.work))
+        groups.try_emplace(task.stage, compute->group);
+      if (const auto* collective = std::get_if<Collective>(&task.work)) communicating = collective->group;
+    }
+    if (groups.empty() && communicating) groups[0] = *communicating;
+    for (const auto& [number, group] : groups) {
+      const std::string stage = fmt::format("{}stage {}", part.name.empty() ? "" : ": ", number + 1);
+      for (const DeviceId gpu : program.groups[group]) of_device[gpu] = std::min(of_device[gpu], all.size());
+      all.push_back(
+          {part.name + (groups.size() > 1 ? stage : ""), program.groups[group].size(), groups.size() > 1});
+    }
+  }
+  std::vector<std::size_t> of_node(platform.nodes(), no_index);
+  for (const DeviceId gpu : platform.gpus()) {
+    std::size_t& stage = of_node[platform.device(gpu).node];
+    stage = std::min(stage, of_device[gpu]);
+  }
+  for (DeviceId id = 0; id < of_device.size(); ++id) {
+    const Device& device = platform.device(id);
+    if (device.kind == DeviceKind::nic || device.kind == DeviceKind::cpu)
+      of_device[id] = of_node[device.node];
+  }
+}
+
+}  // namespace icsim

@@ -1,0 +1,20 @@
+// This header is internal: it may change in any release.
+#pragma once
+
+#include "icsim/program/program.hpp"
+
+namespace icsim {
+
+/// Sorts a program's tasks into *operations*, which are what its stalls are reported by. In a step, an
+/// operation is all tasks that do the same in any layer, micro-batch or stage, such as "dispatch". Any other
+/// task is an operation by its label, unless its workload has hundreds of those, which then count as one.
+struct Operations {
+  explicit Operations(const Program& program);
+
+  std::vector<std::string> names;
+  /// These are by task: the place of its name, and the first task of that name.
+  std::vector<std::size_t> of_task;
+  std::vector<TaskId> leaders;
+};
+
+}  // namespace icsim
