@@ -136,6 +136,29 @@ double Model::kv_elements() const {
   return latent ? product({latent->kv_rank + latent->rope_size}) : product({2, kv_heads, head_size});
 }
 
+Layer Model::layer(std::size_t index) const {
+  const std::size_t width = has_experts(index) ? experts.shared_width : feed_forward;
+  const Flops pair(2 * (query_width() + value_width()));
+  return {.mixer = latent ? Layer::Mixer::latent : Layer::Mixer::attention,
+          .heads = heads,
+          .kv_parts = kv_parts(),
+          .query_weights = query_and_output_weights() - output_weights(),
+          .output_weights = output_weights(),
+          .kv_weights = key_and_value_weights(),
+          .query_width = query_width(),
+          .kv_elements = kv_elements(),
+          .value_width = value_width(),
+          // In decode, latent attention works on the compressed vectors themselves.
+          .decode_pair = latent ? Flops(product({2, heads, 2 * latent->kv_rank + latent->rope_size})) : pair,
+          .prefill_pair = pair,
+          .window = has_window(index) ? window.size : 0,
+          .has_qk_norm = qk_norm || latent,
+          .feed_forward = width,
+          .feed_forward_weights = block_weights(width),
+          .has_experts = has_experts(index),
+          .norm_weights = product({2, hidden + (qk_norm ? head_size : 0)})};
+}
+
 double Model::parameters(std::size_t experts_counted) const {
   if (totals) return 0;
   double sum = norm_weights() + vocabulary_weights() * (tied_embeddings ? 1 : 2);

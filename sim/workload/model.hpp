@@ -2,9 +2,11 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "icsim/core/node.hpp"
 #include "icsim/core/units.hpp"
+#include "icsim/workload/layer.hpp"
 
 namespace icsim {
 
@@ -69,7 +71,16 @@ struct Model {
   Window window;
   std::optional<Totals> totals;
   Tables tables;
+  /// A config may say how its checkpoint is quantised.
+  std::optional<Quantization> quantization;
+  /// Each is a sentence for the summary on what the shape leaves out or only approximates.
+  std::vector<std::string> approximations;
 
+  Layer layer(std::size_t index) const;
+  /// A token has this width on its way to the routed experts.
+  std::size_t expert_input() const { return hidden; }
+  /// Gives the weights of one routed expert.
+  double expert_weights() const { return block_weights(experts.width); }
   bool has_experts(std::size_t layer) const {
     return experts.count > 0 && layer >= experts.dense_layers && (layer + 1) % experts.every == 0;
   }
