@@ -7,7 +7,15 @@ all:
     step: 938.110us
     sequence: 12.581us
   experts:
-    kernel: 26.424us
+    kernel: 12us
+    direct_efficiency: 0.55
+    forwarded_kernel: 55us
+    block_rate: 15GB/s
+    one_sided_kernel: 22us
+    network_latency: 12us
+    product_efficiency: 0.92
+    permute_efficiency: 0.4
+    launch: 3ms
   sharing:
     efficiency: 0.9471
     copy_efficiency: 0.3667

@@ -3,6 +3,7 @@
 #include "icsim/collective/algorithms.hpp"
 #include "icsim/collective/family.hpp"
 #include "icsim/collective/nccl/streams.hpp"
+#include "icsim/collective/token_exchange.hpp"
 #include "icsim/collective/vllm.hpp"
 
 namespace icsim {
@@ -14,14 +15,6 @@ StreamPlan plan_borrowed(const Request& request) {
   plan.protocol = Protocol::simple;
   plan.kernel.emplace();
   plan.chain.kinds = {{}};
-  return plan;
-}
-
-/// As in DeepEP, the GPUs write to all their peers at once, with no proxy.
-StreamPlan plan_token_exchange(const Request& request) {
-  StreamPlan plan = plan_textbook_streams(request);
-  plan.kernel = {.transport = Transport::tokens};
-  plan.chain.kinds = {{.work = {Transport::tokens}}};
   return plan;
 }
 
@@ -62,7 +55,7 @@ StreamPlan plan_real(const Request& request, const Library& library) {
       return plan_by_nccl(request, library.tuning,
                           spans ? nccl::Algorithm::nvls_tree : nccl::Algorithm::nvls);
     case Family::sends:
-      return request.collective.exchanges_tokens ? plan_token_exchange(request)
+      return request.collective.exchanges_tokens ? token_streams(request)
                                                  : nccl::send_streams(request, library.samples_waves);
     case Family::peer:
       return vllm::peer_streams(request);

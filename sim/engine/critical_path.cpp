@@ -11,6 +11,17 @@ std::optional<ComputeKind> compute_kind(const Task& task) {
   return pause != nullptr && !pause->is_communication ? std::optional(ComputeKind::other) : std::nullopt;
 }
 
+/// Gives how long a task's GPUs stood idle until the host had launched the layers before it.
+Seconds wait_for_host(const Program& program, const std::vector<TaskRecord>& records, TaskId id) {
+  const std::size_t last = records[id].started_by;
+  if (last == no_index || !program.tasks[last].is_launching()) return {};
+  Seconds ready;
+  for (const TaskId earlier : program.tasks[id].after) {
+    if (!program.tasks[earlier].overlaps) ready = std::max(ready, records[earlier].end);
+  }
+  return std::max(Seconds(), records[last].end - ready);
+}
+
 /// The busiest stage computes, communicates, or waits for the other stages.
 void break_down(const Program& program, const std::vector<TaskRecord>& records, Seconds time,
                 StepResult& step) {
@@ -22,6 +33,7 @@ void break_down(const Program& program, const std::vector<TaskRecord>& records, 
   std::vector<Stage> stages(std::max<std::size_t>(1, program.stage_memory.size()));
   for (TaskId id = 0; id < records.size(); ++id) {
     const Task& task = program.tasks[id];
+    if (task.is_launching()) continue;
     Stage& stage = stages[task.stage];
     const std::optional<ComputeKind> kind = compute_kind(task);
     const Seconds spent = records[id].split.total();
@@ -29,7 +41,9 @@ void break_down(const Program& program, const std::vector<TaskRecord>& records, 
      : task.overlaps ? stage.beside
                      : stage.communication) += spent;
     if (task.overlaps) continue;
-    stage.busy += spent;
+    const Seconds launching = wait_for_host(program, records, id);
+    stage.compute.at(static_cast<std::size_t>(ComputeKind::other)) += launching;
+    stage.busy += spent + launching;
     stage.exposed += wait_for_communication(program, records, task);
   }
   const Stage& busiest = *std::ranges::max_element(stages, {}, &Stage::busy);
@@ -69,7 +83,9 @@ Seconds wait_for_communication(const Program& program, const std::vector<TaskRec
   Seconds travel;
   for (const TaskId id : task.after) {
     const Task& earlier = program.tasks[id];
-    Seconds& latest = earlier.stage != task.stage ? arrival : earlier.overlaps ? beside : ready;
+    Seconds& latest = earlier.stage != task.stage                   ? arrival
+                      : earlier.overlaps && !earlier.is_launching() ? beside
+                                                                    : ready;
     latest = std::max(latest, records[id].end);
     if (earlier.stage != task.stage) travel = std::max(travel, records[id].split.total());
   }

@@ -135,7 +135,8 @@ RunResult run_on(Clock& clock, const Common& common, const Conditions& condition
                    .stack = conditions.stack,
                    .launch = conditions.launch,
                    .path = routes.first_choice(),
-                   .warnings = program.warnings};
+                   .warnings = program.warnings,
+                   .notes = program.notes};
   const std::vector<TaskRecord> records = scheduler.take_records();
   const std::vector<TaskId> path = sum_critical_path(program, records, result);
   if (account == Account::times_only) return result;

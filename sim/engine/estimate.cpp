@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "icsim/collective/token_exchange.hpp"
 #include "icsim/engine/roofline.hpp"
 
 namespace icsim {
@@ -46,13 +47,15 @@ Seconds estimate_step(const Platform& platform, Router& router, const Program& p
       end += operator_time(*compute, 0, platform.device(program.groups[compute->group].front()), costs,
                            conditions.launch)
                  .time();
-    if (const auto* pause = std::get_if<Pause>(&task.work)) end += pause->time;
+    if (const auto* pause = std::get_if<Pause>(&task.work))
+      end += pause_time(*pause, costs, conditions.launch);
     if (const auto* collective = std::get_if<Collective>(&task.work)) {
       const std::vector<DeviceId>& gpus = program.groups[collective->group];
-      const Seconds kernel = costs == nullptr               ? Seconds()
-                             : collective->exchanges_tokens ? costs->token_exchange
-                                                            : std::min(costs->kernel, costs->direct_latency);
-      end += (kernel + estimate_collective(platform, router, *collective,
+      const Seconds kernel = costs == nullptr ? Seconds()
+                             : collective->exchanges_tokens
+                                 ? opening(*costs, {transport_of(collective->token_kernel)}).total
+                                 : std::min(costs->kernel, costs->direct_latency);
+      end += (kernel + estimate_collective(platform, router, collective->as_sent_under(conditions.stack),
                                            std::span(gpus).first(gpus.size() / collective->copies))) *
              collective->repeats;
     }

@@ -95,7 +95,7 @@ std::vector<RouteTimes> route_times_of(const RunContext& context, const RoundMes
     busiest[class_of(i)] = std::max(busiest[class_of(i)], all[i].on_link);
   }
   for (std::size_t i = 0; i < all.size() && paces_evenly; ++i) all[i].on_link = busiest[class_of(i)];
-  if (chain.kinds.front().work.transport == Transport::tokens) leave_to_backpressure(messages.all(), all);
+  if (carries_tokens(chain.kinds.front().work.transport)) leave_to_backpressure(messages.all(), all);
   return all;
 }
 

@@ -14,7 +14,8 @@ void add_stated_times(const FinishedRun& run, std::vector<Relief>& reliefs) {
     const TaskRecord& record = run.records[id];
     const Seconds waiting = record.split[Activity::waiting];
     before_starts += std::min(task.not_before, waiting);
-    if (std::holds_alternative<Pause>(task.work) || record.limit == Limit::Kind::given_time)
+    if ((std::holds_alternative<Pause>(task.work) && !task.is_launching()) ||
+        record.limit == Limit::Kind::given_time)
       given += record.split.total() - waiting;
   }
   for (const auto& [kind, time] :

@@ -5,6 +5,33 @@
 #include <fmt/core.h>
 
 namespace icsim {
+namespace {
+
+KernelCosts kernel_costs(const Compute& compute, const Costs& costs) {
+  KernelCosts kind = compute.kind == ComputeKind::gemm        ? costs.gemm
+                     : compute.kind == ComputeKind::attention ? costs.attention
+                                                              : costs.elementwise;
+  switch (compute.variant) {
+    case Compute::Variant::tuned_attention:
+      kind.flops_share /= costs.training_attention_time;
+      break;
+    case Compute::Variant::latent_decode:
+      // All heads share one key, so the kernel is a dense product.
+      kind.flops_share = costs.gemm.flops_share;
+      break;
+    case Compute::Variant::grouped:
+      kind.flops_share *= costs.experts.product_efficiency;
+      break;
+    case Compute::Variant::permuting:
+      kind.memory_share = costs.experts.permute_efficiency;
+      break;
+    case Compute::Variant::usual:
+      break;
+  }
+  return kind;
+}
+
+}  // namespace
 
 Roofline roofline(const Compute& compute, const Device& gpu) {
   const std::optional<FlopRate> peak = gpu.peak_flops(bits_of(compute.precision));
@@ -35,24 +62,27 @@ OperatorTime operator_time(Compute compute, std::size_t place, const Device& gpu
     compute.flops += own.flops;
     compute.bytes += own.bytes;
     compute.extra_bytes += own.extra_bytes;
+    compute.extra_flops += own.extra_flops;
   }
   if (costs == nullptr) return {roofline(compute, gpu)};
   compute.flops += compute.extra_flops;
   compute.bytes += compute.extra_bytes;
   const Roofline peak = roofline(compute, gpu);
-  const KernelCosts& kind = compute.kind == ComputeKind::gemm        ? costs->gemm
-                            : compute.kind == ComputeKind::attention ? costs->attention
-                                                                     : costs->elementwise;
+  const KernelCosts kind = kernel_costs(compute, *costs);
   const bool is_narrow = gpu.peak_flops(bits_of(compute.precision)) != gpu.flops_16bit;
   const Seconds host = compute.host_sequences > 0
                            ? costs->host_step + costs->host_sequence * compute.host_sequences
                            : Seconds();
-  const double by_phase = compute.is_training_attention ? costs->training_attention_time : 1;
   return {{peak.memory / kind.memory_share,
-           peak.arithmetic * by_phase / (kind.flops_share * (is_narrow ? costs->narrow_flops_share : 1))},
+           peak.arithmetic / (kind.flops_share * (is_narrow ? costs->narrow_flops_share : 1))},
           kind.kernel * compute.kernels + host,
           launch == Launch::graph ? Seconds() : costs->kernel_launch * compute.kernels,
           true};
+}
+
+Seconds pause_time(const Pause& pause, const Costs* costs, Launch launch) {
+  const bool launches = costs != nullptr && launch != Launch::graph;
+  return pause.time + (launches ? costs->experts.launch * pause.launched_layers : Seconds());
 }
 
 }  // namespace icsim

@@ -34,4 +34,7 @@ struct OperatorTime {
 OperatorTime operator_time(Compute compute, std::size_t place, const Device& gpu, const Costs* costs,
                            Launch launch);
 
+/// `costs` is null under the ideal stack.
+Seconds pause_time(const Pause& pause, const Costs* costs, Launch launch);
+
 }  // namespace icsim

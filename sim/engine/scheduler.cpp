@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 namespace icsim {
 namespace {
@@ -57,6 +58,8 @@ void Scheduler::run() {
 
 void Scheduler::release(TaskId id, CohortId cohort, std::size_t started_by) {
   const Task& task = tasks_[id];
+  if (started_by != no_index && !task.overlaps && tasks_[ended_[started_by].task].is_launching())
+    draw_wait_for_host(ended_[started_by].task, cohort);
   const Seconds earliest = task.not_before + (task.counts_from ? states_[*task.counts_from].end : Seconds());
   const Seconds wait = std::max(Seconds(), earliest - context_.clock.now());
   // Through the clock, so that a chain of tasks that take no time does not nest calls.
@@ -101,18 +104,44 @@ void Scheduler::start_collective(TaskId id, CohortId cohort, const TaskRecord& s
 
 void Scheduler::pause(TaskId id, CohortId cohort, OnExecuted on_end) {
   const auto& work = std::get<Pause>(tasks_[id].work);
+  const Seconds time = pause_time(work, context_.sharing.costs(), context_.conditions.launch);
   Execution execution{cohort};
-  execution.record.split[work.is_communication ? Activity::startup : Activity::compute] = work.time;
-  for (const std::size_t place : context_.cohorts.team(work.group, cohort, tasks_[id].replicas > 1).drawn)
-    execution.by_gpu[context_.program.groups[work.group][place]] = execution.record.split;
-  context_.clock.at(context_.clock.now() + work.time,
+  execution.record.split[work.is_communication ? Activity::startup : Activity::compute] = time;
+  if (tasks_[id].is_launching()) {
+    execution.record.limit = Limit::Kind::kernels;
+    execution.record.gains.kernels = 0.5;
+  } else {
+    for (const DeviceId gpu : drawn_in(id, cohort)) execution.by_gpu[gpu] = execution.record.split;
+  }
+  context_.clock.at(context_.clock.now() + time,
                     [on_end = std::move(on_end), execution = std::move(execution)] { on_end(execution); });
+}
+
+std::vector<DeviceId> Scheduler::drawn_in(TaskId pause, CohortId cohort) {
+  const GroupId group = std::get<Pause>(tasks_[pause].work).group;
+  std::vector<DeviceId> gpus;
+  for (const std::size_t place : context_.cohorts.team(group, cohort, tasks_[pause].replicas > 1).drawn)
+    gpus.push_back(context_.program.groups[group][place]);
+  return gpus;
+}
+
+void Scheduler::draw_wait_for_host(TaskId launching, CohortId cohort) {
+  const Seconds now = context_.clock.now();
+  for (const DeviceId gpu : drawn_in(launching, cohort)) {
+    const auto idle = idle_since_.find(gpu);
+    if (idle == idle_since_.end() || idle->second >= now) continue;
+    TimeSplit split;
+    split[Activity::compute] = now - idle->second;
+    tracks_.try_emplace({gpu, false}, track_budget_)
+        .first->second.add({std::exchange(idle->second, now), now, split, launching});
+  }
 }
 
 void Scheduler::draw(TaskId id, const Execution& execution) {
   if (track_budget_.capacity == 0) return;
   const Seconds now = context_.clock.now();
   for (const auto& [gpu, split] : execution.by_gpu) {
+    if (!tasks_[id].overlaps) idle_since_[gpu] = now;
     if (split.total() > Seconds() || tasks_[id].operation.empty())
       tracks_.try_emplace({gpu, tasks_[id].overlaps}, track_budget_)
           .first->second.add({std::max(Seconds(), now - split.total()), now, split, id});

@@ -43,6 +43,9 @@ class Scheduler {
   void start(TaskId id, CohortId cohort, const TaskRecord& so_far);
   void start_collective(TaskId id, CohortId cohort, const TaskRecord& so_far, std::size_t repeats);
   void pause(TaskId id, CohortId cohort, OnExecuted on_end);
+  std::vector<DeviceId> drawn_in(TaskId pause, CohortId cohort);
+  /// The timeline shows a host's launching only where the GPUs have run out of work and wait for it.
+  void draw_wait_for_host(TaskId launching, CohortId cohort);
   void draw(TaskId id, const Execution& execution);
   void end(TaskId id, const TaskRecord& so_far, Execution execution);
   void tell(TaskId follower, std::optional<CohortId> cohort);
@@ -56,6 +59,8 @@ class Scheduler {
   std::vector<std::vector<TaskId>> followers_;
   std::size_t tasks_left_;
   std::deque<Ended> ended_;
+  /// Each GPU that the timeline shows ended its last task of its own then.
+  std::unordered_map<DeviceId, Seconds> idle_since_;
   /// By sender.
   std::unordered_map<DeviceId, std::size_t> transfers_sent_;
   /// These are by GPU, and by whether the tasks run beside its compute.

@@ -26,11 +26,11 @@ std::string describe_round(const Messages& messages) {
 std::string describe(const Collective& collective, bool by_replica) {
   // The binding stops the build when Collective gains a member that the key lacks.
   const auto& [group, op, size, algorithm, channels, chunks, island_size, root, matrix_totals, protocol,
-               copies, repeats, exchanges_tokens] = collective;
+               copies, repeats, exchanges_tokens, token_kernel, with_fewer_copies] = collective;
   std::string key;
   append_bytes(key, by_replica, group, op, size, channels.value_or(no_index), chunks, island_size, root,
                matrix_totals.get(), protocol.has_value(), protocol.value_or(Protocol()), copies,
-               exchanges_tokens);
+               exchanges_tokens, token_kernel, with_fewer_copies.get());
   return key + algorithm.name;
 }
 

@@ -54,7 +54,7 @@ void Scale::apply(Costs& costs) const {
   costs.scale_latencies(alpha);
   costs.scale_channels(channels);
   for (Seconds* fixed : {&costs.gemm.kernel, &costs.attention.kernel, &costs.elementwise.kernel,
-                         &costs.kernel_launch, &costs.host_step, &costs.host_sequence})
+                         &costs.kernel_launch, &costs.host_step, &costs.host_sequence, &costs.experts.launch})
     *fixed = *fixed * kernels;
 }
 

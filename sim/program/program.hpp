@@ -41,20 +41,28 @@ struct Compute {
     Flops flops;
     Bytes bytes;
     Bytes extra_bytes;
+    Flops extra_flops;
   };
   /// If the GPUs differ: what each of the group has to do besides.
   std::shared_ptr<const std::vector<Load>> uneven;
   /// If given, the operator takes this long on a GPU of its own, and the figures above are not read.
   std::optional<Seconds> time;
-  /// Training runs fused attention by other kernels than inference does.
-  bool is_training_attention = false;
+
+  /// Some operators run by kernels that reach other rates than is usual for their kind. `tuned_attention` is
+  /// that of cuDNN or FlashAttention-3, and `latent_decode` that of FlashMLA. A `grouped` product serves all
+  /// of a GPU's experts at once, and `permuting` sorts their tokens before and after it.
+  enum class Variant : std::uint8_t { usual, tuned_attention, latent_decode, grouped, permuting };
+  Variant variant = Variant::usual;
 };
 
-/// A time that the user has measured.
+/// A time that the user has measured, or that a host takes to launch kernels.
 struct Pause {
   GroupId group = 0;
   Seconds time;
   bool is_communication = true;
+  /// The host launches so many forward passes of layers with experts, which takes no time under the ideal
+  /// stack or in a CUDA graph.
+  double launched_layers = 0;
 };
 
 enum class Op { all_reduce, all_gather, reduce_scatter, all_to_all, broadcast, reduce, send_recv };
@@ -68,6 +76,10 @@ struct AlgorithmChoice {
   std::string name = "auto";
   Location at;
 };
+
+/// The real stacks move tokens to their experts and back by one of these kernels: DeepEP's two, or plain
+/// stores and loads inside one NVLink domain.
+enum class TokenKernel : std::uint8_t { low_latency, normal, one_sided };
 
 struct Collective {
   GroupId group = 0;
@@ -93,6 +105,14 @@ struct Collective {
   std::size_t repeats = 1;
   /// An all-to-all of tokens, which the real stacks run by kernels of their own.
   bool exchanges_tokens = false;
+  TokenKernel token_kernel = TokenKernel::low_latency;
+  /// If given, the real stacks send these sizes instead, because their kernel saves copies that the textbook
+  /// makes. Only its operation and its sizes are read.
+  std::shared_ptr<const Collective> with_fewer_copies;
+
+  const Collective& as_sent_under(Stack stack) const {
+    return stack != Stack::ideal && with_fewer_copies ? *with_fewer_copies : *this;
+  }
 };
 
 /// Raw data on the wire, with no software around it.
@@ -135,6 +155,12 @@ struct Task {
   /// If given, `not_before` counts from the end of this task, which must be among those that it waits for.
   std::optional<TaskId> counts_from;
   Direction direction = Direction::none;
+
+  /// Says whether this is the host's launching, which runs beside the GPU and does not use it.
+  bool is_launching() const {
+    const auto* pause = std::get_if<Pause>(&work);
+    return pause != nullptr && pause->launched_layers > 0;
+  }
 };
 
 struct MemoryUse {
@@ -256,6 +282,8 @@ struct Program {
   std::shared_ptr<const Serving> serving;
   /// By group and place in it: the replica that the GPU belongs to. Only tasks with several replicas read it.
   std::vector<std::vector<std::uint32_t>> replicas_of_groups;
+  /// Each is a sentence on what was assumed, chosen or approximated for a model.
+  std::vector<std::string> notes;
 
   /// A program with no parts is one part without a name.
   std::vector<ProgramPart> all_parts() const {

@@ -253,6 +253,8 @@ struct RunResult {
   /// This is the timeline with its structure, of which the spans above are a summary. It is null without a
   /// timeline.
   std::shared_ptr<Recording> recording;
+  /// These are the program's.
+  std::vector<std::string> notes;
 
   const ChannelUse* use_of(std::size_t channel) const;
   /// Most stalled first, then busiest.

@@ -172,10 +172,10 @@ template <class Archive>
 void serialize(Archive& archive, RunResult& result) {
   auto& [description, fidelity, stack, launch, time, textbook, split, limit, collective, step, transfers,
          parts, victims, path, channels, engine, warnings, gpus, task_labels, tracks_left_out, excerpt_name,
-         excerpt_end, serving, rewiring, approximate, reliefs, operations, stalls, recording] = result;
+         excerpt_end, serving, rewiring, approximate, reliefs, operations, stalls, recording, notes] = result;
   archive(description, fidelity, stack, launch, time, textbook, split, limit, collective, step, transfers,
           parts, victims, path, channels, engine, warnings, gpus, task_labels, tracks_left_out, excerpt_name,
-          excerpt_end, serving, rewiring, approximate, reliefs, operations, stalls, recording);
+          excerpt_end, serving, rewiring, approximate, reliefs, operations, stalls, recording, notes);
 }
 
 std::string encode(const RunResult& result) {

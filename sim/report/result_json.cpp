@@ -134,6 +134,7 @@ Json run_json(const Platform& platform, const RunResult& run, bool lists_all_lin
                       {"parts_by_quotient", run.engine.parts_by_quotient}}},
                     {"approximate", run.approximate}};
   json["warnings"] = run.warnings;
+  if (!run.notes.empty()) json["notes"] = run.notes;
   return json;
 }
 

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "icsim/core/text.hpp"
 #include "icsim/report/json.hpp"
@@ -81,9 +81,11 @@ WorkloadReport report_step(const RunResult& run, const StepResult& step) {
 }
 
 WorkloadReport report_workload(const RunResult& run) {
-  return run.step      ? report_step(run, *run.step)
-         : run.serving ? report_serving(*run.serving)
-                       : WorkloadReport();
+  WorkloadReport report = run.step      ? report_step(run, *run.step)
+                          : run.serving ? report_serving(*run.serving)
+                                        : WorkloadReport();
+  if (!run.notes.empty()) report.findings.push_back({"Model", fmt::format("{}", fmt::join(run.notes, " "))});
+  return report;
 }
 
 Json step_json(const RunResult& run, const StepResult& step) {

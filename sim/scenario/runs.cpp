@@ -135,7 +135,8 @@ RunResult run_serving(const Platform& platform, const Program& program, const Co
                    .time = served.last_finish,
                    .textbook = settings.textbook ? serve_on(&RunResult::textbook).last_finish : Seconds(),
                    .warnings = program.warnings,
-                   .serving = served};
+                   .serving = served,
+                   .notes = program.notes};
   add_up_steps(steps, served, result);
   add_up_stalls(platform, steps, served, result);
   add_up_reliefs(platform, steps, served, result);

@@ -12,6 +12,10 @@ Charge opening(const Costs& costs, const Kernel& kernel) {
       return {kernel.staged / costs.direct_copy_rate};
     case Transport::tokens:
       return {costs.token_exchange, costs.token_exchange};
+    case Transport::forwarded_tokens:
+      return {costs.experts.forwarded_kernel, costs.experts.forwarded_kernel};
+    case Transport::one_sided_tokens:
+      return {costs.experts.one_sided_kernel, costs.experts.one_sided_kernel};
     case Transport::ll:
       return {fixed + kernel.staged / costs.ll.channel_rate, fixed};
     case Transport::send:

@@ -25,14 +25,18 @@ StepCosts step_costs(const Costs& costs, Transport transport) {
       return {.latency = costs.direct_latency, .channel_rate = no_limit};
     case Transport::multimem:
       return {.latency = costs.multimem_latency, .channel_rate = no_limit};
+    case Transport::forwarded_tokens:
+      return {.network_latency = costs.experts.network_latency, .channel_rate = costs.experts.block_rate};
     case Transport::tokens:
+    case Transport::one_sided_tokens:
       break;
   }
-  return {.channel_rate = no_limit};
+  return {.network_latency = costs.experts.network_latency, .channel_rate = no_limit};
 }
 
 double efficiency_of(const Costs& costs, const BlockWork& work, bool is_remote) {
   if (is_remote) return costs.network_efficiency * (work.is_send ? costs.send_efficiency : 1);
+  if (work.transport == Transport::tokens) return costs.experts.direct_efficiency;
   const bool is_in_switch = work.transport == Transport::nvls || work.transport == Transport::multimem;
   return is_in_switch ? costs.nvls_efficiency : costs.link_efficiency;
 }

@@ -6,7 +6,24 @@
 namespace icsim {
 
 /// Says which of the Costs a stream pays.
-enum class Transport { ll, ll128, simple, nvls, send, direct, tokens, pat, multimem };
+enum class Transport {
+  ll,
+  ll128,
+  simple,
+  nvls,
+  send,
+  direct,
+  tokens,
+  pat,
+  multimem,
+  forwarded_tokens,
+  one_sided_tokens
+};
+
+inline bool carries_tokens(Transport transport) {
+  return transport == Transport::tokens || transport == Transport::forwarded_tokens ||
+         transport == Transport::one_sided_tokens;
+}
 
 /// What the thread block that drives a stream does for each slice of it.
 struct BlockWork {

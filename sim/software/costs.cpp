@@ -67,7 +67,23 @@ std::vector<Figure> compute_figures(Costs& costs) {
       {"host.launch", "host time to launch a kernel outside a graph", &costs.kernel_launch},
       {"host.step", "scheduling and sampling in a step of inference", &costs.host_step},
       {"host.sequence", "the same for each sequence", &costs.host_sequence},
-      {"experts.kernel", "what packing and signalling add to a dispatch or a combine", &costs.token_exchange},
+      {"experts.kernel", "what packing and signalling add to a direct dispatch or combine",
+       &costs.token_exchange},
+      {"experts.direct_efficiency", "share of an NVLink's payload rate that a direct one reaches",
+       &costs.experts.direct_efficiency},
+      {"experts.forwarded_kernel", "what counting and signalling add to a forwarded one",
+       &costs.experts.forwarded_kernel},
+      {"experts.block_rate", "of each thread block of a forwarded one", &costs.experts.block_rate},
+      {"experts.one_sided_kernel", "what its barriers add to a one-sided one",
+       &costs.experts.one_sided_kernel},
+      {"experts.network_latency", "what each of them pays between domains, beyond the path's α",
+       &costs.experts.network_latency},
+      {"experts.product_efficiency", "share of a plain product's FLOP/s that a grouped one reaches",
+       &costs.experts.product_efficiency},
+      {"experts.permute_efficiency", "share of the memory bandwidth that sorting tokens by expert reaches",
+       &costs.experts.permute_efficiency},
+      {"experts.launch", "host time to launch a layer's forward pass in training, outside a graph",
+       &costs.experts.launch},
       {"sharing.efficiency",
        "share of the multiprocessors and memory bandwidth left by a collective that an operator can use",
        &costs.sharing.efficiency},
@@ -110,7 +126,8 @@ void Costs::scale_channels(double factor) {
     step->slice_cost = step->slice_cost / factor;
   }
   pat_piece_cost = pat_piece_cost / factor;
-  for (Rate* rate : {&copy_rate, &direct_copy_rate, &send_network_rate}) *rate = *rate * factor;
+  for (Rate* rate : {&copy_rate, &direct_copy_rate, &send_network_rate, &experts.block_rate})
+    *rate = *rate * factor;
 }
 
 double Figure::value() const {

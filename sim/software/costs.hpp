@@ -55,6 +55,18 @@ struct SharingCosts {
   double copy_efficiency = 1;
 };
 
+/// What a mixture of experts costs beyond its arithmetic and its bytes on the wire.
+struct ExpertCosts {
+  Seconds network_latency;
+  double direct_efficiency = 1;
+  Seconds forwarded_kernel;
+  Rate block_rate;
+  Seconds one_sided_kernel;
+  double product_efficiency = 1;
+  double permute_efficiency = 1;
+  Seconds launch;
+};
+
 /// The fitted figures of a GPU generation's software. `figures_of` says what each is.
 struct Costs {
   Seconds kernel;
@@ -91,6 +103,7 @@ struct Costs {
   double training_attention_time = 1;
   Seconds pat_piece_cost;
   Seconds multimem_latency;
+  ExpertCosts experts;
 
   void scale_latencies(double factor);
   /// Makes every thread block of a collective so many times as fast.

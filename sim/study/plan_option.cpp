@@ -56,6 +56,8 @@ std::string parallel_yaml(const Parallel& layout, const Node* own) {
                                   {"virtual_stages", layout.virtual_stages}}) {
     if (size > 1 || is_set(key)) text += fmt::format(", {}: {}", key, size);
   }
+  if (layout.expert_tp > 0 || is_set("expert_tp"))
+    text += fmt::format(", expert_tp: {}", layout.gpus_of_expert());
   if (layout.sequence || is_set("sequence")) text += fmt::format(", sequence: {}", layout.sequence);
   return fmt::format("{{{}}}", text);
 }

@@ -136,9 +136,11 @@ void append(Listed& listed, Program& whole) {
   whole.replicas_of_groups.resize(whole.groups.size());
   std::ranges::move(own.replicas_of_groups, std::back_inserter(whole.replicas_of_groups));
   std::ranges::move(own.groups, std::back_inserter(whole.groups));
-  for (const std::string& warning : own.warnings)
-    whole.warnings.push_back(listed.name != own.description ? fmt::format("{}: {}", listed.name, warning)
-                                                            : warning);
+  const auto named = [&](const std::string& text) {
+    return listed.name != own.description ? fmt::format("{}: {}", listed.name, text) : text;
+  };
+  std::ranges::transform(own.warnings, std::back_inserter(whole.warnings), named);
+  std::ranges::transform(own.notes, std::back_inserter(whole.notes), named);
   part.end = whole.tasks.size();
   whole.parts.push_back(std::move(part));
 }

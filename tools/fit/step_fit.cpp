@@ -22,7 +22,8 @@ all:
   attention: {kernel: 20us, memory_efficiency: 0.9, flops_efficiency: 0.4, training_time: 1}
   elementwise: {kernel: 1.5us, memory_efficiency: 0.8}
   host: {launch: 2.5us, step: 1ms, sequence: 10us}
-  experts: {kernel: 20us}
+  experts: {kernel: 15us, direct_efficiency: 0.6, forwarded_kernel: 50us, block_rate: 15GB/s, one_sided_kernel: 20us,
+            network_latency: 10us, product_efficiency: 0.95, permute_efficiency: 0.5, launch: 3ms}
   sharing: {efficiency: 0.95, copy_efficiency: 0.5}
 ampere: {gemm: {kernel: 4.5us, flops_efficiency: 0.78}, attention: {flops_efficiency: 0.55}, elementwise: {kernel: 2us}}
 hopper: {attention: {training_time: 0.56}}
@@ -31,7 +32,7 @@ blackwell: {gemm: {flops_efficiency: 0.65}}
 
 bool is_by_generation(const Figure& figure) {
   return !figure.key.starts_with("host.") && !figure.key.starts_with("sharing.") &&
-         figure.key != "experts.kernel" && figure.key != "gemm.narrow_efficiency";
+         !figure.key.starts_with("experts.") && figure.key != "gemm.narrow_efficiency";
 }
 
 Costs guessed_costs(Generation generation) {
@@ -88,9 +89,11 @@ CostsByGeneration fit_compute(const std::vector<StepSample>& samples) {
       for (const Figure& figure : places[i]) figure.set(values[i]);
       residuals.push_back(pull * std::log(values[i] / unknowns[i].start));
     }
-    for (const StepSample& sample : samples)
-      residuals.push_back(
-          softened(std::log(sample.priced(fitted.at(sample.generation)) / sample.measured), scatter));
+    for (const StepSample& sample : samples) {
+      if (sample.is_fitted)
+        residuals.push_back(
+            softened(std::log(sample.priced(fitted.at(sample.generation)) / sample.measured), scatter));
+    }
   });
   return fitted;
 }

@@ -31,7 +31,11 @@ struct StepSample {
   /// Of the last pipeline stage, and the part of the time that grows with them.
   std::vector<Operator> operators;
   Seconds computing;
-  double exchanges = 0;
+  /// That stage's host launches so many layers, and its GPUs wait so long for communication.
+  double launched_layers = 0;
+  Seconds communicating;
+  /// A sample from a machine that is not modelled counts in the errors, but not in the fit.
+  bool is_fitted = true;
   /// A sample that is no step or part of one has a price of its own.
   std::function<Seconds(const Costs&)> price;
 
@@ -40,8 +44,12 @@ struct StepSample {
 
 /// Reads operators that ran beside copying thread blocks, and the rates of those blocks.
 void add_overlaps(const TextFile& file, std::vector<StepSample>& samples);
-/// Reads llm_steps.csv, h100_layers.csv, h100_overlap.csv, and the tables of GPT runs and expert exchanges in
-/// README.md.
+void add_training_steps(const TextFile& file, std::vector<StepSample>& samples);
+void add_grouped_products(const TextFile& file, std::vector<StepSample>& samples);
+void add_dispatches(const TextFile& file, std::vector<StepSample>& samples);
+/// Reads one row of the table from DeepEP's README.
+void add_published_dispatches(const std::vector<std::string>& cells, std::vector<StepSample>& samples);
+/// Reads the folder's files of steps, operators and dispatches, and the two tables in its README.md.
 std::vector<StepSample> simulate_steps(const std::filesystem::path& folder);
 
 using CostsByGeneration = std::map<Generation, Costs>;

@@ -5,7 +5,8 @@
 
 namespace icsim {
 
-/// Writes a pass through some layers. Like layers are taken together: each task does its part of all of them.
+/// Writes a pass through some layers. icsim itself uses a `PassWriter`, and compat/ defines this function for
+/// programs that were written against an earlier release.
 void write_layers(const Step& step, const Operators& operators, LayerRange layers, bool is_backward,
                   TaskWriter& writer);
 void write_head(const Step& step, const Operators& operators, bool is_backward, TaskWriter& writer);

@@ -11,32 +11,41 @@ namespace {
 constexpr double gradient_bytes = 4;
 constexpr double adam_bytes = 12;
 
-double experts_on_gpu(const Step& step) {
-  return std::ceil(real(step.model.experts.count) / real(step.parallel.ep));
-}
+/// The outputs of norms and activation functions are cheap to work out again, so compiled and fused kernels
+/// need not keep them for the backward pass.
+enum class Keeps { inputs, all };
 
-/// What a layer keeps of one token for its backward pass, by Korthikanti et al. (arXiv 2205.05198).
-double kept_bytes(const Step& step, std::size_t layer) {
+/// Gives what a layer keeps of one token for its backward pass, after Korthikanti et al. (arXiv 2205.05198).
+double kept_bytes(const Step& step, const Layer& layer, Keeps keeps) {
   const Model& model = step.model;
-  const double width = model.has_experts(layer)
-                           ? real(model.experts.width * model.experts.per_token + model.experts.shared_width)
-                           : real(model.feed_forward);
-  const double whole = real(model.hidden) * (4 * wide_bytes + (step.fuses_attention ? 0 : 2));
+  const bool keeps_all = keeps == Keeps::all || !step.trains() || !step.fuses_attention;
+  const double rows = layer.has_experts ? real(model.experts.per_token) : 0;
+  const double width = rows * real(model.experts.width) + real(layer.feed_forward);
+  const double blocks = (layer.mixer != Layer::Mixer::none ? 1 : 0) + (width > 0 ? 1 : 0);
+  const double whole =
+      blocks * real(model.hidden) * (wide_bytes * (keeps_all ? 2 : 1) + (step.fuses_attention ? 0 : 1));
   const double split =
-      (model.query_width() + model.value_width() + width * (model.gated ? 3 : 2)) * step.shard() +
-      model.kv_elements() * step.kv_shard();
+      (layer.query_width + layer.value_width + width * ((model.gated ? 2 : 1) + (keeps_all ? 1 : 0))) *
+          step.shard() +
+      layer.kv_elements * step.kv_shard(layer);
+  // Each of the GPUs that split an expert has its rows' whole input.
+  const double routed = rows * real(model.expert_input() * step.parallel.gpus_of_expert()) * step.shard() *
+                        bytes_of(std::min(step.precision, Precision::bits8));
   const bool keeps_scores = !step.fuses_attention && step.recompute != Recompute::selective && step.trains();
-  return whole * (step.parallel.sequence ? step.shard() : 1) + split * wide_bytes +
-         (keeps_scores ? 5 * real(model.heads * step.context) * step.shard() : 0);
+  const double kept_share = step.recomputes_half_the_products() && !keeps_all ? 0.5 : 1;
+  return whole * (step.parallel.sequence ? step.shard() : 1) + kept_share * split * wide_bytes + routed +
+         (keeps_scores ? 5 * real(layer.heads * step.context) * step.shard() : 0);
 }
 
-double activation_bytes(const Step& step, const std::vector<std::size_t>& layers, std::size_t stage) {
+double activation_bytes(const Step& step, const std::vector<std::size_t>& layers, std::size_t stage,
+                        Keeps keeps) {
   if (step.phase == StepPhase::decode) return 0;
   double all = 0;
   double largest = 0;
-  for (const std::size_t layer : layers) {
-    all += kept_bytes(step, layer);
-    largest = std::max(largest, kept_bytes(step, layer));
+  for (const std::size_t index : layers) {
+    const Layer layer = step.model.layer(index);
+    all += kept_bytes(step, layer, keeps);
+    largest = std::max(largest, kept_bytes(step, layer, Keeps::all));
   }
   if (!step.trains()) return largest * step.tokens();
   const Parallel& parallel = step.parallel;
@@ -55,11 +64,14 @@ double cache_bytes(const Step& step, const std::vector<std::size_t>& layers) {
   if (model.totals)
     return sequences * model.totals->kv.real() * real(step.context * layers.size()) /
            real(model.totals->context * model.layers);
-  double positions = 0;
-  for (const std::size_t layer : layers)
-    positions += real(model.has_window(layer) ? std::min(step.context, model.window.size) : step.context);
-  return sequences * positions / real(step.parallel.cp) * model.kv_elements() * step.kv_shard() *
-         bytes_of(step.kv_precision);
+  double each = 0;
+  for (const std::size_t index : layers) {
+    const Layer layer = model.layer(index);
+    each += layer.cache_elements(step.context) / real(step.parallel.cp) * step.kv_shard(layer) *
+                bytes_of(step.kv_precision) +
+            layer.state().real() * step.shard();
+  }
+  return sequences * each;
 }
 
 double given_weight_bytes(const Step& step, const Model::Totals& totals,
@@ -78,7 +90,16 @@ struct Needs {
   double optimizer = 0;
 };
 
-Needs needs_of(const Step& step, std::size_t stage) {
+double stored_bytes(const Step& step, const LayerWeights& weights) {
+  const auto bytes_in = [&](NumberFormat Quantization::*part) {
+    return bytes_of(step.format_of(part).stored);
+  };
+  return weights.mixer * bytes_in(&Quantization::mixer) +
+         (weights.matrices - weights.mixer) * bytes_in(&Quantization::feed_forward) +
+         weights.experts * bytes_in(&Quantization::experts) + weights.copied * wide_bytes;
+}
+
+Needs needs_of(const Step& step, std::size_t stage, Keeps keeps) {
   const Model& model = step.model;
   const Parallel& parallel = step.parallel;
   std::vector<std::size_t> layers;
@@ -88,45 +109,47 @@ Needs needs_of(const Step& step, std::size_t stage) {
   }
   const bool is_last = stage + 1 == parallel.pp;
   const double ends = (stage == 0 ? 1 : 0) + (is_last && (stage > 0 || !model.tied_embeddings) ? 1 : 0);
-  LayerWeights sum{ends * model.vocabulary_weights() * step.shard(), 0, is_last ? real(model.hidden) : 0};
+  const double vocabulary = model.vocabulary_weights() * step.shard();
+  const double last_norm = is_last ? real(model.hidden) : 0;
+  double weights =
+      ends * vocabulary * bytes_of(step.format_of(&Quantization::vocabulary).stored) + last_norm * wide_bytes;
+  double dense = ends * vocabulary + last_norm;
+  double experts = 0;
+  double largest = vocabulary;
   for (const std::size_t layer : layers) {
     const LayerWeights own = weights_of(step, layer);
-    sum = {sum.matrices + own.matrices, sum.experts + own.experts, sum.copied + own.copied};
+    weights += stored_bytes(step, own);
+    dense += own.matrices + own.copied;
+    experts += own.experts;
+    largest = std::max(largest, own.matrices + own.copied + own.experts);
+  }
+  if (model.totals) weights = given_weight_bytes(step, *model.totals, layers);
+
+  const double all = dense + experts;
+  const double shard = (dense / real(parallel.ep) + experts) / real(parallel.dp * parallel.cp);
+  double gradients = all;
+  if (step.gathers_each_pass()) {
+    // The layer at work and the next are whole, and one layer's gradients.
+    largest = std::max(largest, step.bucket.value_or(Bytes()).real() / wide_bytes);
+    weights = std::min(all, shard + 2 * largest) * wide_bytes;
+    gradients = std::min(all, shard + largest);
+  } else if (step.reduces_each_turn()) {
+    gradients = std::min(all, shard + std::max(largest, all / real(parallel.virtual_stages)));
   }
   const double tables =
       step.has_tables_on_host ? 0 : model.tables.size.real() / real(parallel.gpus() / parallel.dp);
-  const double weights = model.totals
-                             ? given_weight_bytes(step, *model.totals, layers)
-                             : (sum.matrices + sum.experts) * step.weight_bytes() + sum.copied * wide_bytes;
-  const double all = sum.matrices + sum.copied + sum.experts;
-  const double own = step.shards_optimizer ? ((sum.matrices + sum.copied) / real(parallel.ep) + sum.experts) /
-                                                 real(parallel.dp * parallel.cp)
-                                           : all;
-  return {weights + tables, cache_bytes(step, layers), activation_bytes(step, layers, stage),
-          step.trains() ? all * gradient_bytes + own * adam_bytes : 0};
+  return {
+      weights + tables, cache_bytes(step, layers), activation_bytes(step, layers, stage, keeps),
+      step.trains() ? gradients * gradient_bytes + (step.shards_optimizer ? shard : all) * adam_bytes : 0};
 }
 
-}  // namespace
-
-LayerWeights weights_of(const Step& step, std::size_t layer) {
-  const Model& model = step.model;
-  const bool has_experts = model.has_experts(layer);
-  const double block =
-      has_experts ? model.block_weights(model.experts.shared_width) : model.feed_forward_weights();
-  return {(model.query_and_output_weights() + block) * step.shard() +
-              model.key_and_value_weights() * step.kv_shard(),
-          has_experts ? model.block_weights(model.experts.width) * experts_on_gpu(step) * step.shard() : 0,
-          (model.norm_weights() - real(model.hidden)) / real(model.layers) +
-              (has_experts ? model.router_weights() : 0)};
-}
-
-MemoryUse stage_memory(const Step& step, const Platform& platform, std::size_t stage) {
+MemoryUse memory_of(const Step& step, const Platform& platform, std::size_t stage, Keeps keeps) {
   const std::span<const DeviceId> gpus =
       std::span(step.gpus).subspan(stage * step.parallel.stage_gpus(), step.parallel.stage_gpus());
   const Device& fullest = platform.device(std::ranges::min(gpus, {}, [&](DeviceId id) {
     return platform.device(id).memory.value_or(max_size) - platform.device(id).workspace;
   }));
-  const Needs needs = needs_of(step, stage);
+  const Needs needs = needs_of(step, stage, keeps);
   // A search may ask for more than a size can hold.
   const auto size = [](double bytes) { return Bytes(std::llround(std::min(bytes, max_size.real() * 2))); };
   return {
@@ -134,11 +157,37 @@ MemoryUse stage_memory(const Step& step, const Platform& platform, std::size_t s
       size(needs.activations), size(needs.optimizer), fullest.kv_memory};
 }
 
-bool fits_in_memory(const Step& step, const Platform& platform) {
+bool fits_keeping(const Step& step, const Platform& platform, Keeps keeps) {
   for (std::size_t stage = 0; stage < step.parallel.pp; ++stage) {
-    if (!stage_memory(step, platform, stage).fits()) return false;
+    if (!memory_of(step, platform, stage, keeps).fits()) return false;
   }
   return true;
+}
+
+}  // namespace
+
+LayerWeights weights_of(const Step& step, std::size_t layer) {
+  const Model& model = step.model;
+  const Layer own = model.layer(layer);
+  const double mixer =
+      (own.query_weights + own.output_weights) * step.shard() + own.kv_weights * step.kv_shard(own);
+  if (!own.has_experts) return {mixer + own.feed_forward_weights * step.shard(), 0, own.norm_weights, mixer};
+  const double experts = std::ceil(real(model.experts.count) / real(step.parallel.expert_ranks()));
+  return {mixer + own.feed_forward_weights * (step.copies_shared_experts() ? 1 : step.shard()),
+          experts * model.expert_weights() / real(step.parallel.gpus_of_expert()),
+          own.norm_weights + model.router_weights(), mixer};
+}
+
+MemoryUse stage_memory(const Step& step, const Platform& platform, std::size_t stage) {
+  return memory_of(step, platform, stage, Keeps::inputs);
+}
+
+bool fits_with_all_activations(const Step& step, const Platform& platform) {
+  return fits_keeping(step, platform, Keeps::all);
+}
+
+bool fits_in_memory(const Step& step, const Platform& platform) {
+  return fits_keeping(step, platform, Keeps::inputs);
 }
 
 std::size_t largest_batch(Step step, const Platform& platform) {

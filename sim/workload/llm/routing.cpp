@@ -4,11 +4,13 @@
 #include <cmath>
 #include <map>
 #include <numeric>
+#include <set>
 
 #include <fmt/format.h>
 
 #include "icsim/core/random.hpp"
 #include "icsim/core/schema.hpp"
+#include "icsim/core/text.hpp"
 #include "icsim/core/values.hpp"
 
 namespace icsim {
@@ -24,10 +26,16 @@ double read_token_count(const Node& node) {
 class ExpertPicker {
  public:
   ExpertPicker(const Routing& routing, const Model::Experts& experts)
-      : routing_(routing), experts_(experts), weights_(routing.counts), draws_(scramble(routing.seed)) {
+      : routing_(routing),
+        experts_(experts),
+        weights_(routing.counts),
+        draws_(scramble(routing.seed) + (routing.draw << 48U)) {
     weights_.resize(experts.count, 1);
     for (std::size_t i = 0; i < experts.count && routing.kind == Routing::Kind::zipf; ++i)
       weights_[i] = std::pow(static_cast<double>(i + 1), -routing.exponent);
+    // Each further draw has other favourites.
+    for (std::size_t i = 1; i < experts.count && routing.kind == Routing::Kind::zipf && routing.draw > 0; ++i)
+      std::swap(weights_[i], weights_[scramble(draws_++) % (i + 1)]);
   }
 
   /// Weighted draws without replacement are the first to ring of exponential clocks.
@@ -72,7 +80,7 @@ class ExpertPicker {
     }
   }
 
-  const Routing& routing_;
+  Routing routing_;
   const Model::Experts& experts_;
   std::vector<double> weights_;
   std::uint64_t draws_;
@@ -84,45 +92,102 @@ class LoadTally {
  public:
   LoadTally(Routing::Dispatch dispatch, const std::vector<std::size_t>& domains)
       : load{std::vector<double>(domains.size()), std::vector<double>(domains.size()),
+             std::vector<double>(domains.size() * domains.size()),
              std::vector<double>(domains.size() * domains.size())},
         dispatch_(dispatch),
         domains_(domains) {
     for (std::size_t rank = 0; rank < domains.size(); ++rank) {
-      rails_.push_back(members_[domains[rank]].size());
-      members_[domains[rank]].push_back(rank);
+      rails_.push_back(members[domains[rank]].size());
+      members[domains[rank]].push_back(rank);
     }
+  }
+
+  bool saves_copies() const {
+    return dispatch_ == Routing::Dispatch::forwarded || dispatch_ == Routing::Dispatch::one_sided;
+  }
+
+  /// So many of a rank's tokens each need one expert of `owner`.
+  void ask_expert(std::size_t from, std::size_t owner, double tokens) {
+    load.tokens[owner] += tokens;
+    add(load.direct_copies, from, owner, tokens);
+    if (!saves_copies()) add(load.copies, from, owner, tokens);
+  }
+  /// So many need any expert of the rank, or of the domain.
+  void reach_rank(std::size_t from, std::size_t owner, double tokens) {
+    add(load.copies, relay(from, domains_[owner]), owner, tokens);
+  }
+  void reach_domain(std::size_t from, std::size_t domain, double tokens) {
+    add(load.copies, from, relay(from, domain), tokens);
   }
 
   /// `owners` has a rank for each of a token's experts.
   void send(std::size_t from, std::vector<std::size_t> owners, double tokens) {
-    for (const std::size_t owner : owners) load.tokens[owner] += tokens;
-    if (dispatch_ == Routing::Dispatch::direct) {
-      for (const std::size_t owner : owners) add(from, owner, tokens);
-      return;
-    }
-    std::ranges::sort(owners);
-    std::size_t last_relay = from;
-    for (std::size_t i = 0; i < owners.size(); ++i) {
-      const std::vector<std::size_t>& domain = members_[domains_[owners[i]]];
-      const std::size_t relay = domain[rails_[from] % domain.size()];
-      if (relay != last_relay) add(from, relay, tokens);
-      if (i == 0 || owners[i] != owners[i - 1]) add(relay, owners[i], tokens);
-      last_relay = relay;
-    }
+    for (const std::size_t owner : owners) ask_expert(from, owner, tokens);
+    if (!saves_copies()) return;
+    for (const std::size_t owner : distinct(owners)) reach_rank(from, owner, tokens);
+    for (std::size_t& owner : owners) owner = domains_[owner];
+    for (const std::size_t domain : distinct(owners)) reach_domain(from, domain, tokens);
   }
 
   ExpertLoad load;
+  /// These are the ranks of each domain.
+  std::map<std::size_t, std::vector<std::size_t>> members;
 
  private:
-  void add(std::size_t from, std::size_t to, double tokens) {
-    load.copies[from * domains_.size() + to] += from == to ? 0 : tokens;
+  static const std::vector<std::size_t>& distinct(std::vector<std::size_t>& numbers) {
+    std::ranges::sort(numbers);
+    numbers.erase(std::unique(numbers.begin(), numbers.end()), numbers.end());
+    return numbers;
+  }
+
+  /// A forwarded token enters a domain at the GPU on its sender's rail.
+  std::size_t relay(std::size_t from, std::size_t domain) const {
+    if (dispatch_ != Routing::Dispatch::forwarded) return from;
+    const std::vector<std::size_t>& ranks = members.at(domain);
+    return ranks[rails_[from] % ranks.size()];
+  }
+
+  void add(std::vector<double>& copies, std::size_t from, std::size_t to, double tokens) const {
+    copies[from * domains_.size() + to] += from == to ? 0 : tokens;
   }
 
   Routing::Dispatch dispatch_;
   const std::vector<std::size_t>& domains_;
-  std::map<std::size_t, std::vector<std::size_t>> members_;
   std::vector<std::size_t> rails_;
 };
+
+/// Gives the chance that a token with uniform routing needs one of so many neighbouring experts. It is the
+/// mean over all places where they could lie, so that like ranks get the same.
+double chance_to_reach(const Model::Experts& experts, double neighbours) {
+  ExpertPicker picker({}, experts);
+  const auto spans = static_cast<double>(experts.count) / neighbours;
+  double reached = 0;
+  for (auto left = static_cast<std::size_t>(most_tokens_drawn); left > 0; --left) {
+    std::set<std::size_t> places;
+    for (const std::size_t expert : picker.pick())
+      places.insert(static_cast<std::size_t>(static_cast<double>(expert) / neighbours));
+    // A last place that is cut short does not count.
+    reached += static_cast<double>(places.size() - places.count(static_cast<std::size_t>(spans + 1e-9)));
+  }
+  return reached / most_tokens_drawn / std::floor(spans + 1e-9);
+}
+
+void add_expected_copies(const Model::Experts& experts, const std::vector<double>& tokens, LoadTally& tally) {
+  std::map<std::size_t, double> chances;
+  const auto chance_of = [&](std::size_t ranks) {
+    const auto [chance, is_new] = chances.try_emplace(ranks);
+    if (is_new)
+      chance->second = chance_to_reach(
+          experts, static_cast<double>(experts.count * ranks) / static_cast<double>(tokens.size()));
+    return chance->second;
+  };
+  for (std::size_t from = 0; from < tokens.size(); ++from) {
+    for (const auto& [domain, ranks] : tally.members) {
+      tally.reach_domain(from, domain, tokens[from] * chance_of(ranks.size()));
+      for (const std::size_t owner : ranks) tally.reach_rank(from, owner, tokens[from] * chance_of(1));
+    }
+  }
+}
 
 ExpertLoad expected_load(const Model::Experts& experts, const std::vector<double>& tokens, LoadTally tally) {
   const auto ranks = static_cast<double>(tokens.size());
@@ -130,8 +195,9 @@ ExpertLoad expected_load(const Model::Experts& experts, const std::vector<double
   const auto per_token = static_cast<double>(experts.per_token);
   for (std::size_t from = 0; from < tokens.size(); ++from) {
     for (std::size_t to = 0; to < tokens.size(); ++to)
-      tally.send(from, {to}, tokens[from] * per_token / ranks);
+      tally.ask_expert(from, to, tokens[from] * per_token / ranks);
   }
+  if (tally.saves_copies()) add_expected_copies(experts, tokens, tally);
   const double reached =
       1 - std::pow(1 - per_token / count, std::accumulate(tokens.begin(), tokens.end(), 0.0));
   std::ranges::fill(tally.load.active_experts, std::max(1.0, count / ranks * reached));
@@ -146,6 +212,7 @@ Routing read_routing(const Node& node, const Model& model) {
       "token routing",
       {{"kind", "uniform, even, zipf, hot or counts", &Routing::kind, one_of<Routing::Kind>(kind_names)},
        {"seed", "of the draws", &Routing::seed, whole_number(0, std::size_t{1} << 50U)},
+       {"draws", "how many draws the layers take in turn", &Routing::draws, whole_number(1, 4096)},
        {"exponent", "of zipf", &Routing::exponent, read_positive_number},
        {"expert", "the hot one", &Routing::hot_expert, whole_number(0, 4095)},
        {"share", "of the tokens that pass the hot one", &Routing::hot_share, read_share},
@@ -159,7 +226,8 @@ Routing read_routing(const Node& node, const Model& model) {
                                      {"expert", routing.kind == hot},
                                      {"share", routing.kind == hot},
                                      {"counts", routing.kind == counts},
-                                     {"seed", routing.kind != even}}) {
+                                     {"seed", routing.kind != even},
+                                     {"draws", routing.kind != even}}) {
     if (!applies && node.find(key) != nullptr)
       reject(node.location_of(key),
              fmt::format("'{}' has no effect on this kind of routing; remove it", key));
@@ -172,6 +240,20 @@ Routing read_routing(const Node& node, const Model& model) {
     reject(node.location_of("counts"),
            fmt::format("counts: give a number for each of the {} experts, not all 0", model.experts.count));
   return routing;
+}
+
+std::vector<Routing> read_routings(const Node& node, const Model& model) {
+  std::vector<Routing> all;
+  for (const Node& item : node.is_list() ? std::span(node.items()) : std::span(&node, 1)) {
+    for (Routing routing = read_routing(item, model); routing.draw < routing.draws; ++routing.draw)
+      all.push_back(routing);
+  }
+  std::size_t layers = 0;
+  for (std::size_t layer = 0; layer < model.layers; ++layer) layers += model.has_experts(layer) ? 1 : 0;
+  if (all.empty() || all.size() > layers)
+    reject(node.at, fmt::format("routing: this makes {} draws, and {} has {} with experts; give 1 to {}",
+                                all.size(), model.name, counted(layers, "layer"), layers));
+  return all;
 }
 
 ExpertLoad route_tokens(const Routing& routing, const Model::Experts& experts,

@@ -10,7 +10,9 @@ namespace icsim {
 /// How tokens pick their experts, and how they get there.
 struct Routing {
   enum class Kind { uniform, even, zipf, hot, counts };
-  enum class Dispatch { direct, forwarded };
+  /// `direct` sends a copy for each expert, and so does `all_to_all`, but by NCCL. `one_sided` sends one to
+  /// each rank. `forwarded` sends one to each NVLink domain, and on from there to each rank.
+  enum class Dispatch { direct, forwarded, one_sided, all_to_all };
 
   Kind kind = Kind::uniform;
   double exponent = 1;
@@ -21,9 +23,14 @@ struct Routing {
   std::vector<double> counts;
   std::uint64_t seed = 0;
   Dispatch dispatch = Dispatch::direct;
+  /// The layers take so many draws in turn, and this is the draw with that number.
+  std::size_t draws = 1;
+  std::size_t draw = 0;
 };
 
 Routing read_routing(const Node& node, const Model& model);
+/// Reads one routing or a list, and gives one for each draw. The layers with experts take them in turn.
+std::vector<Routing> read_routings(const Node& node, const Model& model);
 
 /// What one layer's routing asks of the ranks of an EP group.
 struct ExpertLoad {
@@ -32,6 +39,8 @@ struct ExpertLoad {
   std::vector<double> active_experts;
   /// Copies of tokens that each rank sends to each, row by row.
   std::vector<double> copies;
+  /// It would send these with a copy for each expert, as the textbook does.
+  std::vector<double> direct_copies;
 };
 
 /// `tokens` and `domains` are by rank.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -16,22 +17,28 @@ StageTasks::StageTasks(const Step& step, const Platform& platform, const Operato
       stage_(stage),
       program_(program),
       writer_(step, platform, stage, program),
+      layers_(step, operators, writer_),
       // Each TP rank sends its share.
       send_(exchange_of({{}, operators.activations() / step.parallel.tp, {}, {}}, 2)) {
   if (!step.trains()) return;
-  // Megatron's default, in weights.
+  // Megatron's default is in weights, and FSDP takes each layer by itself.
   bucket_size_ = step.bucket.value_or(
-      step.to_bytes(wide_bytes * 1e6 * std::max(40.0, real(writer_.size_of(Axis::gradients)))));
+      step.shards_weights
+          ? Bytes()
+          : step.to_bytes(wide_bytes * 1e6 * std::max(40.0, real(writer_.size_of(Axis::gradients)))));
   for (std::size_t chunk = stage; chunk < step.parallel.chunks(); chunk += step.parallel.pp)
     fill_buckets(chunk);
   if (!step.shards_optimizer) return;
   // The weights that the last step's optimiser left in shards.
   for (auto& [chunk, buckets] : buckets_) {
-    for (Bucket& bucket : buckets) {
-      exchange(bucket, true);
-      bucket.gathered = last_exchange_;
-    }
+    for (Bucket& bucket : std::span(buckets).first(step.gathers_each_pass() ? 1 : buckets.size()))
+      gather(bucket);
   }
+}
+
+void StageTasks::gather(Bucket& bucket) {
+  exchange(bucket, true);
+  bucket.gathered = last_exchange_;
 }
 
 void StageTasks::fill_buckets(std::size_t chunk) {
@@ -49,8 +56,9 @@ void StageTasks::fill_buckets(std::size_t chunk) {
               bucket.experts + weights.experts};
     is_full = (bucket.dense + bucket.experts) * wide_bytes >= bucket_size_.real();
   }
-  if (chunk + 1 == step_.parallel.chunks() && (chunk > 0 || !step_.model.tied_embeddings))
-    buckets.push_back({{}, vocabulary});
+  if (chunk + 1 == step_.parallel.chunks())
+    buckets.push_back(
+        {.dense = chunk > 0 || !step_.model.tied_embeddings ? vocabulary : 0, .has_head = true});
 }
 
 void StageTasks::exchange(const Bucket& bucket, bool gathers) {
@@ -60,24 +68,47 @@ void StageTasks::exchange(const Bucket& bucket, bool gathers) {
                                                               : "all-reduce of gradients";
   for (const auto& [axis, weights] :
        {std::pair{Axis::gradients, bucket.dense}, {Axis::expert_gradients, bucket.experts}}) {
-    const Bytes size = step_.to_bytes(weights * wide_bytes);
-    const auto pieces = static_cast<std::size_t>(std::max<std::int64_t>(1, whole_pieces(size, bucket_size_)));
+    // FSDP narrows a layer's shards before it gathers them, and never cuts a layer into pieces.
+    const bool is_narrow = gathers && step_.gathers_each_pass() && bucket.layers.end > bucket.layers.first;
+    const Bytes size = step_.to_bytes(weights * (is_narrow ? bytes_of(step_.precision) : wide_bytes));
+    const auto pieces =
+        step_.shards_weights
+            ? 1
+            : static_cast<std::size_t>(std::max<std::int64_t>(1, whole_pieces(size, bucket_size_)));
     if (size > Bytes())
       last_exchange_ = writer_.beside(operation, axis, {.op = op, .size = size / pieces, .repeats = pieces},
                                       last_exchange_);
   }
 }
 
-/// The first forward pass waits for each bucket's weights, and the last backward pass sends its gradients
-/// off.
+bool StageTasks::reduces_gradients(const Pass& pass) const {
+  const std::size_t done = pass.micro_batch + 1;
+  return pass.is_backward && (done == step_.micro_batches() || step_.gathers_each_pass() ||
+                              (step_.reduces_each_turn() && done % step_.parallel.pp == 0));
+}
+
+/// Each bucket waits for its weights, and after a backward pass sends its gradients off. Weights that are
+/// gathered for each pass are fetched one bucket ahead, and a pass's last bucket stays for the next pass.
 void StageTasks::write_by_buckets(const Pass& pass) {
-  const std::vector<Bucket>& buckets = buckets_[pass.chunk];
+  std::vector<Bucket>& buckets = buckets_[pass.chunk];
+  const auto bucket_at = [&](std::size_t i) -> Bucket& {
+    return buckets[pass.is_backward ? buckets.size() - 1 - i : i];
+  };
   for (std::size_t i = 0; i < buckets.size(); ++i) {
-    const Bucket& bucket = buckets[pass.is_backward ? buckets.size() - 1 - i : i];
-    if (!pass.is_backward) writer_.wait_for(bucket.gathered);
-    write_layers(step_, operators_, bucket.layers, pass.is_backward, writer_);
-    if (pass.is_backward) exchange(bucket, false);
+    Bucket& bucket = bucket_at(i);
+    writer_.wait_for(std::exchange(bucket.gathered, {}));
+    if (step_.gathers_each_pass() && i + 1 < buckets.size()) gather(bucket_at(i + 1));
+    bucket.has_head ? write_head(pass.is_backward) : layers_.write(bucket.layers, pass.is_backward);
+    if (!pass.is_backward) continue;
+    writer_.wait_for(layers_.end_layers());
+    layers_.write_deferred();
+    exchange(bucket, false);
   }
+}
+
+void StageTasks::write_head(bool is_backward) {
+  writer_.wait_for(layers_.end_layers());
+  icsim::write_head(step_, operators_, is_backward, writer_);
 }
 
 void StageTasks::write_each_layer(const Pass& pass) {
@@ -93,7 +124,7 @@ void StageTasks::write_each_layer(const Pass& pass) {
                   step_.to_bytes(tables.row.real() * real(tables.rows_per_token) * step_.tokens()),
                   tables.row)
             : TaskIds();
-    write_layers(step_, operators_, {layer, layer + 1}, false, writer_);
+    layers_.write({layer, layer + 1}, false);
     writer_.wait_for(fetched);
     if (!program_.excerpt && step_.parallel.pp == 1 &&
         step_.model.has_experts(layer) == (step_.model.experts.count > 0))
@@ -115,19 +146,24 @@ TaskIds StageTasks::write(const Pass& pass, const TaskIds& arrival) {
   if (!arrival.empty() && !parallel.sequence)
     writer_.then("all-gather of a stage's input", Axis::tensor,
                  {.op = Op::all_gather, .size = operators_.activations()});
-  if (has_head && pass.is_backward) write_head(step_, operators_, true, writer_);
-  if (step_.trains() && pass.micro_batch == (pass.is_backward ? step_.micro_batches() - 1 : 0)) {
+  const bool awaits_weights = !pass.is_backward && (pass.micro_batch == 0 || step_.gathers_each_pass());
+  if (step_.trains() && (awaits_weights || reduces_gradients(pass))) {
     write_by_buckets(pass);
-  } else if (step_.trains() || pass.micro_batch > 0) {
-    write_layers(step_, operators_, layers_of_chunk(step_.model.layers, parallel.chunks(), pass.chunk),
-                 pass.is_backward, writer_);
   } else {
-    write_each_layer(pass);
+    if (has_head && pass.is_backward) write_head(true);
+    step_.trains() || pass.micro_batch > 0
+        ? layers_.write(layers_of_chunk(step_.model.layers, parallel.chunks(), pass.chunk), pass.is_backward)
+        : write_each_layer(pass);
+    if (has_head && !pass.is_backward) write_head(false);
   }
-  if (has_head && !pass.is_backward) write_head(step_, operators_, false, writer_);
-  if (pass.is_backward ? pass.chunk == 0 : has_head) return {};
-  return writer_.beside("send between stages", pass.is_backward ? Axis::previous_stage : Axis::next_stage,
-                        send_);
+  const TaskIds travelling = layers_.end_layers();
+  const bool is_end = pass.is_backward ? pass.chunk == 0 : has_head;
+  TaskIds sent =
+      is_end ? TaskIds()
+             : writer_.beside("send between stages",
+                              pass.is_backward ? Axis::previous_stage : Axis::next_stage, send_, travelling);
+  layers_.write_deferred();
+  return sent;
 }
 
 void StageTasks::finish() {

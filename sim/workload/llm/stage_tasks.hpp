@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "icsim/workload/llm/operators.hpp"
+#include "icsim/workload/llm/pass_writer.hpp"
 #include "icsim/workload/llm/pipeline_order.hpp"
 #include "icsim/workload/llm/task_writer.hpp"
 
@@ -27,6 +27,7 @@ class StageTasks {
     double experts = 0;
     /// The tasks that bring the weights.
     TaskIds gathered;
+    bool has_head = false;
   };
 
   void fill_buckets(std::size_t chunk);
@@ -34,12 +35,16 @@ class StageTasks {
   void exchange(const Bucket& bucket, bool gathers);
   void write_by_buckets(const Pass& pass);
   void write_each_layer(const Pass& pass);
+  void write_head(bool is_backward);
+  void gather(Bucket& bucket);
+  bool reduces_gradients(const Pass& pass) const;
 
   const Step& step_;
   const Operators& operators_;
   std::size_t stage_;
   Program& program_;
   TaskWriter writer_;
+  PassWriter layers_;
   Bytes bucket_size_;
   /// By chunk.
   std::map<std::size_t, std::vector<Bucket>> buckets_;

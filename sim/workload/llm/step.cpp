@@ -7,6 +7,7 @@
 #include "icsim/core/text.hpp"
 #include "icsim/core/values.hpp"
 #include "icsim/workload/kinds.hpp"
+#include "icsim/workload/llm/placement.hpp"
 
 namespace icsim {
 namespace {
@@ -44,10 +45,10 @@ void refuse_idle_keys(const Node& map, const Step& step) {
         reject(value->key_at, fmt::format("'{}' has no effect {}; remove it", key, reason));
     }
   };
-  refuse({"recompute", "optimizer", "bucket"}, step.trains(), "except in training");
+  refuse({"recompute", "optimizer", "bucket", "weights"}, step.trains(), "except in training");
   refuse({"kv_dtype"}, !step.trains(), "in training, which keeps no KV cache");
   refuse({"attention"}, step.phase != StepPhase::decode, "on a decode step");
-  refuse({"routing", "dispatch", "dispatch_dtype"}, step.model.experts.count > 0,
+  refuse({"routing", "dispatch", "dispatch_dtype", "two_batch_overlap"}, step.model.experts.count > 0,
          "on a model with no experts");
   refuse({"tables"}, step.model.tables.size > Bytes(), "on a model with no look-up tables");
   refuse({"dtype", "kv_dtype"}, !step.model.totals, "on a model given by its byte counts");
@@ -58,6 +59,30 @@ void refuse_idle_keys(const Node& map, const Step& step) {
   if (step.parallel.virtual_stages > 1 && !step.trains())
     reject(map.find("parallel")->location_of("virtual_stages"),
            "virtual_stages has no effect except in training; use 1");
+}
+
+void refuse_conflicts(const Node& map, const Step& step) {
+  if (step.shards_weights && !step.shards_optimizer)
+    reject(map.location_of("optimizer"),
+           "optimizer: sharded weights have a sharded optimiser; remove this key");
+  for (const auto& [key, is_asked] :
+       {std::pair{"two_batch_overlap", step.asks_two_batches}, {"tp_overlap", step.overlaps_tp}}) {
+    if (is_asked && !step.overlaps)
+      reject(map.location_of(key), fmt::format("{}: 'overlap: false' forbids this; keep one of them", key));
+  }
+  if (step.overlaps_tp && !step.parallel.sequence)
+    reject(map.location_of("tp_overlap"),
+           "tp_overlap: it hides all-gathers and reduce-scatters; add 'sequence: true' to 'parallel'");
+}
+
+/// A checkpoint's own quantisation stands unless the scenario says otherwise.
+void take_quantization(const Node& map, Step& step) {
+  if (!step.model.quantization || step.trains() || map.find("dtype") != nullptr) return;
+  const Quantization& own = step.quantization.emplace(*step.model.quantization);
+  step.precision = (step.model.experts.count > 0 ? own.experts : own.feed_forward).computed;
+  if (map.find("kv_dtype") == nullptr) step.kv_precision = own.kv_cache.value_or(Precision::bits16);
+  if (map.find("dispatch_dtype") == nullptr)
+    step.dispatch_precision = std::min(own.experts.computed, Precision::bits8);
 }
 
 void check_batches(const Node& map, const Step& step) {
@@ -73,8 +98,6 @@ void check_batches(const Node& map, const Step& step) {
     reject(map.location_of("micro_batch"),
            fmt::format("micro_batch: give a divisor of the batch, {}", step.batch));
   if (step.trains()) {
-    if (step.precision == Precision::bits4)
-      reject(map.location_of("dtype"), "dtype: training takes bf16, fp16 or fp8");
     const std::size_t round =
         parallel.dp * parallel.ep * step.sequences() * (parallel.virtual_stages > 1 ? parallel.pp : 1);
     if (step.batch % round != 0)
@@ -152,8 +175,13 @@ const Schema<Step>& step_schema() {
         &Step::dispatch_precision, read_precision},
        {"algorithm", "of TP's collectives", &Step::algorithm, read_algorithm},
        {"protocol", "of TP's collectives", &Step::protocol, read_protocol},
-       {"routing", "how tokens pick experts: uniform, even, zipf, hot, or a map"},
-       {"dispatch", "direct, or forwarded: one copy for each node"},
+       {"routing",
+        "how tokens pick experts: uniform, even, zipf, hot, a map, or a list for the layers in turn"},
+       {"dispatch", "auto, direct, forwarded, one_sided or all_to_all"},
+       {"two_batch_overlap", "whether one half of a micro-batch computes while the other's tokens travel",
+        &Step::asks_two_batches, read_flag},
+       {"tp_overlap", "whether TP's all-gathers and reduce-scatters run beside their products",
+        &Step::overlaps_tp, read_flag},
        {"overlap", "whether communication runs beside compute where it can", &Step::overlaps, read_flag},
        {"tables", "where look-up tables lie: gpu or host", &Step::has_tables_on_host, either("gpu", "host")},
        {"measured", "times to use in place of simulated ones", read_measured}});
@@ -162,20 +190,24 @@ const Schema<Step>& step_schema() {
 
 void complete_step(const Node& map, const Platform& platform, Step& step) {
   refuse_idle_keys(map, step);
-  if (const Node* routing = map.find("routing")) step.routing = read_routing(*routing, step.model);
-  if (const Node* dispatch = map.find("dispatch");
-      dispatch != nullptr && either("direct", "forwarded")(*dispatch)) {
-    if (step.routing.kind == Routing::Kind::even)
-      reject(
-          dispatch->at,
-          "forwarding saves copies of single tokens, which even routing does not draw; use uniform routing");
-    step.routing.dispatch = Routing::Dispatch::forwarded;
+  refuse_conflicts(map, step);
+  take_quantization(map, step);
+  if (const Node* routing = map.find("routing")) {
+    const std::vector<Routing> all = read_routings(*routing, step.model);
+    step.routing = all.front();
+    step.further_routings.assign(all.begin() + 1, all.end());
   }
   if (map.find("attention") == nullptr)
     step.fuses_attention = step.model.gated || !step.model.tied_embeddings || !step.trains();
+  // Transformer Engine overlaps by default. The older recipes with unfused attention and PyTorch's FSDP do
+  // not.
+  if (map.find("tp_overlap") == nullptr)
+    step.overlaps_tp = step.trains() && step.overlaps && step.parallel.sequence && step.fuses_attention &&
+                       !step.shards_weights;
   if (step.trains()) step.kv_precision = Precision::bits16;
   check_batches(map, step);
   step.gpus = place_ranks(map, platform, step.parallel);
+  read_dispatch(map.find("dispatch"), platform, step);
 }
 
 std::vector<Program> read_llm_step(const Node& map, const Platform& platform) {
@@ -196,6 +228,8 @@ std::vector<Program> read_llm_step(const Node& map, const Platform& platform) {
         either("unfused", "fused")},
        {"recompute", "none, selective or full", &Step::recompute, one_of<Recompute>(recompute_names)},
        {"optimizer", "sharded or replicated", &Step::shards_optimizer, either("replicated", "sharded")},
+       {"weights", "replicated, or sharded over the replicas as by FSDP", &Step::shards_weights,
+        either("replicated", "sharded")},
        {"bucket", "size of gradients that are reduced together", &Step::bucket, read_size}});
   Step step = schema.read(map, {.algorithm = {.at = map.at}, .at = map.at});
   if (step.bucket && *step.bucket < Bytes(1 << 20))

@@ -45,6 +45,15 @@ struct Step {
   /// In rank order.
   std::vector<DeviceId> gpus;
   Location at;
+  /// The layers with experts take `routing` and then these, in turn.
+  std::vector<Routing> further_routings;
+  /// With `dispatch: auto` the phase and the fabric choose, and `routing.dispatch` is only the textbook's.
+  bool chooses_dispatch = false;
+  bool shards_weights = false;
+  bool asks_two_batches = false;
+  bool overlaps_tp = false;
+  /// It is the model's own, unless the step trains or has a `dtype`.
+  std::optional<Quantization> quantization;
 
   bool trains() const { return phase == StepPhase::train; }
   std::size_t micro_batches() const;
@@ -57,6 +66,31 @@ struct Step {
   /// Training keeps its weights in 16 bits, and narrows them for each product.
   double weight_bytes() const { return trains() ? wide_bytes : bytes_of(precision); }
   Bytes to_bytes(double bytes) const;
+  NumberFormat format_of(NumberFormat Quantization::*part) const {
+    if (quantization) return *quantization.*part;
+    return {trains() ? Precision::bits16 : precision, precision};
+  }
+  double kv_shard(const Layer& layer) const { return 1 / real(std::min(parallel.tp, layer.kv_parts)); }
+  /// Says whether each micro-batch runs as two halves, of which one computes while the other's tokens travel.
+  bool has_halves() const {
+    return asks_two_batches && parallel.expert_ranks() > 1 && (phase != StepPhase::decode || sequences() > 1);
+  }
+  /// Says whether each GPU of a TP group has only its own part of the tokens when they leave for the experts.
+  bool scatters_tokens() const {
+    return parallel.tp > 1 && parallel.expert_ranks() > 1 &&
+           (parallel.sequence || parallel.gpus_of_expert() == 1);
+  }
+  /// Inference then keeps the shared experts whole on each GPU, as vLLM and SGLang do.
+  bool copies_shared_experts() const { return scatters_tokens() && !trains(); }
+  /// Sharded weights are gathered anew for each pass, unless a pipeline makes the passes too short for that.
+  bool gathers_each_pass() const { return shards_weights && parallel.pp == 1; }
+  /// With fused attention there are no scores to drop, and PyTorch's selective checkpointing under FSDP keeps
+  /// the results of attention and of every other product.
+  bool recomputes_half_the_products() const {
+    return recompute == Recompute::selective && shards_weights && fuses_attention;
+  }
+  /// Sharded gradients on interleaved stages are reduced whenever a chunk ends its turn of `pp` passes.
+  bool reduces_each_turn() const { return shards_weights && parallel.virtual_stages > 1; }
 };
 
 /// The keys of an llm workload, but for `phase`, `batch` and `context`, which a serving one lacks.
@@ -70,6 +104,8 @@ struct LayerWeights {
   double experts = 0;
   /// Norms and routers, which every GPU has whole.
   double copied = 0;
+  /// This part of `matrices` is the mixer's.
+  double mixer = 0;
 };
 LayerWeights weights_of(const Step& step, std::size_t layer);
 
@@ -78,6 +114,9 @@ MemoryUse stage_memory(const Step& step, const Platform& platform, std::size_t s
 bool fits_in_memory(const Step& step, const Platform& platform);
 /// For training, the largest micro-batch.
 std::size_t largest_batch(Step step, const Platform& platform);
+
+/// Says whether the step would fit even if it kept the outputs of its norms and activation functions.
+bool fits_with_all_activations(const Step& step, const Platform& platform);
 
 Program step_program(const Step& step, const Platform& platform);
 

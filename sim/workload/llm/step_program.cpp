@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "icsim/core/text.hpp"
+#include "icsim/workload/llm/remarks.hpp"
 #include "icsim/workload/llm/stage_tasks.hpp"
 
 namespace icsim {
@@ -84,42 +85,6 @@ StepFacts facts_of(const Step& step, const Platform& platform, const Operators& 
           !step.measured.empty() || step.measured_overhead > Seconds()};
 }
 
-std::string advice_on_memory(const Step& step, const Platform& platform, std::size_t largest) {
-  constexpr std::size_t most_named = 4;
-  std::vector<std::string> advice;
-  if (largest > 0)
-    advice.push_back(fmt::format("lower {} to {}", step.trains() ? "micro_batch" : "batch", largest));
-  if (step.trains() && step.recompute != Recompute::full) advice.emplace_back("recompute more");
-  std::vector<std::string> fitting;
-  Step other = step;
-  other.gpus = platform.gpus();
-  for (const Parallel& layout : instance_layouts(step.model, platform.gpus().size())) {
-    other.parallel = layout;
-    other.parallel.sequence = step.parallel.sequence;
-    if (step.trains()) other.parallel.dp = platform.gpus().size() / layout.gpus();
-    if (fitting.size() < most_named && other.micro_batches() > 0 && fits_in_memory(other, platform))
-      fitting.push_back(other.parallel.text());
-  }
-  advice.push_back(fitting.empty() ? "add nodes or lower the context"
-                                   : fmt::format("use a layout that fits: {}", fmt::join(fitting, ", ")));
-  return fmt::format("{}", fmt::join(advice, ", or "));
-}
-
-void warn_of_idle_keys(const Step& step, Program& program) {
-  const Parallel& parallel = step.parallel;
-  if (parallel.tp == 1 && (step.algorithm.name != "auto" || step.protocol))
-    program.warnings.emplace_back("'algorithm' and 'protocol' have no effect without TP");
-  for (const auto& [op, time] : step.measured) {
-    const bool is_used = op == Op::all_to_all
-                             ? parallel.ep > 1
-                             : parallel.tp > 1 && (parallel.sequence == (op != Op::all_reduce) ||
-                                                   (op == Op::all_gather && parallel.pp > 1));
-    if (!is_used)
-      program.warnings.push_back(
-          fmt::format("the measured {} has no effect: {} has none", name_of(op), parallel.text()));
-  }
-}
-
 }  // namespace
 
 Program step_program(const Step& step, const Platform& platform) {
@@ -138,13 +103,8 @@ Program step_program(const Step& step, const Platform& platform) {
   program.memory = fullest;
   check_operations(step, platform, operators);
   write_tasks(step, platform, operators, program);
-  warn_of_idle_keys(step, program);
-  if (!fullest.fits()) {
-    program.warnings.push_back(
-        fmt::format("the model does not fit: a GPU needs {} and has {}; {}", decimal_text(fullest.total()),
-                    decimal_text(fullest.capacity + fullest.kv_capacity.value_or(Bytes())),
-                    advice_on_memory(step, platform, program.facts.largest_batch)));
-  }
+  program.warnings = warnings_on(step, platform, program);
+  program.notes = notes_on(step, platform, program);
   return program;
 }
 

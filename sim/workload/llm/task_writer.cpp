@@ -26,6 +26,30 @@ std::vector<std::size_t> shape_of(const Platform& platform, const std::vector<De
   return shape;
 }
 
+/// Gives the coordinates that a rank of a stage shares with the rest of its group.
+std::array<std::size_t, 2> group_of_rank(const Step& step, Axis axis, std::size_t rank) {
+  const Parallel& parallel = step.parallel;
+  const ExpertPlace place = expert_place(parallel, rank, step.trains());
+  switch (axis) {
+    case Axis::tensor:
+      return {rank / parallel.tp};
+    case Axis::context:
+      return {rank / (parallel.tp * parallel.cp), rank % parallel.tp};
+    case Axis::gradients:
+      return {rank % parallel.tp};
+    case Axis::expert:
+      return {place.set, place.shard};
+    case Axis::expert_tensor:
+      return {place.set, place.rank};
+    case Axis::expert_gradients:
+      return {place.rank, place.shard};
+    case Axis::next_stage:
+    case Axis::previous_stage:
+      break;
+  }
+  return {rank};
+}
+
 }  // namespace
 
 void check_task_count(const Step& step, std::size_t tasks) {
@@ -60,17 +84,11 @@ void TaskWriter::note_replicas(GroupId group) {
 
 std::vector<std::vector<DeviceId>> TaskWriter::groups_along(Axis axis) const {
   const Parallel& parallel = step_.parallel;
-  std::map<std::array<std::size_t, 4>, std::vector<DeviceId>> groups;
+  std::map<std::array<std::size_t, 2>, std::vector<DeviceId>> groups;
   for (std::size_t rank = 0; rank < parallel.stage_gpus(); ++rank) {
-    const bool is_of_gradients = axis == Axis::gradients || axis == Axis::expert_gradients;
-    std::vector<DeviceId>& group = groups[{
-        is_of_gradients ? 0 : rank / (parallel.tp * parallel.cp * parallel.ep),
-        axis == Axis::expert || axis == Axis::gradients ? 0
-                                                        : rank / (parallel.tp * parallel.cp) % parallel.ep,
-        axis == Axis::context || is_of_gradients ? 0 : rank / parallel.tp % parallel.cp,
-        axis == Axis::tensor ? 0 : rank % parallel.tp}];
+    std::vector<DeviceId>& group = groups[group_of_rank(step_, axis, rank)];
     group.push_back(program_.groups[all_][rank]);
-    if (axis < Axis::next_stage) continue;
+    if (axis != Axis::next_stage && axis != Axis::previous_stage) continue;
     const std::size_t other = (stage_ + (axis == Axis::next_stage ? 1 : parallel.pp - 1)) % parallel.pp;
     group.push_back(step_.gpus[other * parallel.stage_gpus() + rank]);
   }
@@ -155,6 +173,10 @@ TaskIds TaskWriter::beside(std::string_view operation, Axis axis, const Collecti
   TaskIds added = add(operation, axis, collective, after, step_.overlaps);
   if (!step_.overlaps) last_ = added;
   return added;
+}
+
+TaskId TaskWriter::launch(double layers) {
+  return add("launching by the host", Pause{all_, {}, false, layers}, last_, true);
 }
 
 TaskIds TaskWriter::prefetch(std::string_view operation, Bytes size, Bytes row) {

@@ -14,8 +14,18 @@ using TaskIds = std::vector<TaskId>;
 void check_task_count(const Step& step, std::size_t tasks);
 
 /// The GPUs of a stage that communicate: those that differ only in these coordinates. `gradients` are CP, EP
-/// and DP, and `expert_gradients` CP and DP. The last two pair each GPU with its like in another stage.
-enum class Axis { tensor, context, expert, gradients, expert_gradients, next_stage, previous_stage };
+/// and DP, and `expert_gradients` the sets of experts. `next_stage` and `previous_stage` pair each GPU with
+/// its like in another stage, and `expert_tensor` are the GPUs that split the same experts.
+enum class Axis {
+  tensor,
+  context,
+  expert,
+  gradients,
+  expert_gradients,
+  next_stage,
+  previous_stage,
+  expert_tensor
+};
 
 /// Writes one pipeline stage's tasks into a program. Each stands for all of the stage's GPUs. Those of
 /// one replica keep in step, and the replicas wait for each other only where they exchange gradients or
@@ -34,6 +44,8 @@ class TaskWriter {
   /// Starts now, and after `earlier`, while the stage goes on; unless the step has no overlap.
   TaskIds beside(std::string_view operation, Axis axis, const Collective& collective,
                  const TaskIds& earlier = {});
+  /// The host starts to launch so many forward passes of layers with experts, while the stage goes on.
+  TaskId launch(double layers);
   /// Into the stage's first GPU, from its host.
   TaskIds prefetch(std::string_view operation, Bytes size, Bytes row);
   void wait_for(const TaskIds& tasks);

@@ -1,0 +1,27 @@
+// This header is internal: it may change in any release.
+#pragma once
+
+#include "icsim/workload/llm/step.hpp"
+
+namespace icsim {
+
+/// What the routed experts of one layer ask of the GPUs and the network, for one draw of the routing. A *row*
+/// is a token at one of its experts. A rank with r rows on a active experts of w weights each has
+///
+///   arithmetic   2 w max(128 a, r + 64 a)     because a grouped product works in tiles of 128 rows
+///   memory       a w, and each row's input and output
+///
+/// The textbook counts only 2 w r and a w. docs/experts.md has a worked example.
+struct ExpertPass {
+  Collective dispatch;
+  /// It sorts the rows by expert and back, and applies their activation function.
+  Compute permuting;
+  Compute products;
+  Collective combine;
+  /// The fullest rank's rows have this size, which the GPUs that split its experts gather and reduce.
+  Bytes rows;
+};
+
+ExpertPass expert_pass(const Step& step, const Platform& platform, Routing routing);
+
+}  // namespace icsim

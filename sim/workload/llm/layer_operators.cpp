@@ -1,0 +1,132 @@
+#include "icsim/workload/llm/layer_operators.hpp"
+
+#include <algorithm>
+
+namespace icsim {
+namespace {
+
+/// Works out one layer's operators.
+struct LayerSizes {
+  const Step& step;
+  const Layer& layer;
+  double hidden = real(step.model.hidden);
+  double tokens = step.tokens() * computed_share(step);
+  NumberFormat mixer = step.format_of(&Quantization::mixer);
+  NumberFormat block = step.format_of(&Quantization::feed_forward);
+  /// A token has so many elements inside the feed-forward block, on this GPU.
+  double width = real(layer.feed_forward) * step.shard();
+
+  Compute elementwise() const {
+    const bool has_mixer = layer.mixer != Layer::Mixer::none;
+    const double blocks = (has_mixer ? 1 : 0) + (layer.feed_forward > 0 || layer.has_experts ? 1 : 0);
+    // Each block's norm and residual read and write two vectors each, and dropout adds to that.
+    const double whole =
+        blocks * hidden * (step.fuses_attention ? 4 : 5.5) * (step.parallel.sequence ? step.shard() : 1);
+    const double split = 2 * layer.query_width * step.shard() + width * (step.model.gated ? 3 : 2) +
+                         2 * layer.kv_elements * step.kv_shard(layer);
+    // Each block has a norm and one more kernel, and the mixer another for its cache.
+    double kernels = 2 * blocks + (has_mixer ? 1 : 0) + (layer.has_qk_norm ? 2 : 0);
+    double narrowed = 0;
+    for (const auto& [format, input] : {std::pair{mixer, layer.value_width * step.shard()}, {block, width}}) {
+      if (format.computed == Precision::bits16) continue;
+      // An input that no norm made is narrowed by a kernel of its own.
+      narrowed += 1.5 * input;
+      kernels += blocks / 2;
+    }
+    return {.kernels = kernels,
+            .extra_bytes = step.to_bytes((whole + split + narrowed) * tokens * wide_bytes)};
+  }
+
+  Compute projections() const {
+    const double kv_shard = step.kv_shard(layer);
+    Compute compute = matrix_product(step, mixer, (layer.query_weights + layer.kv_weights) * step.shard(),
+                                     hidden + layer.query_width * step.shard() + layer.kv_elements * kv_shard,
+                                     tokens, layer.mixer == Layer::Mixer::latent ? 3 : 1);
+    // The textbook splits even the projections that several GPUs hold.
+    const Compute repeated =
+        matrix_product(step, mixer, layer.kv_weights * (kv_shard - step.shard()), 0, tokens);
+    compute.extra_bytes += repeated.bytes;
+    compute.extra_flops = repeated.flops;
+    return compute;
+  }
+
+  Compute mixing(std::size_t multiprocessors) const {
+    constexpr double query_tile = 128;
+    const bool decodes = step.phase == StepPhase::decode;
+    const bool is_latent = layer.mixer == Layer::Mixer::latent;
+    const Layer::Mixing one = layer.mixing(step.context, decodes);
+    const double sequences = real(step.sequences()) * computed_share(step);
+    const double own = sequences / real(step.parallel.cp);
+    const Bytes cache =
+        step.to_bytes(one.cache_elements * own * step.kv_shard(layer) * bytes_of(step.kv_precision) +
+                      one.state.real() * sequences * step.shard());
+    Compute compute{.kind = ComputeKind::attention,
+                    .flops = one.flops * (own * step.shard()),
+                    .bytes = cache,
+                    .kv_bytes = cache,
+                    .extra_bytes = step.to_bytes((layer.query_width + layer.value_width) * step.shard() *
+                                                 tokens * wide_bytes)};
+    if (decodes && is_latent) compute.variant = Compute::Variant::latent_decode;
+    if (decodes) return compute;
+    if (step.fuses_attention && (step.trains() || is_latent))
+      compute.variant = Compute::Variant::tuned_attention;
+    // Unfused products also fill the half that the mask drops. A fused kernel ends with its longest tile of
+    // queries, while the other multiprocessors idle.
+    const double tile =
+        std::min(query_tile, real(layer.window > 0 ? std::min(step.context, layer.window) : step.context));
+    compute.extra_flops =
+        step.fuses_attention ? one.longest_query * (tile * real(multiprocessors)) : compute.flops;
+    return compute;
+  }
+
+  Compute scores() const {
+    // A score is written, passes a softmax and dropout with its mask, and is read.
+    constexpr double bytes_of_score = 13;
+    return {.kind = ComputeKind::attention,
+            .kernels = 0,
+            .extra_bytes =
+                step.to_bytes(bytes_of_score * real(layer.heads * step.context) * step.shard() * tokens)};
+  }
+
+  Compute output_projection() const {
+    return matrix_product(step, mixer, layer.output_weights * step.shard(),
+                          layer.value_width * step.shard() + hidden, tokens);
+  }
+
+  Compute feed_forward() const {
+    // A GPU with scattered tokens takes only those through the router, and through its own shared experts.
+    const double own = layer.has_experts && step.scatters_tokens() ? step.shard() : 1;
+    const bool is_copied = layer.has_experts && step.copies_shared_experts();
+    const double cut = is_copied ? 1 : step.shard();
+    Compute compute = matrix_product(step, block, layer.feed_forward_weights * cut,
+                                     2 * hidden + real(layer.feed_forward) * cut * (step.model.gated ? 3 : 2),
+                                     tokens * (is_copied ? own : 1),
+                                     (layer.feed_forward_weights > 0 ? 2 : 0) + (layer.has_experts ? 1 : 0));
+    const Compute router =
+        matrix_product(step, block, layer.has_experts ? step.model.router_weights() : 0, 0, tokens * own);
+    compute.flops += router.flops;
+    compute.bytes += router.bytes;
+    return compute;
+  }
+};
+
+}  // namespace
+
+Compute matrix_product(const Step& step, NumberFormat format, double weights, double traffic, double tokens,
+                       double kernels) {
+  return {.kind = ComputeKind::gemm,
+          .flops = Flops(2 * weights * tokens),
+          .bytes = step.to_bytes(weights * bytes_of(format.stored)),
+          .precision = format.computed,
+          .kernels = kernels,
+          .extra_bytes = step.to_bytes(traffic * tokens * wide_bytes)};
+}
+
+LayerOperators layer_operators(const Step& step, const Layer& layer, std::size_t multiprocessors) {
+  if (step.model.totals) return {layer};
+  const LayerSizes sizes{step, layer};
+  return {layer,          sizes.elementwise(),       sizes.projections(), sizes.mixing(multiprocessors),
+          sizes.scores(), sizes.output_projection(), sizes.feed_forward()};
+}
+
+}  // namespace icsim
