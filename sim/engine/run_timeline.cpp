@@ -95,14 +95,14 @@ void fit_tracks(std::size_t firsts, std::optional<Seconds> focus, Recording& rec
     LinkTrack& track = recording.links[i];
     const std::size_t offered = room.offer(i < firsts);
     std::size_t cost = track.layers.size();
-    for (const Layer& layer : track.layers)
+    for (const TrackLayer& layer : track.layers)
       cost += is_kept[layer.shape] ? 0 : recording.shapes[layer.shape].size();
     if (cost > offered) {
       track.layers = {recording.add_once(recording.flatten(track, {offered, focus}))};
       cost = recording.shapes.back().size();
     }
     is_kept.resize(recording.shapes.size());
-    for (const Layer& layer : track.layers) is_kept[layer.shape] = true;
+    for (const TrackLayer& layer : track.layers) is_kept[layer.shape] = true;
     room.take(cost);
   }
   for (std::size_t i = 0; i < is_kept.size(); ++i) {

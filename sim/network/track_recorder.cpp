@@ -99,7 +99,7 @@ class TrackRecorder::Gathering {
       if (tracks == tracks_.end()) continue;
       for (const std::size_t place : tracks->second) {
         LinkTrack& track = recording_.links[place];
-        Layer& layer = track.layers.emplace_back(Layer{shape_of(drawing), series()});
+        TrackLayer& layer = track.layers.emplace_back(TrackLayer{shape_of(drawing), series()});
         for (const std::size_t own : std::span(drawing.roots).subspan(member * width, width)) {
           const std::size_t root = translate(channels, own);
           layer.roots.push_back(root == number ? track.channel : totals_.root_of(track.channel, root));

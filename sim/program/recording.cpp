@@ -30,7 +30,7 @@ class Flattener {
     Seconds end;
     Seconds first_stall = never;
     double spans = 0;
-    for (const Layer& layer : track.layers) {
+    for (const TrackLayer& layer : track.layers) {
       const Shape& shape = recording.shapes[layer.shape];
       const Occurrences& series = recording.series[layer.series];
       end = std::max(end, series.back().start_of(series.back().starts() - 1) + shape.back().end);
@@ -48,7 +48,7 @@ class Flattener {
   }
 
   std::vector<Span> spans() {
-    for (const Layer& layer : track_.layers) add(layer);
+    for (const TrackLayer& layer : track_.layers) add(layer);
     std::ranges::stable_sort(pieces_, {}, &Span::start);
     SpanTrack track(budget_);
     for (Span& piece : pieces_) track.add_whole(std::move(piece));
@@ -63,7 +63,7 @@ class Flattener {
   Window window_from(Seconds time) const {
     const std::size_t room = budget_.capacity / 4;
     std::vector<std::pair<Seconds, std::size_t>> starts;
-    for (const Layer& layer : track_.layers) {
+    for (const TrackLayer& layer : track_.layers) {
       const Shape& shape = recording_.shapes[layer.shape];
       std::size_t spans = 0;
       for (const Occurrence& occurrence : recording_.series[layer.series]) {
@@ -94,7 +94,7 @@ class Flattener {
     return end;
   }
 
-  void add(const Layer& layer) {
+  void add(const TrackLayer& layer) {
     Shape shape = recording_.shapes[layer.shape];
     for (Span& span : shape) span.rename_roots([&](std::size_t place) { return layer.roots[place]; });
     Span whole = shape.front();
@@ -180,8 +180,8 @@ std::vector<Span> Recording::flatten(const LinkTrack& track, const TrackBudget& 
   return track.layers.empty() ? std::vector<Span>() : Flattener(*this, track, budget).spans();
 }
 
-Layer Recording::add_once(std::vector<Span> spans) {
-  Layer layer{shapes.size(), series.size(), number_roots(spans)};
+TrackLayer Recording::add_once(std::vector<Span> spans) {
+  TrackLayer layer{shapes.size(), series.size(), number_roots(spans)};
   shapes.push_back(std::move(spans));
   series.push_back({Occurrence()});
   return layer;

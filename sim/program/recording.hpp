@@ -42,7 +42,7 @@ using Occurrences = std::vector<Occurrence>;
 /// Merges neighbouring occurrences until about so many are left. The number of starts stays.
 void coarsen(Occurrences& series, std::size_t most);
 
-struct Layer {
+struct TrackLayer {
   /// These are places in the recording's lists.
   std::size_t shape = 0;
   std::size_t series = 0;
@@ -51,7 +51,7 @@ struct Layer {
 
 struct LinkTrack {
   std::size_t channel = 0;
-  std::vector<Layer> layers;
+  std::vector<TrackLayer> layers;
 };
 
 /// Says what part a link had in the run's stalls. A *root* causes stalls, by its load or its own buffer. A
@@ -129,7 +129,7 @@ struct Recording {
   /// Gives a track as plain spans within a budget, with their real roots and every sum kept.
   std::vector<Span> flatten(const LinkTrack& track, const TrackBudget& budget) const;
   /// Adds spans that occur once, at their own times.
-  Layer add_once(std::vector<Span> spans);
+  TrackLayer add_once(std::vector<Span> spans);
 };
 
 /// Makes a shape of spans, by replacing each root with its place in the list that it returns.

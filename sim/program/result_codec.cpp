@@ -36,7 +36,7 @@ void serialize(Archive& archive, Span& span) {
 }
 
 template <class Archive>
-void serialize(Archive& archive, Layer& layer) {
+void serialize(Archive& archive, TrackLayer& layer) {
   auto& [shape, series, roots] = layer;
   archive(shape, series, roots);
 }

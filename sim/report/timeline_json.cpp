@@ -107,7 +107,7 @@ class TimelineWriter {
   Json link_json(const LinkTrack& track) {
     const Channel& channel = platform_.channel(track.channel);
     Json layers = Json::array();
-    for (const Layer& layer : track.layers) {
+    for (const TrackLayer& layer : track.layers) {
       Json& row = layers.emplace_back(
           Json{shapes_.place_of(layer.shape, [&] { return spans_json(recording_.shapes[layer.shape]); }),
                series_.place_of(layer.series, [&] { return series_json(recording_.series[layer.series]); })});

@@ -61,7 +61,7 @@ Totals totals_of_recording(const Simulated& run) {
   const Recording& recording = *run.recording;
   for (const LinkTrack& track : recording.links) {
     auto& own = totals[run.platform->channel_name(track.channel)];
-    for (const Layer& layer : track.layers) {
+    for (const TrackLayer& layer : track.layers) {
       double times = 0;
       for (const Occurrence& occurrence : recording.series[layer.series])
         times += static_cast<double>(occurrence.starts());
