@@ -1,4 +1,4 @@
-icsim_component(core LIBRARIES yaml-cpp HEADERS Boost::headers)
+icsim_component(core LIBRARIES yaml-cpp HEADERS Boost::headers nlohmann_json::nlohmann_json)
 icsim_component(software USES core HEADERS Boost::headers)
 icsim_component(platform USES software HEADERS Boost::headers)
 icsim_component(program USES software HEADERS cereal::cereal Boost::headers)

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "icsim/core/files.hpp"
+#include "icsim/core/json.hpp"
 #include "icsim/core/text.hpp"
 #include "icsim/core/text_file.hpp"
 #include "icsim/core/yaml.hpp"
@@ -31,10 +32,9 @@ std::vector<std::string> bundled_names(std::string_view kind) {
 }
 
 Document load_document(const std::filesystem::path& path, const Location& named_at) {
-  std::string text = TextFile(path.string(), read_input_file(path, named_at)).text;
-  // JSON may be indented with tabs, which YAML forbids.
-  if (path.extension() == ".json") std::ranges::replace(text, '\t', ' ');
-  return {parse_yaml(text, path.string()), path.parent_path()};
+  const TextFile file(path.string(), read_input_file(path, named_at));
+  return {path.extension() == ".json" ? parse_json_file(file) : parse_yaml(file.text, file.name),
+          path.parent_path()};
 }
 
 namespace {

@@ -1,19 +1,13 @@
 #include "icsim/import/json_fields.hpp"
 
-#include <algorithm>
-
+#include "icsim/core/json.hpp"
 #include "icsim/core/text.hpp"
 #include "icsim/core/values.hpp"
-#include "icsim/core/yaml.hpp"
 #include "icsim/import/words.hpp"
 
 namespace icsim {
 
-Node parse_json(const TextFile& file) {
-  std::string text = file.text;
-  std::ranges::replace(text, '\t', ' ');
-  return parse_yaml(text, file.name);
-}
+Node parse_json(const TextFile& file) { return parse_json_file(file); }
 
 bool looks_like_json(const TextFile& file) {
   const std::size_t first = file.text.find_first_not_of(" \t\n");

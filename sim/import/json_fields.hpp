@@ -9,7 +9,7 @@
 
 namespace icsim {
 
-/// JSON is YAML, whose reader knows where each value stands.
+/// Each value knows where it stands in the file.
 Node parse_json(const TextFile& file);
 bool looks_like_json(const TextFile& file);
 
