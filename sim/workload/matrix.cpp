@@ -19,6 +19,46 @@ void check_ranks(std::size_t ranks, const Location& where) {
     reject(where, fmt::format("an uneven all-to-all is limited to {} ranks", most_ranks));
 }
 
+bool is_label(const Node& cell, std::size_t label) { return cell.text == std::to_string(label); }
+
+/// Says whether the cells are 0, 1, 2 and so on, or the same from 1.
+bool counts_up(const std::vector<Node>& cells) {
+  const std::size_t first = is_label(cells.front(), 1) ? 1 : 0;
+  for (std::size_t i = 0; i < cells.size(); ++i) {
+    if (!is_label(cells[i], first + i)) return false;
+  }
+  return true;
+}
+
+/// Takes out a first row that numbers the columns, as pandas writes one, and gives its numbers. The shape
+/// tells it from a row of sizes: it is one row too many, or it begins with a corner that is no number.
+std::vector<Node> take_column_numbers(std::vector<Node>& rows) {
+  std::vector<Node> cells = rows.front().children;
+  const bool has_corner = rows.size() == cells.size() && rows.size() > 1 && !is_number(cells.front()) &&
+                          (cells.front().text.empty() || counts_up({cells.begin() + 1, cells.end()}));
+  if (!has_corner && !(rows.size() == cells.size() + 1 && counts_up(cells))) return {};
+  if (has_corner) cells.erase(cells.begin());
+  rows.erase(rows.begin());
+  return cells;
+}
+
+/// Takes out a first column that names or numbers the rows.
+void drop_row_labels(std::vector<Node>& rows, const std::vector<Node>& column_numbers) {
+  std::vector<Node> labels;
+  labels.reserve(rows.size());
+  for (const Node& row : rows) labels.push_back(row.children.front());
+  const bool has_spare_column = rows.front().children.size() == rows.size() + 1;
+  const bool are_numbers = has_spare_column && std::ranges::all_of(labels, is_number) &&
+                           (!column_numbers.empty() || counts_up(labels));
+  if (!are_numbers && std::ranges::any_of(labels, is_number)) return;
+  for (std::size_t i = 0; are_numbers && i < std::min(labels.size(), column_numbers.size()); ++i) {
+    if (labels[i].text != column_numbers[i].text)
+      reject(labels[i].at, fmt::format("this row is numbered {} and its column {}; put both in one order",
+                                       printable(labels[i].text), printable(column_numbers[i].text)));
+  }
+  for (Node& row : rows) row.children.erase(row.children.begin());
+}
+
 }  // namespace
 
 Node parse_size_table(const TextFile& file) {
@@ -29,10 +69,9 @@ Node parse_size_table(const TextFile& file) {
   for (Node& row : table.children) {
     for (Node& cell : row.children) cell.key = "matrix";
   }
-  const auto starts_with_name = [](const Node& row) { return !is_number(row.children.front()); };
-  if (std::ranges::all_of(table.children, starts_with_name)) {
-    for (Node& row : table.children) row.children.erase(row.children.begin());
-  }
+  if (table.children.empty()) return table;
+  const std::vector<Node> column_numbers = take_column_numbers(table.children);
+  drop_row_labels(table.children, column_numbers);
   return table;
 }
 

@@ -8,7 +8,7 @@
 namespace icsim {
 
 /// A CSV file of sizes as a list of rows. Commas, semicolons or tabs part the cells. Empty lines, and a
-/// heading row or a first column of names, are left out.
+/// heading row or a first column of names or of the ranks' numbers, are left out.
 Node parse_size_table(const TextFile& file);
 
 /// Sets the collective's matrix, and its size to the most that a rank sends.
