@@ -57,9 +57,13 @@ struct Serving {
 
   /// Of all instances at once.
   std::function<Program(const StepPoint&)> step;
+  /// If it is set, this gives what a sequence of some length takes of `kv_tokens`, in place of the window's
+  /// rule. It suits any mixture of caches and states.
+  std::function<double(std::size_t)> kv_demand;
 
   /// Of a sequence, in the mean layer.
   double kv_tokens_of(std::size_t length) const {
+    if (kv_demand) return kv_demand(length);
     return static_cast<double>(length) -
            windowed_share * static_cast<double>(length - std::min(length, window));
   }

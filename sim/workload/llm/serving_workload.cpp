@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <unordered_map>
 
 #include <fmt/format.h>
 
@@ -42,6 +43,24 @@ void place_instances(const Node& map, const Platform& platform, Step& step, Serv
   }
 }
 
+/// Caches, windows and states grow differently with a sequence's length, and stages have different mixtures
+/// of them. So a sequence is charged in the stage of whose room it takes the largest share. The unit is a
+/// token of the longest sequence, which has `step.context` tokens and `cache` bytes in the `tightest` room.
+std::function<double(std::size_t)> kv_demand_of(Step step, const Platform& platform, std::vector<Bytes> rooms,
+                                                Bytes tightest, Bytes cache) {
+  return [longest = real(step.context), own = std::move(step), &platform, all = std::move(rooms), tightest,
+          cache, known = std::unordered_map<std::size_t, double>()](std::size_t length) mutable {
+    const auto [entry, is_new] = known.try_emplace(length);
+    own.context = length;
+    for (std::size_t stage = 0; is_new && stage < all.size(); ++stage) {
+      const double bytes = stage_memory(own, platform, stage).kv_cache.real();
+      if (bytes > 0)
+        entry->second = std::max(entry->second, bytes * longest / cache.real() * (tightest / all[stage]));
+    }
+    return entry->second;
+  };
+}
+
 void size_kv_cache(Step step, const Platform& platform, Serving& serving) {
   const std::size_t longest = std::ranges::max(serving.requests, {}, &ServedRequest::length).length();
   Step prefill = step;
@@ -53,19 +72,24 @@ void size_kv_cache(Step step, const Platform& platform, Serving& serving) {
         fmt::format("{} is given by its byte counts, which describe no prefill; give 'context' for 'prompt'",
                     step.model.name));
   step.context = longest;
-  serving.kv_tokens = HUGE_VAL;
-  serving.window = step.model.window.size;
-  for (std::size_t layer = 0; layer < step.model.layers; ++layer)
-    serving.windowed_share += step.model.has_window(layer) ? 1 / real(step.model.layers) : 0;
+  std::vector<Bytes> rooms;
+  Bytes tightest;
+  double fewest = HUGE_VAL;
   for (std::size_t stage = 0; stage < step.parallel.pp; ++stage) {
     MemoryUse memory = stage_memory(step, platform, stage);
     memory.activations = stage_memory(prefill, platform, stage).activations;
-    const Bytes room = memory.kv_capacity.value_or(memory.capacity - memory.total() + memory.kv_cache);
-    const double tokens =
-        memory.fits() ? room / memory.kv_cache * serving.kv_tokens_of(longest) * real(step.parallel.ep) : 0;
-    if (stage == 0 || tokens < serving.kv_tokens) serving.memory = memory;
-    serving.kv_tokens = std::min(serving.kv_tokens, tokens);
+    rooms.push_back(memory.kv_capacity.value_or(memory.capacity - memory.total() + memory.kv_cache));
+    // A stage with no mixer has no cache, and sets no limit.
+    const double sequences = memory.fits() ? rooms.back() / std::max(memory.kv_cache, Bytes(1)) : 0;
+    if (sequences >= fewest) continue;
+    fewest = sequences;
+    tightest = rooms.back();
+    serving.memory = memory;
   }
+  serving.kv_tokens = fewest * real(longest) * real(step.parallel.ep);
+  if (fewest > 0)
+    serving.kv_demand =
+        kv_demand_of(step, platform, rooms, tightest, std::max(serving.memory.kv_cache, Bytes(1)));
 }
 
 }  // namespace
