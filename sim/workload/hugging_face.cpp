@@ -1,169 +1,163 @@
+// This file reads the sizes that a config's layers share, and puts the layers together.
 #include <algorithm>
-
-#include <fmt/format.h>
 
 #include "icsim/core/text.hpp"
 #include "icsim/core/values.hpp"
-#include "icsim/workload/model.hpp"
+#include "icsim/workload/config/readers.hpp"
 
 namespace icsim {
+namespace config {
 namespace {
 
-struct Architecture {
-  std::string_view type;
-  bool qk_norm = false;
-  bool gated = true;
-  /// Where its config does not say.
-  bool ties_embeddings = false;
-  std::size_t full_attention_every = 0;
-};
-
-constexpr std::array<Architecture, 22> architectures{{{"llama"},
-                                                      {"mistral"},
-                                                      {"mixtral"},
-                                                      {"phi3"},
-                                                      {"granite"},
-                                                      {"olmo2"},
-                                                      {"qwen2"},
-                                                      {"qwen2_moe"},
-                                                      {"qwen3", true},
-                                                      {"qwen3_moe", true},
-                                                      {"qwen3_vl_text", true},
-                                                      {"qwen3_vl_moe_text", true},
-                                                      {"deepseek_v2"},
-                                                      {"deepseek_v3"},
-                                                      {"kimi_k2"},
-                                                      {"gpt_oss", false, true, false, 2},
-                                                      {"gemma", false, true, true},
-                                                      {"gemma2", false, true, true, 2},
-                                                      {"gemma3_text", true, true, true, 6},
-                                                      {"gpt2", false, false, true},
-                                                      {"gpt_neox", false, false},
-                                                      {"nemotron", false, false}}};
-
-class Config {
- public:
-  explicit Config(const Node& map) : map_(map) {}
-
-  /// Of the first of some names for one thing; null stands for none.
-  const Node* find(std::initializer_list<std::string_view> names) const {
-    for (const std::string_view name : names) {
-      if (const Node* value = map_.find(name); value != nullptr && value->kind != Node::Kind::empty)
-        return value;
-    }
-    return nullptr;
-  }
-  std::size_t number(std::initializer_list<std::string_view> names, std::size_t otherwise,
-                     std::size_t most = 1 << 22) const {
-    const Node* value = find(names);
-    const std::size_t given = value != nullptr ? read_whole_number(*value, 0, most) : 0;
-    return given > 0 ? given : otherwise;
-  }
-  std::size_t required(std::initializer_list<std::string_view> names, std::size_t most = 1 << 22) const {
-    const Node* value = find(names);
-    if (value == nullptr) reject(map_.at, fmt::format("this config has no '{}'; add it", *names.begin()));
-    return read_whole_number(*value, 1, most);
-  }
-  bool flag(std::string_view name, bool otherwise) const {
-    return find({name}) != nullptr ? read_flag(*find({name})) : otherwise;
-  }
-
- private:
-  const Node& map_;
-};
-
-const Architecture& architecture_of(const Node& map) {
-  const Node* type = map.find("model_type");
-  if (type == nullptr) reject(map.at, "this config has no 'model_type'; add it");
-  const auto* const known = std::ranges::find(architectures, type->scalar(), &Architecture::type);
-  if (known != architectures.end()) return *known;
-  std::vector<std::string> names;
-  names.reserve(architectures.size());
-  for (const Architecture& each : architectures) names.emplace_back(each.type);
-  reject(type->at,
-         fmt::format(
-             "the architecture '{}' is not understood; write its shape as a model file, or use one of {}",
-             printable(type->text), join_some(names, names.size())));
+std::string model_name(const Config& config) {
+  const Node* given = value_at(config.whole(), "name");
+  if (given == nullptr || given->text == "config") return config.type().text;
+  std::string name = read_name(*given);
+  if (name.ends_with(".config") || name.ends_with("_config")) name.resize(name.rfind("config") - 1);
+  return name.empty() ? config.type().text : name;
 }
 
-Model::Experts experts_in(const Config& config) {
-  const std::size_t count = config.number({"n_routed_experts", "num_local_experts", "num_experts"}, 0, 4096);
-  if (count == 0) return {};
-  if (const Node* dense = config.find({"mlp_only_layers"}); dense != nullptr && !dense->children.empty())
-    reject(dense->at,
-           "mlp_only_layers is not understood; write the shape as a model file, with 'dense_layers'");
-  const std::size_t width = config.required({"moe_intermediate_size", "intermediate_size"});
-  return {
-      count,
-      config.required({"num_experts_per_tok", "experts_per_token"}, 4096),
-      width,
-      config.number({"shared_expert_intermediate_size"}, width * config.number({"n_shared_experts"}, 0, 64)),
-      config.number({"first_k_dense_replace"}, 0),
-      config.number({"decoder_sparse_step", "moe_layer_freq"}, 1),
-      config.number({"n_group"}, 1),
-      config.number({"topk_group"}, 1)};
+/// An unknown family is judged by its activation: SiLU and the GLUs come with a gate.
+bool is_gated(Config& config) {
+  const Node* activation = config.find("hidden_act");
+  if (config.has_known_family() || activation == nullptr) return config.flag("gated", true);
+  const std::string name = lower_case(activation->text);
+  return config.flag("gated", name == "silu" || name == "swish" || name.find("glu") != std::string::npos);
 }
 
-Model::Window window_in(const Config& config, const Architecture& architecture) {
-  if (!config.flag("use_sliding_window", true)) return {};
-  Model::Window window{config.number({"sliding_window"}, 0, 1 << 30),
-                       config.number({"sliding_window_pattern"}, architecture.full_attention_every)};
-  const Node* types = config.find({"layer_types"});
-  if (const Node* full = config.find({"max_window_layers"});
-      types == nullptr && full != nullptr && window.size > 0) {
-    const std::size_t first_windowed = read_whole_number(*full, 0, 1 << 22);
-    if (first_windowed >= config.required({"num_hidden_layers"})) return {};
-    if (first_windowed > 0)
-      reject(full->at,
-             "a window on only the later layers is not understood; set use_sliding_window to false");
+/// A multimodal config may say this outside its language model.
+bool ties_embeddings(Config& config) {
+  const Node* outer = value_at(config.whole(), "tie_word_embeddings");
+  const bool inner = config.flag("tie_word_embeddings");
+  return outer != nullptr && value_at(config.text(), "tie_word_embeddings") == nullptr ? read_flag(*outer)
+                                                                                       : inner;
+}
+
+std::size_t kv_heads_in(Config& config, std::size_t heads) {
+  const std::size_t given = config.number("num_key_value_heads", heads, most_count);
+  // Falcon heeds its count of KV heads only in its newer decoder, and ChatGLM only under a flag.
+  const bool is_newer = config.flag("new_decoder_architecture") || config.text().find("n_head_kv") != nullptr;
+  const Node* kind = config.find("attn_config.attn_type");
+  if ((config.flag("multi_query") && !is_newer) || (kind != nullptr && kind->text == "multiquery_attention"))
+    return 1;
+  return config.flag("multi_query_attention", true) ? given : heads;
+}
+
+void read_heads(Config& config, Model& model) {
+  model.heads = config.required("num_attention_heads", most_count);
+  model.kv_heads = kv_heads_in(config, model.heads);
+  model.qk_norm = config.flag("use_qk_norm");
+  model.head_size = config.number("head_dim", std::max<std::size_t>(1, model.hidden / model.heads));
+  if (config.find("kv_lora_rank") == nullptr) {
+    model.value_size = config.number("v_head_dim");
+    return;
   }
-  if (types == nullptr) return window;
-  const std::vector<Node>& layers = types->items();
-  const auto full = std::ranges::find(layers, "full_attention", &Node::text);
-  window.full_every = full != layers.end() ? full - layers.begin() + 1 : 0;
-  for (std::size_t i = 0; i < layers.size(); ++i) {
-    const bool is_full = window.full_every > 0 && (i + 1) % window.full_every == 0;
-    if (layers[i].text != (is_full ? "full_attention" : "sliding_attention"))
-      reject(
-          layers[i].at,
-          fmt::format(
-              "'{}' here is not understood: layers must have full or sliding attention, in a regular pattern",
-              printable(layers[i].text)));
+  model.head_size = config.number("qk_nope_head_dim", model.head_size);
+  model.latent = {config.number("q_lora_rank"), config.required("kv_lora_rank"),
+                  config.required("qk_rope_head_dim"), config.required("v_head_dim")};
+}
+
+/// Gives 0 if the config has no width for a dense block, which only a layer with such a block needs.
+std::size_t dense_width(Config& config, const Model& model) {
+  const std::size_t otherwise = model.gated ? 0 : config.number("expansion_ratio", 4, 64) * model.hidden;
+  const std::size_t width =
+      config.number("dense_intermediate_size", config.number("intermediate_size", otherwise));
+  return config.flag("fused_gate") ? width / 2 : width;
+}
+
+Model::Experts experts_in(Config& config, const Model& model) {
+  Model::Experts experts{.count = config.number("n_routed_experts", 0, most_count),
+                         .per_token = config.number("num_experts_per_tok", 0, most_count),
+                         .width = config.number("moe_intermediate_size", config.number("intermediate_size"))};
+  const bool is_enabled = config.flag("enable_moe_block", true) && config.flag("use_moe", true);
+  if (!is_enabled || experts.count == 0) {
+    if (is_enabled && experts.per_token > 0 && config.find("n_routed_experts") == nullptr)
+      reject(config.text().at, "this config routes tokens to experts and has no 'n_routed_experts'; add it");
+    return {};
   }
-  return window;
+  experts.per_token = config.required("num_experts_per_tok", most_count);
+  if (experts.width == 0) experts.width = config.required("moe_intermediate_size");
+  const std::size_t shared = config.number("n_shared_experts", 0, 64);
+  experts.shared_width = config.flag("dense_beside_experts")
+                             ? model.feed_forward
+                             : config.number("shared_expert_intermediate_size", shared * experts.width);
+  // A single expert is a dense block.
+  if (experts.count == 1 && experts.shared_width == 0 && experts.width == model.feed_forward) return {};
+  experts.groups = config.number("n_group", 1, most_count);
+  experts.groups_per_token = config.number("topk_group", experts.groups, most_count);
+  experts.input = config.number("moe_latent_size");
+  return experts;
+}
+
+Layer layer_of(Config& config, const Model& model, const LayerPlan& plan) {
+  Layer layer = plan.mixer == LayerPlan::Mixer::none
+                    ? Layer{.mixer = Layer::Mixer::none, .norm_weights = times({model.hidden})}
+                : plan.mixer == LayerPlan::Mixer::linear ? read_linear_mixer(config, model)
+                                                         : read_attention(config, model, plan);
+  if (plan.block == LayerPlan::Block::none) {
+    layer.norm_weights -= times({model.hidden});
+  } else if (plan.block == LayerPlan::Block::experts) {
+    layer.has_experts = true;
+    layer.feed_forward = model.experts.shared_width;
+    layer.feed_forward_weights = model.shared_weights();
+  } else {
+    layer.feed_forward = plan.feed_forward > 0 ? plan.feed_forward : model.feed_forward;
+    if (layer.feed_forward == 0) layer.feed_forward = config.required("intermediate_size");
+    layer.feed_forward_weights = model.block_weights(layer.feed_forward);
+  }
+  return layer;
+}
+
+/// Fills in the fields that describe a regular model, as far as the layers are regular.
+void summarise_layers(Model& model) {
+  const std::vector<Layer>& layers = model.listed_layers;
+  const auto index_of = [&](auto found) { return static_cast<std::size_t>(found - layers.begin()); };
+  const auto routed = std::ranges::find_if(layers, &Layer::has_experts);
+  if (routed == layers.end()) {
+    model.experts = {};
+  } else {
+    model.experts.dense_layers = index_of(routed);
+    const auto next = std::ranges::find_if(routed + 1, layers.end(), &Layer::has_experts);
+    if (next != layers.end()) model.experts.every = index_of(next) - index_of(routed);
+  }
+  const Layer& widest = *std::ranges::max_element(layers, {}, &Layer::window);
+  const auto full = std::ranges::find(layers, 0U, &Layer::window);
+  if (widest.window > 0)
+    model.window = {widest.window, full != layers.end() ? index_of(full) + 1 : 0, widest.is_chunked};
+  if (model.feed_forward == 0)
+    model.feed_forward = std::ranges::max(layers, {}, &Layer::feed_forward).feed_forward;
+  // A config that gives KV heads only layer by layer has no count of its own.
+  std::size_t kv_heads = 0;
+  for (const Layer& layer : layers) {
+    if (layer.mixer == Layer::Mixer::attention) kv_heads = std::max(kv_heads, layer.kv_parts);
+  }
+  if (kv_heads > 0 && kv_heads < model.kv_heads) model.kv_heads = kv_heads;
 }
 
 }  // namespace
+}  // namespace config
 
 Model read_hugging_face_config(const Node& config) {
-  // A vision tower is left out.
-  const Node* text_part = config.find("text_config");
-  const Node& map = text_part != nullptr ? *text_part : config;
-  const Architecture& architecture = architecture_of(map);
-  const Config keys(map);
-  Model model{
-      .name = std::string(architecture.type),
-      .layers = keys.required({"num_hidden_layers", "n_layer"}, 4096),
-      .hidden = keys.required({"hidden_size", "n_embd"}),
-      .heads = keys.required({"num_attention_heads", "n_head"}, 4096),
-      .vocabulary = keys.required({"vocab_size"}),
-      .qk_norm = architecture.qk_norm,
-      .gated = architecture.gated,
-      .tied_embeddings = keys.flag("tie_word_embeddings",
-                                   Config(config).flag("tie_word_embeddings", architecture.ties_embeddings)),
-      .experts = experts_in(keys),
-      .window = window_in(keys, architecture)};
-  if (const Node* name = config.find("name"); name != nullptr && name->text != "config")
-    model.name = read_name(*name);
-  if (model.name.ends_with(".config")) model.name.resize(model.name.rfind('.'));
-  model.kv_heads = keys.number({"num_key_value_heads"}, model.heads, 4096);
-  model.head_size =
-      keys.number({"qk_nope_head_dim", "head_dim"}, std::max<std::size_t>(1, model.hidden / model.heads));
-  model.feed_forward = model.gated ? keys.required({"intermediate_size"})
-                                   : keys.number({"intermediate_size", "n_inner"}, 4 * model.hidden);
-  if (keys.find({"kv_lora_rank"}) != nullptr)
-    model.latent = {keys.number({"q_lora_rank"}, 0), keys.required({"kv_lora_rank"}),
-                    keys.required({"qk_rope_head_dim"}), keys.required({"v_head_dim"})};
+  config::Config keys(config);
+  config::refuse_unmodelled(keys);
+  Model model{.name = config::model_name(keys),
+              .layers = config::count_layers(keys),
+              .hidden = keys.required("hidden_size"),
+              .vocabulary = keys.required("vocab_size"),
+              .gated = config::is_gated(keys),
+              .tied_embeddings = config::ties_embeddings(keys)};
+  config::read_heads(keys, model);
+  model.feed_forward = config::dense_width(keys, model);
+  model.experts = config::experts_in(keys, model);
+  // Granite's dense hybrids keep only the shared block of its mixtures of experts.
+  if (model.experts.count == 0)
+    model.feed_forward = keys.number("shared_expert_intermediate_size", model.feed_forward);
+  for (const config::LayerPlan& plan : config::plan_layers(keys, model))
+    model.listed_layers.push_back(config::layer_of(keys, model, plan));
+  config::summarise_layers(model);
+  model.quantization = config::read_quantization(keys, model);
+  config::account_for_keys(keys, model);
+  model.approximations = keys.notes();
   return model;
 }
 

@@ -20,10 +20,27 @@ struct Layer {
     Flops flops;
     /// It reads so many elements of the KV cache in decode, and otherwise writes them.
     double cache_elements = 0;
-    /// A linear mixer reads and writes its state instead, which has a precision of its own.
+    /// A linear mixer moves so many bytes of its state instead: it reads and writes all of it in decode, and
+    /// otherwise writes it once.
     Bytes state;
     /// One head does this much for the query that sees the most keys.
     Flops longest_query;
+    /// These parts of `flops` and `cache_elements` are the indexer's. TP cuts its work as it does the KV
+    /// cache, and every GPU holds and reads all its keys.
+    Flops index_flops;
+    double index_elements = 0;
+  };
+
+  /// Sparse attention scores every entry of the cache with a small *indexer*, and attends only to the best.
+  struct Sparse {
+    /// A query attends to this many entries, or to all if it is 0.
+    std::size_t selected = 0;
+    /// The indexer caches a key of so many elements for each entry, and a query and a key cost it this much.
+    /// Both are 0 in a layer that takes over the selection of an earlier one.
+    double key_elements = 0;
+    Flops pair;
+
+    bool operator==(const Sparse&) const = default;
   };
 
   Mixer mixer = Mixer::attention;
@@ -41,7 +58,7 @@ struct Layer {
   /// A query and a key cost this much over all heads, in decode and otherwise.
   Flops decode_pair;
   Flops prefill_pair;
-  /// A query sees only this many tokens, unless it is 0.
+  /// A query sees only this many tokens as they are, unless it is 0.
   std::size_t window = 0;
   bool has_qk_norm = false;
 
@@ -51,9 +68,20 @@ struct Layer {
   bool has_experts = false;
   double norm_weights = 0;
 
+  /// The window does not slide: a query sees only the earlier tokens of its own chunk of `window` tokens.
+  bool is_chunked = false;
+  /// Unless this is 0, every so many tokens also become one entry of the cache, which outlasts the window.
+  std::size_t compression = 0;
+  Sparse sparse;
+  /// A linear mixer keeps a state of this size in place of a cache, and updates it at this cost a token.
+  Bytes state_size;
+  Flops state_update;
+
   Mixing mixing(std::size_t context, bool decodes) const;
   /// Gives the elements that a sequence of this length keeps in the KV cache.
   double cache_elements(std::size_t context) const;
+  /// Gives the part of those that are the indexer's keys, which TP does not cut.
+  double index_elements(std::size_t context) const;
   /// Gives the state that a linear mixer keeps for a sequence, which TP cuts by heads.
   Bytes state() const;
 
@@ -65,6 +93,9 @@ struct Layer {
 struct NumberFormat {
   Precision stored = Precision::bits16;
   Precision computed = Precision::bits16;
+  /// The weights take this many times the bytes that `stored` alone gives, because of their scales and of
+  /// matrices among them that have another precision. NVFP4 has 4.5 bits a weight, so its factor is 1.125.
+  double size_factor = 1;
 
   bool operator==(const NumberFormat&) const = default;
 };

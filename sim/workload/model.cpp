@@ -4,6 +4,7 @@
 
 #include "icsim/core/schema.hpp"
 #include "icsim/core/values.hpp"
+#include "icsim/workload/config/config.hpp"
 
 namespace icsim {
 namespace {
@@ -42,7 +43,8 @@ Model::Experts read_experts(const Node& map) {
        {"dense_layers", "first layers that have none", &Experts::dense_layers, whole_number(0, 4096)},
        {"every", "only each so-manyth layer has them", &Experts::every, read_count},
        {"groups", "equal groups of experts", &Experts::groups, read_count},
-       {"groups_per_token", "of those, how many a token may reach", &Experts::groups_per_token, read_count}});
+       {"groups_per_token", "of those, how many a token may reach", &Experts::groups_per_token, read_count},
+       {"input", "width that a token is projected to for them", &Experts::input, read_width}});
   return schema.read(map);
 }
 
@@ -51,7 +53,9 @@ Model::Window read_window(const Node& map) {
   static const Keys schema(
       "a sliding window",
       {Keys::required({"size", "tokens that attention sees", &Model::Window::size, whole_number(1, 1 << 30)}),
-       {"full_every", "each so-manyth layer sees all", &Model::Window::full_every, read_count}});
+       {"full_every", "each so-manyth layer sees all", &Model::Window::full_every, read_count},
+       {"chunked", "whether a query sees only its own chunk of that size", &Model::Window::chunked,
+        read_flag}});
   return schema.read(map);
 }
 
@@ -101,6 +105,8 @@ Model read_own_format(const Node& map) {
       {Keys::required({"heads", "query heads", &Model::heads, read_count}),
        {"kv_heads", "key and value heads; as many unless given", &Model::kv_heads, read_count},
        Keys::required({"head_size", "width of a head", &Model::head_size, read_count}),
+       {"value_size", "width of a head's value; that of its key unless given", &Model::value_size,
+        read_count},
        Keys::required({"feed_forward", "width of the feed-forward block", &Model::feed_forward, read_width}),
        Keys::required({"vocabulary", "tokens", &Model::vocabulary, read_width}),
        {"qk_norm", "whether queries and keys have norms", &Model::qk_norm, read_flag},
@@ -108,17 +114,24 @@ Model read_own_format(const Node& map) {
        {"tied_embeddings", "whether the output head is the embedding", &Model::tied_embeddings, read_flag},
        {"latent", "for latent attention", &Model::latent, read_latent},
        {"window", "for a sliding window", &Model::window, read_window}});
+  if (const Node* size = map.find("value_size"); size != nullptr && map.find("latent") != nullptr)
+    reject(size->key_at, "'value_size' has no effect beside 'latent', which has its own; remove it");
   return (map.find("totals") != nullptr ? common : by_shape).read(map, {.name = "inline model"});
+}
+
+std::size_t value_size_of(const Model& model) {
+  if (model.latent) return model.latent->value_size;
+  return model.value_size > 0 ? model.value_size : model.head_size;
 }
 
 }  // namespace
 
 double Model::query_width() const { return product({heads, head_size + (latent ? latent->rope_size : 0)}); }
-double Model::value_width() const { return product({heads, latent ? latent->value_size : head_size}); }
+double Model::value_width() const { return product({heads, value_size_of(*this)}); }
 double Model::output_weights() const { return value_width() * product({hidden}); }
 
 double Model::query_and_output_weights() const {
-  if (!latent) return 2 * output_weights();
+  if (!latent) return query_width() * product({hidden}) + output_weights();
   return query_width() * product({latent->query_rank > 0 ? latent->query_rank : hidden}) +
          product({latent->kv_rank, heads, head_size + latent->value_size}) + output_weights();
 }
@@ -127,16 +140,26 @@ double Model::key_and_value_weights() const {
   return (kv_elements() + (latent ? product({latent->query_rank}) : 0)) * product({hidden});
 }
 double Model::block_weights(std::size_t width) const { return product({gated ? 3U : 2U, hidden, width}); }
+double Model::expert_weights() const { return product({gated ? 3U : 2U, expert_input(), experts.width}); }
+double Model::shared_weights() const {
+  return block_weights(experts.shared_width) + product({2, hidden, experts.input});
+}
 double Model::router_weights() const { return product({hidden, experts.count}); }
 double Model::vocabulary_weights() const { return product({vocabulary, hidden}); }
 double Model::norm_weights() const {
-  return product({layers, 2, hidden + (qk_norm ? head_size : 0)}) + product({hidden});
+  if (listed_layers.empty())
+    return product({layers, 2, hidden + (qk_norm ? head_size : 0)}) + product({hidden});
+  double sum = product({hidden});
+  for (const Layer& each : listed_layers) sum += each.norm_weights;
+  return sum;
 }
 double Model::kv_elements() const {
-  return latent ? product({latent->kv_rank + latent->rope_size}) : product({2, kv_heads, head_size});
+  return latent ? product({latent->kv_rank + latent->rope_size})
+                : product({kv_heads, head_size + value_size_of(*this)});
 }
 
 Layer Model::layer(std::size_t index) const {
+  if (!listed_layers.empty()) return listed_layers.at(index);
   const std::size_t width = has_experts(index) ? experts.shared_width : feed_forward;
   const Flops pair(2 * (query_width() + value_width()));
   return {.mixer = latent ? Layer::Mixer::latent : Layer::Mixer::attention,
@@ -154,26 +177,25 @@ Layer Model::layer(std::size_t index) const {
           .window = has_window(index) ? window.size : 0,
           .has_qk_norm = qk_norm || latent,
           .feed_forward = width,
-          .feed_forward_weights = block_weights(width),
+          .feed_forward_weights = has_experts(index) ? shared_weights() : block_weights(width),
           .has_experts = has_experts(index),
-          .norm_weights = product({2, hidden + (qk_norm ? head_size : 0)})};
+          .norm_weights = product({2, hidden + (qk_norm ? head_size : 0)}),
+          .is_chunked = window.chunked && has_window(index)};
 }
 
 double Model::parameters(std::size_t experts_counted) const {
   if (totals) return 0;
   double sum = norm_weights() + vocabulary_weights() * (tied_embeddings ? 1 : 2);
-  for (std::size_t layer = 0; layer < layers; ++layer) {
-    sum += query_and_output_weights() + key_and_value_weights() +
-           (has_experts(layer)
-                ? router_weights() + block_weights(experts.shared_width + experts_counted * experts.width)
-                : feed_forward_weights());
+  for (std::size_t index = 0; index < layers; ++index) {
+    const Layer each = layer(index);
+    sum += each.query_weights + each.kv_weights + each.output_weights + each.feed_forward_weights;
+    if (each.has_experts) sum += router_weights() + product({experts_counted}) * expert_weights();
   }
   return sum;
 }
 
 Model read_model(const Node& map) {
-  const bool is_config = map.find("model_type") != nullptr || map.find("architectures") != nullptr;
-  Model model = is_config ? read_hugging_face_config(map) : read_own_format(map);
+  Model model = config::is_config(map) ? read_hugging_face_config(map) : read_own_format(map);
   if (model.kv_heads == 0) model.kv_heads = model.heads;
   if (model.kv_heads > 0 && model.heads % model.kv_heads != 0)
     reject(map.at, fmt::format("{} query heads cannot share {} KV heads evenly; check both", model.heads,

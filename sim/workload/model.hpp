@@ -30,11 +30,15 @@ struct Model {
     std::size_t every = 1;
     std::size_t groups = 1;
     std::size_t groups_per_token = 1;
+    /// Unless this is 0, a token is projected down to this width for the routed experts, and up again.
+    std::size_t input = 0;
   };
   struct Window {
     std::size_t size = 0;
     /// 0 if no layer sees the whole context.
     std::size_t full_every = 0;
+    /// The context is cut into chunks of `size` tokens, and a query sees only its own.
+    bool chunked = false;
   };
   /// In place of the shape, for a decode step.
   struct Totals {
@@ -75,16 +79,25 @@ struct Model {
   std::optional<Quantization> quantization;
   /// Each is a sentence for the summary on what the shape leaves out or only approximates.
   std::vector<std::string> approximations;
+  /// A head's value has this width, or that of its key if this is 0.
+  std::size_t value_size = 0;
+  /// A config gives every layer here, since its layers may differ in any way. The fields above then describe
+  /// its ordinary attention and feed-forward block.
+  std::vector<Layer> listed_layers;
 
   Layer layer(std::size_t index) const;
   /// A token has this width on its way to the routed experts.
-  std::size_t expert_input() const { return hidden; }
+  std::size_t expert_input() const { return experts.input > 0 ? experts.input : hidden; }
   /// Gives the weights of one routed expert.
-  double expert_weights() const { return block_weights(experts.width); }
+  double expert_weights() const;
+  /// Gives the weights of the shared experts of a layer, with the projections to and from `expert_input()`.
+  double shared_weights() const;
   bool has_experts(std::size_t layer) const {
+    if (!listed_layers.empty()) return listed_layers.at(layer).has_experts;
     return experts.count > 0 && layer >= experts.dense_layers && (layer + 1) % experts.every == 0;
   }
   bool has_window(std::size_t layer) const {
+    if (!listed_layers.empty()) return listed_layers.at(layer).window > 0;
     return window.size > 0 && (window.full_every == 0 || (layer + 1) % window.full_every != 0);
   }
   /// Into how many parts the KV cache and its projections can be cut.

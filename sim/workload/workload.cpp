@@ -11,6 +11,7 @@
 #include "icsim/workload/kinds.hpp"
 #include "icsim/workload/llm/requests.hpp"
 #include "icsim/workload/matrix.hpp"
+#include "icsim/workload/model_file.hpp"
 
 namespace icsim {
 
@@ -37,8 +38,7 @@ void replace_value(Node& value, Node content) {
 }  // namespace
 
 void resolve_workload(Node& map, const std::filesystem::path& folder) {
-  if (Node* model = map.find("model"))
-    replace_value(*model, load_named(*model, "model", folder_of(*model, folder)).root);
+  if (Node* model = map.find("model")) replace_value(*model, load_model(*model, folder_of(*model, folder)));
   for (const auto& [key, parse] :
        {std::pair{"matrix", &parse_size_table}, {"requests", &parse_request_table}}) {
     if (Node* path = map.find(key); path != nullptr && path->is_scalar())
