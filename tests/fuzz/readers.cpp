@@ -1,5 +1,6 @@
 #include "fuzz/readers.hpp"
 
+#include "icsim/core/json.hpp"
 #include "icsim/core/text_file.hpp"
 #include "icsim/core/value_list.hpp"
 #include "icsim/core/values.hpp"
@@ -11,6 +12,7 @@
 #include "icsim/study/plan_setup.hpp"
 #include "icsim/workload/llm/requests.hpp"
 #include "icsim/workload/matrix.hpp"
+#include "icsim/workload/model.hpp"
 
 namespace icsim::test {
 namespace {
@@ -33,6 +35,17 @@ void read_tables(const TextFile& file) {
   attempt([&] { measure(expand_values(parse_override(file.text, "--vary").value)); });
 }
 
+void read_config(const TextFile& file) {
+  const Model model = read_model(parse_json_file(file));
+  for (std::size_t index = 0; index < model.layers && !model.totals; ++index) {
+    for (const bool decodes : {false, true}) {
+      const Layer::Mixing mixing = model.layer(index).mixing(10'000, decodes);
+      ensure(mixing.flops >= mixing.index_flops && mixing.cache_elements >= 0,
+             "a mixer's work is no less than nothing");
+    }
+  }
+}
+
 void read_scenario_text(const TextFile& file) {
   // A scenario may name files, and must not reach beyond the working folder here.
   if (file.has("/dev") || file.has("/proc") || file.has("/sys")) return;
@@ -47,6 +60,7 @@ void read_as(const std::string& family, const std::string& bytes) {
   attempt([&] {
     const TextFile file("input", bytes);
     if (family == "scenario") return read_scenario_text(file);
+    if (family == "config") return read_config(file);
     if (family == "tables") return read_tables(file);
     if (family == "curves") return static_cast<void>(read_curves(file));
     ensure(family == "topology", "the family of readers is known");
