@@ -19,13 +19,22 @@ void check_ranks(std::size_t ranks, const Location& where) {
     reject(where, fmt::format("an uneven all-to-all is limited to {} ranks", most_ranks));
 }
 
-bool is_label(const Node& cell, std::size_t label) { return cell.text == std::to_string(label); }
+/// Gives -1 for a cell that is no number.
+double number_in(const Node& cell) { return split_number(cell.text).value_or(NumberAndUnit{-1}).number; }
+
+/// A spreadsheet that parts cells with semicolons may write a thousand as 1.000.
+void refuse_thousands_point(const Node& cell) {
+  const std::size_t point = cell.text.find('.');
+  if (point <= 3 && cell.text.size() == point + 4 && cell.text.ends_with("000") && number_in(cell) > 0)
+    reject(cell.at, fmt::format("'{}' has a point that may part thousands; write the size without it",
+                                printable(cell.text)));
+}
 
 /// Says whether the cells are 0, 1, 2 and so on, or the same from 1.
 bool counts_up(const std::vector<Node>& cells) {
-  const std::size_t first = is_label(cells.front(), 1) ? 1 : 0;
+  const std::size_t first = number_in(cells.front()) == 1 ? 1 : 0;
   for (std::size_t i = 0; i < cells.size(); ++i) {
-    if (!is_label(cells[i], first + i)) return false;
+    if (number_in(cells[i]) != static_cast<double>(first + i)) return false;
   }
   return true;
 }
@@ -52,7 +61,7 @@ void drop_row_labels(std::vector<Node>& rows, const std::vector<Node>& column_nu
                            (!column_numbers.empty() || counts_up(labels));
   if (!are_numbers && std::ranges::any_of(labels, is_number)) return;
   for (std::size_t i = 0; are_numbers && i < std::min(labels.size(), column_numbers.size()); ++i) {
-    if (labels[i].text != column_numbers[i].text)
+    if (is_number(column_numbers[i]) && number_in(labels[i]) != number_in(column_numbers[i]))
       reject(labels[i].at, fmt::format("this row is numbered {} and its column {}; put both in one order",
                                        printable(labels[i].text), printable(column_numbers[i].text)));
   }
@@ -63,11 +72,15 @@ void drop_row_labels(std::vector<Node>& rows, const std::vector<Node>& column_nu
 
 Node parse_size_table(const TextFile& file) {
   Node table = file.as_csv();
+  const bool has_semicolons = file.has(";");
   table.children.erase(table.children.begin(), std::ranges::find_if(table.children, [](const Node& row) {
                          return std::ranges::any_of(row.children, is_number);
                        }));
   for (Node& row : table.children) {
-    for (Node& cell : row.children) cell.key = "matrix";
+    for (Node& cell : row.children) {
+      cell.key = "matrix";
+      if (has_semicolons) refuse_thousands_point(cell);
+    }
   }
   if (table.children.empty()) return table;
   const std::vector<Node> column_numbers = take_column_numbers(table.children);
