@@ -56,7 +56,7 @@ TEST_CASE("each quantiser's settings give the formats of the parts that they nam
        "{layers.1.ffn.experts: {quant_algo: NVFP4}}",
        "8/8 8/8 4.5/4 16/16"}};
   for (const auto& [settings, bits] : cases)
-    CHECK_MESSAGE(bits_by_part(mixture_with("quantization_config: {" + settings + "}")) == bits, settings);
+    CHECK(bits_by_part(mixture_with("quantization_config: {" + settings + "}")) == bits);
   CHECK(bits_by_part(mixture_with("expert_dtype: fp4, quantization_config: {quant_method: fp8}")) ==
         "8/8 8/8 4.25/8 16/16");
 }
@@ -121,6 +121,7 @@ TEST_CASE("a matrix is read in each form that pandas writes") {
        {"0,1\n2,0\n", ",0,1\n0,0,1\n1,2,0\n", "0,1\n0,1\n2,0\n", "0,0,1\n1,2,0\n", "from,0,1\n0,0,1\n1,2,0\n",
         ",a,b\n0,0,1\n1,2,0\n", ",0,1\na,0,1\nb,2,0\n", ",4,8\n4,0,1\n8,2,0\n", "a,0,1\nb,2,0\n"})
     CHECK_MESSAGE(cells_of(text) == "[[0, 1], [2, 0]]", text);
+  check_contains(error_of([&] { cells_of("0;1.000\n2;0\n"); }), "m.csv:1:2: '1.000' has a point");
   check_contains(error_of([&] { cells_of(",0,1\n1,2,0\n0,0,1\n"); }),
                  "m.csv:2:1: this row is numbered 1 and its column 0");
 }

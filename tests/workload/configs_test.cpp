@@ -187,7 +187,7 @@ TEST_CASE("each family's way to say which layer is of which kind is read") {
       {"nemotron_h", experts + mamba + "hybrid_override_pattern: M*E-", "lfNn"},
       {"nemotron_h", experts + mamba + "layers_block_type: [moe, mamba, mlp, attention]", "Nlnf"}};
   for (const auto& [type, keys, letters] : cases)
-    CHECK_MESSAGE(letters_of(config_of(tiny_config(type, keys))) == letters, type, ": ", keys);
+    CHECK(letters_of(config_of(tiny_config(type, keys))) == letters);
 }
 
 TEST_CASE("layers may have their own heads and widths, and may lack either half") {

@@ -48,8 +48,9 @@ void place_instances(const Node& map, const Platform& platform, Step& step, Serv
 /// token of the longest sequence, which has `step.context` tokens and `cache` bytes in the `tightest` room.
 std::function<double(std::size_t)> kv_demand_of(Step step, const Platform& platform, std::vector<Bytes> rooms,
                                                 Bytes tightest, Bytes cache) {
-  return [longest = real(step.context), own = std::move(step), &platform, all = std::move(rooms), tightest,
-          cache, known = std::unordered_map<std::size_t, double>()](std::size_t length) mutable {
+  const double longest = real(step.context);
+  return [longest, own = std::move(step), &platform, all = std::move(rooms), tightest, cache,
+          known = std::unordered_map<std::size_t, double>()](std::size_t length) mutable {
     const auto [entry, is_new] = known.try_emplace(length);
     own.context = length;
     for (std::size_t stage = 0; is_new && stage < all.size(); ++stage) {
