@@ -19,20 +19,72 @@ void check_ranks(std::size_t ranks, const Location& where) {
     reject(where, fmt::format("an uneven all-to-all is limited to {} ranks", most_ranks));
 }
 
+/// Gives -1 for a cell that is no number.
+double number_in(const Node& cell) { return split_number(cell.text).value_or(NumberAndUnit{-1}).number; }
+
+/// A spreadsheet that parts cells with semicolons may write a thousand as 1.000.
+void refuse_thousands_point(const Node& cell) {
+  const std::size_t point = cell.text.find('.');
+  if (point <= 3 && cell.text.size() == point + 4 && cell.text.ends_with("000") && number_in(cell) > 0)
+    reject(cell.at, fmt::format("'{}' has a point that may part thousands; write the size without it",
+                                printable(cell.text)));
+}
+
+/// Says whether the cells are 0, 1, 2 and so on, or the same from 1.
+bool counts_up(const std::vector<Node>& cells) {
+  const std::size_t first = number_in(cells.front()) == 1 ? 1 : 0;
+  for (std::size_t i = 0; i < cells.size(); ++i) {
+    if (number_in(cells[i]) != static_cast<double>(first + i)) return false;
+  }
+  return true;
+}
+
+/// Takes out a first row that numbers the columns, as pandas writes one, and gives its numbers. The shape
+/// tells it from a row of sizes: it is one row too many, or it begins with a corner that is no number.
+std::vector<Node> take_column_numbers(std::vector<Node>& rows) {
+  std::vector<Node> cells = rows.front().children;
+  const bool has_corner = rows.size() == cells.size() && rows.size() > 1 && !is_number(cells.front()) &&
+                          (cells.front().text.empty() || counts_up({cells.begin() + 1, cells.end()}));
+  if (!has_corner && !(rows.size() == cells.size() + 1 && counts_up(cells))) return {};
+  if (has_corner) cells.erase(cells.begin());
+  rows.erase(rows.begin());
+  return cells;
+}
+
+/// Takes out a first column that names or numbers the rows.
+void drop_row_labels(std::vector<Node>& rows, const std::vector<Node>& column_numbers) {
+  std::vector<Node> labels;
+  labels.reserve(rows.size());
+  for (const Node& row : rows) labels.push_back(row.children.front());
+  const bool has_spare_column = rows.front().children.size() == rows.size() + 1;
+  const bool are_numbers = has_spare_column && std::ranges::all_of(labels, is_number) &&
+                           (!column_numbers.empty() || counts_up(labels));
+  if (!are_numbers && std::ranges::any_of(labels, is_number)) return;
+  for (std::size_t i = 0; are_numbers && i < std::min(labels.size(), column_numbers.size()); ++i) {
+    if (is_number(column_numbers[i]) && number_in(labels[i]) != number_in(column_numbers[i]))
+      reject(labels[i].at, fmt::format("this row is numbered {} and its column {}; put both in one order",
+                                       printable(labels[i].text), printable(column_numbers[i].text)));
+  }
+  for (Node& row : rows) row.children.erase(row.children.begin());
+}
+
 }  // namespace
 
 Node parse_size_table(const TextFile& file) {
   Node table = file.as_csv();
+  const bool has_semicolons = file.has(";");
   table.children.erase(table.children.begin(), std::ranges::find_if(table.children, [](const Node& row) {
                          return std::ranges::any_of(row.children, is_number);
                        }));
   for (Node& row : table.children) {
-    for (Node& cell : row.children) cell.key = "matrix";
+    for (Node& cell : row.children) {
+      cell.key = "matrix";
+      if (has_semicolons) refuse_thousands_point(cell);
+    }
   }
-  const auto starts_with_name = [](const Node& row) { return !is_number(row.children.front()); };
-  if (std::ranges::all_of(table.children, starts_with_name)) {
-    for (Node& row : table.children) row.children.erase(row.children.begin());
-  }
+  if (table.children.empty()) return table;
+  const std::vector<Node> column_numbers = take_column_numbers(table.children);
+  drop_row_labels(table.children, column_numbers);
   return table;
 }
 
