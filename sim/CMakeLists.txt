@@ -32,7 +32,7 @@ target_link_libraries(icsim PRIVATE icsim_cli)
 # A large run makes millions of small objects, and takes a quarter less time with this allocator. The sanitizers
 # have their own, and a program that links the library keeps its choice.
 if(NOT ICSIM_SANITIZE)
-  pkg_check_modules(Jemalloc REQUIRED IMPORTED_TARGET jemalloc)
+  pkg_check_modules(Jemalloc REQUIRED IMPORTED_TARGET GLOBAL jemalloc)
   target_link_libraries(icsim PRIVATE PkgConfig::Jemalloc)
 endif()
 set_target_properties(icsim PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,87 +1,92 @@
 # Fitted to measured steps by scripts/fit.sh, which writes this file. docs/llm.md explains each figure.
 all:
   gemm:
-    narrow_efficiency: 0.8085
+    narrow_efficiency: 0.9907
   host:
     launch: 2.500us
-    step: 938.110us
-    sequence: 12.581us
+    step: 893.946us
+    sequence: 12.206us
   experts:
-    kernel: 12us
-    direct_efficiency: 0.55
-    forwarded_kernel: 55us
-    block_rate: 15GB/s
-    one_sided_kernel: 22us
-    network_latency: 12us
-    product_efficiency: 0.92
-    permute_efficiency: 0.4
-    launch: 3ms
+    kernel: 12.387us
+    direct_efficiency: 0.5825
+    forwarded_kernel: 58.507us
+    block_rate: 14.7GB/s
+    one_sided_kernel: 23.370us
+    network_latency: 11.110us
+    product_efficiency: 0.9536
+    permute_efficiency: 0.2214
+    launch: 2996.733us
   sharing:
     efficiency: 0.9471
-    copy_efficiency: 0.3667
+    copy_efficiency: 0.3668
 ampere:
   gemm:
-    kernel: 4.583us
-    memory_efficiency: 0.8597
-    flops_efficiency: 0.7583
+    kernel: 4.576us
+    memory_efficiency: 0.8059
+    flops_efficiency: 0.7694
   attention:
-    kernel: 20.559us
-    memory_efficiency: 0.7090
-    flops_efficiency: 0.4882
+    kernel: 20.516us
+    memory_efficiency: 0.6975
+    flops_efficiency: 0.4889
     training_time: 1.0000
   elementwise:
-    kernel: 2.020us
-    memory_efficiency: 0.9867
+    kernel: 2.019us
+    memory_efficiency: 0.9641
+    training_efficiency: 1
 hopper:
   gemm:
-    kernel: 3.852us
-    memory_efficiency: 0.8705
-    flops_efficiency: 0.7116
+    kernel: 3.890us
+    memory_efficiency: 0.8672
+    flops_efficiency: 0.7077
   attention:
-    kernel: 20.733us
-    memory_efficiency: 0.8968
+    kernel: 20.730us
+    memory_efficiency: 0.8967
     flops_efficiency: 0.3566
-    training_time: 0.6323
+    training_time: 0.6631
   elementwise:
-    kernel: 2.391us
-    memory_efficiency: 0.6208
+    kernel: 2.310us
+    memory_efficiency: 0.8
+    training_efficiency: 0.5
 blackwell:
   gemm:
-    kernel: 2.272us
-    memory_efficiency: 0.7006
-    flops_efficiency: 0.6426
+    kernel: 2.250us
+    memory_efficiency: 0.6893
+    flops_efficiency: 0.5221
   attention:
-    kernel: 11.563us
-    memory_efficiency: 0.8254
-    flops_efficiency: 0.3996
-    training_time: 1.0000
+    kernel: 11.665us
+    memory_efficiency: 0.8551
+    flops_efficiency: 0.4598
+    training_time: 0.8701
   elementwise:
-    kernel: 1.057us
-    memory_efficiency: 0.8045
+    kernel: 1.052us
+    memory_efficiency: 0.8
+    training_efficiency: 0.5
 # Assumed to be like Ampere: no step was measured on them.
 volta:
   gemm:
-    kernel: 4.583us
-    memory_efficiency: 0.8597
-    flops_efficiency: 0.7583
+    kernel: 4.576us
+    memory_efficiency: 0.8059
+    flops_efficiency: 0.7694
   attention:
-    kernel: 20.559us
-    memory_efficiency: 0.7090
-    flops_efficiency: 0.4882
+    kernel: 20.516us
+    memory_efficiency: 0.6975
+    flops_efficiency: 0.4889
     training_time: 1.0000
   elementwise:
-    kernel: 2.020us
-    memory_efficiency: 0.9867
+    kernel: 2.019us
+    memory_efficiency: 0.9641
+    training_efficiency: 1
 pascal:
   gemm:
-    kernel: 4.583us
-    memory_efficiency: 0.8597
-    flops_efficiency: 0.7583
+    kernel: 4.576us
+    memory_efficiency: 0.8059
+    flops_efficiency: 0.7694
   attention:
-    kernel: 20.559us
-    memory_efficiency: 0.7090
-    flops_efficiency: 0.4882
+    kernel: 20.516us
+    memory_efficiency: 0.6975
+    flops_efficiency: 0.4889
     training_time: 1.0000
   elementwise:
-    kernel: 2.020us
-    memory_efficiency: 0.9867
+    kernel: 2.019us
+    memory_efficiency: 0.9641
+    training_efficiency: 1

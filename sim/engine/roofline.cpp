@@ -22,7 +22,10 @@ KernelCosts kernel_costs(const Compute& compute, const Costs& costs) {
     case Compute::Variant::grouped:
       kind.flops_share *= costs.experts.product_efficiency;
       break;
-    case Compute::Variant::permuting:
+    case Compute::Variant::training_elementwise:
+      kind.memory_share *= costs.training_elementwise_share;
+      break;
+    case Compute::Variant::training_permuting:
       kind.memory_share = costs.experts.permute_efficiency;
       break;
     case Compute::Variant::usual:

@@ -50,8 +50,16 @@ struct Compute {
 
   /// Some operators run by kernels that reach other rates than is usual for their kind. `tuned_attention` is
   /// that of cuDNN or FlashAttention-3, and `latent_decode` that of FlashMLA. A `grouped` product serves all
-  /// of a GPU's experts at once, and `permuting` sorts their tokens before and after it.
-  enum class Variant : std::uint8_t { usual, tuned_attention, latent_decode, grouped, permuting };
+  /// of a GPU's experts at once. Training fuses less than inference does, both in its norms and activation
+  /// functions and in sorting tokens by expert.
+  enum class Variant : std::uint8_t {
+    usual,
+    tuned_attention,
+    latent_decode,
+    grouped,
+    training_elementwise,
+    training_permuting
+  };
   Variant variant = Variant::usual;
 };
 

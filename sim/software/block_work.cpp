@@ -36,7 +36,8 @@ StepCosts step_costs(const Costs& costs, Transport transport) {
 
 double efficiency_of(const Costs& costs, const BlockWork& work, bool is_remote) {
   if (is_remote) return costs.network_efficiency * (work.is_send ? costs.send_efficiency : 1);
-  if (work.transport == Transport::tokens) return costs.experts.direct_efficiency;
+  if (work.transport == Transport::tokens || work.transport == Transport::one_sided_tokens)
+    return costs.experts.direct_efficiency;
   const bool is_in_switch = work.transport == Transport::nvls || work.transport == Transport::multimem;
   return is_in_switch ? costs.nvls_efficiency : costs.link_efficiency;
 }

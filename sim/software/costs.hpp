@@ -104,6 +104,7 @@ struct Costs {
   Seconds pat_piece_cost;
   Seconds multimem_latency;
   ExpertCosts experts;
+  double training_elementwise_share = 1;
 
   void scale_latencies(double factor);
   /// Makes every thread block of a collective so many times as fast.

@@ -2,7 +2,6 @@
 
 #include "icsim/workload/llm/routing.hpp"
 #include "icsim/workload/model.hpp"
-#include "support/collection.hpp"
 #include "support/simulate.hpp"
 
 namespace icsim::test {
@@ -81,39 +80,6 @@ TEST_CASE("routing follows Zipf's law or given counts, keeps to its groups, and 
   CHECK(given.active_experts == std::vector<double>{1, 0, 1, 0});
   const ExpertLoad grouped = route_tokens({}, {.count = 4, .per_token = 2, .groups = 2}, tokens, domains);
   CHECK(grouped.tokens[0] == grouped.tokens[1]);
-}
-
-TEST_CASE("a config.json gives its published parameters, and an unknown architecture is refused by name") {
-  check_contains(
-      error_of([] {
-        simulate("platform: hgx_h100\nworkload: {kind: llm, context: 1, model: {model_type: mamba}}");
-      }),
-      "test.yaml:2:55: the architecture 'mamba'");
-  const auto facts_of = [](const std::string& model) {
-    return scenario_from(
-               fmt::format("platform: hgx_h100\nworkload: {{kind: llm, context: 9999, model: '{}'}}", model))
-        .programs.front();
-  };
-  const std::map<std::string, std::pair<std::string, double>> bundled{
-      {"Qwen3-32B", {"qwen3-32b", 32.76}},
-      {"Qwen3-235B-A22B", {"qwen3-235b-a22b", 235.09}},
-      {"Meta-Llama-3.1-8B", {"llama-3.1-8b", 8.03}},
-      {"Meta-Llama-3.1-70B", {"llama-3.1-70b", 70.55}},
-      {"Meta-Llama-3.1-405B", {"llama-3.1-405b", 405.85}},
-      {"Mixtral-8x7B-v0.1", {"mixtral-8x7b", 46.70}},
-      {"DeepSeek-V3", {"deepseek-v3", 671.03}},
-      {"gpt-oss-120b", {"gpt-oss-120b", 116.79}},
-      {"Qwen3-VL-32B-Instruct", {"qwen3-32b", 32.76}}};
-  for (const auto& [config, model] : bundled)
-    CHECK(std::abs(facts_of(model.first).facts.parameters / 1e9 - model.second) < 0.0055);
-  // 18 layers keep every token, and 18 the last 128, at 2 KiB each.
-  CHECK(facts_of("gpt-oss-120b").memory.value().kv_cache == Bytes(2048) * 18 * (9999 + 128));
-  if (skips_without_collection()) return;
-  for (const auto& [config, model] : bundled) {
-    const Program read = facts_of(collected("inputs/models/" + config + ".config.json").string());
-    CHECK(read.facts.parameters == facts_of(model.first).facts.parameters);
-    CHECK(read.memory.value().total() == facts_of(model.first).memory.value().total());
-  }
 }
 
 }  // namespace

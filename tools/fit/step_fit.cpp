@@ -20,7 +20,7 @@ constexpr std::string_view compute_guesses = R"(
 all:
   gemm: {kernel: 3.5us, memory_efficiency: 0.88, flops_efficiency: 0.7, narrow_efficiency: 0.85}
   attention: {kernel: 20us, memory_efficiency: 0.9, flops_efficiency: 0.4, training_time: 1}
-  elementwise: {kernel: 1.5us, memory_efficiency: 0.8}
+  elementwise: {kernel: 1.5us, memory_efficiency: 0.8, training_efficiency: 0.8}
   host: {launch: 2.5us, step: 1ms, sequence: 10us}
   experts: {kernel: 15us, direct_efficiency: 0.6, forwarded_kernel: 50us, block_rate: 15GB/s, one_sided_kernel: 20us,
             network_latency: 10us, product_efficiency: 0.95, permute_efficiency: 0.5, launch: 3ms}

@@ -82,12 +82,13 @@ Compute grouped_products(const Step& step, const ExpertLoad& load) {
     const double active = load.active_experts[rank];
     const Compute own = matrix_product(step, format, weights, traffic, rows);
     const double each = model.totals ? model.totals->expert.real() : own.bytes.real();
-    const double padding = std::max(tile_rows * active - rows, tile_rows / 2 * active);
+    const double padding = std::min(rows, tile_rows / 2 * active);
     loads.push_back({own.flops, step.to_bytes(each * active), own.extra_bytes, Flops(2 * weights * padding)});
   }
+  // Each of the two products has a kernel before it, which lays out its groups.
   return spread({.kind = ComputeKind::gemm,
                  .precision = format.computed,
-                 .kernels = 2,
+                 .kernels = 4,
                  .variant = Compute::Variant::grouped},
                 step, loads);
 }
@@ -105,7 +106,9 @@ Compute permuting(const Step& step, const ExpertLoad& load) {
   for (const double rows : load.tokens)
     loads.push_back({.extra_bytes = step.to_bytes(rows * traffic * wide_bytes)});
   // The kernels pick the experts, sort, gather and add up.
-  return spread({.kernels = 4, .variant = Compute::Variant::permuting}, step, loads);
+  return spread({.kernels = 4,
+                 .variant = step.trains() ? Compute::Variant::training_permuting : Compute::Variant::usual},
+                step, loads);
 }
 
 }  // namespace

@@ -8,7 +8,7 @@ namespace icsim {
 /// What the routed experts of one layer ask of the GPUs and the network, for one draw of the routing. A *row*
 /// is a token at one of its experts. A rank with r rows on a active experts of w weights each has
 ///
-///   arithmetic   2 w max(128 a, r + 64 a)     because a grouped product works in tiles of 128 rows
+///   arithmetic   2 w (r + min(r, 64 a))   since an expert's last tile, of up to 128 rows, is half empty
 ///   memory       a w, and each row's input and output
 ///
 /// The textbook counts only 2 w r and a w. docs/experts.md has a worked example.

@@ -34,7 +34,8 @@ struct LayerSizes {
       kernels += blocks / 2;
     }
     return {.kernels = kernels,
-            .extra_bytes = step.to_bytes((whole + split + narrowed) * tokens * wide_bytes)};
+            .extra_bytes = step.to_bytes((whole + split + narrowed) * tokens * wide_bytes),
+            .variant = step.trains() ? Compute::Variant::training_elementwise : Compute::Variant::usual};
   }
 
   Compute projections() const {
@@ -57,11 +58,11 @@ struct LayerSizes {
     const Layer::Mixing one = layer.mixing(step.context, decodes);
     const double sequences = real(step.sequences()) * computed_share(step);
     const double own = sequences / real(step.parallel.cp);
-    const Bytes cache =
-        step.to_bytes(one.cache_elements * own * step.kv_shard(layer) * bytes_of(step.kv_precision) +
-                      one.state.real() * sequences * step.shard());
+    const Bytes cache = step.to_bytes(step.cache_on_gpu(layer, one.cache_elements, one.index_elements) * own +
+                                      one.state.real() * sequences * step.shard());
+    const Flops flops = (one.flops - one.index_flops) * step.shard() + one.index_flops * step.kv_shard(layer);
     Compute compute{.kind = ComputeKind::attention,
-                    .flops = one.flops * (own * step.shard()),
+                    .flops = flops * own,
                     .bytes = cache,
                     .kv_bytes = cache,
                     .extra_bytes = step.to_bytes((layer.query_width + layer.value_width) * step.shard() *
@@ -116,7 +117,7 @@ Compute matrix_product(const Step& step, NumberFormat format, double weights, do
                        double kernels) {
   return {.kind = ComputeKind::gemm,
           .flops = Flops(2 * weights * tokens),
-          .bytes = step.to_bytes(weights * bytes_of(format.stored)),
+          .bytes = step.to_bytes(weights * bytes_of(format)),
           .precision = format.computed,
           .kernels = kernels,
           .extra_bytes = step.to_bytes(traffic * tokens * wide_bytes)};

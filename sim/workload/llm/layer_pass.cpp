@@ -59,8 +59,8 @@ class PassLister {
     differentiate("Q, K and V", own_.projections, false);
   }
 
-  /// FSDP copies weights out of the buffer that it gathered them in. It widens their gradients to 32 bits, and in
-  /// a pipeline adds them to those of the earlier micro-batches.
+  /// FSDP copies weights out of the buffer that it gathered them in. It widens their gradients to 32 bits,
+  /// and in a pipeline adds them to those of the earlier micro-batches.
   void copy_shards(bool is_backward) {
     const LayerWeights weights = weights_of(step_, layer_);
     const double gradient = is_backward ? wide_bytes + (step_.gathers_each_pass() ? 4 : 8) : 0;
@@ -146,13 +146,14 @@ class PassLister {
 
   void recompute_half() {
     compute("norms and activations", own_.elementwise);
-    for (const Compute* product : {&own_.projections, &own_.output_projection, &own_.feed_forward, &own_.experts.products}) {
+    for (const Compute* product :
+         {&own_.projections, &own_.output_projection, &own_.feed_forward, &own_.experts.products}) {
       if (product->flops > Flops() || product->uneven) compute("recomputed products", *product, 0.5);
     }
   }
 
   void exchange(std::string_view name, const Collective& tokens) {
-    if (own_.layer.has_experts && step_.parallel.expert_ranks() > 1)
+    if (own_.layer.has_experts && step_.exchanges_tokens())
       collective(name, Axis::expert, tokens, Role::exchange);
   }
 

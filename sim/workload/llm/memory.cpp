@@ -67,8 +67,8 @@ double cache_bytes(const Step& step, const std::vector<std::size_t>& layers) {
   double each = 0;
   for (const std::size_t index : layers) {
     const Layer layer = model.layer(index);
-    each += layer.cache_elements(step.context) / real(step.parallel.cp) * step.kv_shard(layer) *
-                bytes_of(step.kv_precision) +
+    each += step.cache_on_gpu(layer, layer.cache_elements(step.context), layer.index_elements(step.context)) /
+                real(step.parallel.cp) +
             layer.state().real() * step.shard();
   }
   return sequences * each;
@@ -91,9 +91,7 @@ struct Needs {
 };
 
 double stored_bytes(const Step& step, const LayerWeights& weights) {
-  const auto bytes_in = [&](NumberFormat Quantization::*part) {
-    return bytes_of(step.format_of(part).stored);
-  };
+  const auto bytes_in = [&](NumberFormat Quantization::*part) { return bytes_of(step.format_of(part)); };
   return weights.mixer * bytes_in(&Quantization::mixer) +
          (weights.matrices - weights.mixer) * bytes_in(&Quantization::feed_forward) +
          weights.experts * bytes_in(&Quantization::experts) + weights.copied * wide_bytes;
@@ -112,7 +110,7 @@ Needs needs_of(const Step& step, std::size_t stage, Keeps keeps) {
   const double vocabulary = model.vocabulary_weights() * step.shard();
   const double last_norm = is_last ? real(model.hidden) : 0;
   double weights =
-      ends * vocabulary * bytes_of(step.format_of(&Quantization::vocabulary).stored) + last_norm * wide_bytes;
+      ends * vocabulary * bytes_of(step.format_of(&Quantization::vocabulary)) + last_norm * wide_bytes;
   double dense = ends * vocabulary + last_norm;
   double experts = 0;
   double largest = vocabulary;

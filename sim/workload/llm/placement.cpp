@@ -11,8 +11,8 @@
 namespace icsim {
 namespace {
 
-constexpr std::array<std::string_view, 5> dispatch_names{"direct", "forwarded", "one_sided", "all_to_all",
-                                                         "auto"};
+constexpr std::array<std::string_view, 6> dispatch_names{"direct",     "forwarded", "one_sided",
+                                                         "all_to_all", "none",      "auto"};
 
 /// A run of so many neighbouring ranks holds a whole set of experts.
 std::size_t span_of_experts(const Step& step) {
@@ -77,6 +77,9 @@ void read_dispatch(const Node* node, const Platform& platform, Step& step) {
   step.chooses_dispatch = dispatch_names.at(choice) == "auto";
   if (node == nullptr || step.chooses_dispatch) return;
   step.routing.dispatch = static_cast<Routing::Dispatch>(choice);
+  if (step.routing.dispatch == Routing::Dispatch::none && step.parallel.ep > 1)
+    reject(node->at,
+           "dispatch: with none, every GPU must have all the tokens; use 'ep: 1', and 'expert_tp: 1'");
   if (step.routing.dispatch == Routing::Dispatch::one_sided && !has_experts_in_one_domain(step, platform))
     reject(
         node->at,

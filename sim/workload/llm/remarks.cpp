@@ -14,14 +14,15 @@ std::vector<std::string> warnings_of_idle_keys(const Step& step) {
   std::vector<std::string> warnings;
   if (parallel.tp == 1 && (step.algorithm.name != "auto" || step.protocol))
     warnings.emplace_back("'algorithm' and 'protocol' have no effect without TP");
-  if (step.asks_two_batches && parallel.expert_ranks() == 1)
-    warnings.emplace_back("'two_batch_overlap' has no effect without EP, since no tokens travel");
+  if (step.asks_two_batches && !step.exchanges_tokens())
+    warnings.emplace_back(
+        "'two_batch_overlap' has no effect, since no tokens travel to experts on other GPUs");
   if (step.shards_weights && parallel.dp * parallel.cp * parallel.ep == 1)
     warnings.emplace_back("'weights: sharded' saves nothing with one replica; raise dp");
   const bool scatters = parallel.sequence || step.scatters_tokens();
   for (const auto& [op, time] : step.measured) {
     const bool has_dense_layer = !step.model.has_experts(0);
-    const bool is_used = op == Op::all_to_all ? parallel.expert_ranks() > 1
+    const bool is_used = op == Op::all_to_all ? step.exchanges_tokens()
                          : op == Op::all_reduce
                              ? parallel.tp > 1 && !parallel.sequence && (!scatters || has_dense_layer)
                              : parallel.tp > 1 && (scatters || (op == Op::all_gather && parallel.pp > 1));

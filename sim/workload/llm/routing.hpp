@@ -11,8 +11,9 @@ namespace icsim {
 struct Routing {
   enum class Kind { uniform, even, zipf, hot, counts };
   /// `direct` sends a copy for each expert, and so does `all_to_all`, but by NCCL. `one_sided` sends one to
-  /// each rank. `forwarded` sends one to each NVLink domain, and on from there to each rank.
-  enum class Dispatch { direct, forwarded, one_sided, all_to_all };
+  /// each rank. `forwarded` sends one to each NVLink domain, and on from there to each rank. With
+  /// `none`, every rank has all the tokens already.
+  enum class Dispatch { direct, forwarded, one_sided, all_to_all, none };
 
   Kind kind = Kind::uniform;
   double exponent = 1;

@@ -177,7 +177,7 @@ const Schema<Step>& step_schema() {
        {"protocol", "of TP's collectives", &Step::protocol, read_protocol},
        {"routing",
         "how tokens pick experts: uniform, even, zipf, hot, a map, or a list for the layers in turn"},
-       {"dispatch", "auto, direct, forwarded, one_sided or all_to_all"},
+       {"dispatch", "auto, direct, forwarded, one_sided, all_to_all or none"},
        {"two_batch_overlap", "whether one half of a micro-batch computes while the other's tokens travel",
         &Step::asks_two_batches, read_flag},
        {"tp_overlap", "whether TP's all-gathers and reduce-scatters run beside their products",

@@ -17,6 +17,7 @@ enum class Recompute { none, selective, full };
 /// Activations, partial sums, norms and routers have 16 bits whatever the weights have.
 inline constexpr double wide_bytes = 2;
 inline double bytes_of(Precision precision) { return bits_of(precision) / 8.0; }
+inline double bytes_of(NumberFormat format) { return bytes_of(format.stored) * format.size_factor; }
 inline double real(std::size_t count) { return static_cast<double>(count); }
 
 /// One step of a model, as the user describes it.
@@ -71,14 +72,21 @@ struct Step {
     return {trains() ? Precision::bits16 : precision, precision};
   }
   double kv_shard(const Layer& layer) const { return 1 / real(std::min(parallel.tp, layer.kv_parts)); }
+  /// Gives the bytes that one GPU has of so many elements of a layer's cache, of which `index` are the
+  /// indexer's.
+  double cache_on_gpu(const Layer& layer, double elements, double index) const {
+    return ((elements - index) * kv_shard(layer) + index) * bytes_of(kv_precision);
+  }
+  bool exchanges_tokens() const {
+    return parallel.expert_ranks() > 1 && routing.dispatch != Routing::Dispatch::none;
+  }
   /// Says whether each micro-batch runs as two halves, of which one computes while the other's tokens travel.
   bool has_halves() const {
-    return asks_two_batches && parallel.expert_ranks() > 1 && (phase != StepPhase::decode || sequences() > 1);
+    return asks_two_batches && exchanges_tokens() && (phase != StepPhase::decode || sequences() > 1);
   }
   /// Says whether each GPU of a TP group has only its own part of the tokens when they leave for the experts.
   bool scatters_tokens() const {
-    return parallel.tp > 1 && parallel.expert_ranks() > 1 &&
-           (parallel.sequence || parallel.gpus_of_expert() == 1);
+    return parallel.tp > 1 && exchanges_tokens() && (parallel.sequence || parallel.gpus_of_expert() == 1);
   }
   /// Inference then keeps the shared experts whole on each GPU, as vLLM and SGLang do.
   bool copies_shared_experts() const { return scatters_tokens() && !trains(); }
