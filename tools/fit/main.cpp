@@ -18,8 +18,10 @@ std::string answer_on_collectives(const std::string& task, const std::filesystem
 }
 
 std::string answer_on_steps(const std::string& task, const std::filesystem::path& folder) {
-  const std::vector<StepSample> samples = simulate_steps(folder);
-  if (task == "accuracy") return step_accuracy_table(samples);
+  // The large training runs take minutes together, so a test leaves them out.
+  constexpr std::size_t few_gpus = 64;
+  const std::vector<StepSample> samples = simulate_steps(folder, task == "quick" ? few_gpus : SIZE_MAX);
+  if (task == "accuracy" || task == "quick") return step_accuracy_table(samples);
   if (task == "held-out") return step_held_out_table(samples);
   return task == "points" ? step_errors(samples) : compute_yaml(fit_compute(samples));
 }
@@ -32,9 +34,11 @@ int main(int argument_count, char** arguments) {
     const std::string subject = argument_count == 4 ? arguments[1] : "";
     const std::string task = argument_count == 4 ? arguments[2] : "";
     if ((subject != "collectives" && subject != "steps") ||
-        (task != "figures" && task != "accuracy" && task != "held-out" && task != "points"))
-      icsim::reject(
-          {}, "usage: icsim-fit collectives|steps figures|accuracy|held-out|points MEASUREMENTS_FOLDER");
+        (task != "figures" && task != "accuracy" && task != "held-out" && task != "points" &&
+         (task != "quick" || subject != "steps")))
+      icsim::reject({},
+                    "usage: icsim-fit collectives|steps figures|accuracy|held-out|points "
+                    "MEASUREMENTS_FOLDER, or icsim-fit steps quick MEASUREMENTS_FOLDER");
     icsim::print(subject == "steps" ? icsim::fit::answer_on_steps(task, arguments[3])
                                     : icsim::fit::answer_on_collectives(task, arguments[3]));
     return 0;

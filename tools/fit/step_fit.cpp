@@ -49,6 +49,11 @@ double upper_bound_of(const Figure& figure) {
   return std::holds_alternative<double*>(figure.place) ? 1 : figure.value() * 5;
 }
 
+/// For the same reason norms must not become slow, which would slow every prefill.
+double lower_bound_of(const Figure& figure) {
+  return figure.key == "elementwise.memory_efficiency" ? 0.6 : figure.value() / 5;
+}
+
 std::string error_rows(const std::vector<StepSample>& samples, std::string_view suffix) {
   std::map<std::string, std::vector<double>> sets;
   for (const StepSample& sample : samples) sets[sample.set].push_back(sample.predicted / sample.measured - 1);
@@ -79,7 +84,7 @@ CostsByGeneration fit_compute(const std::vector<StepSample>& samples) {
                                     ? places.size()
                                     : shared.try_emplace(figure.key, places.size()).first->second;
       if (index == places.size())
-        unknowns.push_back({figure.value(), figure.value() / 5, upper_bound_of(figure)});
+        unknowns.push_back({figure.value(), lower_bound_of(figure), upper_bound_of(figure)});
       places.resize(unknowns.size());
       places[index].push_back(figure);
     }

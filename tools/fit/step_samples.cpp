@@ -65,11 +65,11 @@ void add_gpt_runs(const Words& cells, std::vector<StepSample>& samples) {
 
 }  // namespace
 
-std::vector<StepSample> simulate_steps(const std::filesystem::path& folder) {
+std::vector<StepSample> simulate_steps(const std::filesystem::path& folder, std::size_t most_gpus) {
   std::vector<StepSample> samples;
   add_whole_steps(TextFile::load(folder / "llm_steps.csv"), samples);
   add_layer_parts(TextFile::load(folder / "h100_layers.csv"), samples);
-  add_training_steps(TextFile::load(folder / "train_steps.csv"), samples);
+  add_training_steps(TextFile::load(folder / "train_steps.csv"), most_gpus, samples);
   add_grouped_products(TextFile::load(folder / "h100_experts.csv"), samples);
   add_dispatches(TextFile::load(folder / "expert_dispatch.csv"), samples);
   add_overlaps(TextFile::load(folder / "h100_overlap.csv"), samples);

@@ -44,13 +44,14 @@ struct StepSample {
 
 /// Reads operators that ran beside copying thread blocks, and the rates of those blocks.
 void add_overlaps(const TextFile& file, std::vector<StepSample>& samples);
-void add_training_steps(const TextFile& file, std::vector<StepSample>& samples);
+/// Takes the runs on so many GPUs at most.
+void add_training_steps(const TextFile& file, std::size_t most_gpus, std::vector<StepSample>& samples);
 void add_grouped_products(const TextFile& file, std::vector<StepSample>& samples);
 void add_dispatches(const TextFile& file, std::vector<StepSample>& samples);
 /// Reads one row of the table from DeepEP's README.
 void add_published_dispatches(const std::vector<std::string>& cells, std::vector<StepSample>& samples);
 /// Reads the folder's files of steps, operators and dispatches, and the two tables in its README.md.
-std::vector<StepSample> simulate_steps(const std::filesystem::path& folder);
+std::vector<StepSample> simulate_steps(const std::filesystem::path& folder, std::size_t most_gpus);
 
 using CostsByGeneration = std::map<Generation, Costs>;
 CostsByGeneration fit_compute(const std::vector<StepSample>& samples);

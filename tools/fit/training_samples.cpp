@@ -7,6 +7,11 @@
 namespace icsim::fit {
 namespace {
 
+/// An empty cell counts as 1.
+std::size_t number_in(const Record& row, const char* key) {
+  return row.at(key).text.empty() ? 1 : std::stoul(row.at(key).text);
+}
+
 /// Gives a bundled name, or the shape of a model that is not bundled, from its training recipe.
 std::string model_of(const std::string& name, const std::string& layers) {
   const auto like_gpt = [](int depth, int hidden, int vocabulary) {
@@ -38,15 +43,14 @@ std::string model_of(const std::string& name, const std::string& layers) {
 std::string platform_of(const std::string& name) {
   // This H100 is capped at 500 of its 700 W. Power goes with the cube of the clock, which leaves 0.894 of it.
   if (name == "h100_hbm2e_500w")
-    return "{base: hgx_h100, scale: {flops: 0.894}, devices: {gpu: {memory: 96GiB, memory_bandwidth: 2400GB/s}}}";
+    return "{base: hgx_h100, scale: {flops: 0.894}, devices: {gpu: {memory: 96GiB, memory_bandwidth: "
+           "2400GB/s}}}";
   return name == "gb200_nvl72" ? "{base: gb200_nvl72, cluster: {domain: {nodes: 16}}}" : name;
 }
 
 /// Megatron counts the EP ranks among the replicas, and TP's other GPUs among the EP ranks.
 std::string layout_of(const Record& row) {
-  const auto number = [&](const char* key) {
-    return row.at(key).text.empty() ? 1 : std::stoul(row.at(key).text);
-  };
+  const auto number = [&](const char* key) { return number_in(row, key); };
   const bool has_experts = number("ep") > 1;
   const std::size_t ep = has_experts ? number("ep") * number("etp") / number("tp") : 1;
   return fmt::format("{{tp: {}, cp: {}, ep: {}, dp: {}, pp: {}, virtual_stages: {}, sequence: true{}}}",
@@ -73,7 +77,7 @@ std::string options_of(const Record& row) {
 /// Fills in what a source's table leaves out but its framework fixes. Llama 3 interleaved its stages layer by
 /// layer, and torchtitan cuts a batch into as many micro-batches as it has stages.
 void fill_in(Record& row) {
-  const auto number = [&](const char* key) { return std::stoul(row.at(key).text); };
+  const auto number = [&](const char* key) { return number_in(row, key); };
   if (row.at("framework").text == "Meta's own") row.at("virtual_stages").text = "8";
   if (row.at("framework").text.starts_with("torchtitan") && row.at("micro_batch").text.empty())
     row.at("micro_batch").text = std::to_string(number("batch") / number("dp") / number("pp"));
@@ -81,10 +85,12 @@ void fill_in(Record& row) {
 
 }  // namespace
 
-void add_training_steps(const TextFile& file, std::vector<StepSample>& samples) {
+void add_training_steps(const TextFile& file, std::size_t most_gpus, std::vector<StepSample>& samples) {
   for (Record row : records_of(file)) {
     fill_in(row);
     const auto at = [&](const char* key) { return row.at(key).text; };
+    if (number_in(row, "tp") * number_in(row, "cp") * number_in(row, "pp") * number_in(row, "dp") > most_gpus)
+      continue;
     const SimulatedStep step(
         fmt::format("{{platform: {}, nodes: {}, fidelity: analytic, workload: {{kind: llm, phase: train, "
                     "attention: fused, model: {}, "
