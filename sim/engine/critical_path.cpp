@@ -12,14 +12,15 @@ std::optional<ComputeKind> compute_kind(const Task& task) {
 }
 
 /// Gives how long a task's GPUs stood idle until the host had launched the layers before it.
-Seconds wait_for_host(const Program& program, const std::vector<TaskRecord>& records, TaskId id) {
-  const std::size_t last = records[id].started_by;
-  if (last == no_index || !program.tasks[last].is_launching()) return {};
+Seconds wait_for_host(const Program& program, const std::vector<TaskRecord>& records, const Task& task) {
   Seconds ready;
-  for (const TaskId earlier : program.tasks[id].after) {
-    if (!program.tasks[earlier].overlaps) ready = std::max(ready, records[earlier].end);
+  Seconds launched;
+  for (const TaskId id : task.after) {
+    const Task& earlier = program.tasks[id];
+    if (earlier.is_launching()) launched = std::max(launched, records[id].end);
+    if (!earlier.overlaps && earlier.stage == task.stage) ready = std::max(ready, records[id].end);
   }
-  return std::max(Seconds(), records[last].end - ready);
+  return std::max(Seconds(), launched - ready);
 }
 
 /// The busiest stage computes, communicates, or waits for the other stages.
@@ -41,7 +42,7 @@ void break_down(const Program& program, const std::vector<TaskRecord>& records, 
      : task.overlaps ? stage.beside
                      : stage.communication) += spent;
     if (task.overlaps) continue;
-    const Seconds launching = wait_for_host(program, records, id);
+    const Seconds launching = wait_for_host(program, records, task);
     stage.compute.at(static_cast<std::size_t>(ComputeKind::other)) += launching;
     stage.busy += spent + launching;
     stage.exposed += wait_for_communication(program, records, task);

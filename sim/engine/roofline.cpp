@@ -12,11 +12,11 @@ KernelCosts kernel_costs(const Compute& compute, const Costs& costs) {
                      : compute.kind == ComputeKind::attention ? costs.attention
                                                               : costs.elementwise;
   switch (compute.variant) {
-    case Compute::Variant::tuned_attention:
+    case Compute::Variant::training_attention:
       kind.flops_share /= costs.training_attention_time;
       break;
-    case Compute::Variant::latent_decode:
-      // All heads share one key, so the kernel is a dense product.
+    case Compute::Variant::latent_inference:
+      // Its heads are wide and in decode share one key, so the kernel runs like a dense product.
       kind.flops_share = costs.gemm.flops_share;
       break;
     case Compute::Variant::grouped:

@@ -58,8 +58,9 @@ void Scheduler::run() {
 
 void Scheduler::release(TaskId id, CohortId cohort, std::size_t started_by) {
   const Task& task = tasks_[id];
-  if (started_by != no_index && !task.overlaps && tasks_[ended_[started_by].task].is_launching())
-    draw_wait_for_host(ended_[started_by].task, cohort);
+  for (const TaskId earlier : task.after) {
+    if (!task.overlaps && tasks_[earlier].is_launching()) draw_wait_for_host(earlier, cohort);
+  }
   const Seconds earliest = task.not_before + (task.counts_from ? states_[*task.counts_from].end : Seconds());
   const Seconds wait = std::max(Seconds(), earliest - context_.clock.now());
   // Through the clock, so that a chain of tasks that take no time does not nest calls.
@@ -126,14 +127,14 @@ std::vector<DeviceId> Scheduler::drawn_in(TaskId pause, CohortId cohort) {
 }
 
 void Scheduler::draw_wait_for_host(TaskId launching, CohortId cohort) {
-  const Seconds now = context_.clock.now();
+  const Seconds end = states_[launching].end;
   for (const DeviceId gpu : drawn_in(launching, cohort)) {
     const auto idle = idle_since_.find(gpu);
-    if (idle == idle_since_.end() || idle->second >= now) continue;
+    if (idle == idle_since_.end() || idle->second >= end) continue;
     TimeSplit split;
-    split[Activity::compute] = now - idle->second;
+    split[Activity::compute] = end - idle->second;
     tracks_.try_emplace({gpu, false}, track_budget_)
-        .first->second.add({std::exchange(idle->second, now), now, split, launching});
+        .first->second.add({std::exchange(idle->second, end), end, split, launching});
   }
 }
 

@@ -48,14 +48,14 @@ struct Compute {
   /// If given, the operator takes this long on a GPU of its own, and the figures above are not read.
   std::optional<Seconds> time;
 
-  /// Some operators run by kernels that reach other rates than is usual for their kind. `tuned_attention` is
-  /// that of cuDNN or FlashAttention-3, and `latent_decode` that of FlashMLA. A `grouped` product serves all
-  /// of a GPU's experts at once. Training fuses less than inference does, both in its norms and activation
-  /// functions and in sorting tokens by expert.
+  /// Some operators run by kernels that reach other rates than is usual for their kind: attention in
+  /// training, and latent attention in inference. A `grouped` product serves all of a GPU's experts at once.
+  /// Training fuses less than inference does, both in its norms and activation functions and in sorting
+  /// tokens by expert.
   enum class Variant : std::uint8_t {
     usual,
-    tuned_attention,
-    latent_decode,
+    training_attention,
+    latent_inference,
     grouped,
     training_elementwise,
     training_permuting

@@ -144,7 +144,8 @@ platform: hgx_h800
 nodes: 2
 stack: vllm
 workload:
-  {kind: llm, model: qwen3-235b-a22b, phase: prefill, dtype: fp8, batch: 16, routing: hot, parallel: {ep: 16}}
+  {kind: llm, model: qwen3-235b-a22b, phase: prefill, dtype: fp8, batch: 16, routing: hot, dispatch: direct,
+   parallel: {ep: 16}}
 )",
                     {"workload.context=" + context});
   };

@@ -58,7 +58,7 @@ TEST_CASE("a training step that does not fit gets advice that works, and keeps T
   const auto program = [](const char* model, const std::string& keys, const char* nodes) {
     return program_of(fmt::format("model: {}", model), "phase: train, context: 8192, " + keys, {nodes});
   };
-  const std::string wide = "batch: 64, parallel: {tp: 8, dp: 8, sequence: true}";
+  const std::string wide = "batch: 64, parallel: {tp: 8, dp: 4, sequence: true}";
   const std::string advice = program("llama-3.1-70b", wide, "nodes=8").warnings.at(0);
   check_contains(advice, "; set 'weights: sharded', or set 'recompute: full', or raise pp to");
   CHECK(advice.find("raise tp") == std::string::npos);

@@ -62,7 +62,7 @@ void add_dispatches(const TextFile& file, std::vector<StepSample>& samples) {
                                                    at("machine"), at("ep"), at("op"), tokens),
                                        seconds_in(at("time_us"), 1e-6)},
                                       test, at("op")));
-    samples.back().is_fitted = at("machine") != "EFA";
+    samples.back().weight = at("machine") != "EFA" ? 1 : 0;
   }
 }
 

@@ -26,7 +26,7 @@ all:
             network_latency: 10us, product_efficiency: 0.95, permute_efficiency: 0.5, launch: 3ms}
   sharing: {efficiency: 0.95, copy_efficiency: 0.5}
 ampere: {gemm: {kernel: 4.5us, flops_efficiency: 0.78}, attention: {flops_efficiency: 0.55}, elementwise: {kernel: 2us}}
-hopper: {attention: {training_time: 0.56}}
+hopper: {attention: {training_time: 0.65}}
 blackwell: {gemm: {flops_efficiency: 0.65}}
 )";
 
@@ -49,9 +49,12 @@ double upper_bound_of(const Figure& figure) {
   return std::holds_alternative<double*>(figure.place) ? 1 : figure.value() * 5;
 }
 
-/// For the same reason norms must not become slow, which would slow every prefill.
+/// Whole steps cannot tell their kernels apart, so the fit must not trade one for another beyond what they do
+/// alone on an H100. Large kernels reach over 60 % of its memory bandwidth, and cuDNN's forward and backward
+/// attention takes over 60 % of the time that inference's rate gives.
 double lower_bound_of(const Figure& figure) {
-  return figure.key == "elementwise.memory_efficiency" ? 0.6 : figure.value() / 5;
+  const bool is_known = figure.key.ends_with("memory_efficiency") || figure.key == "attention.training_time";
+  return is_known ? 0.6 : figure.value() / 5;
 }
 
 std::string error_rows(const std::vector<StepSample>& samples, std::string_view suffix) {
@@ -94,11 +97,10 @@ CostsByGeneration fit_compute(const std::vector<StepSample>& samples) {
       for (const Figure& figure : places[i]) figure.set(values[i]);
       residuals.push_back(pull * std::log(values[i] / unknowns[i].start));
     }
-    for (const StepSample& sample : samples) {
-      if (sample.is_fitted)
-        residuals.push_back(
-            softened(std::log(sample.priced(fitted.at(sample.generation)) / sample.measured), scatter));
-    }
+    for (const StepSample& sample : samples)
+      residuals.push_back(
+          sample.weight *
+          softened(std::log(sample.priced(fitted.at(sample.generation)) / sample.measured), scatter));
   });
   return fitted;
 }

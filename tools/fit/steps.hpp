@@ -34,8 +34,9 @@ struct StepSample {
   /// That stage's host launches so many layers, and its GPUs wait so long for communication.
   double launched_layers = 0;
   Seconds communicating;
-  /// A sample from a machine that is not modelled counts in the errors, but not in the fit.
-  bool is_fitted = true;
+  /// It counts less in the fit where software releases scatter widely, and not at all if its machine is not
+  /// modelled. In the errors all samples count alike.
+  double weight = 1;
   /// A sample that is no step or part of one has a price of its own.
   std::function<Seconds(const Costs&)> price;
 

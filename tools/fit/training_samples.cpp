@@ -107,6 +107,9 @@ void add_training_steps(const TextFile& file, std::size_t most_gpus, std::vector
          fmt::format("{} in {} on {}, {}, {}{}", at("model"), at("dtype"), at("platform"), at("framework"),
                      step.run.description, memory.fits() ? "" : ", needs " + decimal_text(memory.total())),
          seconds_in(at("time_ms"), 1e-3)}));
+    // One layout of small experts took 11.0, 9.9 and 6.6 s in three releases, and the FSDP runs are of four
+    // frameworks.
+    samples.back().weight = at("kind") == "dense" ? 0.6 : 0.3;
   }
 }
 

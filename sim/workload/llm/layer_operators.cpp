@@ -67,10 +67,10 @@ struct LayerSizes {
                     .kv_bytes = cache,
                     .extra_bytes = step.to_bytes((layer.query_width + layer.value_width) * step.shard() *
                                                  tokens * wide_bytes)};
-    if (decodes && is_latent) compute.variant = Compute::Variant::latent_decode;
+    if (is_latent) compute.variant = Compute::Variant::latent_inference;
     if (decodes) return compute;
-    if (step.fuses_attention && (step.trains() || is_latent))
-      compute.variant = Compute::Variant::tuned_attention;
+    if (step.trains())
+      compute.variant = step.fuses_attention ? Compute::Variant::training_attention : Compute::Variant::usual;
     // Unfused products also fill the half that the mask drops. A fused kernel ends with its longest tile of
     // queries, while the other multiprocessors idle.
     const double tile =
