@@ -109,6 +109,7 @@ bench training_64_slow_link alone "$training" --set 'events=[{at: 7s, link: [gpu
 bench training_64_slow_gpu alone "$training" --set 'events=[{at: 7s, gpu: gpu0, speed: 0.5}]'
 bench training_64_long alone "$training" --set workload.batch=1280
 bench training_64_twice alone two_jobs.yaml
+bench deepseek_training alone deepseek_training.yaml
 bench training_16384 alone llama_405b_training.yaml --out "$scratch/files"
 bench training_16384_faults alone llama_405b_training.yaml --out "$scratch/files" \
   --set 'events=[{gpu: gpu5000, speed: 0.8}, {at: 3s, link: [leaf9, spine3], state: down}]'

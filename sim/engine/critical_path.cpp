@@ -48,8 +48,9 @@ void break_down(const Program& program, const std::vector<TaskRecord>& records, 
     stage.exposed += wait_for_communication(program, records, task);
   }
   const Stage& busiest = *std::ranges::max_element(stages, {}, &Stage::busy);
-  const Seconds rest =
-      std::max(Seconds(), time - busiest.compute[0] - busiest.compute[1] - busiest.compute[2]);
+  const Seconds left = time - busiest.compute[0] - busiest.compute[1] - busiest.compute[2];
+  // What a step without communication leaves over is rounding.
+  const Seconds rest = left > time * 1e-11 ? left : Seconds();
   step.compute = busiest.compute;
   step.communication = stages.size() == 1 ? rest : std::min(rest, busiest.communication + busiest.exposed);
   step.bubble = rest - step.communication;

@@ -39,10 +39,10 @@ class Budget {
   void spend_on_hops(std::size_t hops) { hops_ += hops; }
 
   /// Says whether a chain's slices may be sent one by one. A run that has sent many chains is a step, in
-  /// which each matters little, so it gets a part of the limit. That part is smaller still once there are
-  /// lumps, since each slice that meets them has them all solved again.
+  /// which each matters little, so it gets a part of the limit. Once there are lumps, all but its first chain
+  /// get far less, since each slice that meets lumps has them all solved again.
   bool can_afford_slices(double slices) const {
-    const double parts = chains_ < few_chains ? 1 : counts.parts_lumped > 0 ? 50 : 5;
+    const double parts = chains_ > 0 && counts.parts_lumped > 0 ? 50 : chains_ < few_chains ? 1 : 5;
     return slices_ + slices <= static_cast<double>(limits_.slices) / parts;
   }
   void spend_on_slices(double slices) {

@@ -44,7 +44,9 @@ void LiveLumps::add(const Pending& pending) {
     if (members.empty()) continue;
     Stream wide{.size = made.streams->size, .task = pending.flight->task, .tag = tags_++};
     const Stream& first = batch.streams[members.front()];
-    if (first.cap) wide.cap = *first.cap * members.size();
+    if (first.cap) wide.cap = Rate();
+    for (const std::size_t i : first.cap ? members : std::span<const std::size_t>())
+      *wide.cap += batch.streams[i].cap.value_or(Rate());
     const Seconds start = pending.sizes.empty()
                               ? pending.not_before + batch.wait_of(members.front(), *first.route)
                               : pending.start_of(members.front());

@@ -18,14 +18,27 @@ namespace {
 constexpr int most_refinements = 16;
 constexpr int most_refinements_among_others = 4;
 
+/// Values count as alike within these shares of each other.
+struct Tolerances {
+  double stream = 0;
+  double load = 0;
+};
 /// Parts of one buffer differ by a byte, which must not tell them apart.
-Colour roughly(double value) { return static_cast<Colour>(std::lround(std::log1p(value) * 1e3)); }
+constexpr Tolerances rounding{1e-3, 1e-3};
+/// Random routing makes every stream and link differ a little. It is the links' loads that set the time.
+constexpr Tolerances scatter{0.5, 0.05};
 
-Colour first_colour(const TimedStream& timed) {
+Colour roughly(double value, double tolerance) {
+  return static_cast<Colour>(std::lround(std::log1p(value) / tolerance));
+}
+
+Colour first_colour(const TimedStream& timed, double tolerance) {
   const Stream& stream = timed.stream;
-  const Colour pace =
-      scramble(roughly(stream.cap.value_or(Rate()).value()), roughly(timed.start.value() * 1e6));
-  return scramble(scramble(roughly(stream.size.real()), stream.task) + roughly(stream.route->copies), pace);
+  const Colour pace = scramble(roughly(stream.cap.value_or(Rate()).value(), tolerance),
+                               roughly(timed.start.value() * 1e6, tolerance));
+  return scramble(scramble(roughly(stream.size.real(), tolerance), stream.task) +
+                      roughly(stream.route->copies, rounding.stream),
+                  pace);
 }
 
 /// Which streams cross which resources, in arrays for the rounds of refinement.
@@ -114,7 +127,7 @@ std::vector<Colour> sum_streams(const Incidence& incidence, std::span<const Colo
 /// Gives for each resource a colour for the bytes that it carries. The colour also says how near it lies to a
 /// sender and to a receiver, which keeps the links of one path in different classes.
 std::vector<Colour> colour_loads(Footprints& footprints, std::span<const TimedStream> streams,
-                                 const Incidence& incidence) {
+                                 const Incidence& incidence, double tolerance) {
   struct Load {
     double bytes = 0;
     std::uint32_t from_sender = UINT32_MAX;
@@ -134,15 +147,17 @@ std::vector<Colour> colour_loads(Footprints& footprints, std::span<const TimedSt
   std::vector<Colour> colours;
   colours.reserve(loads.size());
   for (const Load& load : loads)
-    colours.push_back(scramble(roughly(load.bytes), scramble(load.from_sender, load.to_receiver)));
+    colours.push_back(scramble(roughly(load.bytes, tolerance), scramble(load.from_sender, load.to_receiver)));
   return colours;
 }
 
 /// Gives the colours that the streams and their resources have of their own.
-Quotient unrefined(Footprints& footprints, std::span<const TimedStream> streams) {
+Quotient unrefined(Footprints& footprints, std::span<const TimedStream> streams,
+                   double tolerance = rounding.stream) {
   Quotient first{.resources = footprints.resources_of(streams)};
   first.stream_colours.reserve(streams.size());
-  for (const TimedStream& timed : streams) first.stream_colours.push_back(scramble(first_colour(timed)));
+  for (const TimedStream& timed : streams)
+    first.stream_colours.push_back(scramble(first_colour(timed, tolerance)));
   for (const Resource resource : first.resources)
     first.resource_colours.push_back(
         resource < footprints.platform().channels().size() ? footprints.kind_of(resource) : 0);
@@ -207,11 +222,15 @@ Quotient Quotient::among_others(Footprints& footprints, std::span<const TimedStr
       fine.stream_classes <= affordable)
     return fine;
   const std::vector<bool> is_contended = find_contended(footprints.platform(), first.resources, incidence);
-  Quotient by_load = mix_in(std::move(first), incidence, colour_loads(footprints, streams, incidence));
+  Quotient by_load =
+      mix_in(std::move(first), incidence, colour_loads(footprints, streams, incidence, rounding.load));
   if (Quotient finer = refine(by_load, incidence, is_contended, rounds - 1, affordable);
       finer.stream_classes <= affordable)
     return finer;
-  return by_load;
+  if (by_load.stream_classes <= affordable) return by_load;
+  Quotient coarse = mix_in(unrefined(footprints, streams, scatter.stream), incidence,
+                           colour_loads(footprints, streams, incidence, scatter.load));
+  return coarse.stream_classes <= affordable ? std::move(coarse) : std::move(by_load);
 }
 
 std::vector<std::vector<std::size_t>> Quotient::classes_of(std::span<const Colour> colours) {

@@ -24,7 +24,8 @@ struct Quotient {
                         std::size_t most_classes);
   /// Beside other traffic any link may fill, so all take part, for a few rounds only. If that gives more
   /// classes than are `affordable`, the first round tells links apart only by their load, and the later ones
-  /// take only the links that these streams can fill.
+  /// take only the links that these streams can fill. If even the loads give too many, those within 5 % count
+  /// as alike.
   static Quotient among_others(Footprints& footprints, std::span<const TimedStream> streams,
                                std::size_t most_classes, std::size_t affordable);
 
