@@ -1,4 +1,7 @@
 #include <algorithm>
+#include <span>
+#include <unordered_map>
+#include <utility>
 
 #include "icsim/engine/task_record.hpp"
 
@@ -30,22 +33,36 @@ void break_down(const Program& program, const std::vector<TaskRecord>& records, 
     Seconds beside;
     Seconds busy;
     Seconds exposed;
+    /// The host has launched the present pass by this task.
+    TaskId launch = no_index;
+    Seconds behind_host;
   };
   std::vector<Stage> stages(std::max<std::size_t>(1, program.stage_memory.size()));
+  std::unordered_map<TaskId, Seconds> communication_by_launch;
   for (TaskId id = 0; id < records.size(); ++id) {
     const Task& task = program.tasks[id];
-    if (task.is_launching()) continue;
     Stage& stage = stages[task.stage];
+    if (task.is_launching()) {
+      stage.launch = id;
+      continue;
+    }
     const std::optional<ComputeKind> kind = compute_kind(task);
     const Seconds spent = records[id].split.total();
     (kind            ? stage.compute.at(static_cast<std::size_t>(*kind))
      : task.overlaps ? stage.beside
                      : stage.communication) += spent;
     if (task.overlaps) continue;
+    const Seconds exposed = wait_for_communication(program, records, task);
     const Seconds launching = wait_for_host(program, records, task);
-    stage.compute.at(static_cast<std::size_t>(ComputeKind::other)) += launching;
+    // A pass that waits for its host would be no shorter without its communication.
+    Seconds hidden;
+    for (const TaskId earlier : std::span(task.after).first(launching > Seconds() ? task.after.size() : 0))
+      hidden += std::exchange(communication_by_launch[earlier], {});
+    communication_by_launch[stage.launch] += exposed + (kind ? Seconds() : spent);
+    stage.behind_host += hidden;
+    stage.compute.at(static_cast<std::size_t>(ComputeKind::other)) += launching + hidden;
     stage.busy += spent + launching;
-    stage.exposed += wait_for_communication(program, records, task);
+    stage.exposed += exposed - hidden;
   }
   const Stage& busiest = *std::ranges::max_element(stages, {}, &Stage::busy);
   const Seconds left = time - busiest.compute[0] - busiest.compute[1] - busiest.compute[2];
@@ -54,7 +71,7 @@ void break_down(const Program& program, const std::vector<TaskRecord>& records, 
   step.compute = busiest.compute;
   step.communication = stages.size() == 1 ? rest : std::min(rest, busiest.communication + busiest.exposed);
   step.bubble = rest - step.communication;
-  if (busiest.beside > Seconds())
+  if (busiest.beside + busiest.behind_host > Seconds())
     step.hidden_communication =
         std::max(Seconds(), busiest.communication + busiest.beside - step.communication);
 }

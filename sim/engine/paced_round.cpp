@@ -72,6 +72,16 @@ PacedRound::Variant& PacedRound::variant_at(double slowdown) {
   return *variants_.emplace(step, std::move(made)).first->second;
 }
 
+Rate PacedRound::offered_rate() {
+  const std::vector<HopTimes>& hops = variant_at(1).hops;
+  Rate sum;
+  for (std::size_t i = 0; i < hops.size(); ++i) {
+    const Seconds sending = hops[i].sending.time * chain_.kind_of(i).slices;
+    if (sending > Seconds()) sum += messages_.all()[i].piece.size / sending;
+  }
+  return sum;
+}
+
 RoundModel& PacedRound::at(double slowdown) {
   Variant& variant = variant_at(slowdown);
   if (!variant.round) variant.round = make_round(variant);

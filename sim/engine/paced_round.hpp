@@ -24,6 +24,8 @@ class PacedRound {
   /// This is 1 for a round that is not run in laps.
   std::size_t laps() const { return context_.network.is_exact() ? 1 : laps_; }
   const RoundMessages& messages() const { return messages_; }
+  /// Gives the sum of the rates at which the thread blocks offer its streams, with nothing beside them.
+  Rate offered_rate();
   ChainSummary summary() const { return ChainSummary::of(chain_, routes_); }
 
   // A chain that is sent slice by slice needs what follows.

@@ -66,6 +66,10 @@ Script::Script(const RunContext& context, const Collective& collective, const Te
   if (context.pattern != nullptr)
     plan_.schedule = context.pattern->schedule(collective, plan_.schedule.rounds);
   plan_.samples.empty() ? add_lines() : add_sampled_waves();
+  if (!plan_.kernel || lines_.empty() || !lines_.front().round) return;
+  // A faster link does not make thread blocks copy faster than they can.
+  if (const Rate offered = lines_.front().round->offered_rate() / team.gpus.size(); offered > Rate())
+    load_.rate = std::min(load_.rate, offered);
 }
 
 void Script::add_sampled_waves() {

@@ -64,6 +64,19 @@ TEST_CASE("FP8 halves a dispatch, and forwarding sends a token to each node once
   CHECK(network_bytes(", dispatch: forwarded") == near(1 + 1, 0.01));
 }
 
+TEST_CASE("given counts are the experts' loads, however many experts a token picks") {
+  std::vector<double> counts(64, 9);
+  counts[0] = 63;
+  for (const std::size_t groups : {1, 8}) {
+    const ExpertLoad load =
+        route_tokens({.kind = Routing::Kind::counts, .counts = counts},
+                     {.count = 64, .per_token = 8, .groups = groups, .groups_per_token = (groups + 1) / 2},
+                     std::vector<double>(64, 500), std::vector<std::size_t>(64));
+    CHECK(load.tokens[0] == near(0.1 * 8 * 32'000, 0.02));
+    CHECK(load.tokens[63] == near(0.9 / 63 * 8 * 32'000, 0.05));
+  }
+}
+
 TEST_CASE("routing follows Zipf's law or given counts, keeps to its groups, and repeats with its seed") {
   const Model::Experts experts{.count = 4, .per_token = 1};
   const std::vector<double> tokens(4, 4000);

@@ -62,7 +62,8 @@ TEST_CASE("each kind of parallelism sends what its closed form says") {
   };
   const double gradients = 2 * (8 * (layer_weights + 2048) + 2048) * 2 * 3 / 4;
   CHECK(sent("batch: 1, parallel: {tp: 4}") == 8 * 4 * vector_bytes * 2 * 3 / 4);
-  CHECK(sent("batch: 1, parallel: {tp: 4, sequence: true}") == 8 * 8 * vector_bytes * 3 / 4);
+  // Each of the two blocks also gathers its input again in the backward pass.
+  CHECK(sent("batch: 1, parallel: {tp: 4, sequence: true}") == 8 * 10 * vector_bytes * 3 / 4);
   CHECK(sent("batch: 4, parallel: {dp: 4}") == near(gradients));
   CHECK(sent("batch: 4, parallel: {dp: 4}, optimizer: replicated, bucket: 1MiB") == near(gradients));
   // K and V of a quarter of the tokens make three hops, and twice as much goes back.

@@ -20,6 +20,36 @@ TEST_CASE("two halves hide all exchanges but the last, or if those take longer, 
   CHECK((slow.seconds() - 16 * 10e-3) == near(attention, 0.02));
 }
 
+TEST_CASE("halves of an odd number of sequences send no more than the whole") {
+  const auto sent = [](const char* overlaps) {
+    const Simulated run = step_of(
+        small_mixture,
+        fmt::format("batch: 24, context: 64, routing: even, parallel: {{ep: 8}}, two_batch_overlap: {}",
+                    overlaps));
+    return run.channels.front().payload.real();
+  };
+  CHECK(sent("true") == near(sent("false"), 0.001));
+}
+
+TEST_CASE("links that are faster than the thread blocks take no more from the operators beside them") {
+  const auto time = [](const char* bandwidth) {
+    return step_of("model: qwen3-235b-a22b",
+                   "phase: prefill, dtype: fp8, batch: 8, context: 8192, routing: even, two_batch_overlap: "
+                   "true, parallel: {ep: 8}",
+                   {"stack=nccl", fmt::format("platform.link_types.nvlink.bandwidth={}", bandwidth)})
+        .seconds();
+  };
+  CHECK(time("100GB/s") <= time("25GB/s") * 1.005);
+}
+
+TEST_CASE("communication under the host's launching is hidden") {
+  const Simulated run =
+      step_of(small_mixture, "phase: train, batch: 256, context: 512, routing: even, parallel: {ep: 8}",
+              {"stack=nccl"});
+  CHECK(run.step.value().communication < run.time / 100);
+  CHECK(run.step.value().hidden_communication > run.time / 100);
+}
+
 TEST_CASE(
     "two-batch overlap sends the same bytes sooner in every phase, and a faster network is never slower") {
   for (const char* phase :
@@ -75,7 +105,9 @@ TEST_CASE("TP's overlap hides a collective behind all but 1 / tp of its product"
   CHECK(run("1us", true).seconds() == near(run("1us", false).seconds() - 16 * 1e-6));
   const double products = 4 * 2 * 16 * mebi * 65536 / 4 / 989.4e12;
   CHECK(run("10ms", false).seconds() - run("10ms", true).seconds() == near(products * 3 / 4));
-  check_contains(error_of([] { program_of(small_dense, "context: 8, parallel: {tp: 2}, tp_overlap: true"); }),
+  check_contains(error_of([] {
+                   program_of(small_dense, "phase: prefill, context: 8, parallel: {tp: 2}, tp_overlap: true");
+                 }),
                  "add 'sequence: true'");
 }
 

@@ -67,6 +67,38 @@ TEST_CASE("a training step that does not fit gets advice that works, and keeps T
                  "; set 'weights: sharded' and set 'recompute: full'");
   check_contains(program("llama-3.1-405b", "batch: 8, parallel: {dp: 8}", "nodes=1").warnings.at(0),
                  "; add nodes");
+  const Program long_context = program_of(
+      "model: llama-3.1-8b", "phase: train, context: 262144, batch: 16, parallel: {dp: 16}", {"nodes=2"});
+  check_contains(long_context.warnings.at(0), " with dp ");
+}
+
+TEST_CASE("the fullest GPU keeps the rows of its hot expert") {
+  const auto activations = [](const char* routing) {
+    return program_of(small_mixture,
+                      fmt::format("phase: train, batch: 8, context: 1024, parallel: {{ep: 8}}, routing: {}",
+                                  routing))
+        .memory.value()
+        .activations.real();
+  };
+  // The first rank has the hot expert and one of the other 15, where an even share is a quarter of a row a
+  // token.
+  const double more_rows = 8 * (1 + 1.0 / 15) - 2;
+  CHECK(activations("hot") - activations("even") == near(4 * 1024 * more_rows * (2 * 4096 + 1024) * 2));
+}
+
+TEST_CASE("training gathers split inputs again, and sends gradients as wide as asked") {
+  const auto sent = [](const std::string& keys) {
+    double bytes = 0;
+    for (const Task& task : program_of(small_dense, "context: 1024, " + keys).tasks) {
+      if (const auto* collective = std::get_if<Collective>(&task.work))
+        bytes += collective->size.real() * static_cast<double>(collective->repeats);
+    }
+    return bytes;
+  };
+  const std::string split = "parallel: {tp: 8, sequence: true}, phase: ";
+  CHECK(sent(split + "train") == near(sent(split + "prefill") * 10 / 4));
+  const std::string replicas = "phase: train, batch: 8, parallel: {dp: 8}";
+  CHECK(sent(replicas + ", gradient_dtype: fp32") == near(sent(replicas) * 6 / 4));
 }
 
 }  // namespace

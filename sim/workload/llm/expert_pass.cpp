@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "icsim/workload/llm/operators.hpp"
 #include "icsim/workload/llm/placement.hpp"
@@ -23,6 +24,18 @@ std::vector<double> tokens_by_rank(const Step& step) {
                          : all / real(parts));
   }
   return tokens;
+}
+
+/// An odd number of sequences makes halves of different sizes. Both are routed as the larger, and then cut to
+/// their mean.
+void even_out_halves(const Step& step, const std::vector<double>& routed, ExpertLoad& load) {
+  double tokens = 0;
+  for (std::size_t rank = 0; rank < step.parallel.ep; ++rank)
+    tokens += step.tokens(rank) * computed_share(step);
+  const double factor = tokens / std::accumulate(routed.begin(), routed.end(), 0.0);
+  for (std::vector<double>* counts : {&load.tokens, &load.copies, &load.direct_copies}) {
+    for (double& count : *counts) count *= factor;
+  }
 }
 
 /// A token of 8 bits carries a 32-bit scale for every 128 elements, and one of 4 bits an 8-bit scale for
@@ -115,8 +128,10 @@ Compute permuting(const Step& step, const ExpertLoad& load) {
 
 ExpertPass expert_pass(const Step& step, const Platform& platform, Routing routing) {
   routing.dispatch = dispatch_of(step, platform);
-  const ExpertLoad load = route_tokens(routing, step.model.experts, tokens_by_rank(step),
-                                       domains_of_expert_ranks(step, platform));
+  const std::vector<double> tokens = tokens_by_rank(step);
+  ExpertLoad load =
+      route_tokens(routing, step.model.experts, tokens, domains_of_expert_ranks(step, platform));
+  if (step.has_halves() && step.phase == StepPhase::decode) even_out_halves(step, tokens, load);
   return {exchange_by(routing.dispatch, step, load, false), permuting(step, load),
           grouped_products(step, load), exchange_by(routing.dispatch, step, load, true),
           step.to_bytes(std::ranges::max(load.tokens) * repeated_share(step) *

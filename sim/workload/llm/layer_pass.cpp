@@ -124,8 +124,15 @@ class PassLister {
     list.back().joins = true;
   }
 
+  /// With split sequences the forward pass kept only this GPU's tokens of a block's input. The rest are
+  /// gathered again, beside the gradient of the block's first product.
   void differentiate(std::string_view name, const Compute& product, bool gathers) {
-    gathers ? gather_into(name, product) : compute(name, product);
+    const bool gathers_input = step_.parallel.sequence && step_.parallel.tp > 1;
+    const double before = !gathers ? 0 : gathers_input ? 0.5 : 1;
+    if (before > 0) gather_into(name, product, before);
+    if (gathers_input) over_tp("all-gather", Op::all_gather, Role::beside);
+    if (before < 1) compute(name, product, 1 - before);
+    list.back().joins = true;
     reduce("backward all-reduce", step_.parallel.sequence, Role::beside);
     compute(name, weight_gradient(product));
     list.back().joins = true;

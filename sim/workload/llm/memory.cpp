@@ -15,11 +15,21 @@ constexpr double adam_bytes = 12;
 /// need not keep them for the backward pass.
 enum class Keeps { inputs, all };
 
+/// Gives how many times its even share of the rows the fullest expert rank can expect.
+double skew_of(const Step& step) {
+  const std::vector<double>& chances = step.expert_chances;
+  const std::size_t ranks = step.parallel.expert_ranks();
+  std::vector<double> rows(ranks);
+  for (std::size_t i = 0; i < chances.size(); ++i) rows[i * ranks / chances.size()] += chances[i];
+  return std::max(1.0, std::ranges::max(rows) * real(ranks) /
+                           real(std::max<std::size_t>(1, step.model.experts.per_token)));
+}
+
 /// Gives what a layer keeps of one token for its backward pass, after Korthikanti et al. (arXiv 2205.05198).
 double kept_bytes(const Step& step, const Layer& layer, Keeps keeps) {
   const Model& model = step.model;
   const bool keeps_all = keeps == Keeps::all || !step.trains() || !step.fuses_attention;
-  const double rows = layer.has_experts ? real(model.experts.per_token) : 0;
+  const double rows = layer.has_experts ? real(model.experts.per_token) * skew_of(step) : 0;
   const double width = rows * real(model.experts.width) + real(layer.feed_forward);
   const double blocks = (layer.mixer != Layer::Mixer::none ? 1 : 0) + (width > 0 ? 1 : 0);
   const double whole =

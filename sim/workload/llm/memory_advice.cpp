@@ -12,6 +12,8 @@ namespace icsim {
 namespace {
 
 constexpr std::size_t most_named = 4;
+/// So many remedies at the end of their list move GPUs from the replicas to another axis.
+constexpr std::size_t widenings = 4;
 
 /// Changes a training step on the same GPUs, and says how. It says nothing if it does not apply.
 using Remedy = std::function<std::string(Step&)>;
@@ -93,7 +95,12 @@ std::vector<std::string> advice_on_training(const Step& step, const Platform& pl
   for (const Remedy& remedy : remedies) {
     if (std::string text = advice_of({&remedy, 1}); !text.empty()) advice.push_back(std::move(text));
   }
-  if (!advice.empty() || advice_of(remedies).empty()) return advice;
+  if (!advice.empty()) return advice;
+  // A widening that does not help still uses up the replicas, so each in turn gets to be the first.
+  for (std::size_t left = widenings; advice_of(remedies).empty();
+       remedies.erase(remedies.end() - static_cast<std::ptrdiff_t>(left--))) {
+    if (left == 0) return {};
+  }
   for (std::size_t i = remedies.size(); i-- > 0;) {
     std::vector<Remedy> fewer = remedies;
     fewer.erase(fewer.begin() + static_cast<std::ptrdiff_t>(i));
@@ -122,7 +129,10 @@ std::vector<std::string> advice_on_inference(const Step& step, const Platform& p
 std::string advice_on_memory(const Step& step, const Platform& platform, std::size_t largest) {
   std::vector<std::string> advice =
       step.trains() ? advice_on_training(step, platform) : advice_on_inference(step, platform);
-  if (advice.empty()) advice.emplace_back("add nodes or lower the context");
+  Step shortest = step;
+  shortest.context = step.parallel.cp;
+  if (advice.empty())
+    advice.emplace_back(fits_in_memory(shortest, platform) ? "add nodes or lower the context" : "add nodes");
   if (largest > 0 && !step.trains()) advice.insert(advice.begin(), fmt::format("lower batch to {}", largest));
   advice.resize(std::min(advice.size(), most_named));
   return fmt::format("{}", fmt::join(advice, ", or "));

@@ -48,8 +48,8 @@ std::string fix_for_straddling(const Step& step, const Platform& platform, std::
   const std::size_t per_node = platform.gpus().size() / platform.nodes();
   const bool takes_first_gpus = std::equal(step.gpus.begin(), step.gpus.end(), platform.gpus().begin());
   if (takes_first_gpus && size > per_node && used % per_node == 0)
-    return fmt::format("give the job {} GPUs of each domain, with --set platform.cluster.domain.nodes={}",
-                       used, used / per_node);
+    return fmt::format("give the job {} GPUs in each of {}, with --set platform.cluster.domain.nodes={}",
+                       used, counted((step.gpus.size() + used - 1) / used, "domain"), used / per_node);
   return fmt::format("list 'gpus' so that each group lies together, with {} GPUs from each domain", used);
 }
 

@@ -1,5 +1,7 @@
 #include "icsim/workload/llm/remarks.hpp"
 
+#include <numeric>
+
 #include <fmt/format.h>
 
 #include "icsim/core/text.hpp"
@@ -19,6 +21,13 @@ std::vector<std::string> warnings_of_idle_keys(const Step& step) {
         "'two_batch_overlap' has no effect, since no tokens travel to experts on other GPUs");
   if (step.shards_weights && parallel.dp * parallel.cp * parallel.ep == 1)
     warnings.emplace_back("'weights: sharded' saves nothing with one replica; raise dp");
+  const auto is_impossible = [&](const Routing& routing) {
+    const std::vector<double>& counts = routing.counts;
+    return !counts.empty() && std::ranges::max(counts) * real(step.model.experts.per_token) >
+                                  std::accumulate(counts.begin(), counts.end(), 0.0);
+  };
+  if (is_impossible(step.routing) || std::ranges::any_of(step.further_routings, is_impossible))
+    warnings.emplace_back("'counts' gives an expert more than all the tokens; the others get the excess");
   const bool scatters = parallel.sequence || step.scatters_tokens();
   for (const auto& [op, time] : step.measured) {
     const bool has_dense_layer = !step.model.has_experts(0);

@@ -23,6 +23,24 @@ double read_token_count(const Node& node) {
   return static_cast<double>(read_whole_number(node, 0, std::size_t{1} << 50U));
 }
 
+/// Gives chances in proportion to some weights that sum to `picks`, with none above 1.
+std::vector<double> chances_of(std::vector<double> weights, std::size_t picks) {
+  std::vector<double> sorted = weights;
+  std::ranges::sort(sorted);
+  // From the smallest up, so that tiny weights keep their proportions beside those that are certain.
+  std::vector<double> sums(sorted.size());
+  std::partial_sum(sorted.begin(), sorted.end(), sums.begin());
+  std::size_t open = sorted.size();
+  for (; picks > 1 && sorted[open - 1] * static_cast<double>(picks) > sums[open - 1]; --picks) --open;
+  for (double& weight : weights) weight = std::min(1.0, weight * static_cast<double>(picks) / sums[open - 1]);
+  return weights;
+}
+
+std::vector<double> chances_of_counts(std::vector<double> counts, std::size_t per_token) {
+  for (double& count : counts) count += 1e-9;
+  return chances_of(std::move(counts), per_token);
+}
+
 class ExpertPicker {
  public:
   ExpertPicker(const Routing& routing, const Model::Experts& experts)
@@ -31,6 +49,7 @@ class ExpertPicker {
         weights_(routing.counts),
         draws_(scramble(routing.seed) + (routing.draw << 48U)) {
     weights_.resize(experts.count, 1);
+    if (routing.kind == Routing::Kind::counts) prepare_counts();
     for (std::size_t i = 0; i < experts.count && routing.kind == Routing::Kind::zipf; ++i)
       weights_[i] = std::pow(static_cast<double>(i + 1), -routing.exponent);
     // Each further draw has other favourites.
@@ -40,6 +59,7 @@ class ExpertPicker {
 
   /// Weighted draws without replacement are the first to ring of exponential clocks.
   std::vector<std::size_t> pick() {
+    if (routing_.kind == Routing::Kind::counts) return pick_by_counts();
     std::vector<double>& clocks = clocks_;
     clocks.resize(experts_.count);
     // Only the clocks' order counts, and with equal weights the draws have that order without their
@@ -56,6 +76,46 @@ class ExpertPicker {
  private:
   double draw() { return to_share(scramble(draws_++)); }
 
+  std::size_t group_size() const { return experts_.count / experts_.groups; }
+
+  /// A group must be open at least as often as its favourite is picked.
+  void prepare_counts() {
+    weights_ = chances_of_counts(weights_, experts_.per_token);
+    const double open_for_each_pick =
+        static_cast<double>(experts_.groups_per_token) / static_cast<double>(experts_.per_token);
+    for (std::size_t group = 0; group < experts_.groups; ++group) {
+      const std::span own = std::span(weights_).subspan(group * group_size(), group_size());
+      group_chances_.push_back(
+          std::max(std::ranges::max(own), std::accumulate(own.begin(), own.end(), 0.0) * open_for_each_pick));
+    }
+    group_chances_ = chances_of(group_chances_, experts_.groups_per_token);
+  }
+
+  /// This is Madow's systematic sampling, which picks each thing with exactly its chance: the chances lie end
+  /// to end in a random order, and a comb of unit spacing falls on them.
+  std::vector<std::size_t> sample(const std::vector<double>& chances, std::size_t picks) {
+    std::vector<std::size_t> order(chances.size());
+    std::iota(order.begin(), order.end(), 0);
+    for (std::size_t i = 1; i < order.size(); ++i) std::swap(order[i], order[scramble(draws_++) % (i + 1)]);
+    std::vector<std::size_t> picked;
+    double covered = draw() - 1;
+    for (const std::size_t i : order) {
+      covered += chances[i];
+      if (covered > static_cast<double>(picked.size()) && picked.size() < picks) picked.push_back(i);
+    }
+    return picked;
+  }
+
+  std::vector<std::size_t> pick_by_counts() {
+    if (experts_.groups_per_token == experts_.groups) return sample(weights_, experts_.per_token);
+    std::vector<double> open(experts_.count);
+    for (const std::size_t group : sample(group_chances_, experts_.groups_per_token)) {
+      for (std::size_t i = group * group_size(); i < (group + 1) * group_size(); ++i)
+        open[i] = weights_[i] / group_chances_[group];
+    }
+    return sample(chances_of(std::move(open), experts_.per_token), experts_.per_token);
+  }
+
   static std::vector<std::size_t> earliest(const std::vector<double>& clocks, std::size_t count) {
     std::vector<std::size_t> order;
     order.reserve(count + 1);
@@ -69,7 +129,7 @@ class ExpertPicker {
   }
 
   void close_groups(std::vector<double>& clocks) const {
-    const std::size_t size = experts_.count / experts_.groups;
+    const std::size_t size = group_size();
     std::vector<double> firsts(experts_.groups, HUGE_VAL);
     const auto clocks_of = [&](std::size_t group) { return std::span(clocks).subspan(group * size, size); };
     for (std::size_t group = 0; group < firsts.size(); ++group)
@@ -85,6 +145,7 @@ class ExpertPicker {
   std::vector<double> weights_;
   std::uint64_t draws_;
   std::vector<double> clocks_;
+  std::vector<double> group_chances_;
 };
 
 /// Adds up where tokens go.
@@ -254,6 +315,23 @@ std::vector<Routing> read_routings(const Node& node, const Model& model) {
     reject(node.at, fmt::format("routing: this makes {} draws, and {} has {} with experts; give 1 to {}",
                                 all.size(), model.name, counted(layers, "layer"), layers));
   return all;
+}
+
+std::vector<double> pick_chances(const Routing& routing, const Model::Experts& experts) {
+  using enum Routing::Kind;
+  if (routing.kind == counts) return chances_of_counts(routing.counts, experts.per_token);
+  const bool has_hot = routing.kind == hot && experts.count > 1;
+  std::vector<double> chances(experts.count,
+                              (static_cast<double>(experts.per_token) - (has_hot ? routing.hot_share : 0)) /
+                                  static_cast<double>(experts.count - (has_hot ? 1 : 0)));
+  if (has_hot) chances[routing.hot_expert] = routing.hot_share;
+  if (routing.kind != zipf) return chances;
+  std::ranges::fill(chances, 0);
+  ExpertPicker picker(routing, experts);
+  for (auto left = static_cast<std::size_t>(most_tokens_drawn); left > 0; --left) {
+    for (const std::size_t expert : picker.pick()) chances[expert] += 1 / most_tokens_drawn;
+  }
+  return chances;
 }
 
 ExpertLoad route_tokens(const Routing& routing, const Model::Experts& experts,

@@ -33,6 +33,9 @@ Routing read_routing(const Node& node, const Model& model);
 /// Reads one routing or a list, and gives one for each draw. The layers with experts take them in turn.
 std::vector<Routing> read_routings(const Node& node, const Model& model);
 
+/// Gives for each expert the chance that a token passes it.
+std::vector<double> pick_chances(const Routing& routing, const Model::Experts& experts);
+
 /// What one layer's routing asks of the ranks of an EP group.
 struct ExpertLoad {
   /// By rank: the tokens that its experts work on, and how many of them have any.

@@ -70,7 +70,9 @@ void StageTasks::exchange(const Bucket& bucket, bool gathers) {
        {std::pair{Axis::gradients, bucket.dense}, {Axis::expert_gradients, bucket.experts}}) {
     // FSDP narrows a layer's shards before it gathers them, and never cuts a layer into pieces.
     const bool is_narrow = gathers && step_.gathers_each_pass() && bucket.layers.end > bucket.layers.first;
-    const Bytes size = step_.to_bytes(weights * (is_narrow ? bytes_of(step_.precision) : wide_bytes));
+    const double widening = !gathers && step_.reduces_in_32_bits ? 2 : 1;
+    const Bytes size =
+        step_.to_bytes(weights * (is_narrow ? bytes_of(step_.precision) : wide_bytes * widening));
     const auto pieces =
         step_.shards_weights
             ? 1

@@ -45,7 +45,8 @@ void refuse_idle_keys(const Node& map, const Step& step) {
         reject(value->key_at, fmt::format("'{}' has no effect {}; remove it", key, reason));
     }
   };
-  refuse({"recompute", "optimizer", "bucket", "weights"}, step.trains(), "except in training");
+  refuse({"recompute", "optimizer", "bucket", "weights", "gradient_dtype"}, step.trains(),
+         "except in training");
   refuse({"kv_dtype"}, !step.trains(), "in training, which keeps no KV cache");
   refuse({"attention"}, step.phase != StepPhase::decode, "on a decode step");
   refuse({"routing", "dispatch", "dispatch_dtype", "two_batch_overlap"}, step.model.experts.count > 0,
@@ -70,6 +71,9 @@ void refuse_conflicts(const Node& map, const Step& step) {
     if (is_asked && !step.overlaps)
       reject(map.location_of(key), fmt::format("{}: 'overlap: false' forbids this; keep one of them", key));
   }
+  if (step.overlaps_tp && step.phase == StepPhase::decode)
+    reject(map.location_of("tp_overlap"),
+           "tp_overlap: in decode each part of a product would read all its weights again; remove this key");
   if (step.overlaps_tp && !step.parallel.sequence)
     reject(map.location_of("tp_overlap"),
            "tp_overlap: it hides all-gathers and reduce-scatters; add 'sequence: true' to 'parallel'");
@@ -196,6 +200,12 @@ void complete_step(const Node& map, const Platform& platform, Step& step) {
     const std::vector<Routing> all = read_routings(*routing, step.model);
     step.routing = all.front();
     step.further_routings.assign(all.begin() + 1, all.end());
+    step.expert_chances.resize(step.model.experts.count);
+    for (const Routing& each : all) {
+      std::ranges::transform(pick_chances(each, step.model.experts), step.expert_chances,
+                             step.expert_chances.begin(),
+                             [&](double own, double sum) { return sum + own / real(all.size()); });
+    }
   }
   if (map.find("attention") == nullptr)
     step.fuses_attention = step.model.gated || !step.model.tied_embeddings || !step.trains();
@@ -230,6 +240,8 @@ std::vector<Program> read_llm_step(const Node& map, const Platform& platform) {
        {"optimizer", "sharded or replicated", &Step::shards_optimizer, either("replicated", "sharded")},
        {"weights", "replicated, or sharded over the replicas as by FSDP", &Step::shards_weights,
         either("replicated", "sharded")},
+       {"gradient_dtype", "of gradients on the wire: bf16 or fp32", &Step::reduces_in_32_bits,
+        either("bf16", "fp32")},
        {"bucket", "size of gradients that are reduced together", &Step::bucket, read_size}});
   Step step = schema.read(map, {.algorithm = {.at = map.at}, .at = map.at});
   if (step.bucket && *step.bucket < Bytes(1 << 20))

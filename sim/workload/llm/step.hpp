@@ -55,6 +55,9 @@ struct Step {
   bool overlaps_tp = false;
   /// It is the model's own, unless the step trains or has a `dtype`.
   std::optional<Quantization> quantization;
+  /// A token passes each expert with this chance in the mean layer. It is empty unless a routing is given.
+  std::vector<double> expert_chances;
+  bool reduces_in_32_bits = false;
 
   bool trains() const { return phase == StepPhase::train; }
   std::size_t micro_batches() const;
