@@ -8,6 +8,7 @@
 #include <thread>
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include "icsim/core/files.hpp"
 #include "icsim/core/signals.hpp"
@@ -59,7 +60,7 @@ class JobArray {
   JobArray(const JobArray&) = delete;
   JobArray& operator=(const JobArray&) = delete;
   ~JobArray() {
-    if (!waiting_.empty()) run_subprocess({"scancel", id_});
+    if (!waiting_.empty()) ask_slurm({"scancel", id_});
   }
 
   void wait() {
@@ -94,17 +95,38 @@ class JobArray {
     const ProgramOutput output = run_subprocess(command);
     // The id is the line "123" or "123;cluster", among any warnings.
     for (const std::string& line : split(output.text, '\n')) {
-      const std::string id = split(line, ';').front();
-      if (!id.empty() && id.find_first_not_of("0123456789") == std::string::npos) id_ = id;
+      const std::vector<std::string> parts = split(line, ';');
+      if (parts.front().empty() || parts.front().find_first_not_of("0123456789") != std::string::npos)
+        continue;
+      id_ = parts.front();
+      cluster_ = parts.size() > 1 ? trimmed(parts[1]) : "";
     }
     if (output.succeeded && !id_.empty()) return;
     throw Error(ExitStatus::failed, "Slurm did not take the job array: " + one_line(output.text));
   }
 
+  /// A job's number means something only on its own cluster. Variables such as SQUEUE_STATES and
+  /// SCANCEL_PARTITION would add filters that hide the job, so the command runs without them.
+  ProgramOutput ask_slurm(std::vector<std::string> command) const {
+    if (!cluster_.empty()) command.insert(command.begin() + 1, "--clusters=" + cluster_);
+    std::vector<std::string> whole{"env"};
+    for (char** entry = environ; *entry != nullptr; ++entry) {
+      const std::string name = split(*entry, '=').front();
+      if (name.starts_with("SQUEUE_") || name.starts_with("SCANCEL_"))
+        whole.insert(whole.end(), {"-u", name});
+    }
+    whole.insert(whole.end(), command.begin(), command.end());
+    return run_subprocess(whole);
+  }
+
   /// A controller that does not answer has not ended the job.
   bool is_queued() const {
-    const ProgramOutput output = run_subprocess({"squeue", "--noheader", "--format=%T", "--jobs=" + id_});
-    return output.succeeded ? !trimmed(output.text).empty()
+    const ProgramOutput output = ask_slurm({"squeue", "--noheader", "--format=%T", "--jobs=" + id_});
+    // With a cluster named, squeue heads even an empty list with that name.
+    const auto is_state = [](const std::string& line) {
+      return !trimmed(line).empty() && !line.starts_with("CLUSTER:");
+    };
+    return output.succeeded ? std::ranges::any_of(split(output.text, '\n'), is_state)
                             : output.text.find("Invalid job id") == std::string::npos;
   }
 
@@ -139,6 +161,7 @@ class JobArray {
   ScratchFolder scratch_;
   const fs::path& folder_ = scratch_.path();
   std::string id_;
+  std::string cluster_;
   /// The keys of the jobs with no outcome yet.
   std::map<std::size_t, std::string> waiting_;
 };

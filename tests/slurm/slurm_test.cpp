@@ -17,6 +17,18 @@ TEST_CASE("Slurm gives the same files as local workers, and gets the partition a
                  "study fabric COMPLETED");
 }
 
+TEST_CASE("a job on another cluster is watched and cancelled there, whatever the environment filters") {
+  const Workspace space;
+  space.write("sbatch", "#!/bin/sh\necho '77;far'\n");
+  space.write("squeue", "#!/bin/sh\necho \"$*$SQUEUE_STATES\" > asked\necho 'CLUSTER: far'\necho PENDING\n");
+  space.write("scancel", "#!/bin/sh\necho \"$*$SCANCEL_PARTITION\" > cancelled\n");
+  space.output_of(
+      "chmod +x sbatch squeue scancel; set -m; PATH=$PWD:$PATH SQUEUE_STATES=R SCANCEL_PARTITION=p " + sweep +
+      "--slurm --out out & until [ -s asked ]; do sleep 0.1; done; kill -INT $!; wait");
+  CHECK(space.read("asked") == "--clusters=far --noheader --format=%T --jobs=77\n");
+  CHECK(space.read("cancelled") == "--clusters=far 77\n");
+}
+
 TEST_CASE("a refusal by sbatch is passed on, and --json leaves no files") {
   const Workspace space;
   const Ended ended = space.run(sweep + "--slurm --partition nowhere --json");
