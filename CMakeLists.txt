@@ -15,7 +15,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # Most of the time to compile or lint a file goes into its headers, so files are taken in batches.
 set(CMAKE_UNITY_BUILD ON CACHE BOOL "Compile several files as one")
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 10)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 24)
 
 if(ICSIM_SANITIZE)
   set(CMAKE_CXX_FLAGS_RELEASE "-Og -g1")

@@ -11,6 +11,6 @@ target_link_libraries(icsim_compat PUBLIC icsim_engine icsim_workload PRIVATE $<
 set_target_properties(icsim_compat PROPERTIES EXPORT_NAME compat)
 icsim_strict(icsim_compat)
 # A program that links only the part that a retired class belonged to must still find it.
-foreach(part software collective engine workload)
+foreach(part software collective engine workload serving)
   target_link_libraries(icsim_${part} INTERFACE $<INSTALL_INTERFACE:icsim::compat>)
 endforeach()

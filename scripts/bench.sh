@@ -103,6 +103,7 @@ bench uniform_640 alone hgx.yaml --set nodes=8 --set 'workload={kind: traffic, p
 for requests in 100000 1000000; do
   bench "serving_$requests" alone serving.yaml --set "workload.requests.count=$requests"
 done
+bench serving_disaggregated alone disaggregated.yaml
 training=$repository/scenarios/llama_70b_training.yaml
 bench training_64 alone "$training"
 bench training_64_slow_link alone "$training" --set 'events=[{at: 7s, link: [gpu0, nvswitch1], speed: 0.5}]'

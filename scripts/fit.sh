@@ -17,8 +17,11 @@ refit collectives fitted.yaml
 # What compute hides of the communication depends on the figures, so the steps are fitted twice.
 refit steps compute.yaml
 refit steps compute.yaml
+# Each round moves a figure of serving by a factor of two at most.
+refit serving serving.yaml
+refit serving serving.yaml
 build icsim-fit
-for subject in collectives steps; do
+for subject in collectives steps serving; do
   for table in accuracy held-out; do
     "$build_folder/icsim-fit" "$subject" "$table" "$measurements"
     echo

@@ -33,6 +33,7 @@ foreach(folder IN LISTS folders)
   add_test(NAME ${folder} COMMAND ${folder}_tests ${arguments})
   set_tests_properties(${folder} PROPERTIES TIMEOUT 900)
 endforeach()
+target_link_libraries(compatibility_tests PRIVATE icsim_compat)
 target_link_libraries(probe_tests PRIVATE icsim_probe_survey)
 
 if(NOT ICSIM_SANITIZE)

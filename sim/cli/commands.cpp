@@ -203,7 +203,7 @@ void plan_command(const PlanArguments& arguments) {
   ProgressBar progress;
   Lab lab(file, common_changes(arguments),
           {local_executor(arguments.jobs.value_or(available_cores()), store), store, arguments.exact,
-           std::ref(progress)});
+           std::ref(progress), arguments.jobs.value_or(available_cores())});
   CapacityPlan plan;
   output.guard([&] { plan = plan_capacity(lab); });
   plan.command = command_to_run(arguments);

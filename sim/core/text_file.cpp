@@ -66,18 +66,26 @@ Location TextFile::at(std::size_t line, std::size_t column) const {
 std::vector<std::string> TextFile::lines() const { return split(text, '\n'); }
 
 Node TextFile::as_csv() const {
-  if (text.find('\0') != std::string::npos) reject(at(), "this is not UTF-8 text; save it as CSV in UTF-8");
   const auto ends_cell = [](char letter) {
     return letter == ',' || letter == ';' || letter == '\t' || letter == '\n';
   };
   if (std::ranges::count_if(text, ends_cell) > most_cells)
     reject(at(), "this table is over the limit of 5 million cells");
+  Node table{.kind = Node::Kind::list, .at = at()};
+  for_each_row([&](Node row) {
+    table.children.push_back(std::move(row));
+    return true;
+  });
+  return table;
+}
+
+void TextFile::for_each_row(const std::function<bool(Node)>& visit) const {
+  if (text.find('\0') != std::string::npos) reject(at(), "this is not UTF-8 text; save it as CSV in UTF-8");
   const std::size_t first = text.find_first_of(",;\t");
   const std::size_t other = text.find_first_of(";\t");
   // Only a line with a separator can say which it is, and a comma there may be a decimal mark.
   const bool has_other = other != std::string::npos && other < text.find('\n', first);
   const boost::escaped_list_separator<char> cells("", std::string(1, has_other ? text[other] : ','), "\"");
-  Node table{.kind = Node::Kind::list, .at = at()};
   std::size_t number = 0;
   for (const std::string& line : lines()) {
     Node row{.kind = Node::Kind::list, .at = at(++number)};
@@ -86,9 +94,8 @@ Node TextFile::as_csv() const {
                               .text = std::string(trimmed(cell)),
                               .at = at(number, row.children.size() + 1)});
     while (!row.children.empty() && row.children.back().text.empty()) row.children.pop_back();
-    if (!row.children.empty()) table.children.push_back(std::move(row));
+    if (!row.children.empty() && !visit(std::move(row))) return;
   }
-  return table;
 }
 
 std::vector<std::string> words_of(std::string_view line) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,8 @@ struct TextFile {
   /// As a list of rows, each a list of cells. Commas, semicolons or tabs part the cells; a cell's column is
   /// its place in the row. Empty lines are left out.
   Node as_csv() const;
+  /// Gives those rows one by one, however many they are, for as long as `visit` returns true.
+  void for_each_row(const std::function<bool(Node)>& visit) const;
 
  private:
   Location source_;

@@ -122,7 +122,8 @@ class CollectiveExecution : public std::enable_shared_from_this<CollectiveExecut
   void book(const PacedRound& round, RoundModel::Alone& alone, Seconds each, std::size_t rounds) {
     components::ComponentNetwork& network = context_.network;
     for (const auto& [solved, offset, period, count] : alone.bookings)
-      network.book(solved, {position_.time + offset, period, count, each, rounds, task_});
+      network.book(solved,
+                   {position_.time + offset, period, count, each, rounds, context_.in_network(task_)});
     if (alone.correction) network.book_unseen(alone.correction, rounds);
     network.counts().messages += static_cast<std::int64_t>(rounds * round.messages().represented());
     network.counts().rounds_reused +=
@@ -233,7 +234,7 @@ class CollectiveExecution : public std::enable_shared_from_this<CollectiveExecut
     replicas_left_ = left_.size() - static_cast<std::size_t>(std::ranges::count(left_, 0));
     awaits_stragglers_ = false;
     context_.network.counts().messages += static_cast<std::int64_t>(messages.represented());
-    sent_->send({position_.time, task_,
+    sent_->send({position_.time, context_.in_network(task_),
                  [this, kept = round_](std::size_t index, const Delivery& delivery, const Route& route) {
                    arrive(index, delivery, route);
                  },

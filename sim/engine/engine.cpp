@@ -8,6 +8,7 @@
 #include "icsim/engine/all_pairs.hpp"
 #include "icsim/engine/feeding.hpp"
 #include "icsim/engine/forecast.hpp"
+#include "icsim/engine/guest.hpp"
 #include "icsim/engine/reliefs.hpp"
 #include "icsim/engine/run_timeline.hpp"
 #include "icsim/engine/scheduler.hpp"
@@ -86,6 +87,7 @@ struct Common {
   const Platform& platform;
   const Program& program;
   Router& router;
+  Guest& guest;
   const AllPairs* pattern = nullptr;
   Operations operations{program};
 };
@@ -98,9 +100,6 @@ const AllPairs* pattern_for(const Common& common, const Conditions& conditions, 
   if (lists) check_listing(common.program, *collective, "its pairs do not fall into a few classes");
   return !lists && sends_all_at_once(*collective, conditions.stack) ? common.pattern : nullptr;
 }
-
-/// A run that only serves for comparison needs no account of its links.
-enum class Account { times_only, whole };
 
 RunResult run_on(Clock& clock, const Common& common, const Conditions& conditions,
                  const RunSettings& settings, Account account, Seconds expected = {}) {
@@ -127,7 +126,14 @@ RunResult run_on(Clock& clock, const Common& common, const Conditions& condition
   const RunContext context{platform, program, conditions, clock,       network,
                            routes,   sharing, cohorts,    on_progress, pattern};
   Scheduler scheduler(context, budget_of_gpus(platform, settings, is_drawn));
-  scheduler.run();
+  Guest& guest = common.guest;
+  guest.join(context, scheduler);
+  scheduler.start();
+  clock.run();
+  if (!scheduler.is_finished()) {
+    guest.give_up();
+    clock.run();
+  }
   ensure(scheduler.is_finished(), "every task ends");
 
   RunResult result{.description = program.description,
@@ -137,23 +143,29 @@ RunResult run_on(Clock& clock, const Common& common, const Conditions& condition
                    .path = routes.first_choice(),
                    .warnings = program.warnings,
                    .notes = program.notes};
-  const std::vector<TaskRecord> records = scheduler.take_records();
+  std::vector<TaskRecord> records = scheduler.take_records();
+  guest.amend(records);
   const std::vector<TaskId> path = sum_critical_path(program, records, result);
   if (account == Account::times_only) return result;
   network.report(result, result.time);
-  describe_work(platform, program, records, scheduler, result);
+  guest.add_counters(result);
+  result.operations = common.operations.names;
   name_victims(program, records, result);
   mark_feeding(platform, result);
+  result.stalls = find_stalls(platform, program, common.operations, records, path, result);
+  if (account == Account::links) return result;
+  describe_work(platform, program, records, scheduler, result);
   const FinishedRun run{platform, program, conditions, records, path, result};
   result.reliefs = infer_reliefs(run, router);
   result.rank_reliefs();
-  result.operations = common.operations.names;
-  result.stalls = find_stalls(platform, program, common.operations, records, path, result);
   if (settings.timeline) {
     const auto source = [&](std::span<const ChannelId> channels, Recording& recording) {
       network.record(channels, recording);
+      guest.add_tracks(recording);
     };
-    add_timeline(run, common.operations, scheduler.take_lanes(), source, settings.focus, result);
+    std::map<DeviceId, GpuLanes> lanes = scheduler.take_lanes();
+    guest.add_lanes(lanes);
+    add_timeline(run, common.operations, std::move(lanes), source, settings.focus, result);
   }
   for (ChannelUse& use : result.channels) use.task_stalls = std::vector<TaskStall>();
   return result;
@@ -174,7 +186,8 @@ RunResult run_program(const Platform& platform, const Program& program, const Co
   Router router(platform, bundles);
   const std::unique_ptr<AllPairs> pattern =
       AllPairs::find(platform, router, program, conditions, settings.limits.listed_ranks);
-  const Common common{platform, program, router, pattern.get()};
+  Guest none;
+  const Common common{platform, program, router, none, pattern.get()};
   const auto run_analytic = [&](const Conditions& under, const RunSettings& with, Account account) {
     Clock plain;
     return run_on(plain, common, under, with, account);
@@ -197,10 +210,21 @@ RunResult run_program(const Platform& platform, const Program& program, const Co
   };
   if (is_analytic) return with_textbook(run_analytic(conditions, settings, Account::whole));
 
+  return with_textbook(
+      run_on(fresh_simgrid_clock(), common, conditions, settings, Account::whole, textbook.time));
+}
+
+RunResult run_with_guest(Guest& guest, Clock& clock, const Platform& platform, Router& router,
+                         const Program& program, const Conditions& conditions, const RunSettings& settings,
+                         Account account) {
+  return run_on(clock, {platform, program, router, guest}, conditions, settings, account);
+}
+
+Clock& fresh_simgrid_clock() {
   // SimGrid's tear-down is slow and fails after an error, and the process is about to end.
   static Clock* const simgrid = start_simgrid_clock().release();
   ensure(simgrid->now() == Seconds() && !simgrid->next_instant(), "SimGrid runs once in a process");
-  return with_textbook(run_on(*simgrid, common, conditions, settings, Account::whole, textbook.time));
+  return *simgrid;
 }
 
 }  // namespace icsim

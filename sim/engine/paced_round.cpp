@@ -15,7 +15,7 @@ constexpr std::int64_t slices_followed = 2'000'000;
 /// A chain is a steady flow if it has this many laps, and its busiest stream sends for this share of the
 /// time.
 constexpr std::int64_t least_laps = 3;
-constexpr double least_duty = 0.97;
+constexpr double least_duty_in_laps = 0.97;
 constexpr std::int64_t least_slices_in_lap = 32;
 constexpr std::int64_t most_laps = 16;
 
@@ -49,7 +49,7 @@ std::size_t PacedRound::count_laps() {
   if (chain_.kinds.back().phase > 0 || slices < least_laps * least_slices_in_lap) return 1;
   Variant& alone = variant_at(1);
   const Seconds end = alone.timetable.emplace(timetable_of(alone.hops)).end().time;
-  if (longest_sending(alone.hops) * slices < end * least_duty) return 1;
+  if (longest_sending(alone.hops) * slices < end * least_duty_in_laps) return 1;
   return std::min(most_laps, slices / least_slices_in_lap);
 }
 

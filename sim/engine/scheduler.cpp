@@ -49,11 +49,10 @@ Scheduler::Scheduler(const RunContext& context, const TrackBudget& track_budget)
   }
 }
 
-void Scheduler::run() {
+void Scheduler::start() {
   for (TaskId id = 0; id < tasks_.size(); ++id) {
     if (states_[id].waits == 0) release(id, context_.cohorts.whole(tasks_[id].replicas), no_index);
   }
-  context_.clock.run();
 }
 
 void Scheduler::release(TaskId id, CohortId cohort, std::size_t started_by) {
@@ -79,9 +78,10 @@ void Scheduler::start(TaskId id, CohortId cohort, const TaskRecord& so_far) {
     if (team.gpus.empty()) return;
     cohort = team.present;
   }
+  OnExecuted on_end = [this, id, so_far](Execution execution) { end(id, so_far, std::move(execution)); };
+  if (hooks.on_start && hooks.on_start(id, on_end)) return;
   if (const auto* collective = std::get_if<Collective>(&task.work))
     return start_collective(id, cohort, so_far, collective->repeats);
-  OnExecuted on_end = [this, id, so_far](Execution execution) { end(id, so_far, std::move(execution)); };
   if (const auto* transfer = std::get_if<Transfer>(&task.work))
     return execute_transfer(context_, id, transfers_sent_[transfer->stops.front()]++, std::move(on_end));
   if (std::holds_alternative<Compute>(task.work))
@@ -162,6 +162,7 @@ void Scheduler::end(TaskId id, const TaskRecord& so_far, Execution execution) {
   if (has_ended) {
     --tasks_left_;
     scripts_.finish(id);
+    if (hooks.on_end) hooks.on_end(id);
   }
   for (const TaskId follower : followers_[id]) {
     if (tasks_[follower].replicas == tasks_[id].replicas && replicas < tasks_[id].replicas) {

@@ -12,8 +12,16 @@ class Scheduler {
   /// The budget is that of each lane of a GPU.
   Scheduler(const RunContext& context, const TrackBudget& track_budget);
 
-  /// Runs the clock until nothing more can happen.
-  void run();
+  /// A guest of the run may set these.
+  struct Hooks {
+    /// Is told of each task that starts for a cohort. If it returns true, it runs the task itself.
+    std::function<bool(TaskId, const OnExecuted&)> on_start;
+    std::function<void(TaskId)> on_end;
+  };
+  Hooks hooks;
+
+  /// Gives the clock the tasks that wait for no other.
+  void start();
   bool is_finished() const { return tasks_left_ == 0; }
   /// Gives one record for each task. Where replicas went apart, it is of those on the critical path.
   std::vector<TaskRecord> take_records();

@@ -32,7 +32,7 @@ class TransferExecution : public std::enable_shared_from_this<TransferExecution>
     const Seconds sent = context_.clock.now();
     ++context_.network.counts().messages;
     context_.network.send(
-        {batch, sent, task_,
+        {batch, sent, context_.in_network(task_),
          [self = shared_from_this(), batch, sent, on_arrival = std::move(on_arrival)](
              std::size_t /*index*/, const Delivery& delivery, const Route& route) {
            const Seconds now = self->context_.clock.now();

@@ -54,7 +54,8 @@ void Scale::apply(Costs& costs) const {
   costs.scale_latencies(alpha);
   costs.scale_channels(channels);
   for (Seconds* fixed : {&costs.gemm.kernel, &costs.attention.kernel, &costs.elementwise.kernel,
-                         &costs.kernel_launch, &costs.host_step, &costs.host_sequence, &costs.experts.launch})
+                         &costs.kernel_launch, &costs.host_step, &costs.host_sequence, &costs.experts.launch,
+                         &costs.serving.layer, &costs.serving.latent_layer})
     *fixed = *fixed * kernels;
 }
 

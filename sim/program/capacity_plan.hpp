@@ -43,7 +43,17 @@ struct Candidate {
   /// KEY=VALUE for its platform, if that is not the scenario's.
   std::vector<std::string> site;
 
-  bool meets_deadline() const { return !served || served->meets_deadline; }
+  /// These are empty unless it has a prefill pool, whose instances `served` counts.
+  std::string prefill_layout;
+  std::string prefill_parallel;
+  /// The scenario has a prefill pool of its own, which this candidate does without.
+  bool drops_prefill = false;
+  /// It was judged on more requests than the scenario draws.
+  bool is_lengthened = false;
+  /// No other gives both a user and a GPU more tokens a second.
+  bool is_on_token_frontier = false;
+
+  bool meets_deadline() const { return !served || served->is_sustainable(); }
   double score(Goal goal) const {
     return goal == Goal::latency ? latency.value() : goal == Goal::cost ? cost.value_or(0) : gpu_seconds;
   }

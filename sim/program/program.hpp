@@ -71,6 +71,8 @@ struct Pause {
   /// The host launches so many forward passes of layers with experts, which takes no time under the ideal
   /// stack or in a CUDA graph.
   double launched_layers = 0;
+  /// The given time is the host's launching too.
+  bool launches = false;
 };
 
 enum class Op { all_reduce, all_gather, reduce_scatter, all_to_all, broadcast, reduce, send_recv };
@@ -167,7 +169,7 @@ struct Task {
   /// Says whether this is the host's launching, which runs beside the GPU and does not use it.
   bool is_launching() const {
     const auto* pause = std::get_if<Pause>(&work);
-    return pause != nullptr && pause->launched_layers > 0;
+    return pause != nullptr && (pause->launches || pause->launched_layers > 0);
   }
 };
 
@@ -218,6 +220,8 @@ struct Excerpt {
   TaskId last_task = 0;
 };
 
+struct Serving;
+
 /// One of several workloads that run at once: the tasks from the part before it up to `end`.
 struct ProgramPart {
   std::string name;
@@ -225,6 +229,8 @@ struct ProgramPart {
   /// It starts at this time, or if it waits for other workloads, when its `gate` ends.
   Seconds at;
   std::optional<TaskId> gate;
+  /// If it is set, the part's tasks only stand for the steps that serve these requests.
+  std::shared_ptr<const Serving> serving;
 };
 
 /// From `at` on, a link has this many working sub-links, at this share of its rate.
@@ -269,8 +275,6 @@ struct Events {
   };
   std::vector<Fault> faults;
 };
-
-struct Serving;
 
 /// The work of one run, as plain data.
 struct Program {

@@ -179,6 +179,7 @@ struct PartResult {
   std::string name;
   Seconds finish;
   Seconds start;
+  std::optional<ServingResult> serving;
 };
 
 /// Of the first pair of devices in the run that had a choice of routes.

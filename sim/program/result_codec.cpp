@@ -19,7 +19,8 @@ concept OneOf = (std::is_same_v<T, Choices> || ...);
 template <class Archive,
           OneOf<Seconds, Bytes, Rate, TimeSplit, ChannelTime, StallCause, TaskStall, Stall, Occurrence,
                 GpuClass::Member, TaskNote, LinkEvent, GpuEvent, Breakdown, Spread, ServingResult::Times,
-                ServingResult::Step, RewiringResult, MemoryUse, StepFacts, Limit, EngineCounts, Kernel,
+                ServingResult::Step, ServingResult::Steady, ServingResult::KvTransfers,
+                ServingResult::LoadSample, RewiringResult, MemoryUse, StepFacts, Limit, EngineCounts, Kernel,
                 Bill::Item, Chain::Kind, Chain::Edge, RouteTimes>
               Plain>
 void serialize(Archive& archive, Plain& plain) {
@@ -110,13 +111,21 @@ void serialize(Archive& archive, StepResult& step) {
 }
 
 template <class Archive>
+void serialize(Archive& archive, ServingResult::Delay& delay) {
+  auto& [victim, cause, lost] = delay;
+  archive(victim, cause, lost);
+}
+
+template <class Archive>
 void serialize(Archive& archive, ServingResult& result) {
   auto& [instances, gpus, requests, on_time, unfinished, restarts, kept_waiting, meets_deadline,
          first_arrival, last_finish, tokens, on_time_tokens, mean_batch, first_token, per_token, total,
-         memory, times, steps] = result;
+         memory, times, steps, preemptions, prefill_instances, prefill_busy, late_first_tokens, arrivals,
+         steady, kv_transfers, delays, load, tried] = result;
   archive(instances, gpus, requests, on_time, unfinished, restarts, kept_waiting, meets_deadline,
           first_arrival, last_finish, tokens, on_time_tokens, mean_batch, first_token, per_token, total,
-          memory, times, steps);
+          memory, times, steps, preemptions, prefill_instances, prefill_busy, late_first_tokens, arrivals,
+          steady, kv_transfers, delays, load, tried);
 }
 
 template <class Archive>
@@ -146,8 +155,8 @@ void serialize(Archive& archive, Victim& result) {
 
 template <class Archive>
 void serialize(Archive& archive, PartResult& result) {
-  auto& [name, finish, start] = result;
-  archive(name, finish, start);
+  auto& [name, finish, start, serving] = result;
+  archive(name, finish, start, serving);
 }
 
 template <class Archive>

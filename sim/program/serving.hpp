@@ -7,6 +7,7 @@
 
 #include "icsim/program/limit.hpp"
 #include "icsim/program/program.hpp"
+#include "icsim/program/serving_pool.hpp"
 
 namespace icsim {
 
@@ -39,7 +40,7 @@ struct Serving {
   std::vector<ServedRequest> requests;
   std::size_t instances = 1;
   std::size_t instance_gpus = 1;
-  /// Of all instances, one after another.
+  /// The instances take these in order, one after another, and those of a prefill pool come last.
   std::vector<std::size_t> gpus;
   /// Requests that an instance works on at once, and that it prefills together.
   std::size_t most_batched = 1;
@@ -60,6 +61,18 @@ struct Serving {
   /// If it is set, this gives what a sequence of some length takes of `kv_tokens`, in place of the window's
   /// rule. It suits any mixture of caches and states.
   std::function<double(std::size_t)> kv_demand;
+
+  // icsim itself reads only `requests`, `gpus`, the deadline and what follows. The members between describe
+  // the first pool for compat/.
+
+  /// The first pool decodes. A second one, if there is any, prefills.
+  std::vector<ServingPool> pools;
+  /// Unless this is 0, so many clients each send the next request when their last has ended.
+  std::size_t concurrency = 0;
+  /// The requests are a sample of a load that goes on: they come at a rate, or from clients.
+  bool is_sustained = false;
+  /// This says whether each step goes through the run's network, if the scenario has chosen.
+  std::optional<bool> has_live_steps;
 
   /// Of a sequence, in the mean layer.
   double kv_tokens_of(std::size_t length) const {
@@ -113,6 +126,65 @@ struct ServingResult {
   std::vector<Times> times;
   std::vector<Step> steps;
 
+  /// The load without its start and its drain. The counts are of the requests that arrive in `span`.
+  struct Steady {
+    Seconds span;
+    double tokens = 0;
+    double on_time = 0;
+    double on_time_tokens = 0;
+    /// It is false if the backlog still grows at the end.
+    bool settles = true;
+    /// The later half of the requests meets the deadline by itself.
+    bool holds = true;
+  };
+  struct KvTransfers {
+    std::size_t count = 0;
+    Bytes mean_size;
+    Spread time;
+  };
+  /// The `victim` took this much longer than on links of its own, summed over all instances or transfers.
+  struct Delay {
+    std::string victim;
+    std::string cause;
+    Seconds lost;
+  };
+  /// These are means over the time since the last sample.
+  struct LoadSample {
+    Seconds end;
+    double waiting = 0;
+    double decoding = 0;
+  };
+
+  /// So often a running request lost its KV cache to older ones, and had to be prefilled again.
+  std::size_t preemptions = 0;
+  std::size_t prefill_instances = 0;
+  /// The mean prefill instance was in a step for this share of the time.
+  double prefill_busy = 0;
+  /// So many requests had their first token too late.
+  std::size_t late_first_tokens = 0;
+  /// These go with `times`.
+  std::vector<Seconds> arrivals;
+  std::optional<Steady> steady;
+  KvTransfers kv_transfers;
+  std::vector<Delay> delays;
+  std::vector<LoadSample> load;
+  /// A search for the fewest instances has also tried these.
+  std::vector<ServingResult> tried;
+
+  /// Says whether the deadline is met, and would still be if the load went on.
+  bool is_sustainable() const { return meets_deadline && (!steady || (steady->settles && steady->holds)); }
+  /// Gives the steady state if the load reaches one, and otherwise the whole run.
+  Steady priced() const {
+    return steady && steady->settles ? *steady
+                                     : Steady{span(), tokens, static_cast<double>(on_time), on_time_tokens};
+  }
+  double tokens_a_second_for_user() const {
+    return per_token.mean > Seconds() ? 1 / per_token.mean.value() : 0;
+  }
+  double tokens_a_second_for_gpu() const {
+    const Steady counts = priced();
+    return counts.span > Seconds() ? counts.tokens / (counts.span.value() * static_cast<double>(gpus)) : 0;
+  }
   /// Room in the KV cache, or else that of the step that took the most time in all.
   Limit limit() const;
   Seconds span() const { return last_finish - first_arrival; }

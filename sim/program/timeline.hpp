@@ -26,6 +26,11 @@ struct TimeSplit {
   Seconds operator[](Activity activity) const { return parts[static_cast<std::size_t>(activity)]; }
   TimeSplit& operator+=(const TimeSplit& other);
   TimeSplit operator*(std::size_t times) const;
+  TimeSplit scaled(double factor) const {
+    TimeSplit split = *this;
+    for (Seconds& part : split.parts) part = part * factor;
+    return split;
+  }
   Seconds total() const;
   Activity largest() const;
 };

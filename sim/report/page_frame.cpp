@@ -29,8 +29,19 @@ std::string inert(const Json& data) {
 
 }  // namespace
 
+namespace {
+
+/// A trace of requests can have millions of lines, and its file's name says enough.
+Node without_traces(Node node) {
+  if (node.key == "requests" && node.is_map()) node.erase("text");
+  for (Node& child : node.children) child = without_traces(std::move(child));
+  return node;
+}
+
+}  // namespace
+
 std::string frame_page(Json data, const Node& inputs, std::initializer_list<std::string_view> scripts) {
-  data["inputs"] = to_yaml(inputs, false);
+  data["inputs"] = to_yaml(without_traces(inputs), false);
   std::string code = fmt::format("{}\n{}", page_file("page.js"), page_file("charts.js"));
   for (const std::string_view script : scripts) code += page_file(script);
   return fmt::format(fmt::runtime(page_file("frame.html")), fmt::arg("style", page_file("style.css")),

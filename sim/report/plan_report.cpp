@@ -1,6 +1,7 @@
 #include "icsim/report/plan_report.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include <fmt/format.h>
 
@@ -16,25 +17,35 @@ namespace {
 using Status = Candidate::Status;
 
 std::string label_of(const Candidate& candidate) {
-  return candidate.served ? fmt::format("{} x {}", candidate.instances, candidate.layout) : candidate.layout;
+  if (!candidate.served) return candidate.layout;
+  const std::string own = fmt::format("{} x {}", candidate.instances, candidate.layout);
+  return candidate.prefill_layout.empty()
+             ? own
+             : fmt::format("{} + prefill {} x {}", own, candidate.served->prefill_instances,
+                           candidate.prefill_layout);
 }
 bool was_simulated(const Candidate& candidate) { return candidate.status <= Status::misses_deadline; }
 
 std::vector<Row> ranking_rows(const CapacityPlan& plan, std::size_t most) {
   std::vector<Row> rows{
       {"layout", "platform", "GPUs", "latency", "on time", "GPU-seconds", "a million tokens", "limit", ""}};
+  std::set<std::pair<std::string, bool>> kinds;
   for (const Candidate& each : plan.candidates) {
-    if (!was_simulated(each) || rows.size() > most) break;
+    // The best of each platform is always shown, with a prefill pool and without.
+    if (!was_simulated(each) ||
+        (!kinds.emplace(each.platform, each.prefill_layout.empty()).second && rows.size() > most))
+      continue;
     const bool has_cost = !each.served || each.served->on_time > 0;
     rows.push_back(
         {label_of(each), each.platform + (each.is_calibrated ? "" : " *"), std::to_string(each.gpus),
          to_text(each.latency), each.served ? percent(each.served->on_time_share()) : "-",
          has_cost ? fmt::format("{:.3g}", each.gpu_seconds) : "-",
          each.cost && has_cost ? fmt::format("{:.3g}", *each.cost) : "-", std::string(limit_name(each.limit)),
-         each.status == Status::misses_deadline ? "misses the deadline"
-         : &each == &plan.candidates.front()    ? "best"
-         : each.is_too_close                    ? "too close to call"
-                                                : ""});
+         each.status == Status::misses_deadline
+             ? (each.reason.empty() ? "misses the deadline" : "never settles")
+         : &each == &plan.candidates.front() ? "best"
+         : each.is_too_close                 ? "too close to call"
+                                             : ""});
   }
   return rows;
 }
@@ -77,14 +88,52 @@ std::string command_for(const CapacityPlan& plan, const Candidate& candidate) {
   std::vector<std::string> changes = candidate.site;
   changes.push_back("workload.parallel=" + candidate.parallel);
   if (candidate.served) changes.push_back(fmt::format("workload.instances={}", candidate.instances));
+  if (candidate.served && !candidate.prefill_layout.empty()) {
+    changes.push_back(fmt::format("workload.prefill={{instances: {}, parallel: {}}}",
+                                  candidate.served->prefill_instances, candidate.prefill_parallel));
+  } else if (candidate.drops_prefill) {
+    changes.emplace_back("workload.prefill=none");
+  }
+  if (candidate.served && candidate.is_lengthened)
+    changes.push_back(fmt::format("workload.requests.count={}", candidate.served->requests));
   std::vector<std::string> words = plan.command;
   for (const std::string& change : changes) words.insert(words.end(), {"--set", change});
   for (std::string& word : words) word = shell_word(word);
   return join_some(words, words.size(), " ");
 }
 
+std::string describe_load(const ServingResult& served) {
+  if (!served.steady)
+    return "These requests are no steady load, so each cost counts from the first arrival to the last "
+           "answer.";
+  return fmt::format(
+      "Each is judged on {}, and priced in steady state: without the time that the last ones take to drain.",
+      counted(served.requests, "request"));
+}
+
+/// Lists the candidates that no other beats in both rates, with the fastest for a user first.
+std::vector<Row> frontier_rows(const CapacityPlan& plan) {
+  std::vector<const Candidate*> frontier;
+  for (const Candidate& each : plan.candidates) {
+    if (each.is_on_token_frontier) frontier.push_back(&each);
+  }
+  const auto rates = [](const Candidate* each) {
+    return each->served
+               ? std::pair(each->served->tokens_a_second_for_user(), each->served->tokens_a_second_for_gpu())
+               : std::pair(0.0, 0.0);
+  };
+  std::ranges::stable_sort(frontier, std::greater(), rates);
+  std::vector<Row> rows{{"Frontier, in tokens a second", "platform", "for a user", "for a GPU"}};
+  for (const Candidate* each : frontier)
+    rows.push_back({label_of(*each), each->platform, fmt::format("{:.1f}", rates(each).first),
+                    fmt::format("{:.1f}", rates(each).second)});
+  return rows;
+}
+
 std::vector<Finding> plan_findings(const CapacityPlan& plan) {
   std::vector<Finding> findings{{"Best", describe_best(plan)}};
+  if (const Candidate& best = plan.candidates.front(); best.served && was_simulated(best))
+    findings.push_back({"Load", describe_load(*best.served)});
   std::vector<std::string> close;
   std::vector<std::string> dropped;
   std::size_t pruned = 0;
@@ -116,6 +165,10 @@ Json candidate_json(const Candidate& each) {
             {"instances", each.instances},
             {"gpus", each.gpus},
             {"status", Candidate::status_names.at(static_cast<std::size_t>(each.status))}};
+  if (each.served && !each.prefill_layout.empty())
+    json["prefill"] = {{"layout", each.prefill_layout},
+                       {"parallel", each.prefill_parallel},
+                       {"instances", each.served->prefill_instances}};
   if (!each.reason.empty()) json["reason"] = each.reason;
   if (each.status == Status::dropped) return json;
   const bool has_cost = !each.served || each.served->on_time > 0;
@@ -129,7 +182,11 @@ Json candidate_json(const Candidate& each) {
                {"frontier", each.is_on_frontier},
                {"too_close_to_call", each.is_too_close},
                {"error", each.error}});
-  if (each.served) json["serving"] = serving_json(*each.served);
+  if (!each.served) return json;
+  json.update({{"tokens_per_s_per_user", each.served->tokens_a_second_for_user()},
+               {"tokens_per_s_per_gpu", each.served->tokens_a_second_for_gpu()},
+               {"token_frontier", each.is_on_token_frontier},
+               {"serving", serving_json(*each.served)}});
   return json;
 }
 
@@ -153,6 +210,8 @@ std::string plan_text(const CapacityPlan& plan) {
   const std::vector<Row> rows = ranking_rows(plan, 12);
   std::string text =
       question_of(plan) + "\n\n" + (rows.size() > 1 ? format_table(rows, "llrrrrrll") + '\n' : "");
+  if (const std::vector<Row> frontier = frontier_rows(plan); frontier.size() > 1)
+    text += format_table(frontier, "llrr") + '\n';
   for (const Finding& finding : plan_findings(plan)) text += labelled(finding.topic, finding.text);
   // The command stays on one line, so that it can be pasted.
   const Candidate& best = plan.candidates.front();

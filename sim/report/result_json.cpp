@@ -82,8 +82,12 @@ Json run_json(const Platform& platform, const RunResult& run, bool lists_all_lin
   }
   for (const TransferResult& transfer : run.transfers)
     json["transfers"].push_back({{"finish_s", transfer.finish}, {"path", transfer.path}});
-  for (const PartResult& part : run.parts)
+  for (const PartResult& part : run.parts) {
     json["workloads"].push_back({{"name", part.name}, {"start_s", part.start}, {"finish_s", part.finish}});
+    if (!part.serving) continue;
+    json["workloads"].back().update(serving_json(*part.serving));
+    json["workloads"].back().update(serving_details_json(*part.serving));
+  }
   if (run.step) json.update(step_json(run, *run.step));
   if (run.serving) {
     json.update(serving_json(*run.serving));

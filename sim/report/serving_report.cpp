@@ -43,6 +43,28 @@ std::vector<Finding> serving_findings(const ServingResult& served) {
        fmt::format("{} tokens a second, with a mean batch of {:.3g}.",
                    with_commas(std::llround(served.tokens / served.span().value())), served.mean_batch)},
       {"Memory", "With the longest request alone, " + describe_memory(served.memory)}};
+  if (served.steady && served.steady->settles)
+    findings.push_back(
+        {"Steady",
+         fmt::format(
+             "Without the start and the drain, a user gets {:.1f} tokens a second, and a GPU makes {:.1f}.",
+             served.tokens_a_second_for_user(), served.tokens_a_second_for_gpu())});
+  if (const ServingResult::KvTransfers& kv = served.kv_transfers; kv.count > 0)
+    findings.push_back({"KV caches", fmt::format("{} of {} took {} on average, and {} at the 99th "
+                                                 "percentile. The prefill pool was busy {} of the time.",
+                                                 counted(kv.count, "transfer"), decimal_text(kv.mean_size),
+                                                 to_text(kv.time.mean), to_text(kv.time.p99),
+                                                 percent(served.prefill_busy))});
+  std::vector<std::string> delays;
+  for (const auto& [victim, cause, lost] : served.delays)
+    delays.push_back(fmt::format("{} lost {} to {}", victim, to_text(lost), cause));
+  if (!delays.empty())
+    findings.push_back({"Delays", fmt::format("On shared links, in all: {}.", join_some(delays, 4, "; "))});
+  if (served.preemptions + served.kept_waiting > 0)
+    findings.push_back({"Room", fmt::format("The KV cache was full: {} waited for room, and there {} {}.",
+                                            counted(served.kept_waiting, "request"),
+                                            served.preemptions == 1 ? "was" : "were",
+                                            counted(served.preemptions, "preemption"))});
   if (served.restarts > 0)
     findings.push_back({"Failures", fmt::format("{} started anew.", counted(served.restarts, "request"))});
   return findings;
@@ -55,37 +77,64 @@ WorkloadReport report_serving(const ServingResult& served) {
 }
 
 Json serving_json(const ServingResult& served) {
-  return {{"instances", served.instances},
-          {"gpus", served.gpus},
-          {"requests", served.requests},
-          {"on_time", served.on_time},
-          {"on_time_share", served.on_time_share()},
-          {"meets_deadline", served.meets_deadline},
-          {"unfinished", served.unfinished},
-          {"restarts", served.restarts},
-          {"first_token_s", spread_json(served.first_token)},
-          {"per_token_s", spread_json(served.per_token)},
-          {"latency_s", spread_json(served.total)},
-          {"tokens_per_s", served.tokens / served.span().value()},
-          {"mean_batch", served.mean_batch},
-          {"gpu_seconds", served.gpu_seconds()},
-          {"gpu_seconds_per_request",
-           served.on_time > 0 ? Json(served.gpu_seconds() / static_cast<double>(served.on_time)) : Json()},
-          {"memory_bytes", served.memory.total()},
-          {"fits", served.memory.fits()}};
+  Json json{{"instances", served.instances},
+            {"gpus", served.gpus},
+            {"requests", served.requests},
+            {"on_time", served.on_time},
+            {"on_time_share", served.on_time_share()},
+            {"meets_deadline", served.meets_deadline},
+            {"unfinished", served.unfinished},
+            {"restarts", served.restarts},
+            {"first_token_s", spread_json(served.first_token)},
+            {"per_token_s", spread_json(served.per_token)},
+            {"latency_s", spread_json(served.total)},
+            {"tokens_per_s", served.tokens / served.span().value()},
+            {"mean_batch", served.mean_batch},
+            {"gpu_seconds", served.gpu_seconds()},
+            {"gpu_seconds_per_request",
+             served.on_time > 0 ? Json(served.gpu_seconds() / static_cast<double>(served.on_time)) : Json()},
+            {"memory_bytes", served.memory.total()},
+            {"fits", served.memory.fits()},
+            {"preemptions", served.preemptions}};
+  if (const std::optional<ServingResult::Steady>& steady = served.steady) {
+    const double gpu_seconds = static_cast<double>(served.gpus) * steady->span.value();
+    json["steady"] = {
+        {"settles", steady->settles},
+        {"span_s", steady->span},
+        {"tokens_per_s", steady->settles ? Json(steady->tokens / steady->span.value()) : Json()},
+        {"gpu_seconds_per_request",
+         steady->settles && steady->on_time > 0 ? Json(gpu_seconds / steady->on_time) : Json()}};
+  }
+  if (served.prefill_instances > 0) {
+    const ServingResult::KvTransfers& kv = served.kv_transfers;
+    json["prefill"] = {{"instances", served.prefill_instances}, {"busy_share", served.prefill_busy}};
+    json["kv_transfers"] = {
+        {"count", kv.count}, {"mean_bytes", kv.mean_size}, {"time_s", spread_json(kv.time)}};
+  }
+  for (const auto& [victim, cause, lost] : served.delays)
+    json["delays"].push_back({{"victim", victim}, {"cause", cause}, {"lost_s", lost}});
+  return json;
 }
 
 Json serving_details_json(const ServingResult& served) {
   Json json;
   const auto if_reached = [](Seconds time) { return time < max_simulated_time ? Json(time) : Json(); };
-  for (const ServingResult::Times& times : served.times)
-    json["request_times"].push_back(
-        {{"first_token_s", if_reached(times.first_token)}, {"finish_s", if_reached(times.finish)}});
+  for (std::size_t i = 0; i < served.times.size(); ++i) {
+    json["request_times"].push_back({{"first_token_s", if_reached(served.times[i].first_token)},
+                                     {"finish_s", if_reached(served.times[i].finish)}});
+    if (i < served.arrivals.size())
+      json["request_times"].back()["arrival_s"] = if_reached(served.arrivals[i]);
+  }
   for (const ServingResult::Step& step : served.steps)
     json["steps"].push_back({{"phase", step.point.is_prefill ? "prefill" : "decode"},
                              {"batch", step.point.batch},
                              {"context", step.point.context},
-                             {"time_s", step.time}});
+                             {"time_s", step.time},
+                             {"count", step.weight}});
+  json["load"] = Json::array();
+  for (const auto& [end, waiting, decoding] : served.load)
+    json["load"].push_back({{"end_s", end}, {"waiting", waiting}, {"decoding", decoding}});
+  for (const ServingResult& other : served.tried) json["tried"].push_back(serving_json(other));
   return json;
 }
 

@@ -84,6 +84,14 @@ WorkloadReport report_workload(const RunResult& run) {
   WorkloadReport report = run.step      ? report_step(run, *run.step)
                           : run.serving ? report_serving(*run.serving)
                                         : WorkloadReport();
+  for (const PartResult& part : run.parts) {
+    if (!part.serving) continue;
+    WorkloadReport own = report_serving(*part.serving);
+    own.table.front().front() = "Latency of " + part.name;
+    std::ranges::move(own.table, std::back_inserter(report.table));
+    for (const Finding& finding : own.findings)
+      report.findings.push_back({finding.topic, fmt::format("{}: {}", part.name, finding.text)});
+  }
   if (!run.notes.empty()) report.findings.push_back({"Model", fmt::format("{}", fmt::join(run.notes, " "))});
   return report;
 }

@@ -144,9 +144,6 @@ Events read_events(const Node& list, const Platform& platform, bool serves) {
   std::map<std::size_t, LinkEvent> health;
   for (const Entry& entry : entries) {
     const Node* gpus = entry.map->find("gpu");
-    if (serves && (gpus == nullptr || entry.speed) && entry.at + entry.outage.value_or(Seconds()) > Seconds())
-      reject(entry.map->at,
-             "while requests are served, only a GPU's 'state' can change; make other changes at time 0");
     if (gpus == nullptr) {
       if (entry.outage && !events.rewiring) events.rewiring = {{}, from_the_start(health)};
       add_link_events(entry, platform, health, events);

@@ -1,7 +1,6 @@
 #include "icsim/scenario/forecast.hpp"
 
 #include "icsim/engine/all_pairs.hpp"
-#include "icsim/serving/step_table.hpp"
 
 namespace icsim {
 
@@ -9,7 +8,8 @@ Forecast forecast_of(const Scenario& scenario, const RunOptions& options, double
   Forecast forecast;
   for (const Program& program : scenario.programs) {
     check_exact(program, options.exact);
-    const std::size_t steps = program.serving ? StepTable::grid_for(*program.serving).size() : 1;
+    // A serving workload simulates about so many shapes of step.
+    const std::size_t steps = program.serving ? 30 : 1;
     forecast.add(*scenario.platform, program, scenario.conditions,
                  {.exact = options.exact, .limits = options.limits}, times * static_cast<double>(steps));
   }

@@ -13,6 +13,7 @@
 #include "icsim/scenario/events.hpp"
 #include "icsim/scenario/forecast.hpp"
 #include "icsim/scenario/runs.hpp"
+#include "icsim/serving/run_serving.hpp"
 #include "icsim/workload/workload.hpp"
 
 namespace icsim {
@@ -170,7 +171,7 @@ Scenario read_scenario(const Node& resolved) {
   scenario.programs = read_workload(*resolved.find("workload"), *scenario.platform);
   if (const Node* events = resolved.find("events"))
     scenario.conditions.events =
-        read_events(*events, *scenario.platform, scenario.programs.front().serving != nullptr);
+        read_events(*events, *scenario.platform, serves_requests(scenario.programs.front()));
   for (Program& program : scenario.programs) {
     check_program(*scenario.platform, scenario.conditions, program);
     warn_of_idle_keys(resolved, scenario, program);

@@ -96,9 +96,24 @@ std::vector<Figure> compute_figures(Costs& costs) {
        &costs.sharing.copy_efficiency}};
 }
 
+std::vector<Figure> serving_figures(Costs& costs) {
+  ServingCosts& serving = costs.serving;
+  return {{"serving.request", "what an engine's front end adds to a request", &serving.request},
+          {"serving.prompt_token", "the same for each token of its prompt", &serving.prompt_token},
+          {"serving.layer", "host time to launch a layer of a step with prompts, which no graph holds",
+           &serving.layer},
+          {"serving.latent_layer", "what latent attention adds to that", &serving.latent_layer},
+          {"serving.handover",
+           "what passing a request from a prefill instance to a decode instance adds to its KV transfer",
+           &serving.handover},
+          {"serving.favourite_share", "popularity of the favourite quarter of many experts; 0.25 is uniform",
+           &serving.favourite_share}};
+}
+
 std::vector<Figure> figures_of(Costs& costs) {
   std::vector<Figure> figures = collective_figures(costs);
   for (Figure& figure : compute_figures(costs)) figures.push_back(std::move(figure));
+  for (Figure& figure : serving_figures(costs)) figures.push_back(std::move(figure));
   CopyCosts& copy = costs.copy;
   figures.insert(
       figures.end(),

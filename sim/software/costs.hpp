@@ -67,6 +67,16 @@ struct ExpertCosts {
   Seconds launch;
 };
 
+/// What a serving engine's host adds to the steps, and how its requests' tokens pick their experts.
+struct ServingCosts {
+  Seconds request;
+  Seconds prompt_token;
+  Seconds layer;
+  Seconds latent_layer;
+  Seconds handover;
+  double favourite_share = 0.25;
+};
+
 /// The fitted figures of a GPU generation's software. `figures_of` says what each is.
 struct Costs {
   Seconds kernel;
@@ -105,6 +115,7 @@ struct Costs {
   Seconds multimem_latency;
   ExpertCosts experts;
   double training_elementwise_share = 1;
+  ServingCosts serving;
 
   void scale_latencies(double factor);
   /// Makes every thread block of a collective so many times as fast.
@@ -130,6 +141,7 @@ struct Figure {
 /// They point into `costs`.
 std::vector<Figure> collective_figures(Costs& costs);
 std::vector<Figure> compute_figures(Costs& costs);
+std::vector<Figure> serving_figures(Costs& costs);
 /// Those, and the copies'.
 std::vector<Figure> figures_of(Costs& costs);
 

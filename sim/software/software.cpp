@@ -37,7 +37,8 @@ void note_retired_keys(const Node& map, Software& software) {
 /// Each file has figures for all generations, and some for each.
 Node defaults_for(Generation generation) {
   static const std::array files{parse_bundled("stacks/published.yaml"), parse_bundled("stacks/fitted.yaml"),
-                                parse_bundled("stacks/compute.yaml"), parse_bundled("stacks/copies.yaml")};
+                                parse_bundled("stacks/compute.yaml"), parse_bundled("stacks/serving.yaml"),
+                                parse_bundled("stacks/copies.yaml")};
   Node map{.kind = Node::Kind::map};
   for (const Node& file : files) {
     for (const std::string_view section : {std::string_view("all"), name_of(generation)}) {

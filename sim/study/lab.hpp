@@ -16,6 +16,8 @@ struct LabSetup {
   std::optional<PointStore> store;
   bool exact = false;
   std::function<void(std::string_view stage, std::size_t done, std::size_t total)> on_progress;
+  /// A study may use so many processes of this machine for work of its own.
+  std::size_t workers = 1;
 };
 
 /// Runs variants of one scenario, and none that it has a saved result for.
@@ -32,6 +34,7 @@ class Lab {
   Override rescale(const Changes& variant, const std::vector<std::string>& path, double factor) const;
 
   const Changes& common() const { return common_; }
+  std::size_t workers() const { return setup_.workers; }
   std::size_t runs_reused() const { return runs_reused_; }
 
  private:

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "icsim/serving/run_serving.hpp"
+
 namespace icsim {
 namespace {
 
@@ -159,7 +161,9 @@ void measure_limits(const TrialSetup& setup, std::vector<RunResult>& runs) {
   for (std::size_t i = runs.size(); i-- > 0;) {
     RunResult& run = runs[i];
     if (std::ranges::any_of(run.reliefs, &Relief::is_measured)) continue;
-    if (run.serving || run.time == Seconds() || (i + 1 < runs.size() && is_clear(run))) continue;
+    if (serves_requests(setup.scenario.programs[i]) || run.time == Seconds() ||
+        (i + 1 < runs.size() && is_clear(run)))
+      continue;
     LimitTrials(setup, i, run, work_left).run();
   }
 }

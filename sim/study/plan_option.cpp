@@ -1,7 +1,6 @@
 #include "icsim/study/plan_option.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <utility>
 
 #include <fmt/format.h>
@@ -10,39 +9,54 @@
 #include "icsim/core/values.hpp"
 #include "icsim/core/yaml.hpp"
 #include "icsim/engine/estimate.hpp"
-#include "icsim/serving/queue.hpp"
-#include "icsim/serving/step_table.hpp"
+#include "icsim/serving/sizing.hpp"
 
 namespace icsim {
 namespace {
 
-/// The held-out mean error of a decode step; about half of that on a calibrated machine, which is assumed;
-/// and under the ideal stack, that of the shortcuts.
-double model_error(bool is_calibrated, Stack stack) {
-  return stack == Stack::ideal ? 0.01 : is_calibrated ? 0.035 : 0.07;
+/// These follow the held-out errors in docs/accuracy.md: of a decode step, of the time for each token of
+/// served requests, and of the throughput of disaggregated ones. A calibrated machine is assumed to have half
+/// as much. Under the ideal stack, the error is that of the shortcuts.
+double model_error(const Candidate& candidate, Stack stack) {
+  const double error = !candidate.served ? 0.07 : candidate.prefill_layout.empty() ? 0.073 : 0.173;
+  return stack == Stack::ideal ? 0.01 : candidate.is_calibrated ? error / 2 : error;
+}
+
+/// A drawn load stands for one that goes on, so it is judged on so many times its requests.
+Changes lengthened(Changes changes, const Node& workload, std::size_t times) {
+  constexpr std::size_t least_count = 200;
+  constexpr std::size_t most_added = 200'000;
+  const Node* requests = workload.find("requests");
+  const auto has = [&](const char* key) { return requests != nullptr && requests->find(key) != nullptr; };
+  if (!has("output") || !has("count") || !(has("rate") || has("concurrency"))) return changes;
+  const std::size_t count = read_whole_number(*requests->find("count"), 1, SIZE_MAX);
+  return with(
+      std::move(changes),
+      change_to("workload.requests.count",
+                std::to_string(std::max(count, std::min(std::max(count, least_count) * times, most_added)))));
+}
+
+Override first_gpus(const Platform& platform, std::size_t count) {
+  Override change = change_to("workload.gpus", {});
+  change.value.kind = Node::Kind::list;
+  for (const DeviceId gpu : std::span(platform.gpus()).first(count))
+    change.value.children.push_back(
+        {.kind = Node::Kind::scalar, .text = platform.device(gpu).name, .at = change.value.at});
+  return change;
 }
 
 /// Says whether the part of a platform that limits a run has been measured. With no such part, kernels and
 /// collectives both must have been.
 bool is_calibrated_for(const Platform& platform, const Limit& limit) {
   using enum Limit::Kind;
-  using Part = CalibrationRecord::Part;
-  const auto has = [&](Part part) { return platform.calibration().parts.contains(part); };
+  using Measured = CalibrationRecord::Part;
+  const auto has = [&](Measured part) { return platform.calibration().parts.contains(part); };
   if (limit.kind == flops || limit.kind == memory_bandwidth || limit.kind == kernels)
-    return has(Part::compute);
-  if (limit.kind == latency || limit.kind == channels) return has(Part::collectives);
+    return has(Measured::compute);
+  if (limit.kind == latency || limit.kind == channels) return has(Measured::collectives);
   if (limit.kind == bandwidth && limit.channel != no_index)
-    return has(platform.channel(limit.channel).spec->type == "network" ? Part::network : Part::links);
-  return has(Part::compute) && has(Part::collectives);
-}
-
-/// Every number up to 8, and then steps of a quarter at most.
-std::vector<std::size_t> instance_counts(std::size_t most) {
-  std::vector<std::size_t> counts;
-  for (std::size_t count = 1; count < most; count += std::max<std::size_t>(1, std::bit_floor(count) / 4))
-    counts.push_back(count);
-  counts.push_back(most);
-  return counts;
+    return has(platform.channel(limit.channel).spec->type == "network" ? Measured::network : Measured::links);
+  return has(Measured::compute) && has(Measured::collectives);
 }
 
 /// It is laid over the scenario's own map, and so names every key that either of them sets.
@@ -70,7 +84,7 @@ bool has_word(const Node& map, std::string_view key, std::string_view word) {
 
 bool ranks_before(const Candidate& one, const Candidate& other, Goal goal) {
   const auto key_of = [goal](const Candidate& each) {
-    const double late = each.served ? -static_cast<double>(each.served->on_time) : 0;
+    const double late = each.served ? -each.served->on_time_share() : 0;
     // More instances often change no latency, and rounding must not decide then.
     const auto score = static_cast<float>(each.meets_deadline() ? each.score(goal) : each.latency.value());
     return std::tuple(each.status, !each.meets_deadline(), each.meets_deadline() ? 0 : late, score,
@@ -81,8 +95,17 @@ bool ranks_before(const Candidate& one, const Candidate& other, Goal goal) {
 
 PlanOption::PlanOption(const Lab& lab, const PlanSetup& setup, const PlanSetup::Site& site,
                        const Scenario& base, Parallel layout, const Node& workload, Router& router)
+    : PlanOption({}, lab, setup, site, base, layout, workload, router) {
+  take_samples(sample());
+}
+
+PlanOption::PlanOption(Unsampled /*tag*/, const Lab& lab, const PlanSetup& setup, const PlanSetup::Site& site,
+                       const Scenario& base, Parallel layout, const Node& workload, Router& router)
     : goal_(setup.goal),
       price_(site.price),
+      given_error_(setup.error),
+      stack_(base.conditions.stack),
+      may_disaggregate_(setup.disaggregate != PlanSetup::Disaggregate::never),
       instance_gpus_(layout.gpus()),
       power_(base.platform->power()),
       changes_(site.changes) {
@@ -98,15 +121,16 @@ PlanOption::PlanOption(const Lab& lab, const PlanSetup& setup, const PlanSetup::
   const std::size_t most = nodes * gpus_of_node_ / instance_gpus_;
   if (has_word(workload, "phase", "train") && layout.dp == 1) layout.dp = std::max<std::size_t>(1, most);
   instance_gpus_ = layout.gpus();
-  errors_ = {setup.error.value_or(model_error(false, base.conditions.stack)),
-             setup.error.value_or(model_error(true, base.conditions.stack))};
-  blank_ = {platform.name(),
-            is_calibrated_for(platform, {}),
-            errors_.at(is_calibrated_for(platform, {}) ? 1 : 0),
-            layout.text(),
-            parallel_yaml(layout, workload.find("parallel")),
-            1,
-            instance_gpus_};
+  usable_gpus_ = nodes * gpus_of_node_;
+  blank_ = {.platform = platform.name(),
+            .layout = layout.text(),
+            .parallel = parallel_yaml(layout, workload.find("parallel")),
+            .gpus = instance_gpus_};
+  set_error(platform, {}, blank_);
+  const Node* pool = workload.find("prefill");
+  blank_.drops_prefill = pool != nullptr && pool->is_map();
+  // Should it become a prefill pool, its layout is laid over that of the scenario's own.
+  prefill_parallel_ = parallel_yaml(layout, pool != nullptr ? pool->find("parallel") : nullptr);
   for (const Override& change : site.changes)
     blank_.site.push_back(fmt::format("{}={}", change.key, to_yaml(change.value, true)));
   if (most == 0) {
@@ -118,13 +142,42 @@ PlanOption::PlanOption(const Lab& lab, const PlanSetup& setup, const PlanSetup::
     return;
   }
   changes_.push_back({"workload.parallel", parse_yaml_argument(blank_.parallel, workload.at)});
-  if (has_word(workload, "kind", "serving"))
-    changes_.push_back(change_to("workload.instances", std::to_string(most)));
+  if (has_word(workload, "kind", "serving")) {
+    changes_.push_back(change_to("workload.instances", "fewest"));
+    if (nodes < platform.nodes()) changes_.push_back(first_gpus(platform, usable_gpus_));
+    if (blank_.drops_prefill) changes_.push_back(change_to("workload.prefill", "none"));
+  }
   try {
-    estimate(lab.resolve(changes_), router);
+    estimate(lab.resolve(lengthened(changes_, workload, 3)), router);
+    blank_.is_lengthened = !lengthened({}, workload, 1).empty();
+    changes_ = lengthened(changes_, workload, 15);
   } catch (const Error& error) {
     drop(error.what());
   }
+}
+
+std::optional<PlanOption> PlanOption::disaggregated(const PlanOption& decode, const PlanOption& prefill) {
+  if (!decode.as_decode_pool_ || !prefill.as_prefill_pool_) return std::nullopt;
+  ServingResult both = *decode.as_decode_pool_;
+  both.gpus += prefill.as_prefill_pool_->gpus;
+  both.prefill_instances = prefill.as_prefill_pool_->instances;
+  both.total.p90 += prefill.as_prefill_pool_->total.mean;
+  if (both.gpus > decode.usable_gpus_) return std::nullopt;
+  PlanOption option = decode;
+  option.blank_.prefill_layout = prefill.blank_.layout;
+  option.blank_.prefill_parallel = prefill.prefill_parallel_;
+  option.changes_ =
+      with(option.changes_,
+           {"workload.prefill",
+            parse_yaml_argument(fmt::format("{{instances: fewest, parallel: {}}}", prefill.prefill_parallel_),
+                                decode.changes_.back().value.at)});
+  option.rate_served({both});
+  return option;
+}
+
+void PlanOption::set_error(const Platform& platform, const Limit& limit, Candidate& candidate) const {
+  candidate.is_calibrated = is_calibrated_for(platform, limit);
+  candidate.error = given_error_.value_or(model_error(candidate, stack_));
 }
 
 void PlanOption::drop(std::string reason) {
@@ -135,7 +188,8 @@ void PlanOption::drop(std::string reason) {
 void PlanOption::estimate(const Node& resolved, Router& router) {
   Node smooth = resolved;
   Node& workload = *smooth.find("workload");
-  if (read_model(*workload.find("model")).experts.count > 0) {
+  // A serving workload's draws are pooled, and cheap already.
+  if (!has_word(workload, "kind", "serving") && read_model(*workload.find("model")).experts.count > 0) {
     workload.erase("dispatch");
     workload.erase("routing");
     set_at_path(workload, "routing", change_to("", "even").value);
@@ -154,21 +208,51 @@ void PlanOption::estimate(const Node& resolved, Router& router) {
                              : 1);
     return rate_step(estimate_step(*scenario.platform, router, program, scenario.conditions));
   }
-  serving_ = *program.serving;
-  failures_ = scenario.conditions.events.gpus;
-  std::vector<ServingResult::Step> steps = StepTable::grid_for(*serving_);
-  for (ServingResult::Step& step : steps)
-    step.time = estimate_step(*scenario.platform, router, serving_->step(step.point), scenario.conditions);
-  serving_->step = nullptr;
-  rate_serving(steps);
-  candidates_.resize(1);
+  unsampled_ = scenario;
+  candidates_ = {blank_};
+  candidates_.front().status = Candidate::Status::pruned;
 }
 
-Candidate PlanOption::rated(std::size_t instances, Seconds busy, double requests, double tokens) const {
+/// The result's `serving` has the samples of one pool for all. Its two parts have the leanest decode and
+/// prefill pool.
+RunResult PlanOption::sample() const {
+  using enum ServingPool::Role;
+  if (!unsampled_) return {};
+  const Program& program = unsampled_->programs.front();
+  const Serving& served = *program.serving;
+  RunResult samples;
+  try {
+    serving::ServingRuns runs(*unsampled_->platform, program, unsampled_->conditions, {}, true);
+    samples.serving = ServingResult{.tried = serving::sample_pool(runs, served, both)};
+    const auto has_prompt = [](const ServedRequest& request) { return request.prompt > 0; };
+    if (!may_disaggregate_ || instance_gpus_ == usable_gpus_ ||
+        std::ranges::none_of(served.requests, has_prompt))
+      return samples;
+    const ServingResult decoding = serving::leanest(serving::sample_pool(runs, served, decode));
+    const ServingResult prefilling =
+        serving::leanest(serving::sample_pool(runs, served, prefill, serving::requests_a_second(decoding)));
+    for (const ServingResult& pool : {decoding, prefilling})
+      samples.parts.push_back({.serving = pool.is_sustainable() ? std::optional(pool) : std::nullopt});
+  } catch (const Error& error) {
+    return {.description = error.what()};
+  }
+  return samples;
+}
+
+void PlanOption::take_samples(const RunResult& samples) {
+  if (!std::exchange(unsampled_, std::nullopt)) return;
+  if (!samples.serving) return drop(samples.description);
+  rate_served(samples.serving->tried);
+  candidates_.resize(1);
+  if (samples.parts.empty()) return;
+  as_decode_pool_ = samples.parts.front().serving;
+  as_prefill_pool_ = samples.parts.back().serving;
+}
+
+Candidate PlanOption::rated(std::size_t gpus, Seconds busy, double requests, double tokens) const {
   Candidate candidate = blank_;
   candidate.status = Candidate::Status::pruned;
-  candidate.instances = instances;
-  candidate.gpus = instances * instance_gpus_;
+  candidate.gpus = gpus;
   if (power_) candidate.power = power_->of((candidate.gpus + gpus_of_node_ - 1) / gpus_of_node_);
   const double gpu_seconds = static_cast<double>(candidate.gpus) * busy.value();
   candidate.gpu_seconds = gpu_seconds / std::max(1.0, requests);
@@ -177,20 +261,19 @@ Candidate PlanOption::rated(std::size_t instances, Seconds busy, double requests
 }
 
 void PlanOption::rate_step(Seconds time) {
-  candidates_ = {rated(1, time, sequences_, facts_.tokens)};
+  candidates_ = {rated(instance_gpus_, time, sequences_, facts_.tokens)};
   candidates_.front().latency = time;
 }
 
-void PlanOption::rate_serving(const std::vector<ServingResult::Step>& steps) {
-  if (!serving_) return;
+void PlanOption::rate_served(const std::vector<ServingResult>& results) {
   candidates_.clear();
-  for (const std::size_t instances :
-       instance_counts(std::min(serving_->instances, serving_->requests.size()))) {
-    ServingResult served = serve(*serving_, instances, steps, failures_);
-    Candidate& candidate = candidates_.emplace_back(
-        rated(instances, served.span(), static_cast<double>(served.on_time), served.on_time_tokens));
+  for (const ServingResult& served : results) {
+    const ServingResult::Steady counts = served.priced();
+    Candidate& candidate =
+        candidates_.emplace_back(rated(served.gpus, counts.span, counts.on_time, counts.on_time_tokens));
+    candidate.instances = served.instances;
     candidate.latency = served.total.p90;
-    candidate.served = std::move(served);
+    candidate.served = served;
   }
   std::ranges::stable_sort(candidates_, [&](const Candidate& one, const Candidate& other) {
     return ranks_before(one, other, goal_);
@@ -199,14 +282,15 @@ void PlanOption::rate_serving(const std::vector<ServingResult::Step>& steps) {
 
 void PlanOption::take_result(const Trial& trial) {
   if (!trial.succeeded()) return drop(trial.error);
-  trial.run.serving ? rate_serving(trial.run.serving->steps) : rate_step(trial.run.time);
+  trial.run.serving ? rate_served(trial.run.serving->tried) : rate_step(trial.run.time);
   for (Candidate& candidate : candidates_) {
     candidate.status =
         candidate.meets_deadline() ? Candidate::Status::meets_goal : Candidate::Status::misses_deadline;
     const Limit limit = candidate.served ? candidate.served->limit() : trial.run.limit;
     candidate.limit = limit.kind;
-    candidate.is_calibrated = is_calibrated_for(*trial.platform, limit);
-    candidate.error = errors_.at(candidate.is_calibrated ? 1 : 0);
+    set_error(*trial.platform, limit, candidate);
+    if (candidate.served && candidate.served->steady && !candidate.served->steady->settles)
+      candidate.reason = "the load never settles";
   }
 }
 

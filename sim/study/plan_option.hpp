@@ -16,6 +16,21 @@ class PlanOption {
   PlanOption(const Lab& lab, const PlanSetup& setup, const PlanSetup::Site& site, const Scenario& base,
              Parallel layout, const Node& workload, Router& router);
 
+  /// Does the same, but leaves a serving workload's estimate to `sample` and `take_samples`, so that another
+  /// process can make it.
+  struct Unsampled {};
+  PlanOption(Unsampled /*tag*/, const Lab& lab, const PlanSetup& setup, const PlanSetup::Site& site,
+             const Scenario& base, Parallel layout, const Node& workload, Router& router);
+  RunResult sample() const;
+  void take_samples(const RunResult& samples);
+
+  /// Pairs two layouts of one platform as a decode and a prefill pool. It gives nothing if they do not fit
+  /// together.
+  static std::optional<PlanOption> disaggregated(const PlanOption& decode, const PlanOption& prefill);
+  /// By their estimates, these sustain the load as a decode pool and as a prefill pool, if any number does.
+  const std::optional<ServingResult>& as_decode_pool() const { return as_decode_pool_; }
+  const std::optional<ServingResult>& as_prefill_pool() const { return as_prefill_pool_; }
+
   /// Of its best number of instances, as estimated or simulated.
   const Candidate& best() const { return candidates_.front(); }
   const std::vector<Candidate>& candidates() const { return candidates_; }
@@ -26,23 +41,28 @@ class PlanOption {
  private:
   void estimate(const Node& resolved, Router& router);
   void drop(std::string reason);
-  /// Lists a candidate for each number of instances.
-  void rate_serving(const std::vector<ServingResult::Step>& steps);
+  /// Lists a candidate for each of the results.
+  void rate_served(const std::vector<ServingResult>& results);
   void rate_step(Seconds time);
-  Candidate rated(std::size_t instances, Seconds busy, double requests, double tokens) const;
+  Candidate rated(std::size_t gpus, Seconds busy, double requests, double tokens) const;
+  void set_error(const Platform& platform, const Limit& limit, Candidate& candidate) const;
 
   Goal goal_;
   std::optional<double> price_;
   Candidate blank_;
-  /// These are the model's errors where the platform is not calibrated, and where it is.
-  std::array<double, 2> errors_{};
+  std::optional<double> given_error_;
+  Stack stack_;
+  bool may_disaggregate_;
   std::size_t instance_gpus_;
   std::size_t gpus_of_node_ = 1;
   std::optional<Power> power_;
   Changes changes_;
-  /// Without its steps, which need its platform.
-  std::optional<Serving> serving_;
-  std::vector<GpuEvent> failures_;
+  /// This is a serving scenario that has yet to be sampled.
+  std::optional<Scenario> unsampled_;
+  std::size_t usable_gpus_ = 0;
+  std::string prefill_parallel_;
+  std::optional<ServingResult> as_decode_pool_;
+  std::optional<ServingResult> as_prefill_pool_;
   StepFacts facts_;
   double sequences_ = 1;
   std::vector<Candidate> candidates_;

@@ -6,6 +6,8 @@
 namespace icsim {
 namespace {
 
+constexpr std::array<std::string_view, 3> disaggregate_names{"either", "never", "always"};
+
 PlanSetup::Site read_site(const Node& node) {
   using Site = PlanSetup::Site;
   using Keys = Schema<Site>;
@@ -31,6 +33,8 @@ PlanSetup read_plan_setup(const Node* map) {
        {"power_budget", "in place of each platform's own", &PlanSetup::power_budget, read_power},
        {"layouts", "to try, like [{tp: 8}, {tp: 2, ep: 4}]; all valid ones unless given",
         [](const Node& list, PlanSetup& setup) { setup.layouts = list.items(); }},
+       {"disaggregate", "whether prompts get a pool of their own: either, never or always",
+        &PlanSetup::disaggregate, one_of<PlanSetup::Disaggregate>(disaggregate_names)},
        {"shortlist", "how many layouts are simulated", &PlanSetup::shortlist, whole_number(1, 10'000)},
        {"error", "the share by which candidates must differ to be told apart", &PlanSetup::error,
         read_share}});

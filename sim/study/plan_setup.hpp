@@ -25,6 +25,8 @@ struct PlanSetup {
   std::vector<Node> layouts;
   std::size_t shortlist = 8;
   std::optional<double> error;
+  enum class Disaggregate { either, never, always };
+  Disaggregate disaggregate = Disaggregate::either;
 };
 
 /// `map` may be null.

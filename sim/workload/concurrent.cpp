@@ -6,6 +6,7 @@
 
 #include "icsim/core/text.hpp"
 #include "icsim/core/values.hpp"
+#include "icsim/program/stand_ins.hpp"
 #include "icsim/workload/kinds.hpp"
 #include "icsim/workload/workload.hpp"
 
@@ -27,8 +28,16 @@ Listed read_listed(const Node& item, const Platform& platform) {
   std::vector<Program> programs = read_workload(keys, platform);
   if (programs.size() > 1)
     reject(item.location_of("size"), "a workload beside others takes one size; vary it with icsim sweep");
-  if (programs.front().serving)
-    reject(item.at, "a serving workload runs alone; give it a scenario of its own");
+  if (const std::shared_ptr<const Serving> serving = programs.front().serving) {
+    if (std::ranges::any_of(serving->pools, &ServingPool::seeks_fewest))
+      reject(item.location_of("instances"),
+             "instances: a workload beside others takes a number; find the fewest with it alone");
+    Program stand_ins = stand_in_program(*serving);
+    programs.front().tasks = std::move(stand_ins.tasks);
+    programs.front().groups = std::move(stand_ins.groups);
+    programs.front().replicas_of_groups.clear();
+    programs.front().memory.reset();
+  }
   const Node* name = item.find("name");
   return {&item, name != nullptr ? read_name(*name) : programs.front().description,
           std::move(programs.front())};
@@ -142,6 +151,7 @@ void append(Listed& listed, Program& whole) {
   std::ranges::transform(own.warnings, std::back_inserter(whole.warnings), named);
   std::ranges::transform(own.notes, std::back_inserter(whole.notes), named);
   part.end = whole.tasks.size();
+  part.serving = own.serving;
   whole.parts.push_back(std::move(part));
 }
 

@@ -39,11 +39,9 @@ void replace_value(Node& value, Node content) {
 
 void resolve_workload(Node& map, const std::filesystem::path& folder) {
   if (Node* model = map.find("model")) replace_value(*model, load_model(*model, folder_of(*model, folder)));
-  for (const auto& [key, parse] :
-       {std::pair{"matrix", &parse_size_table}, {"requests", &parse_request_table}}) {
-    if (Node* path = map.find(key); path != nullptr && path->is_scalar())
-      replace_value(*path, parse(TextFile::load(folder_of(*path, folder) / path->text, path->at)));
-  }
+  if (Node* path = map.find("matrix"); path != nullptr && path->is_scalar())
+    replace_value(*path, parse_size_table(TextFile::load(folder_of(*path, folder) / path->text, path->at)));
+  if (Node* requests = map.find("requests")) resolve_requests(*requests, folder);
   if (Node* parts = map.find("workloads")) {
     for (Node& part : parts->children) resolve_workload(part, folder);
   }

@@ -58,6 +58,15 @@ TEST_CASE("the steps' errors meet their targets") {
   CHECK(found.at("GPT training").at(1) <= 3.6);
 }
 
+TEST_CASE("the serving runs with few clients meet their targets") {
+  if (skips_without_collection()) return;
+  const auto found = percentages(
+      Workspace().output_of(fmt::format("icsim-fit serving quick '{}'", collected("measurements").string())));
+  CHECK(found.at("time for each token").at(0) <= 10);
+  CHECK(found.at("first token, one pool").at(0) <= 25);
+  CHECK(found.at("tokens a second, disaggregated").at(0) <= 20);
+}
+
 TEST_CASE("DeepSeek-V3 trains in about its published time, with its all-to-alls hidden") {
   // DeepSeek's step took 19.9 s on 2,048 H800s (arXiv 2505.09343, table 4).
   const Simulated run = simulate(

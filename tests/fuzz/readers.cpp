@@ -10,7 +10,7 @@
 #include "icsim/platform/platform_file.hpp"
 #include "icsim/scenario/scenario.hpp"
 #include "icsim/study/plan_setup.hpp"
-#include "icsim/workload/llm/requests.hpp"
+#include "icsim/workload/llm/request_trace.hpp"
 #include "icsim/workload/matrix.hpp"
 #include "icsim/workload/model.hpp"
 
@@ -26,7 +26,7 @@ void attempt(const std::function<void()>& read) {
 }
 
 void read_tables(const TextFile& file) {
-  attempt([&] { read_requests(parse_request_table(file), 0); });
+  attempt([&] { read_request_trace(file, 0); });
   attempt([&] {
     const Node rows = parse_size_table(file);
     Collective collective;

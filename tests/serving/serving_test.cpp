@@ -1,9 +1,5 @@
 #include <fmt/format.h>
 
-#include "icsim/core/yaml.hpp"
-#include "icsim/serving/queue.hpp"
-#include "icsim/serving/step_table.hpp"
-#include "icsim/workload/llm/requests.hpp"
 #include "support/program.hpp"
 #include "support/simulate.hpp"
 
@@ -54,78 +50,100 @@ TEST_CASE("DEP-7: only TP8 serves one request within 50 ms") {
   }
 }
 
-/// A decode step takes 10 ms and 1 ms a sequence, and a prefill 1 ms a token.
-ServingResult serve_plainly(const std::string& requests, std::size_t most_batched, double kv_tokens = 1e9) {
-  const Serving serving{
-      read_requests(parse_yaml(requests, "requests"), 0), 1, 1, {0}, most_batched, 1, kv_tokens};
-  std::vector<ServingResult::Step> steps = StepTable::grid_for(serving);
-  for (ServingResult::Step& step : steps)
-    step.time = Seconds(1e-3) * (step.point.is_prefill ? step.point.context : 10 + step.point.batch);
-  return serve(serving, 1, steps, {});
-}
+const std::string llama = "platform: hgx_h100\nstack: vllm\nworkload: {model: llama-3.1-8b, ";
 
-TEST_CASE("continuous batching admits a request between steps, if the KV cache has room") {
-  const std::string two = "[{at: 0s, prompt: 100, output: 11}, {at: 125ms, prompt: 50, output: 3}]";
-  // The second waits for the third step to end at 133 ms, is prefilled, and shares two steps.
-  const ServingResult batched = serve_plainly(two, 8);
-  CHECK(batched.times[1].first_token.value() == near(0.183));
-  CHECK(batched.times[1].finish.value() == near(0.207));
-  CHECK(batched.times[0].finish.value() == near(0.207 + 5 * 0.011));
-  CHECK(batched.per_token.most.value() == near(0.0162));
-  const ServingResult cramped = serve_plainly(two, 8, 160);
-  CHECK(cramped.times[1].first_token.value() == near(0.210 + 0.050));
-  CHECK(cramped.limit().kind == Limit::Kind::kv_capacity);
+ServingResult served_by(const std::string& keys, const Overrides& overrides = {}) {
+  return simulate(llama + "kind: serving, " + keys + "}", overrides, {.textbook = false}).serving.value();
 }
 
 TEST_CASE("Poisson arrivals served one at a time wait as in an M/D/1 queue") {
-  // Each takes 110 ms, so the load is 0.55.
-  const ServingResult served = serve_plainly("{count: 200000, rate: 5/s, output: 10}", 1);
-  CHECK(served.total.mean.value() == near(0.110 * (1 + 0.55 / 2 / (1 - 0.55)), 0.02));
-}
-
-TEST_CASE("steps between the simulated ones take what they would if they were simulated") {
-  const std::string start =
-      "platform: hgx_h100\nstack: vllm\nworkload: {model: llama-3.1-70b, parallel: {tp: 8}, ";
+  const std::string keys = "instances: 1, batching: none, requests: {output: 10, ";
+  const double service = served_by(keys + "count: 1}", {"stack=ideal"}).total.mean.value();
   const ServingResult served =
-      simulate(start + "kind: serving, requests: {count: 128, prompt: [200, 6000], output: 50}}")
-          .serving.value();
-  StepTable table(served.steps);
-  CHECK(table.time(false, 45, 2500).value() ==
-        near(simulate(start + "kind: llm, batch: 45, context: 2500}").seconds(), 0.02));
-  CHECK(table.time(true, 1, 2500).value() ==
-        near(simulate(start + "kind: llm, phase: prefill, context: 2500}").seconds(), 0.03));
+      served_by(keys + fmt::format("count: 30000, rate: {}}}", 0.5 / service), {"stack=ideal"});
+  CHECK(served.total.mean.value() == near(service * (1 + 0.5 / 2 / (1 - 0.5)), 0.03));
+  CHECK(served.steady.value().settles);
+  CHECK(!served_by(keys + fmt::format("count: 3000, rate: {}}}", 1.1 / service), {"stack=ideal"})
+             .steady.value()
+             .settles);
 }
 
-TEST_CASE("a window caps only a long request's KV cache") {
-  // 2 x 32 x 32 x 128 x 2 bytes a token leave room for 30 sequences beside the weights.
-  const std::string requests =
-      fmt::format("{}{{at: 1000s, context: 100000, output: 1}}",
-                  fmt::join(std::vector<std::string>(90, "{context: 4000, output: 90},"), ""));
+TEST_CASE("a served step takes what the same step takes by itself, and its host adds what it is given") {
+  const Overrides host{"platform.software.serving={request: 7ms, prompt_token: 1us, layer: 0s}"};
+  const std::string tp4 = "parallel: {tp: 4}, ";
+  const double decode = simulate(llama + tp4 + "kind: llm, batch: 45, context: 2500}").seconds();
+  const double prefill = simulate(llama + tp4 + "kind: llm, phase: prefill, context: 2500}").seconds();
+  CHECK(served_by(tp4 + "instances: 1, requests: {count: 45, context: 2500, output: 1}", host)
+            .total.mean.value() == near(7e-3 + decode, 0.015));
+  const std::string one = tp4 + "requests: [{prompt: 2500, output: 1}]";
+  CHECK(served_by(one, host).total.mean.value() == near(9.5e-3 + prefill, 0.015));
+  // Launching 32 layers then outlasts the GPUs' work, and only the step's own scheduling follows.
+  CHECK(served_by(one, {host[0], "platform.software.serving.layer=10ms"}).total.mean.value() ==
+        near(0.3295 + 1e-3, 0.002));
+}
+
+TEST_CASE("clients keep as many requests in the system as they are") {
   const ServingResult served =
-      simulate("platform: hgx_h100\nworkload: {kind: serving, instances: 1, requests: [" + requests +
-               "], model: {layers: 32, hidden: 4096, heads: 32, head_size: 128, feed_forward: 11008, "
-               "vocabulary: 32000, window: {size: 4096}}}")
-          .serving.value();
-  CHECK(served.mean_batch == near(30, 0.01));
+      served_by("instances: 2, requests: {count: 400, concurrency: 16, prompt: [100, 900], output: [5, 40]}");
+  for (const ServingResult::LoadSample& sample : std::span(served.load).first(150))
+    CHECK(sample.waiting + sample.decoding == near(16, 1e-6));
+  CHECK(served.steady.value().on_time / served.steady.value().span.value() * served.total.mean.value() ==
+        near(16, 0.05));
 }
 
-TEST_CASE("a CSV of requests is read as people have it, and a bad cell is blamed") {
-  const Workspace space;
-  const std::string run = "icsim scenarios/instances_deadline.yaml --json --set workload.requests=";
-  space.write("plain.csv", "at,prompt,output\n0s,100,5\n250ms,300,7\n");
-  space.write("sheet.csv",
-              "\xef\xbb\xbfMonday's trace\r\nid;Arrival (ms);Input "
-              "tokens;output_tokens\r\nb;250;300;7\r\na;0;100;5\r\n");
-  space.write("bad.csv", "at_s,prompt,output\n0,100,5\n1,many,5\n");
-  const json listed =
-      space.json_of(run + "'[{prompt: 100, output: 5}, {at: 0.25s, prompt: 300, output: 7}]'");
-  CHECK(space.json_of(run + "plain.csv") == listed);
-  CHECK(space.json_of(run + "sheet.csv") == listed);
-  space.write("azure.csv", "ArrivalTime_s,ContextTokens,GeneratedTokens\n0,100,5\n0.25,300,7\n");
-  CHECK(space.json_of(run + "azure.csv") == listed);
-  space.write("unknown.csv", "when,prompt,output\n0,100,5\n");
-  check_contains(space.run(run + "unknown.csv").errors, "unknown.csv:1:1: some columns are not understood");
-  check_contains(space.run(run + "bad.csv").errors, "bad.csv:3:2: prompt: 'many'");
+TEST_CASE("a slow GPU or link delays only its own instance, and only from its time on") {
+  const std::string keys = "parallel: {tp: 2}, requests: {count: 4, prompt: 4000, output: 50}";
+  const ServingResult healthy = served_by(keys);
+  for (const char* event : {"gpu: gpu2, speed: 0.25", "device: gpu2, speed: 0.001"}) {
+    const ServingResult slowed = served_by(keys, {fmt::format("events=[{{at: 0.2s, {}}}]", event)});
+    for (const std::size_t request : {0, 2, 3})
+      CHECK(slowed.times[request].finish.value() == near(healthy.times[request].finish.value(), 1e-9));
+    CHECK(slowed.times[1].first_token.value() == near(healthy.times[1].first_token.value(), 1e-9));
+    CHECK(slowed.times[1].finish > healthy.times[1].finish * 1.02);
+  }
+  const ServingResult paused = served_by(
+      keys, {"events=[{at: 0.2s, device: gpu2, state: down}, {at: 1.2s, device: gpu2, state: up}]"});
+  CHECK(paused.times[1].finish.value() == near(healthy.times[1].finish.value() + 1, 1e-3));
+}
+
+TEST_CASE("later requests change nothing, and a window caps only a long request's KV cache") {
+  const auto serve = [](const char* later) {
+    return simulate(fmt::format("platform: hgx_h100\nworkload: {{kind: serving, instances: 1, "
+                                "kv_memory_share: 1, requests: [{}{}], model: {{layers: 32, "
+                                "hidden: 4096, heads: 32, head_size: 128, feed_forward: 11008, vocabulary: "
+                                "32000, window: {{size: 4096}}}}}}",
+                                fmt::join(std::vector<std::string>(96, "{context: 5000, output: 90},"), ""),
+                                later))
+        .serving.value();
+  };
+  // A window of 2 x 32 x 32 x 128 x 2 bytes a token takes 2.15 GB, and 68.5 GB are left beside the weights.
+  const ServingResult early = serve("");
+  CHECK(early.times[30].finish < early.times[32].first_token);
+  CHECK(early.times[30].finish == early.times[0].finish);
+  CHECK(early.limit().kind == Limit::Kind::kv_capacity);
+  CHECK(serve("{at: 1000s, prompt: 100000, output: 1}").times[95].finish == early.times[95].finish);
+}
+
+TEST_CASE("a pipeline's stages all work at once") {
+  const auto rate = [](int stages) {
+    const ServingResult served = served_by(
+        fmt::format("instances: 1, parallel: {{pp: {}}}, requests: {{count: 64, prompt: 8192, output: 1}}",
+                    stages),
+        {"stack=ideal"});
+    return 1 / served.span().value();
+  };
+  CHECK(rate(4) == near(rate(1) * 4 * 64 / 67, 0.02));
+}
+
+TEST_CASE("one prompt does not stop the decoding on an EP instance's other ranks") {
+  const auto serve = [](const char* more) {
+    return served_by(fmt::format("parallel: {{ep: 8}}, requests: [{{context: 100, output: 3}}{}]", more),
+                     {"stack=ideal", "workload.model=mixtral-8x7b", "workload.max_batched_tokens=512"});
+  };
+  // The three tokens come with the first three of the prompt's eight chunks.
+  const ServingResult both = serve(", {prompt: 4096, output: 1}");
+  CHECK(both.times[0].finish.value() == near(both.times[1].finish.value() * 3 / 8, 0.1));
+  CHECK(both.times[0].finish > serve("").times[0].finish);
 }
 
 }  // namespace

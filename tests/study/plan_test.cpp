@@ -57,6 +57,31 @@ TEST_CASE("a sweep does not call a point the fastest that misses its deadline or
                  "but it does not fit");
 }
 
+TEST_CASE("a plan's winner still meets its deadline under a long load, at the cost that the plan gave" *
+          is_long) {
+  const Workspace space;
+  space.write("plan.yaml",
+              "{platform: hgx_h100, nodes: 2, stack: vllm, fidelity: analytic, plan: {layouts: [{tp: 1}, "
+              "{tp: 2}]}, workload: {kind: serving, "
+              "model: llama-3.1-8b, requests: {count: 600, rate: 60/s, prompt: [500, 2000], output: [100, "
+              "300]}, on_time: 0.95, "
+              "deadline: {first_token: 1s, per_token: 20ms}}}");
+  const json plan = space.json_of("icsim plan plan.yaml --json");
+  const std::string command =
+      plan["command"].get<std::string>() + " --json --set workload.requests.count=9000";
+  const json run = space.json_of(command)["runs"][0];
+  CHECK(run["meets_deadline"] == true);
+  CHECK(run["gpu_seconds_per_request"].get<double>() ==
+        near(plan["best"]["gpu_seconds_per_request"].get<double>(), 0.05));
+  CHECK(std::ranges::any_of(plan["candidates"], [](const json& each) {
+    return each.contains("prefill") && each["status"] == "feasible";
+  }));
+  const json overloaded = space.json_of(
+      "icsim plan plan.yaml --json --set workload.requests.rate=2000/s --set workload.deadline=1000s");
+  CHECK(overloaded["best"].is_null());
+  CHECK(overloaded["candidates"][0]["reason"] == "the load never settles");
+}
+
 TEST_CASE("a step is planned too, and a power budget drops what needs more nodes") {
   const json plan = Workspace().json_of(
       "icsim plan scenarios/hgx_h100_tp8.yaml --json --set stack=ideal --set nodes=2 --set 'plan={goal: "

@@ -42,7 +42,7 @@ class Budget {
   /// which each matters little, so it gets a part of the limit. Once there are lumps, all but its first chain
   /// get far less, since each slice that meets lumps has them all solved again.
   bool can_afford_slices(double slices) const {
-    const double parts = chains_ > 0 && counts.parts_lumped > 0 ? 50 : chains_ < few_chains ? 1 : 5;
+    const double parts = chains_ > 0 && counts.parts_lumped > 0 ? 50 : chains_ < few_chains ? 1 : 4;
     return slices_ + slices <= static_cast<double>(limits_.slices) / parts;
   }
   void spend_on_slices(double slices) {

@@ -7,7 +7,7 @@ namespace icsim::components {
 namespace {
 
 /// A quotient is solved only if it has this many times fewer streams.
-constexpr std::size_t least_saving = 2;
+constexpr std::size_t least_saving_by_quotient = 2;
 
 using Classes = std::vector<std::vector<std::size_t>>;
 
@@ -131,7 +131,7 @@ class RateBench {
 
 std::optional<Solution> solve_quotient(Footprints& footprints, Budget& budget,
                                        std::span<const TimedStream> streams, bool has_timeline) {
-  const std::size_t most_classes = streams.size() / least_saving;
+  const std::size_t most_classes = streams.size() / least_saving_by_quotient;
   const Quotient quotient = Quotient::alone(footprints, streams, most_classes);
   std::size_t hops = 0;
   for (const TimedStream& timed : streams) hops += footprints.of(*timed.stream.route).hops;

@@ -39,6 +39,25 @@ function labelPoints(chart) {
   ctx.restore();
 }
 
+function markedByStatus(points, isOnFrontier, stepped) {
+  const dots = {showLine: false, pointRadius: 4};
+  return [
+    curve(
+        'best', points(each => each === winner), palette[1],
+        {...dots, pointRadius: 9, pointStyle: 'rectRot'}),
+    curve('frontier', points(isOnFrontier), palette[2], {pointRadius: 6, stepped}),
+    curve(
+        'meets the deadline', points(each => each.status === 'feasible' && !isOnFrontier(each)), palette[0],
+        dots),
+    curve(
+        'misses it', points(each => each.status === 'misses_deadline'), palette[4],
+        {...dots, pointStyle: 'crossRot'}),
+    curve(
+        'only estimated', points(each => each.status === 'pruned'), palette[7],
+        {...dots, backgroundColor: '#fff', borderWidth: 1}),
+  ].filter(dataset => dataset.data.length > 0);
+}
+
 function addFrontier() {
   const all = rated.map(each => ({
                           x: each.latency_s,
@@ -51,21 +70,7 @@ function addFrontier() {
       feasible.length === 0 || feasible.some(other => point[axis] <= 2 * other[axis]);
   const shown = all.filter(point => isNear(point, 'x') && isNear(point, 'y')).sort((a, b) => a.x - b.x);
   const points = pick => shown.filter(point => pick(point.each));
-  const dots = {showLine: false, pointRadius: 4};
-  const datasets = [
-    curve(
-        'best', points(each => each === winner), palette[1],
-        {...dots, pointRadius: 9, pointStyle: 'rectRot'}),
-    curve('frontier', points(each => each.frontier), palette[2], {pointRadius: 6, stepped: true}),
-    curve(
-        'meets the deadline', points(each => each.status === 'feasible' && !each.frontier), palette[0], dots),
-    curve(
-        'misses it', points(each => each.status === 'misses_deadline'), palette[4],
-        {...dots, pointStyle: 'crossRot'}),
-    curve(
-        'only estimated', points(each => each.status === 'pruned'), palette[7],
-        {...dots, backgroundColor: '#fff', borderWidth: 1}),
-  ].filter(dataset => dataset.data.length > 0);
+  const datasets = markedByStatus(points, each => each.frontier, true);
   const section = addSection('Latency against cost');
   const chart = addCurves(
       section, 'frontier', datasets, numberAxis('latency', asTime, shown.map(point => point.x)),
@@ -81,6 +86,23 @@ function addFrontier() {
         all.length} layouts that have a cost lie beyond the plot, at over twice the latency or the cost of every feasible one. The tables have them all.`));
 }
 
+function addTokenFrontier() {
+  const all = data.candidates.filter(each => each.tokens_per_s_per_user)
+                  .map(each => ({x: each.tokens_per_s_per_user, y: each.tokens_per_s_per_gpu, each}))
+                  .sort((a, b) => a.x - b.x);
+  if (all.length === 0) return;
+  const points = pick => all.filter(point => pick(point.each));
+  const datasets = markedByStatus(points, each => each.token_frontier, false);
+  const chart = addCurves(
+      addSection('Tokens a second, for a user against for a GPU'), 'tokens', datasets,
+      numberAxis('tokens a second for a user', asNumber, [0]),
+      numberAxis('tokens a second for a GPU', asNumber, [0]));
+  chart.config.options.plugins.tooltip.callbacks.label = ({raw}) =>
+      `${raw.each.name} on ${raw.each.platform}: ${asNumber(raw.y)} for a GPU`;
+  chart.config.plugins.push({id: 'names', afterDatasetsDraw: labelPoints});
+  chart.update();
+}
+
 addHeader(data.question, `${data.scenario}: a capacity plan`);
 addSection('').append(
     ...(winner ? [figures([
@@ -93,12 +115,13 @@ addSection('').append(
       ...data.warnings.map(warning => ['Warning', warning])
     ]));
 if (rated.length > 0) addFrontier();
+addTokenFrontier();
 addSection('Simulated').append(table(data.ranking, 'llrrrrrll'));
 addSection('Left out')
     .append(table(
         [
           ['layout', 'platform', 'why'],
-          ...data.candidates.filter(each => each.reason)
+          ...data.candidates.filter(each => each.reason && !each.simulated)
               .map(each => [each.layout, each.platform, each.reason])
         ],
         'lll'));

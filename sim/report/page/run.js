@@ -72,7 +72,7 @@ function addTimeline() {
     timeline?.section.scrollIntoView({block: 'nearest'});
   };
   if (costliest) addStalls(addSection('Stalls by operation and root'), showStall);
-  if (!data.timeline || run.time_s === 0 || run.steps) return null;
+  if (!data.timeline || run.time_s === 0) return null;
   timeline = new Timeline(addSection('Stall timeline'), data.timeline, run.time_s);
   costliest?.cost_s > run.time_s / 1000 ? timeline.showStall(costliest) : timeline.showOpening();
   return timeline;
@@ -88,16 +88,26 @@ function addStep() {
       .append(table([['operation', 'count', 'time', 'share'], ...rows], 'lrrr'));
 }
 
-function addServing() {
-  addSection('Latency').append(table(data.workload_table, 'lrrrrr'));
-  const decodes = run.steps.filter(step => step.phase === 'decode');
-  const contexts = [...new Set(decodes.map(step => step.context))];
-  const points = context =>
-      decodes.filter(step => step.context === context).map(step => ({x: step.batch, y: step.time_s}));
+function addServing(served, name) {
+  const titled = title => name ? `${title}: ${name}` : title;
+  if (!name) addSection('Latency').append(table(data.workload_table, 'lrrrrr'));
+  const over = field => served.load.map(sample => ({x: sample.end_s, y: sample[field]}));
   addCurves(
-      addSection('Simulated decode steps'), 'steps',
-      contexts.map((context, i) => curve(`context ${context}`, points(context), palette[i])),
-      numberAxis('batch', String, decodes.map(step => step.batch)), numberAxis('time', asTime, [0]));
+      addSection(titled('Requests in the system'), 'half'), `load${name}`,
+      [
+        curve('waiting for the first token', over('waiting'), palette[1], {pointRadius: 0}),
+        curve('decoding', over('decoding'), palette[0], {pointRadius: 0})
+      ],
+      numberAxis('time', asTime, [0]), numberAxis('requests', String, [0]));
+  const points = phase =>
+      served.steps.filter(step => step.phase === phase).map(step => ({x: step.batch, y: step.time_s}));
+  addCurves(
+      addSection(titled('Steps'), 'half'), `steps${name}`,
+      [
+        curve('only decoding', points('decode'), palette[0], {showLine: false}),
+        curve('with prompts', points('prefill'), palette[1], {showLine: false})
+      ],
+      numberAxis('decoding sequences', String, [0]), numberAxis('time', asTime, [0]));
 }
 
 function addSizes() {
@@ -169,7 +179,10 @@ const timeline = addTimeline();
 if (run.breakdown_s) addStep();
 if (data.runs.length > 1) addSizes();
 if (data.what_if) addWhatIfs();
-if (run.steps) addServing();
+if (run.steps) addServing(run, '');
+for (const part of run.workloads ?? []) {
+  if (part.steps) addServing(part, part.name);
+}
 if (data.topology) {
   addTopology(data.topology, channel => {
     const link = timeline?.reveal(channel);

@@ -12,13 +12,18 @@ namespace {
 
 constexpr double tile_rows = 128;
 
+double tokens_of(const Step& step, std::size_t ep_rank) {
+  const double share = step.phase == StepPhase::decode ? 1 : 1 / real(step.parallel.cp);
+  return (step.served ? step.served->tokens[ep_rank] * share : step.tokens(ep_rank)) * computed_share(step);
+}
+
 /// Gives the tokens that each expert rank sends off. The ranks of one TP group divide its tokens, and in
 /// decode there may be too few for all of them.
 std::vector<double> tokens_by_rank(const Step& step) {
   const std::size_t parts = step.parallel.tp / step.parallel.gpus_of_expert();
   std::vector<double> tokens;
   for (std::size_t rank = 0; rank < step.parallel.expert_ranks(); ++rank) {
-    const double all = step.tokens(rank / parts) * computed_share(step);
+    const double all = tokens_of(step, rank / parts);
     tokens.push_back(step.phase == StepPhase::decode
                          ? std::floor((std::ceil(all) + real(parts - 1 - rank % parts)) / real(parts))
                          : all / real(parts));
@@ -30,8 +35,7 @@ std::vector<double> tokens_by_rank(const Step& step) {
 /// their mean.
 void even_out_halves(const Step& step, const std::vector<double>& routed, ExpertLoad& load) {
   double tokens = 0;
-  for (std::size_t rank = 0; rank < step.parallel.ep; ++rank)
-    tokens += step.tokens(rank) * computed_share(step);
+  for (std::size_t rank = 0; rank < step.parallel.ep; ++rank) tokens += tokens_of(step, rank);
   const double factor = tokens / std::accumulate(routed.begin(), routed.end(), 0.0);
   for (std::vector<double>* counts : {&load.tokens, &load.copies, &load.direct_copies}) {
     for (double& count : *counts) count *= factor;

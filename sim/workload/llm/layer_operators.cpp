@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "icsim/workload/llm/operators.hpp"
+
 namespace icsim {
 namespace {
 
@@ -16,6 +18,11 @@ struct LayerSizes {
   /// A token has so many elements inside the feed-forward block, on this GPU.
   double width = real(layer.feed_forward) * step.shard();
 
+  /// In inference, latent attention has a norm for its query and one for its cache. In decode it also folds a
+  /// product for each head into the query, and another into the result.
+  double latent_kernels() const { return layer.mixer == Layer::Mixer::latent && !step.trains() ? 1 : 0; }
+  double folding_kernels() const { return step.phase == StepPhase::decode ? latent_kernels() : 0; }
+
   Compute elementwise() const {
     const bool has_mixer = layer.mixer != Layer::Mixer::none;
     const double blocks = (has_mixer ? 1 : 0) + (layer.feed_forward > 0 || layer.has_experts ? 1 : 0);
@@ -25,7 +32,7 @@ struct LayerSizes {
     const double split = 2 * layer.query_width * step.shard() + width * (step.model.gated ? 3 : 2) +
                          2 * layer.kv_elements * step.kv_shard(layer);
     // Each block has a norm and one more kernel, and the mixer another for its cache.
-    double kernels = 2 * blocks + (has_mixer ? 1 : 0) + (layer.has_qk_norm ? 2 : 0);
+    double kernels = 2 * blocks + (has_mixer ? 1 : 0) + (layer.has_qk_norm ? 2 : 2 * latent_kernels());
     double narrowed = 0;
     for (const auto& [format, input] : {std::pair{mixer, layer.value_width * step.shard()}, {block, width}}) {
       if (format.computed == Precision::bits16) continue;
@@ -40,9 +47,10 @@ struct LayerSizes {
 
   Compute projections() const {
     const double kv_shard = step.kv_shard(layer);
-    Compute compute = matrix_product(step, mixer, (layer.query_weights + layer.kv_weights) * step.shard(),
-                                     hidden + layer.query_width * step.shard() + layer.kv_elements * kv_shard,
-                                     tokens, layer.mixer == Layer::Mixer::latent ? 3 : 1);
+    Compute compute =
+        matrix_product(step, mixer, (layer.query_weights + layer.kv_weights) * step.shard(),
+                       hidden + layer.query_width * step.shard() + layer.kv_elements * kv_shard, tokens,
+                       (layer.mixer == Layer::Mixer::latent ? 3 : 1) + folding_kernels());
     // The textbook splits even the projections that several GPUs hold.
     const Compute repeated =
         matrix_product(step, mixer, layer.kv_weights * (kv_shard - step.shard()), 0, tokens);
@@ -51,18 +59,24 @@ struct LayerSizes {
     return compute;
   }
 
+  /// Under CP, it is the chunk's own cache that passes around the ring.
+  Compute served_mixing(Bytes own_cache) const {
+    const Compute whole = step.served.value_or(Step::Served()).attention;
+    Compute compute = times(whole, computed_share(step));
+    compute.kernels = whole.kernels;
+    if (step.parallel.cp > 1 && step.phase != StepPhase::decode) compute.kv_bytes = own_cache;
+    return compute;
+  }
+
   Compute mixing(std::size_t multiprocessors) const {
-    constexpr double query_tile = 128;
     const bool decodes = step.phase == StepPhase::decode;
     const bool is_latent = layer.mixer == Layer::Mixer::latent;
     const Layer::Mixing one = layer.mixing(step.context, decodes);
     const double sequences = real(step.sequences()) * computed_share(step);
-    const double own = sequences / real(step.parallel.cp);
-    const Bytes cache = step.to_bytes(step.cache_on_gpu(layer, one.cache_elements, one.index_elements) * own +
-                                      one.state.real() * sequences * step.shard());
-    const Flops flops = (one.flops - one.index_flops) * step.shard() + one.index_flops * step.kv_shard(layer);
+    const Bytes cache = step.to_bytes(mixing_bytes(step, layer, one) * sequences);
+    if (step.served) return served_mixing(cache);
     Compute compute{.kind = ComputeKind::attention,
-                    .flops = flops * own,
+                    .flops = mixing_flops(step, layer, one) * sequences,
                     .bytes = cache,
                     .kv_bytes = cache,
                     .extra_bytes = step.to_bytes((layer.query_width + layer.value_width) * step.shard() *
@@ -71,12 +85,9 @@ struct LayerSizes {
     if (decodes) return compute;
     if (step.trains())
       compute.variant = step.fuses_attention ? Compute::Variant::training_attention : Compute::Variant::usual;
-    // Unfused products also fill the half that the mask drops. A fused kernel ends with its longest tile of
-    // queries, while the other multiprocessors idle.
-    const double tile =
-        std::min(query_tile, real(layer.window > 0 ? std::min(step.context, layer.window) : step.context));
+    // Unfused products also fill the half that the mask drops.
     compute.extra_flops =
-        step.fuses_attention ? one.longest_query * (tile * real(multiprocessors)) : compute.flops;
+        step.fuses_attention ? idle_flops(layer, one, step.context, multiprocessors) : compute.flops;
     return compute;
   }
 
@@ -91,7 +102,7 @@ struct LayerSizes {
 
   Compute output_projection() const {
     return matrix_product(step, mixer, layer.output_weights * step.shard(),
-                          layer.value_width * step.shard() + hidden, tokens);
+                          layer.value_width * step.shard() + hidden, tokens, 1 + folding_kernels());
   }
 
   Compute feed_forward() const {
@@ -112,6 +123,23 @@ struct LayerSizes {
 };
 
 }  // namespace
+
+Flops mixing_flops(const Step& step, const Layer& layer, const Layer::Mixing& one) {
+  return ((one.flops - one.index_flops) * step.shard() + one.index_flops * step.kv_shard(layer)) /
+         step.parallel.cp;
+}
+
+double mixing_bytes(const Step& step, const Layer& layer, const Layer::Mixing& one) {
+  return step.cache_on_gpu(layer, one.cache_elements, one.index_elements) / real(step.parallel.cp) +
+         one.state.real() * step.shard();
+}
+
+Flops idle_flops(const Layer& layer, const Layer::Mixing& one, std::size_t queries,
+                 std::size_t multiprocessors) {
+  constexpr std::size_t query_tile = 128;
+  return one.longest_query *
+         (std::min({query_tile, queries, layer.window > 0 ? layer.window : queries}) * multiprocessors);
+}
 
 Compute matrix_product(const Step& step, NumberFormat format, double weights, double traffic, double tokens,
                        double kernels) {

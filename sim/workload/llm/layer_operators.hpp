@@ -27,6 +27,14 @@ struct LayerOperators {
 inline double computed_share(const Step& step) { return step.has_halves() && !step.trains() ? 0.5 : 1; }
 inline double repeated_share(const Step& step) { return step.has_halves() && step.trains() ? 0.5 : 1; }
 
+/// These give one GPU's part of what a mixer does for one sequence.
+Flops mixing_flops(const Step& step, const Layer& layer, const Layer::Mixing& one);
+double mixing_bytes(const Step& step, const Layer& layer, const Layer::Mixing& one);
+/// A fused kernel ends with its longest tile of queries, while the other multiprocessors leave this much
+/// unused.
+Flops idle_flops(const Layer& layer, const Layer::Mixing& one, std::size_t queries,
+                 std::size_t multiprocessors);
+
 /// Leaves `experts` empty, since those depend on the routing.
 LayerOperators layer_operators(const Step& step, const Layer& layer, std::size_t multiprocessors);
 /// `traffic` is the elements of a token that the product reads and writes.

@@ -69,18 +69,9 @@ double activation_bytes(const Step& step, const std::vector<std::size_t>& layers
 }
 
 double cache_bytes(const Step& step, const std::vector<std::size_t>& layers) {
-  const Model& model = step.model;
   const double sequences = step.trains() ? 0 : std::ceil(real(step.batch) / real(step.parallel.ep));
-  if (model.totals)
-    return sequences * model.totals->kv.real() * real(step.context * layers.size()) /
-           real(model.totals->context * model.layers);
   double each = 0;
-  for (const std::size_t index : layers) {
-    const Layer layer = model.layer(index);
-    each += step.cache_on_gpu(layer, layer.cache_elements(step.context), layer.index_elements(step.context)) /
-                real(step.parallel.cp) +
-            layer.state().real() * step.shard();
-  }
+  for (const std::size_t index : layers) each += cache_of_layer(step, step.model.layer(index), step.context);
   return sequences * each;
 }
 
@@ -173,6 +164,14 @@ bool fits_keeping(const Step& step, const Platform& platform, Keeps keeps) {
 }
 
 }  // namespace
+
+double cache_of_layer(const Step& step, const Layer& layer, std::size_t length) {
+  if (const std::optional<Model::Totals>& totals = step.model.totals)
+    return totals->kv.real() * real(length) / real(totals->context * step.model.layers);
+  return step.cache_on_gpu(layer, layer.cache_elements(length), layer.index_elements(length)) /
+             real(step.parallel.cp) +
+         layer.state().real() * step.shard();
+}
 
 LayerWeights weights_of(const Step& step, std::size_t layer) {
   const Model& model = step.model;

@@ -56,8 +56,9 @@ void Operators::route(const Platform& platform) {
 Compute Operators::whole_layer(const Model::Totals& totals, std::size_t layer) const {
   const double layers = real(model_.layers);
   const double tokens = computed_share(step_) * step_.tokens();
-  const Bytes cache =
-      step_.to_bytes(totals.kv_read.real() * real(step_.context) / real(totals.context) * tokens / layers);
+  const Bytes cache = step_.served ? scaled(step_.served->attention.kv_bytes, computed_share(step_))
+                                   : step_.to_bytes(totals.kv_read.real() * real(step_.context) /
+                                                    real(totals.context) * tokens / layers);
   // As many kernels as a layer with a shape has.
   return {.kind = ComputeKind::gemm,
           .flops = Flops(totals.flops * tokens / layers),
@@ -67,16 +68,20 @@ Compute Operators::whole_layer(const Model::Totals& totals, std::size_t layer) c
           .uneven = of_layer(layer).experts.products.uneven};
 }
 
-/// Inference needs only each sequence's last token. A real head stays in 16 bits.
-Compute Operators::head() const {
-  const double weights = model_.vocabulary_weights() * step_.shard();
-  const NumberFormat format = step_.trains() ? NumberFormat() : step_.format_of(&Quantization::vocabulary);
-  Compute compute =
-      matrix_product(step_, format, weights, real(model_.hidden) + real(model_.vocabulary) * step_.shard(),
-                     step_.trains() ? step_.tokens() : real(step_.sequences()));
-  if (!step_.quantization)
-    compute.extra_bytes += step_.to_bytes(weights * (wide_bytes - bytes_of(format.stored)));
+/// A real head stays in 16 bits.
+Compute output_head(const Step& step, double tokens) {
+  const double weights = step.model.vocabulary_weights() * step.shard();
+  const NumberFormat format = step.trains() ? NumberFormat() : step.format_of(&Quantization::vocabulary);
+  Compute compute = matrix_product(
+      step, format, weights, real(step.model.hidden) + real(step.model.vocabulary) * step.shard(), tokens);
+  if (!step.quantization)
+    compute.extra_bytes += step.to_bytes(weights * (wide_bytes - bytes_of(format.stored)));
   return compute;
+}
+
+/// Inference needs only each sequence's last token.
+Compute Operators::head() const {
+  return output_head(step_, step_.trains() ? step_.tokens() : real(step_.sequences()));
 }
 
 Compute Operators::loss() const {

@@ -47,6 +47,7 @@ class Operators {
   std::vector<std::size_t> kind_of_;
 };
 
+Compute output_head(const Step& step, double tokens);
 /// So many times the work.
 Compute times(Compute compute, double factor);
 /// An all-to-all from the bytes that each rank sends to each, row by row.

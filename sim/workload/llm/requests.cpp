@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "icsim/core/bundled.hpp"
 #include "icsim/core/random.hpp"
 #include "icsim/core/schema.hpp"
 #include "icsim/core/text.hpp"
@@ -12,9 +13,6 @@
 
 namespace icsim {
 namespace {
-
-constexpr std::size_t most_requests = 5'000'000;
-constexpr std::size_t most_tokens = 1 << 28;
 
 /// A number, or the least and the most of an even spread.
 struct Lengths {
@@ -28,19 +26,11 @@ auto lengths_from(std::size_t least) {
   return [least](const Node& node) {
     if (node.is_list() && node.children.size() != 2)
       reject(node.at, node.key + ": give a number of tokens, or the least and the most, like [100, 2000]");
-    const std::size_t first = read_whole_number(node.is_list() ? node.children[0] : node, least, most_tokens);
-    return Lengths{first, node.is_list() ? read_whole_number(node.children[1], first, most_tokens) : first};
+    const std::size_t first =
+        read_whole_number(node.is_list() ? node.children[0] : node, least, most_request_tokens);
+    return Lengths{first,
+                   node.is_list() ? read_whole_number(node.children[1], first, most_request_tokens) : first};
   };
-}
-
-Seconds read_arrival(const Node& node) {
-  try {
-    return read_time(node);
-  } catch (const Error& error) {
-    throw Error(error.status(),
-                fmt::format("{}. Count from the first request; a CSV heading like at_s gives the unit",
-                            error.what()));
-  }
 }
 
 double read_arrival_rate(const Node& node) {
@@ -54,125 +44,140 @@ double read_arrival_rate(const Node& node) {
   return rate.number / seconds;
 }
 
-std::vector<ServedRequest> draw_requests(const Node& map, std::size_t context) {
-  struct Arrivals {
-    Lengths context;
-    Lengths prompt;
-    Lengths output;
-    std::size_t count = 0;
-    double rate = HUGE_VAL;
-    std::size_t seed = 0;
-  };
-  using Keys = Schema<Arrivals>;
-  static const Keys schema(
-      "Poisson arrivals",
-      {Keys::required({"count", "of requests", &Arrivals::count, whole_number(1, most_requests)}),
-       {"rate", "like 20/s; all come at once unless given", &Arrivals::rate, read_arrival_rate},
-       {"context", "tokens already cached: a number, or [least, most]", &Arrivals::context, lengths_from(0)},
-       {"prompt", "tokens to prefill, likewise", &Arrivals::prompt, lengths_from(0)},
-       Keys::required({"output", "tokens to generate, likewise", &Arrivals::output, lengths_from(1)}),
-       {"seed", "of the draws", &Arrivals::seed, whole_number(0, std::size_t{1} << 50U)}});
-  const Arrivals arrivals = schema.read(map, {{context, context}});
-  std::vector<ServedRequest> requests;
-  Seconds at;
-  for (std::uint64_t i = 0; i < arrivals.count; ++i) {
-    const auto random = [&](std::uint64_t purpose) { return scramble(arrivals.seed, 4 * i + purpose); };
-    requests.push_back({at, arrivals.context.draw(random(0)), arrivals.prompt.draw(random(1)),
-                        arrivals.output.draw(random(2))});
-    at += Seconds(-std::log(to_share(random(3))) / arrivals.rate);
+/// The keys that time the requests of a drawn load or of a trace.
+struct Pace {
+  std::size_t count = SIZE_MAX;
+  double rate = 0;
+  std::size_t concurrency = 0;
+  std::size_t seed = 0;
+  Lengths context;
+  Lengths prompt;
+  Lengths output;
+
+  std::uint64_t random(std::size_t request, std::uint64_t purpose) const {
+    return scramble(seed, 4 * request + purpose);
   }
-  if (requests.back().at > max_simulated_time / 2)
-    reject(map.location_of("rate"),
-           "these requests come over more than 500,000 seconds; raise 'rate' or lower 'count'");
-  return requests;
+};
+
+const Schema<Pace>& pace_schema() {
+  static const Schema<Pace> schema(
+      "a load", {{"rate", "of Poisson arrivals, like 20/s; a trace's own times are stretched to it",
+                  &Pace::rate, read_arrival_rate},
+                 {"concurrency", "clients, each of which sends its next request when its last has ended",
+                  &Pace::concurrency, whole_number(1, most_requests)},
+                 {"seed", "of the draws", &Pace::seed, whole_number(0, std::size_t{1} << 50U)}});
+  return schema;
 }
 
-/// A column's key, and the unit that its heading gives.
-std::pair<std::string, std::string> column_of(const std::string& heading) {
-  // The first that the heading starts with. In Azure's traces, ContextTokens is the prompt.
-  static constexpr std::array<std::pair<std::string_view, std::string_view>, 10> names{
-      {{"at ", "at"},
-       {"arriv", "at"},
-       {"time", "at"},
-       {"start", "at"},
-       {"contexttokens", "prompt"},
-       {"context", "context"},
-       {"prompt", "prompt"},
-       {"input", "prompt"},
-       {"output", "output"},
-       {"generated", "output"}}};
-  std::string text = lower_case(heading);
-  std::ranges::replace_if(
-      text, [](char letter) { return std::string_view("_()[]").find(letter) != std::string_view::npos; },
-      ' ');
-  const std::vector<std::string> words = words_of(text);
-  for (const auto& [name, key] : names) {
-    if (!words.empty() && (words.front() + ' ').starts_with(name))
-      return {std::string(key),
-              key == "at" && words.size() > 1 && words.back().size() <= 3 && words.back().ends_with('s')
-                  ? words.back()
-                  : ""};
+Load pace_requests(const Node& map, const Pace& pace, RequestTrace trace) {
+  if (pace.rate > 0 && pace.concurrency > 0)
+    reject(map.location_of("concurrency"),
+           "clients that wait for their answers have no 'rate'; keep one of them");
+  std::vector<ServedRequest>& requests = trace.requests;
+  const Seconds first = requests.front().at;
+  const Seconds span = requests.back().at - first;
+  const bool keeps_times = span > Seconds() && pace.concurrency == 0;
+  Seconds at;
+  for (std::size_t i = 0; i < requests.size() && (pace.rate > 0 || pace.concurrency > 0); ++i) {
+    requests[i].at =
+        keeps_times
+            ? Seconds((requests[i].at - first) / span * static_cast<double>(requests.size() - 1) / pace.rate)
+            : at;
+    at += pace.rate > 0 ? Seconds(-std::log(to_share(pace.random(i, 3))) / pace.rate) : Seconds();
   }
-  return {};
+  const auto late = std::ranges::upper_bound(requests, max_simulated_time / 2, {}, &ServedRequest::at);
+  if (late != requests.end())
+    reject(map.location_of("rate"),
+           fmt::format("these requests come over more than 500,000 seconds; set 'count' to {} or less, or a "
+                       "higher 'rate'{}",
+                       late - requests.begin(),
+                       map.find("file") != nullptr ? ", as in {file: NAME, rate: 10/s}" : ""));
+  return {std::move(requests), pace.concurrency, pace.concurrency > 0 || (pace.rate > 0 && !keeps_times),
+          std::move(trace.remarks)};
+}
+
+Load draw_requests(const Node& map, std::size_t context) {
+  using Keys = Schema<Pace>;
+  static const Keys schema = pace_schema().with(
+      "a drawn load",
+      {Keys::required({"count", "of requests, which all come at once unless 'rate' or 'concurrency' is given",
+                       &Pace::count, whole_number(1, most_requests)}),
+       {"context", "tokens already cached: a number, or [least, most]", &Pace::context, lengths_from(0)},
+       {"prompt", "tokens to prefill, likewise", &Pace::prompt, lengths_from(0)},
+       Keys::required({"output", "tokens to generate, likewise", &Pace::output, lengths_from(1)})});
+  const Pace pace = schema.read(map, {.context = {context, context}});
+  RequestTrace drawn;
+  for (std::size_t i = 0; i < pace.count; ++i)
+    drawn.requests.push_back({{},
+                              pace.context.draw(pace.random(i, 0)),
+                              pace.prompt.draw(pace.random(i, 1)),
+                              pace.output.draw(pace.random(i, 2))});
+  return pace_requests(map, pace, std::move(drawn));
+}
+
+Load replay_requests(const Node& map, std::size_t context) {
+  using Keys = Schema<Pace>;
+  static const Keys schema = pace_schema().with(
+      "a trace of requests", {Keys::required({"file", "CSV or JSON Lines"}),
+                              {"text", "what the file holds, if it is not to be read"},
+                              {"count", "how many of its first requests are served; all unless given",
+                               &Pace::count, whole_number(1, most_requests)}});
+  const Pace pace = schema.read(map);
+  const TextFile file(map.find("file")->scalar(),
+                      require_key(map, "a trace of requests", {"text", "what the file holds"}).scalar());
+  RequestTrace trace = read_request_trace(file, context, pace.count);
+  if (map.find("seed") != nullptr && (trace.has_arrivals || pace.rate == 0))
+    reject(map.location_of("seed"),
+           "'seed' has no effect unless 'rate' draws the arrivals of a trace that has none; remove it");
+  if (pace.count != SIZE_MAX && trace.requests.size() < pace.count)
+    trace.remarks.push_back(
+        fmt::format("{} has only {}", printable(file.name), counted(trace.requests.size(), "request")));
+  if (!trace.has_arrivals && pace.rate == 0 && pace.concurrency == 0)
+    trace.remarks.push_back(
+        fmt::format("{} has no arrivals, so all its requests come at once; give {{file: NAME}} a 'rate' or a "
+                    "'concurrency'",
+                    printable(file.name)));
+  return pace_requests(map, pace, std::move(trace));
 }
 
 }  // namespace
 
-Node parse_request_table(const TextFile& file) {
-  Node table = file.as_csv();
-  const auto heading = std::ranges::find_if(table.children, [](const Node& row) {
-    return std::ranges::any_of(row.children,
-                               [](const Node& cell) { return column_of(cell.text).first == "output"; });
-  });
-  if (heading == table.children.end())
-    reject(file.at(),
-           "found no heading with a column 'output'; expected columns like at_s, prompt and output");
-  std::vector<std::pair<std::string, std::string>> columns;
-  for (const Node& cell : heading->children) {
-    const auto column = column_of(cell.text);
-    if (!column.first.empty() &&
-        std::ranges::count(columns, column.first, &std::pair<std::string, std::string>::first) > 0)
-      reject(cell.at, fmt::format("two columns give '{}'; rename one", column.first));
-    columns.push_back(column);
+void resolve_requests(Node& node, const std::filesystem::path& folder) {
+  if (node.is_scalar()) {
+    Node name = node;
+    name.key = "file";
+    node.kind = Node::Kind::map;
+    node.text.clear();
+    node.children = {std::move(name)};
   }
-  const auto has_column = [&](std::string_view key) {
-    return std::ranges::count(columns, key, &std::pair<std::string, std::string>::first) > 0;
-  };
-  if (has_column("") && !(has_column("at") && (has_column("prompt") || has_column("context"))))
-    reject(heading->at,
-           "some columns are not understood, and may be the arrival or the prompt; name those like at_s and "
-           "prompt, or remove the others");
-  table.children.erase(table.children.begin(), heading + 1);
-  for (Node& row : table.children) {
-    row.kind = Node::Kind::map;
-    row.children.resize(columns.size(), {.kind = Node::Kind::scalar, .at = row.at});
-    for (std::size_t i = 0; i < columns.size(); ++i) {
-      Node& cell = row.children[i];
-      cell.key = columns[i].first;
-      if (split_number(cell.text).value_or(NumberAndUnit{0, "?"}).unit.empty())
-        cell.text += columns[i].second;
-    }
-    std::erase_if(row.children, [](const Node& cell) { return cell.key.empty(); });
-  }
-  return table;
+  Node* name = node.find("file");
+  if (name == nullptr || node.find("text") != nullptr) return;
+  TextFile file = TextFile::load(folder_of(*name, folder) / name->scalar(), name->at);
+  name->text = file.name;
+  node.children.push_back({.kind = Node::Kind::scalar,
+                           .text = std::move(file.text),
+                           .key = "text",
+                           .at = name->at,
+                           .key_at = name->at});
 }
 
-std::vector<ServedRequest> read_requests(const Node& node, std::size_t context) {
-  if (node.is_map()) return draw_requests(node, context);
+Load read_load(const Node& node, std::size_t context) {
+  if (node.is_map())
+    return node.find("file") != nullptr ? replay_requests(node, context) : draw_requests(node, context);
   using Keys = Schema<ServedRequest>;
   static const Keys schema(
       "a request",
-      {{"at", "when it arrives", &ServedRequest::at, read_arrival},
-       {"context", "tokens already cached", &ServedRequest::context, whole_number(0, most_tokens)},
-       {"prompt", "tokens to prefill", &ServedRequest::prompt, whole_number(0, most_tokens)},
+      {{"at", "when it arrives", &ServedRequest::at, read_time},
+       {"context", "tokens already cached", &ServedRequest::context, whole_number(0, most_request_tokens)},
+       {"prompt", "tokens to prefill", &ServedRequest::prompt, whole_number(0, most_request_tokens)},
        Keys::required(
-           {"output", "tokens to generate", &ServedRequest::output, whole_number(1, most_tokens)})});
+           {"output", "tokens to generate", &ServedRequest::output, whole_number(1, most_request_tokens)})});
   if (node.items().empty())
     reject(node.at, "there are no requests; add one like {at: 0s, prompt: 1000, output: 100}");
-  std::vector<ServedRequest> requests;
-  for (const Node& map : node.children) requests.push_back(schema.read(map, {.context = context}));
-  std::ranges::stable_sort(requests, {}, &ServedRequest::at);
-  return requests;
+  Load load;
+  for (const Node& map : node.children) load.requests.push_back(schema.read(map, {.context = context}));
+  std::ranges::stable_sort(load.requests, {}, &ServedRequest::at);
+  return load;
 }
 
 }  // namespace icsim

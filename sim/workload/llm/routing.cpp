@@ -5,6 +5,7 @@
 #include <map>
 #include <numeric>
 #include <set>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -41,6 +42,18 @@ std::vector<double> chances_of_counts(std::vector<double> counts, std::size_t pe
   return chances_of(std::move(counts), per_token);
 }
 
+/// Popularity falls by the same factor from each expert to the next. This gives the logarithm of its whole
+/// fall.
+double fall_for(double favourite_share) {
+  double low = 1e-6;
+  double high = 200;
+  while (high - low > 1e-6) {
+    const double fall = (low + high) / 2;
+    (std::expm1(-fall / 4) / std::expm1(-fall) < favourite_share ? low : high) = fall;
+  }
+  return low;
+}
+
 class ExpertPicker {
  public:
   ExpertPicker(const Routing& routing, const Model::Experts& experts)
@@ -52,8 +65,14 @@ class ExpertPicker {
     if (routing.kind == Routing::Kind::counts) prepare_counts();
     for (std::size_t i = 0; i < experts.count && routing.kind == Routing::Kind::zipf; ++i)
       weights_[i] = std::pow(static_cast<double>(i + 1), -routing.exponent);
-    // Each further draw has other favourites.
-    for (std::size_t i = 1; i < experts.count && routing.kind == Routing::Kind::zipf && routing.draw > 0; ++i)
+    const bool is_skewed = routing.kind == Routing::Kind::skewed;
+    const double fall =
+        is_skewed ? fall_for(routing.favourite_share) / static_cast<double>(experts.count) : 0;
+    for (std::size_t i = 0; i < experts.count && is_skewed; ++i)
+      weights_[i] = std::exp(-fall * static_cast<double>(i));
+    // Skewed favourites lie anywhere, and so do those of each further draw of Zipf's law.
+    const bool shuffles = is_skewed || (routing.kind == Routing::Kind::zipf && routing.draw > 0);
+    for (std::size_t i = 1; i < experts.count && shuffles; ++i)
       std::swap(weights_[i], weights_[scramble(draws_++) % (i + 1)]);
   }
 
@@ -265,18 +284,83 @@ ExpertLoad expected_load(const Model::Experts& experts, const std::vector<double
   return tally.load;
 }
 
+/// Keeps the largest of some counts, and gives the others their mean.
+void even_out_but_largest(std::vector<double>& counts) {
+  const auto largest = std::ranges::max_element(counts);
+  const double most = *largest;
+  const double others = std::accumulate(counts.begin(), counts.end(), -most);
+  std::ranges::fill(counts, others / static_cast<double>(std::max<std::size_t>(1, counts.size() - 1)));
+  *largest = most;
+}
+
+ExpertLoad pooled_load(const std::vector<std::size_t>& picks, const Model::Experts& experts,
+                       const std::vector<double>& tokens, const std::vector<std::size_t>& domains,
+                       LoadTally tally) {
+  const std::size_t ranks = tokens.size();
+  const double all = std::accumulate(tokens.begin(), tokens.end(), 0.0);
+  const std::size_t drawn =
+      std::min(static_cast<std::size_t>(std::ceil(all)), picks.size() / experts.per_token);
+  std::vector<std::size_t> place_of_domain(ranks);
+  for (std::size_t rank = 0; rank < ranks; ++rank)
+    place_of_domain[rank] =
+        static_cast<std::size_t>(std::distance(tally.members.begin(), tally.members.find(domains[rank])));
+  // A token has so many rows on each rank, and reaches each rank and each domain with this chance.
+  std::vector<double> rows(ranks);
+  std::vector<double> reaches_rank(ranks);
+  std::vector<double> reaches_domain(tally.members.size());
+  std::vector<std::size_t> last_on_rank(ranks, SIZE_MAX);
+  std::vector<std::size_t> last_in_domain(ranks, SIZE_MAX);
+  std::vector<bool> is_active(experts.count);
+  const double each = 1 / static_cast<double>(drawn);
+  for (std::size_t i = 0; i < drawn * experts.per_token; ++i) {
+    const std::size_t token = i / experts.per_token;
+    const std::size_t owner = picks[i] * ranks / experts.count;
+    tally.load.active_experts[owner] += is_active[picks[i]] ? 0 : 1;
+    is_active[picks[i]] = true;
+    rows[owner] += each;
+    if (std::exchange(last_on_rank[owner], token) != token) reaches_rank[owner] += each;
+    if (std::exchange(last_in_domain[place_of_domain[owner]], token) != token)
+      reaches_domain[place_of_domain[owner]] += each;
+  }
+  const std::vector<double> own_rows = rows;
+  for (std::vector<double>* counts : {&rows, &reaches_rank, &reaches_domain}) even_out_but_largest(*counts);
+  for (std::size_t cell = 0; cell < ranks * ranks; ++cell) {
+    const std::size_t from = cell / ranks;
+    const std::size_t to = cell % ranks;
+    tally.ask_expert(from, to, tokens[from] * rows[to]);
+    if (!tally.saves_copies()) continue;
+    tally.reach_rank(from, to, tokens[from] * reaches_rank[to]);
+    if (tally.members[domains[to]].front() == to)
+      tally.reach_domain(from, domains[to], tokens[from] * reaches_domain[place_of_domain[to]]);
+  }
+  for (std::size_t rank = 0; rank < ranks; ++rank) tally.load.tokens[rank] = own_rows[rank] * all;
+  return tally.load;
+}
+
 }  // namespace
 
+void pool_draws(Routing& routing, const Model::Experts& experts) {
+  ExpertPicker picker(routing, experts);
+  std::vector<std::size_t> picks;
+  for (auto left = static_cast<std::size_t>(most_tokens_drawn); left > 0; --left)
+    std::ranges::copy(picker.pick(), std::back_inserter(picks));
+  routing.pooled_picks = std::make_shared<const std::vector<std::size_t>>(std::move(picks));
+}
+
 Routing read_routing(const Node& node, const Model& model) {
-  static constexpr std::array<std::string_view, 5> kind_names{"uniform", "even", "zipf", "hot", "counts"};
+  static constexpr std::array<std::string_view, 6> kind_names{"uniform", "even",   "zipf",
+                                                              "hot",     "counts", "skewed"};
   static const Schema<Routing> schema(
       "token routing",
-      {{"kind", "uniform, even, zipf, hot or counts", &Routing::kind, one_of<Routing::Kind>(kind_names)},
+      {{"kind", "uniform, even, skewed, zipf, hot or counts", &Routing::kind,
+        one_of<Routing::Kind>(kind_names)},
        {"seed", "of the draws", &Routing::seed, whole_number(0, std::size_t{1} << 50U)},
        {"draws", "how many draws the layers take in turn", &Routing::draws, whole_number(1, 4096)},
        {"exponent", "of zipf", &Routing::exponent, read_positive_number},
        {"expert", "the hot one", &Routing::hot_expert, whole_number(0, 4095)},
        {"share", "of the tokens that pass the hot one", &Routing::hot_share, read_share},
+       {"favourite_share", "of skewed: the popularity of the favourite quarter of the experts",
+        &Routing::favourite_share, read_share},
        {"counts", "tokens that each expert got", [](const Node& list, Routing& routing) {
           std::ranges::transform(list.items(), std::back_inserter(routing.counts), read_token_count);
         }}});
@@ -286,6 +370,7 @@ Routing read_routing(const Node& node, const Model& model) {
   for (const auto& [key, applies] : {std::pair{"exponent", routing.kind == zipf},
                                      {"expert", routing.kind == hot},
                                      {"share", routing.kind == hot},
+                                     {"favourite_share", routing.kind == skewed},
                                      {"counts", routing.kind == counts},
                                      {"seed", routing.kind != even},
                                      {"draws", routing.kind != even}}) {
@@ -293,6 +378,8 @@ Routing read_routing(const Node& node, const Model& model) {
       reject(node.location_of(key),
              fmt::format("'{}' has no effect on this kind of routing; remove it", key));
   }
+  if (routing.favourite_share < 0.25)
+    reject(node.location_of("favourite_share"), "favourite_share: give 0.25, which is uniform, or more");
   if (routing.hot_expert >= model.experts.count)
     reject(node.location_of("expert"),
            fmt::format("expert: they are numbered from 0 to {}", model.experts.count - 1));
@@ -325,7 +412,7 @@ std::vector<double> pick_chances(const Routing& routing, const Model::Experts& e
                               (static_cast<double>(experts.per_token) - (has_hot ? routing.hot_share : 0)) /
                                   static_cast<double>(experts.count - (has_hot ? 1 : 0)));
   if (has_hot) chances[routing.hot_expert] = routing.hot_share;
-  if (routing.kind != zipf) return chances;
+  if (routing.kind != zipf && routing.kind != skewed) return chances;
   std::ranges::fill(chances, 0);
   ExpertPicker picker(routing, experts);
   for (auto left = static_cast<std::size_t>(most_tokens_drawn); left > 0; --left) {
@@ -338,6 +425,7 @@ ExpertLoad route_tokens(const Routing& routing, const Model::Experts& experts,
                         const std::vector<double>& tokens, const std::vector<std::size_t>& domains) {
   LoadTally tally(routing.dispatch, domains);
   if (routing.kind == Routing::Kind::even) return expected_load(experts, tokens, tally);
+  if (routing.pooled_picks) return pooled_load(*routing.pooled_picks, experts, tokens, domains, tally);
   ExpertPicker picker(routing, experts);
   const auto owner_of = [&](std::size_t expert) { return expert * tokens.size() / experts.count; };
   std::vector<bool> is_active(experts.count);

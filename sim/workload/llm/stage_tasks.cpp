@@ -117,15 +117,8 @@ void StageTasks::write_each_layer(const Pass& pass) {
   const LayerRange range = layers_of_chunk(step_.model.layers, step_.parallel.chunks(), pass.chunk);
   for (std::size_t layer = range.first; layer < range.end; ++layer) {
     writer_.set_place(fmt::format("layer {}", layer + 1));
-    // A token's rows are known from the start, and are not needed before the second layer.
-    const Model::Tables& tables = step_.model.tables;
     const TaskIds fetched =
-        layer == 0 && step_.has_tables_on_host
-            ? writer_.prefetch(
-                  "table prefetch",
-                  step_.to_bytes(tables.row.real() * real(tables.rows_per_token) * step_.tokens()),
-                  tables.row)
-            : TaskIds();
+        layer == 0 && step_.has_tables_on_host ? prefetch_tables(step_, writer_) : TaskIds();
     layers_.write({layer, layer + 1}, false);
     writer_.wait_for(fetched);
     if (!program_.excerpt && step_.parallel.pp == 1 &&

@@ -144,6 +144,8 @@ std::size_t Step::micro_batches() const {
 }
 
 std::size_t Step::sequences(std::size_t ep_rank) const {
+  if (served)
+    return phase == StepPhase::decode ? static_cast<std::size_t>(std::ranges::max(served->tokens)) : 1;
   if (trains()) return std::max<std::size_t>(1, micro_batch);
   return ((micro_batch > 0 ? micro_batch : batch) + parallel.ep - 1 - ep_rank) / parallel.ep;
 }
@@ -180,7 +182,7 @@ const Schema<Step>& step_schema() {
        {"algorithm", "of TP's collectives", &Step::algorithm, read_algorithm},
        {"protocol", "of TP's collectives", &Step::protocol, read_protocol},
        {"routing",
-        "how tokens pick experts: uniform, even, zipf, hot, a map, or a list for the layers in turn"},
+        "how tokens pick experts: uniform, even, skewed, zipf, hot, a map, or a list for the layers in turn"},
        {"dispatch", "auto, direct, forwarded, one_sided, all_to_all or none"},
        {"two_batch_overlap", "whether one half of a micro-batch computes while the other's tokens travel",
         &Step::asks_two_batches, read_flag},

@@ -58,6 +58,13 @@ struct Step {
   /// A token passes each expert with this chance in the mean layer. It is empty unless a routing is given.
   std::vector<double> expert_chances;
   bool reduces_in_32_bits = false;
+  /// A serving engine's step mixes sequences of all lengths. It gives each EP rank's tokens, and a layer's
+  /// attention.
+  struct Served {
+    std::vector<double> tokens;
+    Compute attention;
+  };
+  std::optional<Served> served;
 
   bool trains() const { return phase == StepPhase::train; }
   std::size_t micro_batches() const;
@@ -120,6 +127,8 @@ struct LayerWeights {
 };
 LayerWeights weights_of(const Step& step, std::size_t layer);
 
+/// Gives the bytes that one GPU keeps of a sequence in one layer.
+double cache_of_layer(const Step& step, const Layer& layer, std::size_t length);
 /// Of the fullest GPU of a stage.
 MemoryUse stage_memory(const Step& step, const Platform& platform, std::size_t stage);
 bool fits_in_memory(const Step& step, const Platform& platform);

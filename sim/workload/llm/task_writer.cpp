@@ -179,6 +179,17 @@ TaskId TaskWriter::launch(double layers) {
   return add("launching by the host", Pause{all_, {}, false, layers}, last_, true);
 }
 
+TaskId TaskWriter::launch(Seconds time) {
+  return add("launching by the host", Pause{all_, time, false, 0, true}, last_, true);
+}
+
+TaskIds prefetch_tables(const Step& step, TaskWriter& writer) {
+  const Model::Tables& tables = step.model.tables;
+  return writer.prefetch("table prefetch",
+                         step.to_bytes(tables.row.real() * real(tables.rows_per_token) * step.tokens()),
+                         tables.row);
+}
+
 TaskIds TaskWriter::prefetch(std::string_view operation, Bytes size, Bytes row) {
   const DeviceId gpu = program_.groups[all_].front();
   const std::optional<DeviceId> host = nearest_cpu(platform_, gpu);

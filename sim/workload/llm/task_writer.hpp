@@ -46,6 +46,7 @@ class TaskWriter {
                  const TaskIds& earlier = {});
   /// The host starts to launch so many forward passes of layers with experts, while the stage goes on.
   TaskId launch(double layers);
+  TaskId launch(Seconds time);
   /// Into the stage's first GPU, from its host.
   TaskIds prefetch(std::string_view operation, Bytes size, Bytes row);
   void wait_for(const TaskIds& tasks);
@@ -78,5 +79,9 @@ class TaskWriter {
   TaskIds last_;
   std::map<DeviceId, std::uint32_t> replica_of_;
 };
+
+/// Starts to read the rows of a step's look-up tables from the host. They are known from the start, and are
+/// not needed before the second layer.
+TaskIds prefetch_tables(const Step& step, TaskWriter& writer);
 
 }  // namespace icsim

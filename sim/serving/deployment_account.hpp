@@ -1,0 +1,35 @@
+// This header is internal: it may change in any release.
+#pragma once
+
+#include "icsim/serving/deployment.hpp"
+
+namespace icsim::serving {
+
+/// Puts what a deployment has done into the result of its run.
+class DeploymentAccount {
+ public:
+  explicit DeploymentAccount(Deployment& deployment) : deployment_(deployment) {}
+
+  ServingResult result() const;
+  /// Sums the steps' counters, and puts their stalls on the critical path through its tasks.
+  void amend(std::vector<TaskRecord>& records);
+  void add_counters(RunResult& result) const { totals_.add_to(result); }
+  void add_lanes(std::map<DeviceId, GpuLanes>& lanes);
+  /// The run knows when each step ran but not what its links did within it, so a link's time is spread over
+  /// the steps of its instance, by their communication.
+  void add_tracks(Recording& recording) const;
+  /// Gives what would shorten the mean instance's steps, from simulations of those that took the most time.
+  std::vector<Relief> reliefs(const Events& events) const;
+
+ private:
+  std::vector<Span> track_of(ChannelId channel, const StepTotals::Link& link) const;
+
+  Deployment& deployment_;
+  StepTotals totals_;
+  /// By channel, this is the first instance that used it, and by instance a summary of its first stage's
+  /// lane.
+  std::unordered_map<ChannelId, std::size_t> users_;
+  std::vector<std::vector<Span>> profiles_;
+};
+
+}  // namespace icsim::serving

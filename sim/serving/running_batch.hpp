@@ -1,0 +1,74 @@
+// This header is internal: it may change in any release.
+#pragma once
+
+#include <algorithm>
+
+#include "icsim/program/serving_pool.hpp"
+
+namespace icsim::serving {
+
+/// What is left to do for a request.
+struct Sequence {
+  std::size_t request = 0;
+  /// So many tokens are in its KV cache, have yet to be prefilled, and have yet to be generated.
+  std::size_t cached = 0;
+  std::size_t prompt = 0;
+  std::size_t output = 1;
+  /// If it loses its cache, all but the tokens that it came with are prefilled again. One that came with no
+  /// prompt is taken to keep its cache elsewhere, and gets all of it back.
+  std::optional<std::size_t> given;
+  /// Its cache is on a prefill instance.
+  bool is_remote = false;
+  bool has_first_token = false;
+  bool was_kept_waiting = false;
+};
+
+/// The sequences that decode together on one rank. A step costs the same however many they are, because a
+/// sequence's attention and its KV cache are taken to grow evenly from its first step to its last. That is
+/// exact unless a window fills on the way.
+class RunningBatch {
+ public:
+  struct Entry {
+    Sequence sequence;
+    /// It joined after so many steps of the batch, and after so many other sequences.
+    std::size_t start = 0;
+    std::size_t order = 0;
+    AttentionWork work;
+    AttentionWork work_growth;
+    double kv = 0;
+    double kv_growth = 0;
+
+    std::size_t end() const { return start + sequence.output; }
+  };
+
+  std::size_t size() const { return entries_.size(); }
+  /// These are of the next step.
+  const AttentionWork& work() const { return work_; }
+  double context() const { return context_; }
+  double kv_growth() const { return kv_growth_; }
+
+  /// The sequence has `kv` of the rank's room already.
+  void add(const ServedModel& model, const Sequence& sequence, double kv);
+  void take_step();
+  bool has_finished() const { return !entries_.empty() && entries_.front().end() == steps_; }
+  /// These give an entry with its sequence and its `kv` as they are now.
+  Entry take_first_to_end();
+  Entry take_youngest();
+
+ private:
+  static bool ends_later(const Entry& one, const Entry& other) {
+    return std::pair(one.end(), one.order) > std::pair(other.end(), other.order);
+  }
+  Entry take_last();
+
+  /// This is a heap, whose front ends first.
+  std::vector<Entry> entries_;
+  std::size_t steps_ = 0;
+  std::size_t added_ = 0;
+  AttentionWork work_;
+  AttentionWork work_growth_;
+  double context_ = 0;
+  double kv_growth_ = 0;
+};
+
+}  // namespace icsim::serving

@@ -1,0 +1,42 @@
+// This header is internal: it may change in any release.
+#pragma once
+
+#include <functional>
+
+#include "icsim/program/serving_pool.hpp"
+
+namespace icsim::serving {
+
+/// What a scheduler has put into one step of an instance.
+struct StepWork {
+  struct Rank {
+    double tokens = 0;
+    std::size_t sequences = 0;
+    AttentionWork attention;
+  };
+
+  std::vector<Rank> ranks;
+  /// So many sequences decode, with so many tokens of context together.
+  std::size_t decoding = 0;
+  double context = 0;
+  std::size_t prompt_tokens = 0;
+};
+
+/// Runs the steps of one instance, one pipeline stage at a time. The work must last until `on_end`.
+class StepRunner {
+ public:
+  using OnEnd = std::function<void()>;
+
+  StepRunner() = default;
+  StepRunner(const StepRunner&) = delete;
+  StepRunner& operator=(const StepRunner&) = delete;
+  virtual ~StepRunner() = default;
+
+  virtual void run(std::size_t stage, const StepWork& work, OnEnd on_end) = 0;
+  /// Takes the stage's output to the next, while the stage goes on.
+  virtual void send(std::size_t stage, const StepWork& work, OnEnd on_end) = 0;
+  /// The instance has failed, so nothing that is under way ends.
+  virtual void abandon() = 0;
+};
+
+}  // namespace icsim::serving

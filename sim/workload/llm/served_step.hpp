@@ -1,0 +1,23 @@
+// This header is internal: it may change in any release.
+#pragma once
+
+#include "icsim/program/serving_pool.hpp"
+#include "icsim/workload/llm/step.hpp"
+
+namespace icsim {
+
+/// What an instance's memory has to hold beside its weights.
+struct ServedLoad {
+  /// A rank takes at most so many tokens in a step.
+  std::size_t most_tokens = 1;
+  std::size_t longest_prompt = 0;
+  std::size_t longest_sequence = 1;
+  /// KV caches may take this share of the memory that is left.
+  double kv_memory_share = 1;
+};
+
+/// `step` has the model, its layout and the first instance's GPUs. The platform must outlast the result.
+std::shared_ptr<const ServedModel> served_model(const Step& step, const Platform& platform,
+                                                const ServedLoad& load);
+
+}  // namespace icsim

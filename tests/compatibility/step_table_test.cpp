@@ -1,0 +1,41 @@
+#include "icsim/serving/step_table.hpp"
+
+#include "icsim/core/yaml.hpp"
+#include "icsim/serving/queue.hpp"
+#include "icsim/workload/llm/requests.hpp"
+#include "support/check.hpp"
+
+namespace icsim::test {
+namespace {
+
+/// A decode step takes 10 ms and 1 ms a sequence, and a prefill 1 ms a token.
+ServingResult serve_plainly(const std::string& requests, std::size_t most_batched, double kv_tokens = 1e9) {
+  const Serving serving{
+      read_requests(parse_yaml(requests, "requests"), 0), 1, 1, {0}, most_batched, 1, kv_tokens};
+  std::vector<ServingResult::Step> steps = StepTable::grid_for(serving);
+  for (ServingResult::Step& step : steps)
+    step.time = Seconds(1e-3) * (step.point.is_prefill ? step.point.context : 10 + step.point.batch);
+  return serve(serving, 1, steps, {});
+}
+
+TEST_CASE("the released queue admits a request between steps, if the KV cache has room") {
+  const std::string two = "[{at: 0s, prompt: 100, output: 11}, {at: 125ms, prompt: 50, output: 3}]";
+  // The second waits for the third step to end at 133 ms, is prefilled, and shares two steps.
+  const ServingResult batched = serve_plainly(two, 8);
+  CHECK(batched.times[1].first_token.value() == near(0.183));
+  CHECK(batched.times[1].finish.value() == near(0.207));
+  CHECK(batched.times[0].finish.value() == near(0.207 + 5 * 0.011));
+  CHECK(batched.per_token.most.value() == near(0.0162));
+  const ServingResult cramped = serve_plainly(two, 8, 160);
+  CHECK(cramped.times[1].first_token.value() == near(0.210 + 0.050));
+  CHECK(cramped.limit().kind == Limit::Kind::kv_capacity);
+}
+
+TEST_CASE("the released reader of a table still gives a list of requests") {
+  const Node list = parse_request_table({"trace.csv", "at_ms,prompt,output\n250,300,7\n"});
+  CHECK(read_requests(list, 5).front().at.value() == near(0.25));
+  CHECK(read_requests(list, 5).front().length() == 312);
+}
+
+}  // namespace
+}  // namespace icsim::test

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+namespace icsim::fit {
+
+/// Simulates the measured serving runs in a folder. `task` is as for icsim-fit.
+std::string answer_on_serving(const std::string& task, const std::filesystem::path& folder);
+
+}  // namespace icsim::fit
