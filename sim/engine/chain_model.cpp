@@ -367,7 +367,7 @@ void ChainModel::send_at_mean_rates(Sending sending) {
   sending.on_delivery = [this, due = sending.start + unhindered_end_, next = std::move(sending.on_delivery)](
                             std::size_t index, const Delivery& delivery, const Route& route) mutable {
     if (const Seconds time = delivery.time.value_or(context().clock.now()); time > due)
-      context().network.budget().note_late_chain(time - std::exchange(due, time));
+      context().network.budget().note_late_chain(std::exchange(due, time), time);
     next(index, delivery, route);
   };
   RoundModel::send(std::move(sending));

@@ -42,15 +42,19 @@ class Budget {
   /// which each matters little, so it gets a part of the limit. Once there are lumps, all but its first chain
   /// get far less, since each slice that meets lumps has them all solved again.
   bool can_afford_slices(double slices) const {
-    const double parts = chains_ > 0 && counts.parts_lumped > 0 ? 50 : chains_ < few_chains ? 1 : 4;
+    const double parts = chains_ > 0 && counts.parts_lumped > 0 ? 50 : chains_ < few_chains ? 1 : 5;
     return slices_ + slices <= static_cast<double>(limits_.slices) / parts;
   }
   void spend_on_slices(double slices) {
     slices_ += slices;
     ++chains_;
   }
-  /// Notes that a chain which kept to its timetable ended this much later than that said.
-  void note_late_chain(Seconds late) { late_chains_ += late; }
+  /// Notes that a chain which kept to its timetable ended later than it was due. Chains that are late at the
+  /// same time can delay the run only once, so that time counts once.
+  void note_late_chain(Seconds due, Seconds end) {
+    late_chains_ += std::max(Seconds(), end - std::max(due, late_until_));
+    late_until_ = std::max(late_until_, end);
+  }
   /// Says whether those chains were held up for long enough to put a run's time in doubt.
   bool doubts_chains(Seconds run) const { return late_chains_ > run / 100; }
 
@@ -74,6 +78,7 @@ class Budget {
   double slices_ = 0;
   std::size_t chains_ = 0;
   Seconds late_chains_;
+  Seconds late_until_;
 };
 
 inline std::string rates_in_place_of_packets(std::string_view obstacle) {
