@@ -233,4 +233,12 @@ std::size_t read_choice(const Node& node, std::span<const std::string_view> name
   reject_value(node, "is not supported; " + suggest(node.text, {names.begin(), names.end()}));
 }
 
+void refuse_thousands_point(const Node& cell) {
+  const std::size_t point = cell.text.find('.');
+  if (point <= 3 && cell.text.size() == point + 4 && cell.text.ends_with("000") &&
+      split_number(cell.text).value_or(NumberAndUnit()).number > 0)
+    reject(cell.at, fmt::format("'{}' has a point that may part thousands; write the number without it",
+                                printable(cell.text)));
+}
+
 }  // namespace icsim

@@ -52,4 +52,7 @@ auto one_of(std::span<const std::string_view> names) {
   return [names](const Node& node) { return static_cast<Enum>(read_choice(node, names)); };
 }
 
+/// Rejects a cell like 1.000, which a spreadsheet that parts cells with semicolons may write for a thousand.
+void refuse_thousands_point(const Node& cell);
+
 }  // namespace icsim

@@ -22,14 +22,6 @@ void check_ranks(std::size_t ranks, const Location& where) {
 /// Gives -1 for a cell that is no number.
 double number_in(const Node& cell) { return split_number(cell.text).value_or(NumberAndUnit{-1}).number; }
 
-/// A spreadsheet that parts cells with semicolons may write a thousand as 1.000.
-void refuse_thousands_point(const Node& cell) {
-  const std::size_t point = cell.text.find('.');
-  if (point <= 3 && cell.text.size() == point + 4 && cell.text.ends_with("000") && number_in(cell) > 0)
-    reject(cell.at, fmt::format("'{}' has a point that may part thousands; write the size without it",
-                                printable(cell.text)));
-}
-
 /// Says whether the cells are 0, 1, 2 and so on, or the same from 1.
 bool counts_up(const std::vector<Node>& cells) {
   const std::size_t first = number_in(cells.front()) == 1 ? 1 : 0;

@@ -18,6 +18,7 @@ TEST_CASE("the published forms of a trace give the same requests") {
         "00:00:00.25+00:00,300,7\n",
         "Timestamp,Model,Request tokens,Response tokens,Total "
         "tokens\n0,A,100,5,105\n0.1,A,9,0,9\n0.25,B,300,7,307\n",
+        "at_s,Context Tokens,Generated Tokens\n0,100,5\n0.25,300,7\n",
         "arrived_at,num_prefill_tokens,num_decode_tokens\n0.0,100,5\n0.25,300,7\n",
         "timestampMs,prompt_id,input_tokens,output\n0,a,100,5\n250,b,300,7\n",
         "time,prompt,output\n1700000000,100,5\n1700000000.25,300,7\n",
@@ -43,6 +44,7 @@ TEST_CASE("nothing is left out of a trace without a word, and a bad cell is blam
   check_contains(trace_of("prompt,output\n1,2\n3,4\n4,6\n").remarks.at(0), "if it is a total");
   for (const auto& [text, message] :
        {std::pair{"when,prompt,output\n0,100,5\n", "trace:1:1: some columns are not understood"},
+        {"at;prompt;output\n0;2.000;5\n", "'2.000' has a point that may part thousands"},
         {"at_s,prompt,output\n0,100,5\n1,many,5\n", "trace:3:2: prompt: 'many'"},
         {"time,prompt,output\n3/1/2025 9:00,100,5\n", "trace:2:1: at: '3/1/2025 9:00' is no time"},
         {"at_s,prompt,output\n0,1,000,5\n", "trace:2:4: this cell has no heading"},

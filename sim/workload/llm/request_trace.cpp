@@ -49,7 +49,6 @@ Column column_of(const std::string& heading) {
        {"start", "at"},
        {"contexttokens", "prompt"},
        {"context", "context"},
-
        {"prompt", "prompt"},
        {"input", "prompt"},
        {"request tokens", "prompt"},
@@ -104,7 +103,7 @@ std::optional<Moment> read_date(const Node& cell) {
 class TraceReader {
  public:
   TraceReader(const TextFile& file, std::size_t context, std::size_t count)
-      : file_(file), context_(context), count_(count) {}
+      : file_(file), context_(context), count_(count), has_semicolons_(file.has(";")) {}
 
   /// Says whether it wants more. Rows before the heading are left out.
   bool take(Node row) {
@@ -156,6 +155,11 @@ class TraceReader {
                                     printable(cell.text)));
       if (column.key.empty()) unread.push_back(fmt::format("'{}'", printable(cell.text)));
       columns_.push_back(column);
+    }
+    // Azure's heading of the prompt may have been respelled, as in "Context Tokens".
+    for (Column& column : columns_) {
+      if (column.key == "context" && !has_column("prompt") && lower_case(column.heading).ends_with("tokens"))
+        column.key = "prompt";
     }
     const auto has_heading = [&](std::string_view name) {
       return std::ranges::count(columns_, name, &Column::heading) > 0;
@@ -212,6 +216,7 @@ class TraceReader {
         moment = read_moment(cell, columns_[i].unit);
         continue;
       }
+      if (has_semicolons_) refuse_thousands_point(cell);
       (cell.key == "context"  ? request.context
        : cell.key == "prompt" ? request.prompt
                               : request.output) = read_whole_number(cell, 0, most_request_tokens);
@@ -249,6 +254,7 @@ class TraceReader {
   const TextFile& file_;
   std::size_t context_;
   std::size_t count_;
+  bool has_semicolons_;
   std::vector<Column> columns_;
   RequestTrace trace_;
   std::vector<Moment> moments_;
