@@ -19,9 +19,9 @@ concept OneOf = (std::is_same_v<T, Choices> || ...);
 template <class Archive,
           OneOf<Seconds, Bytes, Rate, TimeSplit, ChannelTime, StallCause, TaskStall, Stall, Occurrence,
                 GpuClass::Member, TaskNote, LinkEvent, GpuEvent, Breakdown, Spread, ServingResult::Times,
-                ServingResult::Step, ServingResult::Steady, ServingResult::KvTransfers,
-                ServingResult::LoadSample, RewiringResult, MemoryUse, StepFacts, Limit, EngineCounts, Kernel,
-                Bill::Item, Chain::Kind, Chain::Edge, RouteTimes>
+                ServingResult::Step, SteadyLoad, ServingResult::KvTransfers, ServingResult::LoadSample,
+                RewiringResult, MemoryUse, StepFacts, Limit, EngineCounts, Kernel, Bill::Item, Chain::Kind,
+                Chain::Edge, RouteTimes>
               Plain>
 void serialize(Archive& archive, Plain& plain) {
   static_assert(std::is_trivially_copyable_v<Plain>);

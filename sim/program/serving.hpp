@@ -90,6 +90,18 @@ struct Spread {
   Seconds most;
 };
 
+/// The load without its start and its drain. The counts are of the requests that arrive in `span`.
+struct SteadyLoad {
+  Seconds span;
+  double tokens = 0;
+  double on_time = 0;
+  double on_time_tokens = 0;
+  /// It is false if the backlog still grows at the end.
+  bool settles = true;
+  /// The later half of the requests meets the deadline by itself.
+  bool holds = true;
+};
+
 struct ServingResult {
   struct Times {
     /// From the start of the run; `max_simulated_time` if its instance never came back.
@@ -126,17 +138,6 @@ struct ServingResult {
   std::vector<Times> times;
   std::vector<Step> steps;
 
-  /// The load without its start and its drain. The counts are of the requests that arrive in `span`.
-  struct Steady {
-    Seconds span;
-    double tokens = 0;
-    double on_time = 0;
-    double on_time_tokens = 0;
-    /// It is false if the backlog still grows at the end.
-    bool settles = true;
-    /// The later half of the requests meets the deadline by itself.
-    bool holds = true;
-  };
   struct KvTransfers {
     std::size_t count = 0;
     Bytes mean_size;
@@ -164,7 +165,7 @@ struct ServingResult {
   std::size_t late_first_tokens = 0;
   /// These go with `times`.
   std::vector<Seconds> arrivals;
-  std::optional<Steady> steady;
+  std::optional<SteadyLoad> steady;
   KvTransfers kv_transfers;
   std::vector<Delay> delays;
   std::vector<LoadSample> load;
@@ -174,15 +175,16 @@ struct ServingResult {
   /// Says whether the deadline is met, and would still be if the load went on.
   bool is_sustainable() const { return meets_deadline && (!steady || (steady->settles && steady->holds)); }
   /// Gives the steady state if the load reaches one, and otherwise the whole run.
-  Steady priced() const {
-    return steady && steady->settles ? *steady
-                                     : Steady{span(), tokens, static_cast<double>(on_time), on_time_tokens};
+  SteadyLoad priced() const {
+    return steady && steady->settles
+               ? *steady
+               : SteadyLoad{span(), tokens, static_cast<double>(on_time), on_time_tokens};
   }
   double tokens_a_second_for_user() const {
     return per_token.mean > Seconds() ? 1 / per_token.mean.value() : 0;
   }
   double tokens_a_second_for_gpu() const {
-    const Steady counts = priced();
+    const SteadyLoad counts = priced();
     return counts.span > Seconds() ? counts.tokens / (counts.span.value() * static_cast<double>(gpus)) : 0;
   }
   /// Room in the KV cache, or else that of the step that took the most time in all.

@@ -96,7 +96,7 @@ Json serving_json(const ServingResult& served) {
             {"memory_bytes", served.memory.total()},
             {"fits", served.memory.fits()},
             {"preemptions", served.preemptions}};
-  if (const std::optional<ServingResult::Steady>& steady = served.steady) {
+  if (const std::optional<SteadyLoad>& steady = served.steady) {
     const double gpu_seconds = static_cast<double>(served.gpus) * steady->span.value();
     json["steady"] = {
         {"settles", steady->settles},

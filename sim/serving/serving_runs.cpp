@@ -31,6 +31,18 @@ bool shares_gpus(const Program& program, const Workload& workload) {
   });
 }
 
+/// Remembered steps are compared with other traffic as rates, which SimGrid's flow model does not give.
+bool wants_live_steps(const Serving& serving, bool has_traffic, bool is_exact, bool is_flow) {
+  return serving.has_live_steps.value_or(has_traffic && is_exact) || (has_traffic && is_flow);
+}
+
+/// A serving workload's stalls belong to no one moment of the run.
+void detach_stalls(const Workload& workload, RunResult& result) {
+  for (Stall& stall : result.stalls) {
+    if (stall.task >= workload.first && stall.task < workload.end) stall.task = no_index;
+  }
+}
+
 std::vector<Workload> workloads_in(const Program& hosting, const Serving* alone) {
   if (alone != nullptr) return {{*alone, 0, hosting.tasks.size()}};
   std::vector<Workload> workloads;
@@ -99,9 +111,9 @@ RunResult ServingRuns::run(const Program& program, const Events& events, Account
   const bool has_traffic = !is_alone || program.serving->pools.size() > 1;
   const bool is_flow = conditions.fidelity == Fidelity::flow;
   for (Workload& each : workloads) {
-    const bool is_asked = each.serving.has_live_steps.value_or(has_traffic && settings_.exact);
     each.is_live =
-        shares_gpus(hosting, each) || (may_start_simgrid && (is_asked || (has_traffic && is_flow)));
+        shares_gpus(hosting, each) ||
+        (may_start_simgrid && wants_live_steps(each.serving, has_traffic, settings_.exact, is_flow));
   }
   // With nothing in its network a run needs only a clock, and a search, which makes many runs, takes the
   // cheapest.
@@ -128,10 +140,7 @@ RunResult ServingRuns::run(const Program& program, const Events& events, Account
       throw Error(ExitStatus::cannot_finish,
                   !guest.obstacle.empty() ? guest.obstacle
                                           : "no request ends; bring a failed GPU back with 'state: up'");
-    // Its stalls belong to no one moment of the run.
-    for (Stall& stall : result.stalls) {
-      if (stall.task >= workloads[i].first && stall.task < workloads[i].end) stall.task = no_index;
-    }
+    detach_stalls(workloads[i], result);
     if (account == Account::whole && served.last_finish >= result.time)
       take_reliefs(runs_.platform, std::move(guest.reliefs[i]), served, result);
     const auto part = static_cast<std::size_t>(

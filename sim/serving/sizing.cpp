@@ -51,8 +51,8 @@ ServingResult sample_of(ServingRuns& runs, const Serving& serving, Role role, st
   result.requests = serving.requests.size();
   result.instances = instances;
   result.gpus *= instances;
-  ServingResult::Steady none;
-  ServingResult::Steady& steady = result.steady ? *result.steady : none;
+  SteadyLoad none;
+  SteadyLoad& steady = result.steady ? *result.steady : none;
   for (double* count :
        {&result.tokens, &result.on_time_tokens, &steady.tokens, &steady.on_time, &steady.on_time_tokens})
     *count *= factor;

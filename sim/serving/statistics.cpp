@@ -26,9 +26,9 @@ bool is_enough(const Serving& serving, double on_time, std::size_t of) {
   return on_time > 0 && on_time >= serving.required_share * static_cast<double>(of) - 1e-9;
 }
 
-ServingResult::Steady count_between(const Serving& serving, const std::vector<Times>& times,
-                                    std::size_t first, std::size_t end) {
-  ServingResult::Steady counts;
+SteadyLoad count_between(const Serving& serving, const std::vector<Times>& times, std::size_t first,
+                         std::size_t end) {
+  SteadyLoad counts;
   for (std::size_t i = first; i < end; ++i) {
     const double tokens = has_ended(times[i]) ? static_cast<double>(serving.requests[i].output) : 0;
     const double on_time = is_on_time(serving, i, times[i]) ? 1 : 0;
@@ -54,7 +54,7 @@ bool keeps_growing(const std::vector<Times>& times, Seconds Times::*reached, dou
 }
 
 /// Clients start all at once, so their first wave is left out, and the span ends where a later wave starts.
-std::optional<ServingResult::Steady> steady_state(const Serving& serving, const std::vector<Times>& times) {
+std::optional<SteadyLoad> steady_state(const Serving& serving, const std::vector<Times>& times) {
   constexpr std::size_t least_requests = 100;
   constexpr double latencies_in_long_span = 10;
   const std::size_t wave = std::max<std::size_t>(1, serving.concurrency);
@@ -72,7 +72,7 @@ std::optional<ServingResult::Steady> steady_state(const Serving& serving, const 
   const bool is_long = span >= latency * latencies_in_long_span;
   // A trace's own load may rise at its end, so only a backlog that grows fast counts.
   const double least_share = is_long && serving.is_sustained ? 0.005 : 0.1;
-  ServingResult::Steady steady = count_between(serving, times, first, end);
+  SteadyLoad steady = count_between(serving, times, first, end);
   steady.span = span;
   steady.settles =
       serving.concurrency > 0 || !(keeps_growing(times, &Times::first_token, least_share) ||
@@ -128,7 +128,7 @@ Spread spread_of(std::vector<double> seconds) {
 
 ServingResult judge(const Serving& serving, const std::vector<Times>& times) {
   constexpr std::size_t most_listed = 1000;
-  const ServingResult::Steady all = count_between(serving, times, 0, times.size());
+  const SteadyLoad all = count_between(serving, times, 0, times.size());
   ServingResult result{.requests = times.size(),
                        .on_time = static_cast<std::size_t>(all.on_time),
                        .meets_deadline = is_enough(serving, all.on_time, times.size()),

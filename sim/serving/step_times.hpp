@@ -23,6 +23,7 @@ struct StepShape {
   /// this share.
   double hit = 0;
 
+  // NOLINTNEXTLINE(readability-implicit-bool-conversion): the compiler writes the comparison of a bool.
   auto operator<=>(const StepShape&) const = default;
 };
 

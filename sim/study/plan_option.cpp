@@ -268,7 +268,7 @@ void PlanOption::rate_step(Seconds time) {
 void PlanOption::rate_served(const std::vector<ServingResult>& results) {
   candidates_.clear();
   for (const ServingResult& served : results) {
-    const ServingResult::Steady counts = served.priced();
+    const SteadyLoad counts = served.priced();
     Candidate& candidate =
         candidates_.emplace_back(rated(served.gpus, counts.span, counts.on_time, counts.on_time_tokens));
     candidate.instances = served.instances;

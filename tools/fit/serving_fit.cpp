@@ -115,6 +115,7 @@ class ServingFit {
     const std::vector<Figure> figures = serving_figures(fitted);
     const std::vector<Figure> guesses = serving_figures(guessed);
     std::vector<Unknown> unknowns;
+    unknowns.reserve(figures.size());
     for (const Figure& figure : figures)
       unknowns.push_back(
           {std::min(figure.value(), most_for(figure) * 0.999), figure.value() / 2, most_for(figure)});
