@@ -10,6 +10,12 @@ ServingResult deadline_case(const Overrides& overrides) {
   return simulate(project_file("scenarios/instances_deadline.yaml"), overrides).serving.value();
 }
 
+TEST_CASE("a Serving that a program built without pools is refused with the fix") {
+  Scenario scenario = scenario_from(project_file("scenarios/instances_deadline.yaml"));
+  scenario.programs.front().serving = std::make_shared<const Serving>();
+  check_contains(error_of([&] { run_scenario(scenario, {}); }), "pass its steps to serve()");
+}
+
 TEST_CASE("DEP-1 to DEP-6: instances, a deadline and a fault") {
   struct Case {
     int tp;
