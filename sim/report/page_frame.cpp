@@ -27,10 +27,6 @@ std::string inert(const Json& data) {
   return text;
 }
 
-}  // namespace
-
-namespace {
-
 /// A trace of requests can have millions of lines, and its file's name says enough.
 Node without_traces(Node node) {
   if (node.key == "requests" && node.is_map()) node.erase("text");

@@ -28,11 +28,12 @@ RunResult run_serving(const Platform& platform, const Program& program, const Co
     sized.serving = std::make_shared<const Serving>(std::move(serving));
   }
   RunResult result = runs.run(sized, Account::whole, true);
-  for (ServingResult& other : tried) {
-    for (ServingResult::Step& step : other.steps)
-      step.limit = result.serving.value_or(other).steps.front().limit;
+  if (result.serving) {
+    for (ServingResult& other : tried) {
+      for (ServingResult::Step& step : other.steps) step.limit = result.serving->steps.front().limit;
+    }
+    result.serving->tried = std::move(tried);
   }
-  if (result.serving) result.serving->tried = std::move(tried);
   if (conditions.fidelity == Fidelity::analytic && conditions.stack == Stack::ideal) {
     result.textbook = result.time;
   } else if (settings.textbook) {

@@ -71,9 +71,7 @@ class ExpertPicker {
     for (std::size_t i = 0; i < experts.count && is_skewed; ++i)
       weights_[i] = std::exp(-fall * static_cast<double>(i));
     // Skewed favourites lie anywhere, and so do those of each further draw of Zipf's law.
-    const bool shuffles = is_skewed || (routing.kind == Routing::Kind::zipf && routing.draw > 0);
-    for (std::size_t i = 1; i < experts.count && shuffles; ++i)
-      std::swap(weights_[i], weights_[scramble(draws_++) % (i + 1)]);
+    if (is_skewed || (routing.kind == Routing::Kind::zipf && routing.draw > 0)) shuffle(weights_);
   }
 
   /// Weighted draws without replacement are the first to ring of exponential clocks.
@@ -94,6 +92,9 @@ class ExpertPicker {
 
  private:
   double draw() { return to_share(scramble(draws_++)); }
+  void shuffle(auto& items) {
+    for (std::size_t i = 1; i < items.size(); ++i) std::swap(items[i], items[scramble(draws_++) % (i + 1)]);
+  }
 
   std::size_t group_size() const { return experts_.count / experts_.groups; }
 
@@ -115,7 +116,7 @@ class ExpertPicker {
   std::vector<std::size_t> sample(const std::vector<double>& chances, std::size_t picks) {
     std::vector<std::size_t> order(chances.size());
     std::iota(order.begin(), order.end(), 0);
-    for (std::size_t i = 1; i < order.size(); ++i) std::swap(order[i], order[scramble(draws_++) % (i + 1)]);
+    shuffle(order);
     std::vector<std::size_t> picked;
     double covered = draw() - 1;
     for (const std::size_t i : order) {
@@ -337,14 +338,19 @@ ExpertLoad pooled_load(const std::vector<std::size_t>& picks, const Model::Exper
   return tally.load;
 }
 
-}  // namespace
-
-void pool_draws(Routing& routing, const Model::Experts& experts) {
+/// Gives the experts of many tokens, one token after another.
+std::vector<std::size_t> many_picks(const Routing& routing, const Model::Experts& experts) {
   ExpertPicker picker(routing, experts);
   std::vector<std::size_t> picks;
   for (auto left = static_cast<std::size_t>(most_tokens_drawn); left > 0; --left)
     std::ranges::copy(picker.pick(), std::back_inserter(picks));
-  routing.pooled_picks = std::make_shared<const std::vector<std::size_t>>(std::move(picks));
+  return picks;
+}
+
+}  // namespace
+
+void pool_draws(Routing& routing, const Model::Experts& experts) {
+  routing.pooled_picks = std::make_shared<const std::vector<std::size_t>>(many_picks(routing, experts));
 }
 
 Routing read_routing(const Node& node, const Model& model) {
@@ -414,10 +420,7 @@ std::vector<double> pick_chances(const Routing& routing, const Model::Experts& e
   if (has_hot) chances[routing.hot_expert] = routing.hot_share;
   if (routing.kind != zipf && routing.kind != skewed) return chances;
   std::ranges::fill(chances, 0);
-  ExpertPicker picker(routing, experts);
-  for (auto left = static_cast<std::size_t>(most_tokens_drawn); left > 0; --left) {
-    for (const std::size_t expert : picker.pick()) chances[expert] += 1 / most_tokens_drawn;
-  }
+  for (const std::size_t expert : many_picks(routing, experts)) chances[expert] += 1 / most_tokens_drawn;
   return chances;
 }
 

@@ -42,6 +42,7 @@ class ServedStep final : public ServedModel {
   void add_stage(LayerRange range);
   void size_memory(const ServedLoad& load);
   AttentionWork work_of(const Layer& layer, const Layer::Mixing& mixing) const;
+  double cache_in(const StageFacts& facts, std::size_t length) const;
   void write_layers(const Step& step, std::size_t stage, StagePart part, TaskWriter& writer) const;
 
   Step step_;
@@ -164,21 +165,23 @@ Compute ServedStep::attention(const AttentionWork& work, double tokens, std::siz
           .variant = is_mostly_latent_ ? Compute::Variant::latent_inference : Compute::Variant::usual};
 }
 
+/// Gives the bytes that one GPU of a stage keeps of a sequence.
+double ServedStep::cache_in(const StageFacts& facts, std::size_t length) const {
+  double bytes = 0;
+  for (const auto& [layer, count] : facts.mixers) bytes += cache_of_layer(step_, layer, length) * count;
+  return bytes;
+}
+
 double ServedStep::kv_share(std::size_t length) const {
   double most = 0;
-  for (const StageFacts& facts : facts_) {
-    double bytes = 0;
-    for (const auto& [layer, count] : facts.mixers) bytes += cache_of_layer(step_, layer, length) * count;
-    most = std::max(most, bytes / facts.kv_room.real());
-  }
+  for (const StageFacts& facts : facts_)
+    most = std::max(most, cache_in(facts, length) / facts.kv_room.real());
   return most;
 }
 
 Bytes ServedStep::kv_bytes(std::size_t length, std::size_t first, std::size_t end) const {
   const auto stage = std::ranges::upper_bound(stages, first, {}, &Stage::first_layer) - 1;
-  double bytes = 0;
-  for (const auto& [layer, count] : facts_[stage - stages.begin()].mixers)
-    bytes += cache_of_layer(step_, layer, length) * count;
+  const double bytes = cache_in(facts_[stage - stages.begin()], length);
   return step_.to_bytes(bytes * real(end - first) / real(stage->layers));
 }
 
