@@ -40,9 +40,12 @@ find_package(cereal REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(Protobuf REQUIRED)
 find_package(pugixml REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(yaml-cpp REQUIRED)
+find_package(ZLIB REQUIRED)
+find_path(ICSIM_RAPIDJSON rapidjson/reader.h REQUIRED DOC "The headers of RapidJSON")
 find_file(ICSIM_CHART_JS NAMES chart.umd.min.js chart.umd.js chart.min.js REQUIRED
           PATHS /usr/share/javascript/chart.js DOC "Chart.js 3 or later, as one script")
 

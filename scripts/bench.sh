@@ -104,6 +104,10 @@ for requests in 100000 1000000; do
   bench "serving_$requests" alone serving.yaml --set "workload.requests.count=$requests"
 done
 bench serving_disaggregated alone disaggregated.yaml
+if [[ trace_1GB =~ $pattern ]]; then
+  awk -f long_trace.awk >"$scratch/trace.json"
+  bench trace_1GB alone "$scratch/trace.json" --set platform=hgx_h100
+fi
 training=$repository/scenarios/llama_70b_training.yaml
 bench training_64 alone "$training"
 bench training_64_slow_link alone "$training" --set 'events=[{at: 7s, link: [gpu0, nvswitch1], speed: 0.5}]'

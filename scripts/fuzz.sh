@@ -9,7 +9,7 @@ build_folder=$repository/build/fuzz
 cmake_options=(-DCMAKE_CXX_COMPILER=clang++ -DICSIM_SANITIZE=ON -DICSIM_FUZZ=ON -DICSIM_PROBE=OFF)
 build icsim-fuzz
 cd "$build_folder"
-(($# > 0)) || set -- scenario config curves topology tables
+(($# > 0)) || set -- scenario config curves topology tables kineto chakra
 for family in "$@"; do
   mkdir -p "corpus/$family"
   seeds=("$repository/tests/fuzz/cases/$family")

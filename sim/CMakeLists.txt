@@ -3,7 +3,8 @@ icsim_component(software USES core HEADERS Boost::headers)
 icsim_component(platform USES software HEADERS Boost::headers)
 icsim_component(program USES software HEADERS cereal::cereal Boost::headers)
 icsim_component(collective USES platform program)
-icsim_component(workload USES platform program HEADERS nlohmann_json::nlohmann_json)
+icsim_component(trace USES program LIBRARIES protobuf::libprotobuf-lite ZLIB::ZLIB HEADERS Boost::headers)
+icsim_component(workload USES platform program trace HEADERS nlohmann_json::nlohmann_json)
 icsim_component(network USES platform program LIBRARIES PkgConfig::SimGrid HEADERS Boost::headers)
 icsim_component(engine USES collective network LIBRARIES PkgConfig::SimGrid HEADERS Boost::headers)
 icsim_component(serving USES engine HEADERS Boost::headers)
@@ -12,6 +13,11 @@ icsim_component(import USES platform program LIBRARIES pugixml HEADERS Boost::he
 icsim_component(study USES scenario import LIBRARIES PkgConfig::CMinpack HEADERS cereal::cereal Boost::headers)
 icsim_component(report USES platform program HEADERS nlohmann_json::nlohmann_json)
 icsim_component(cli USES scenario study report LIBRARIES spdlog::spdlog HEADERS CLI11::CLI11)
+
+protobuf_generate_cpp(chakra_source chakra_header trace/chakra.proto)
+target_sources(icsim_trace PRIVATE ${chakra_source})
+target_include_directories(icsim_trace SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR} ${ICSIM_RAPIDJSON})
+set_source_files_properties(${chakra_source} PROPERTIES COMPILE_OPTIONS -w SKIP_UNITY_BUILD_INCLUSION ON)
 
 file(GLOB bundled CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/platforms/*.yaml ${PROJECT_SOURCE_DIR}/models/*.yaml
                                     ${PROJECT_SOURCE_DIR}/presets/*.yaml ${PROJECT_SOURCE_DIR}/stacks/*.yaml

@@ -20,7 +20,7 @@ function(icsim_test_program folder)
 endfunction()
 target_compile_options(test_support PRIVATE -O0)
 
-set(folders engine scenario study network core platform program import collective workload serving report cli probe fuzz
+set(folders engine scenario study network core platform program import collective workload trace serving report cli probe fuzz
             compatibility)
 if(ICSIM_SANITIZE)
   set(arguments --test-suite-exclude=long)

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
+#include <map>
 
 #include <fmt/format.h>
 
@@ -23,7 +24,9 @@
 #include "icsim/report/table.hpp"
 #include "icsim/report/validation_report.hpp"
 #include "icsim/study/calibrate.hpp"
+#include "icsim/study/curve_placement.hpp"
 #include "icsim/study/validate.hpp"
+#include "icsim/trace/curves.hpp"
 
 namespace icsim {
 namespace {
@@ -66,10 +69,23 @@ Curve read_given(const MeasurementArguments& arguments) {
 std::vector<Curve> read_measurements(const MeasurementArguments& arguments, const Node& platform) {
   const Curve given = read_given(arguments);
   std::vector<Curve> curves;
+  // A folder is one job, and so are all the traces that are named one by one.
+  std::map<std::string, std::vector<std::filesystem::path>> jobs;
   for (const std::string& path : arguments.files) {
-    for (Curve& curve : read_curves(TextFile::load(path)))
-      complete(curves.emplace_back(std::move(curve)), given, platform);
+    if (std::filesystem::is_directory(path)) {
+      jobs[path] = trace::files_of(path, Location::of(path));
+    } else if (trace::is_trace(path)) {
+      jobs["trace"].emplace_back(path);
+    } else {
+      std::ranges::move(read_curves(TextFile::load(path)), std::back_inserter(curves));
+    }
   }
+  for (const auto& [name, files] : jobs) {
+    const Platform node = nodes_of(platform, 1);
+    const std::size_t gpus = std::max<std::size_t>(1, node.gpus().size() / node.nodes());
+    std::ranges::move(trace::curves_of(trace::load_job(files), gpus, name), std::back_inserter(curves));
+  }
+  for (Curve& curve : curves) complete(curve, given, platform);
   return curves;
 }
 

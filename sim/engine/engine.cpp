@@ -10,6 +10,7 @@
 #include "icsim/engine/forecast.hpp"
 #include "icsim/engine/guest.hpp"
 #include "icsim/engine/reliefs.hpp"
+#include "icsim/engine/replay_account.hpp"
 #include "icsim/engine/run_timeline.hpp"
 #include "icsim/engine/scheduler.hpp"
 #include "icsim/engine/simgrid_clock.hpp"
@@ -155,6 +156,7 @@ RunResult run_on(Clock& clock, const Common& common, const Conditions& condition
   result.stalls = find_stalls(platform, program, common.operations, records, path, result);
   if (account == Account::links) return result;
   describe_work(platform, program, records, scheduler, result);
+  account_for_replays(program, records, result);
   const FinishedRun run{platform, program, conditions, records, path, result};
   result.reliefs = infer_reliefs(run, router);
   result.rank_reliefs();

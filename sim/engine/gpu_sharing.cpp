@@ -13,6 +13,13 @@ GpuSharing::Operator::Piece& piece_on(GpuSharing::Operator& running, std::size_t
   return *std::ranges::find(running.pieces, cell, &GpuSharing::Operator::Piece::cell);
 }
 
+std::size_t turns_of(const GpuSharing::Operator& running,
+                     const std::vector<std::shared_ptr<GpuSharing::Operator>>& all) {
+  if (!running.recorded_by) return all.size();
+  return 1 + std::ranges::count_if(
+                 all, [&](const auto& other) { return other->recorded_by != running.recorded_by; });
+}
+
 }  // namespace
 
 Seconds time_beside(const OperatorTime& time, const CopyLoad& load, const Device& gpu, const Costs* costs) {
@@ -85,7 +92,9 @@ void GpuSharing::pace(std::size_t cell) {
   const Device& gpu = platform_.device(partition_.members(cell).front());
   for (const std::shared_ptr<Operator>& running : state.operators) {
     Operator::Piece& piece = piece_on(*running, cell);
-    const Seconds whole = time_beside(piece.time, load, gpu, costs_) * state.operators.size() / state.speed;
+    const Seconds alone =
+        running->recorded_by ? piece.time.time() : time_beside(piece.time, load, gpu, costs_);
+    const Seconds whole = alone * turns_of(*running, state.operators) / state.speed;
     if (whole == piece.whole) continue;
     if (piece.whole > Seconds())
       piece.left = std::max(0.0, piece.left - (clock_.now() - piece.since) / piece.whole);

@@ -58,6 +58,9 @@ class GpuSharing {
     /// Is called whenever some of the pieces are done.
     std::function<void(const Operator&)> on_progress;
     std::optional<Seconds> alarm;
+    /// It was recorded in a trace, by the rank of this group. Its time already allows for that rank's other
+    /// kernels and for collectives, so only other operators slow it.
+    std::optional<GroupId> recorded_by;
   };
 
   GpuSharing(const Platform& platform, const Conditions& conditions, Clock& clock);

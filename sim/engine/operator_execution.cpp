@@ -109,6 +109,7 @@ void execute_operator(const RunContext& context, TaskId task, CohortId cohort, O
                               std::move(on_end)};
   const auto running = std::make_shared<GpuSharing::Operator>();
   running->pieces = execution.pieces();
+  if (execution.compute.is_recorded) running->recorded_by = execution.compute.group;
   running->on_progress = std::move(execution);
   context.sharing.run(running);
 }

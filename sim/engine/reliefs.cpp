@@ -2,8 +2,16 @@
 
 #include <algorithm>
 
+#include "icsim/engine/replay_account.hpp"
+
 namespace icsim {
 namespace {
+
+/// A trace's kernels and gaps have reliefs of their own.
+bool is_replayed(const Task& task) {
+  const auto* compute = std::get_if<Compute>(&task.work);
+  return (compute != nullptr && compute->is_recorded) || task.is_arrival();
+}
 
 /// No --set is offered for a time that the scenario states, since halving it would ask another question.
 void add_stated_times(const FinishedRun& run, std::vector<Relief>& reliefs) {
@@ -12,6 +20,7 @@ void add_stated_times(const FinishedRun& run, std::vector<Relief>& reliefs) {
   for (const TaskId id : run.path) {
     const Task& task = run.program.tasks[id];
     const TaskRecord& record = run.records[id];
+    if (is_replayed(task)) continue;
     const Seconds waiting = record.split[Activity::waiting];
     before_starts += std::min(task.not_before, waiting);
     if ((std::holds_alternative<Pause>(task.work) && !task.is_launching()) ||
@@ -51,6 +60,7 @@ std::vector<const Events::Fault*> worst_faults(const FinishedRun& run) {
 std::vector<Relief> infer_reliefs(const FinishedRun& run, Router& router) {
   std::vector<Relief> reliefs = network_reliefs(run, router);
   std::ranges::move(compute_reliefs(run), std::back_inserter(reliefs));
+  std::ranges::move(replay_reliefs(run), std::back_inserter(reliefs));
   add_stated_times(run, reliefs);
   return reliefs;
 }

@@ -60,14 +60,26 @@ void Scheduler::release(TaskId id, CohortId cohort, std::size_t started_by) {
   for (const TaskId earlier : task.after) {
     if (!task.overlaps && tasks_[earlier].is_launching()) draw_wait_for_host(earlier, cohort);
   }
+  if (!task.after.empty() && !std::holds_alternative<Compute>(task.work)) draw_wait_for_others(id);
+  const Seconds now = context_.clock.now();
   const Seconds earliest = task.not_before + (task.counts_from ? states_[*task.counts_from].end : Seconds());
-  const Seconds wait = std::max(Seconds(), earliest - context_.clock.now());
+  // A task that waits for its time would start no sooner if those before it were faster.
+  const bool waits_for_time = earliest > now;
+  if (waits_for_time) started_by = task.counts_from ? states_[*task.counts_from].ended : no_index;
+  const Seconds wait = task.delay + (waits_for_time ? task.not_before : Seconds());
   // Through the clock, so that a chain of tasks that take no time does not nest calls.
-  context_.clock.at(earliest, [this, id, cohort, started_by, wait] {
+  context_.clock.at(std::max(earliest, now) + task.delay, [this, id, cohort, started_by, wait] {
     TaskRecord so_far{.started_by = started_by};
     so_far.split[Activity::waiting] = wait;
-    start(id, cohort, so_far);
+    std::deque<TaskId>* queue = queue_of(id);
+    if (queue != nullptr) queue->push_back(id);
+    if (queue == nullptr || queue->size() == 1) start(id, cohort, so_far);
   });
+}
+
+std::deque<TaskId>* Scheduler::queue_of(TaskId id) {
+  const auto* compute = std::get_if<Compute>(&tasks_[id].work);
+  return compute != nullptr && compute->queue ? &queues_[{compute->group, *compute->queue}] : nullptr;
 }
 
 void Scheduler::start(TaskId id, CohortId cohort, const TaskRecord& so_far) {
@@ -107,7 +119,9 @@ void Scheduler::pause(TaskId id, CohortId cohort, OnExecuted on_end) {
   const auto& work = std::get<Pause>(tasks_[id].work);
   const Seconds time = pause_time(work, context_.sharing.costs(), context_.conditions.launch);
   Execution execution{cohort};
-  execution.record.split[work.is_communication ? Activity::startup : Activity::compute] = time;
+  const Activity communicating =
+      work.role == Pause::Role::recorded_transfer ? Activity::wire : Activity::startup;
+  execution.record.split[work.is_communication ? communicating : Activity::compute] = time;
   if (tasks_[id].is_launching()) {
     execution.record.limit = Limit::Kind::kernels;
     execution.record.gains.kernels = 0.5;
@@ -138,6 +152,19 @@ void Scheduler::draw_wait_for_host(TaskId launching, CohortId cohort) {
   }
 }
 
+void Scheduler::draw_wait_for_others(TaskId collective) {
+  if (track_budget_.capacity == 0 || tasks_[collective].is_arrival()) return;
+  const Seconds now = context_.clock.now();
+  for (const TaskId arrival : tasks_[collective].after) {
+    if (!tasks_[arrival].is_arrival() || states_[arrival].end >= now) continue;
+    TimeSplit split;
+    split[Activity::waiting] = now - states_[arrival].end;
+    for (const DeviceId gpu : drawn_in(arrival, context_.cohorts.whole(1)))
+      tracks_.try_emplace({gpu, tasks_[collective].overlaps}, track_budget_)
+          .first->second.add({states_[arrival].end, now, split, collective});
+  }
+}
+
 void Scheduler::draw(TaskId id, const Execution& execution) {
   if (track_budget_.capacity == 0) return;
   const Seconds now = context_.clock.now();
@@ -155,7 +182,15 @@ void Scheduler::end(TaskId id, const TaskRecord& so_far, Execution execution) {
   record.end = states_[id].end = context_.clock.now();
   record.take_in(so_far);
   record.started_by = so_far.started_by;
+  states_[id].ended = ended_.size();
   ended_.push_back({id, execution.cohort, std::move(record)});
+  if (std::deque<TaskId>* queue = queue_of(id)) {
+    queue->pop_front();
+    if (!queue->empty())
+      context_.clock.at(context_.clock.now(), [this, next = queue->front(), last = states_[id].ended] {
+        start(next, context_.cohorts.whole(1), {.started_by = last});
+      });
+  }
 
   const std::size_t replicas = context_.cohorts.replicas(execution.cohort).size();
   const bool has_ended = (states_[id].replicas_left -= static_cast<std::uint32_t>(replicas)) == 0;

@@ -39,6 +39,8 @@ class Scheduler {
     std::uint32_t waits = 0;
     std::uint32_t replicas_left = 0;
     Seconds end;
+    /// This is its last place in the list of those that have ended.
+    std::size_t ended = no_index;
   };
   struct Ended {
     TaskId task = 0;
@@ -49,11 +51,15 @@ class Scheduler {
 
   void release(TaskId id, CohortId cohort, std::size_t started_by);
   void start(TaskId id, CohortId cohort, const TaskRecord& so_far);
+  /// Gives the queue of an operator that has one. The first task in a queue is running.
+  std::deque<TaskId>* queue_of(TaskId id);
   void start_collective(TaskId id, CohortId cohort, const TaskRecord& so_far, std::size_t repeats);
   void pause(TaskId id, CohortId cohort, OnExecuted on_end);
   std::vector<DeviceId> drawn_in(TaskId pause, CohortId cohort);
   /// The timeline shows a host's launching only where the GPUs have run out of work and wait for it.
   void draw_wait_for_host(TaskId launching, CohortId cohort);
+  /// The timeline shows each rank of a trace waiting from its arrival until the collective starts.
+  void draw_wait_for_others(TaskId collective);
   void draw(TaskId id, const Execution& execution);
   void end(TaskId id, const TaskRecord& so_far, Execution execution);
   void tell(TaskId follower, std::optional<CohortId> cohort);
@@ -65,6 +71,7 @@ class Scheduler {
   std::vector<State> states_;
   std::unordered_map<TaskId, std::vector<std::uint32_t>> waits_by_replica_;
   std::vector<std::vector<TaskId>> followers_;
+  std::map<std::pair<GroupId, std::uint16_t>, std::deque<TaskId>> queues_;
   std::size_t tasks_left_;
   std::deque<Ended> ended_;
   /// Each GPU that the timeline shows ended its last task of its own then.

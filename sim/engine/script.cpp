@@ -26,11 +26,11 @@ std::string describe_round(const Messages& messages) {
 std::string describe(const Collective& collective, bool by_replica) {
   // The binding stops the build when Collective gains a member that the key lacks.
   const auto& [group, op, size, algorithm, channels, chunks, island_size, root, matrix_totals, protocol,
-               copies, repeats, exchanges_tokens, token_kernel, with_fewer_copies] = collective;
+               copies, repeats, exchanges_tokens, token_kernel, with_fewer_copies, origin] = collective;
   std::string key;
   append_bytes(key, by_replica, group, op, size, channels.value_or(no_index), chunks, island_size, root,
                matrix_totals.get(), protocol.has_value(), protocol.value_or(Protocol()), copies,
-               exchanges_tokens, token_kernel, with_fewer_copies.get());
+               exchanges_tokens, token_kernel, with_fewer_copies.get(), origin);
   return key + algorithm.name;
 }
 
@@ -187,7 +187,10 @@ const Layout& Scripts::layout_of(const Collective& collective, const Team& team)
 
 StreamPlan Scripts::plan_for(const Collective& collective, const Layout& layout) {
   const Platform& platform = context_.platform;
-  const Launch launch = context_.conditions.launch;
+  const bool is_recorded = collective.origin != Collective::Origin::workload;
+  const Launch launch = is_recorded ? Launch::graph : context_.conditions.launch;
+  Stack stack = context_.conditions.stack;
+  if (stack == Stack::nccl && collective.origin == Collective::Origin::peer_kernel) stack = Stack::vllm;
   const std::vector<DeviceId>& gpus = context_.program.groups[collective.group];
   std::size_t launches = launch == Launch::graph ? 0 : 1;
   if (launch == Launch::one_thread)
@@ -197,8 +200,7 @@ StreamPlan Scripts::plan_for(const Collective& collective, const Layout& layout)
       context_.network.takes_reservations() &&
       gpus.size() > context_.network.budget().limits().ranks_with_all_waves &&
       why_pairs_are_listed(platform, context_.program, collective, Fidelity::packet).empty();
-  return plan_streams({collective, layout},
-                      {context_.conditions.stack, platform.software().tuning, launches, samples_waves});
+  return plan_streams({collective, layout}, {stack, platform.software().tuning, launches, samples_waves});
 }
 
 Scripts::Scripts(const RunContext& context) : context_(context) {

@@ -1,6 +1,7 @@
 #include "icsim/engine/stages.hpp"
 
 #include <map>
+#include <set>
 
 #include <fmt/core.h>
 
@@ -11,20 +12,21 @@ Stages::Stages(const Platform& platform, const Program& program)
   TaskId next = 0;
   for (const ProgramPart& part : program.all_parts()) {
     // A stage is the GPUs that compute in it, since its sends reach into the next.
-    std::map<std::size_t, GroupId> groups;
+    std::map<std::size_t, std::set<GroupId>> groups;
     std::optional<GroupId> communicating;
     for (; next < part.end; ++next) {
       const Task& task = program.tasks[next];
-      if (const auto* compute = std::get_if<Compute>(&task.work))
-        groups.try_emplace(task.stage, compute->group);
+      if (const auto* compute = std::get_if<Compute>(&task.work)) groups[task.stage].insert(compute->group);
       if (const auto* collective = std::get_if<Collective>(&task.work)) communicating = collective->group;
     }
-    if (groups.empty() && communicating) groups[0] = *communicating;
-    for (const auto& [number, group] : groups) {
+    if (groups.empty() && communicating) groups[0] = {*communicating};
+    for (const auto& [number, computing] : groups) {
       const std::string stage = fmt::format("{}stage {}", part.name.empty() ? "" : ": ", number + 1);
-      for (const DeviceId gpu : program.groups[group]) of_device[gpu] = std::min(of_device[gpu], all.size());
-      all.push_back(
-          {part.name + (groups.size() > 1 ? stage : ""), program.groups[group].size(), groups.size() > 1});
+      std::set<DeviceId> gpus;
+      for (const GroupId group : computing)
+        gpus.insert(program.groups[group].begin(), program.groups[group].end());
+      for (const DeviceId gpu : gpus) of_device[gpu] = std::min(of_device[gpu], all.size());
+      all.push_back({part.name + (groups.size() > 1 ? stage : ""), gpus.size(), groups.size() > 1});
     }
   }
   std::vector<std::size_t> of_node(platform.nodes(), no_index);

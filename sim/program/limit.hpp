@@ -20,7 +20,9 @@ struct Limit {
     given_time,
     sender_rate,
     straggler,
-    outage
+    outage,
+    recorded_kernels,
+    host
   };
   Kind kind = Kind::none;
   /// For `bandwidth` and `buffer`.

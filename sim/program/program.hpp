@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <memory>
 #include <optional>
 #include <string>
 #include <variant>
@@ -61,6 +62,11 @@ struct Compute {
     training_permuting
   };
   Variant variant = Variant::usual;
+  /// Its `time` was recorded in a trace, beside whatever else its job ran, so that slows it no further.
+  bool is_recorded = false;
+  /// The operators of a group that have the same queue run one at a time, in the order in which they become
+  /// ready.
+  std::optional<std::uint16_t> queue;
 };
 
 /// A time that the user has measured, or that a host takes to launch kernels.
@@ -73,6 +79,11 @@ struct Pause {
   double launched_layers = 0;
   /// The given time is the host's launching too.
   bool launches = false;
+
+  /// In a trace, an `arrival` takes no time, and marks when a rank reaches a collective or its host goes on.
+  /// A `recorded_transfer` is communication that cannot be simulated.
+  enum class Role : std::uint8_t { usual, arrival, recorded_transfer };
+  Role role = Role::usual;
 };
 
 enum class Op { all_reduce, all_gather, reduce_scatter, all_to_all, broadcast, reduce, send_recv };
@@ -119,6 +130,10 @@ struct Collective {
   /// If given, the real stacks send these sizes instead, because their kernel saves copies that the textbook
   /// makes. Only its operation and its sizes are read.
   std::shared_ptr<const Collective> with_fewer_copies;
+  /// A collective from a `trace` costs no launch, since the trace has its host's time. One that was recorded
+  /// as a `peer_kernel`, which is not NCCL's, runs as the vllm stack would run it.
+  enum class Origin : std::uint8_t { workload, trace, peer_kernel };
+  Origin origin = Origin::workload;
 
   const Collective& as_sent_under(Stack stack) const {
     return stack != Stack::ideal && with_fewer_copies ? *with_fewer_copies : *this;
@@ -165,11 +180,17 @@ struct Task {
   /// If given, `not_before` counts from the end of this task, which must be among those that it waits for.
   std::optional<TaskId> counts_from;
   Direction direction = Direction::none;
+  /// It starts this long after all else would let it.
+  Seconds delay;
 
   /// Says whether this is the host's launching, which runs beside the GPU and does not use it.
   bool is_launching() const {
     const auto* pause = std::get_if<Pause>(&work);
     return pause != nullptr && (pause->launches || pause->launched_layers > 0);
+  }
+  bool is_arrival() const {
+    const auto* pause = std::get_if<Pause>(&work);
+    return pause != nullptr && pause->role == Pause::Role::arrival;
   }
 };
 
@@ -221,6 +242,7 @@ struct Excerpt {
 };
 
 struct Serving;
+struct Replay;
 
 /// One of several workloads that run at once: the tasks from the part before it up to `end`.
 struct ProgramPart {
@@ -231,6 +253,8 @@ struct ProgramPart {
   std::optional<TaskId> gate;
   /// If it is set, the part's tasks only stand for the steps that serve these requests.
   std::shared_ptr<const Serving> serving;
+  /// If it is set, the part replays a trace.
+  std::shared_ptr<const Replay> replay;
 };
 
 /// From `at` on, a link has this many working sub-links, at this share of its rate.
@@ -296,10 +320,12 @@ struct Program {
   std::vector<std::vector<std::uint32_t>> replicas_of_groups;
   /// Each is a sentence on what was assumed, chosen or approximated for a model.
   std::vector<std::string> notes;
+  /// If it is set, the tasks replay a trace.
+  std::shared_ptr<const Replay> replay;
 
   /// A program with no parts is one part without a name.
   std::vector<ProgramPart> all_parts() const {
-    return parts.empty() ? std::vector{ProgramPart{.end = tasks.size()}} : parts;
+    return parts.empty() ? std::vector{ProgramPart{.end = tasks.size(), .replay = replay}} : parts;
   }
 };
 

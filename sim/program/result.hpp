@@ -10,6 +10,7 @@
 #include "icsim/program/limit.hpp"
 #include "icsim/program/program.hpp"
 #include "icsim/program/relief.hpp"
+#include "icsim/program/replay.hpp"
 #include "icsim/program/serving.hpp"
 #include "icsim/program/timeline.hpp"
 #include "icsim/software/bill.hpp"
@@ -180,6 +181,7 @@ struct PartResult {
   Seconds finish;
   Seconds start;
   std::optional<ServingResult> serving;
+  std::optional<ReplayResult> replay;
 };
 
 /// Of the first pair of devices in the run that had a choice of routes.
@@ -256,6 +258,7 @@ struct RunResult {
   std::shared_ptr<Recording> recording;
   /// These are the program's.
   std::vector<std::string> notes;
+  std::optional<ReplayResult> replay;
 
   const ChannelUse* use_of(std::size_t channel) const;
   /// Most stalled first, then busiest.

@@ -21,7 +21,7 @@ template <class Archive,
                 GpuClass::Member, TaskNote, LinkEvent, GpuEvent, Breakdown, Spread, ServingResult::Times,
                 ServingResult::Step, SteadyLoad, ServingResult::KvTransfers, ServingResult::LoadSample,
                 RewiringResult, MemoryUse, StepFacts, Limit, EngineCounts, Kernel, Bill::Item, Chain::Kind,
-                Chain::Edge, RouteTimes>
+                Chain::Edge, RouteTimes, RankTimes, ReplayResult::Rank>
               Plain>
 void serialize(Archive& archive, Plain& plain) {
   static_assert(std::is_trivially_copyable_v<Plain>);
@@ -154,9 +154,20 @@ void serialize(Archive& archive, Victim& result) {
 }
 
 template <class Archive>
+void serialize(Archive& archive, ReplayAccount& account) {
+  archive(account.ranks);
+}
+
+template <class Archive>
+void serialize(Archive& archive, ReplayResult& result) {
+  auto& [world_size, ranks, is_sampled, recorded_time, recorded, replayed] = result;
+  archive(world_size, ranks, is_sampled, recorded_time, recorded, replayed);
+}
+
+template <class Archive>
 void serialize(Archive& archive, PartResult& result) {
-  auto& [name, finish, start, serving] = result;
-  archive(name, finish, start, serving);
+  auto& [name, finish, start, serving, replay] = result;
+  archive(name, finish, start, serving, replay);
 }
 
 template <class Archive>
@@ -181,10 +192,11 @@ template <class Archive>
 void serialize(Archive& archive, RunResult& result) {
   auto& [description, fidelity, stack, launch, time, textbook, split, limit, collective, step, transfers,
          parts, victims, path, channels, engine, warnings, gpus, task_labels, tracks_left_out, excerpt_name,
-         excerpt_end, serving, rewiring, approximate, reliefs, operations, stalls, recording, notes] = result;
+         excerpt_end, serving, rewiring, approximate, reliefs, operations, stalls, recording, notes, replay] =
+      result;
   archive(description, fidelity, stack, launch, time, textbook, split, limit, collective, step, transfers,
           parts, victims, path, channels, engine, warnings, gpus, task_labels, tracks_left_out, excerpt_name,
-          excerpt_end, serving, rewiring, approximate, reliefs, operations, stalls, recording, notes);
+          excerpt_end, serving, rewiring, approximate, reliefs, operations, stalls, recording, notes, replay);
 }
 
 std::string encode(const RunResult& result) {

@@ -33,6 +33,7 @@ Json errors_json(const ErrorSummary& errors);
 Json step_json(const RunResult& run, const StepResult& step);
 Json serving_json(const ServingResult& served);
 Json serving_details_json(const ServingResult& served);
+Json replay_json(const ReplayResult& replay);
 Json ends_of(const Platform& platform, ChannelId id);
 Json run_json(const Platform& platform, const RunResult& run, bool lists_all_links = false);
 Json report_json(const RunReport& report);

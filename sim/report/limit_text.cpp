@@ -73,9 +73,11 @@ std::string describe_saving(const RunResult& run, const Relief& relief) {
 }  // namespace
 
 std::string_view limit_name(Limit::Kind kind) {
-  static constexpr std::array<std::string_view, 14> names{
-      "none",     "memory_bandwidth", "flops",       "latency",    "bandwidth",   "buffer",    "start_time",
-      "channels", "kernels",          "kv_capacity", "given_time", "sender_rate", "straggler", "outage"};
+  static constexpr std::array<std::string_view, 16> names{
+      "none",       "memory_bandwidth", "flops",     "latency", "bandwidth",
+      "buffer",     "start_time",       "channels",  "kernels", "kv_capacity",
+      "given_time", "sender_rate",      "straggler", "outage",  "recorded_kernels",
+      "host"};
   return names.at(static_cast<std::size_t>(kind));
 }
 
@@ -98,11 +100,20 @@ std::string describe_limit(const Platform& platform, const RunResult& run, const
       return fmt::format(
           "The fixed cost of kernels: compute is {} of the time, and much of it in small ones.",
           share(Activity::compute));
+    case Limit::Kind::recorded_kernels:
+      return fmt::format("The recorded kernels: compute is {} of the time.", share(Activity::compute));
+    case Limit::Kind::host:
+      return fmt::format("The host: the GPUs wait for its launches for {} of the time.",
+                         share(Activity::waiting));
     case Limit::Kind::straggler:
+      if (limit.speed == 1)
+        return fmt::format("The straggler {}: its rank reaches the collectives after the others.",
+                           platform.device(limit.device).name);
       return fmt::format("The straggler {}: it computes at {} of its speed, and compute is {} of the time.",
                          platform.device(limit.device).name, percent(limit.speed), share(Activity::compute));
     case Limit::Kind::given_time:
-      return "The times that the scenario gives, for a compute workload or as measured.";
+      return "The times that the scenario gives, for a compute workload, as measured, or as recorded without "
+             "sizes.";
     case Limit::Kind::sender_rate:
       return "The 'rate' of a transfer: its sender offers less than its links could carry.";
     case Limit::Kind::kv_capacity:

@@ -84,11 +84,13 @@ Json run_json(const Platform& platform, const RunResult& run, bool lists_all_lin
     json["transfers"].push_back({{"finish_s", transfer.finish}, {"path", transfer.path}});
   for (const PartResult& part : run.parts) {
     json["workloads"].push_back({{"name", part.name}, {"start_s", part.start}, {"finish_s", part.finish}});
+    if (part.replay) json["workloads"].back().update(replay_json(*part.replay));
     if (!part.serving) continue;
     json["workloads"].back().update(serving_json(*part.serving));
     json["workloads"].back().update(serving_details_json(*part.serving));
   }
   if (run.step) json.update(step_json(run, *run.step));
+  if (run.replay) json.update(replay_json(*run.replay));
   if (run.serving) {
     json.update(serving_json(*run.serving));
     json.update(serving_details_json(*run.serving));

@@ -83,11 +83,13 @@ WorkloadReport report_step(const RunResult& run, const StepResult& step) {
 WorkloadReport report_workload(const RunResult& run) {
   WorkloadReport report = run.step      ? report_step(run, *run.step)
                           : run.serving ? report_serving(*run.serving)
+                          : run.replay  ? report_replay(*run.replay, run.time)
                                         : WorkloadReport();
   for (const PartResult& part : run.parts) {
-    if (!part.serving) continue;
-    WorkloadReport own = report_serving(*part.serving);
-    own.table.front().front() = "Latency of " + part.name;
+    if (!part.serving && !part.replay) continue;
+    WorkloadReport own =
+        part.serving ? report_serving(*part.serving) : report_replay(*part.replay, part.finish - part.start);
+    own.table.front().front() = (part.serving ? "Latency of " : "The mean rank of ") + part.name;
     std::ranges::move(own.table, std::back_inserter(report.table));
     for (const Finding& finding : own.findings)
       report.findings.push_back({finding.topic, fmt::format("{}: {}", part.name, finding.text)});

@@ -8,7 +8,8 @@
 
 namespace icsim {
 
-/// What a model's step or its serving adds to a summary or a page; empty for any other workload.
+/// This is what a model's step, its serving or a trace adds to a summary or a page. Other workloads add
+/// nothing.
 struct WorkloadReport {
   std::vector<Row> table;
   std::vector<Finding> findings;
@@ -16,6 +17,8 @@ struct WorkloadReport {
 
 WorkloadReport report_workload(const RunResult& run);
 WorkloadReport report_step(const RunResult& run, const StepResult& step);
+/// The replay took `time`.
+WorkloadReport report_replay(const ReplayResult& replay, Seconds time);
 WorkloadReport report_serving(const ServingResult& served);
 
 }  // namespace icsim

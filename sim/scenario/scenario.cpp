@@ -14,6 +14,8 @@
 #include "icsim/scenario/forecast.hpp"
 #include "icsim/scenario/runs.hpp"
 #include "icsim/serving/run_serving.hpp"
+#include "icsim/trace/job.hpp"
+#include "icsim/workload/trace.hpp"
 #include "icsim/workload/workload.hpp"
 
 namespace icsim {
@@ -38,6 +40,8 @@ KneeRule read_knee_rule(const Node& map) {
 }
 
 void warn_of_idle_keys(const Node& resolved, const Scenario& scenario, Program& program) {
+  if (program.replay && resolved.find("launch") != nullptr)
+    program.warnings.emplace_back("'launch' has no effect on a trace, which has its host's own times");
   if (scenario.conditions.stack != Stack::ideal) return;
   const Scale& scale = scenario.platform->scale();
   for (const auto& [key, is_given] :
@@ -77,13 +81,48 @@ const Schema<Scenario>& scenario_schema() {
   return schema;
 }
 
-/// A file that exists wins over the bundled scenario of its name.
+/// A scenario is named after its file or folder. A trace's file may end in ".pt.trace.json.gz".
+std::string name_of_scenario(const std::filesystem::path& path) {
+  if (!trace::is_trace(path)) return path.stem().string();
+  std::filesystem::path name = std::filesystem::weakly_canonical(std::filesystem::absolute(path)).filename();
+  for (const char* extension : {".gz", ".json", ".trace", ".pt", ".et"}) {
+    if (name.extension() == extension) name = name.stem();
+  }
+  return name.string();
+}
+
+/// A trace knows how many GPUs it needs, so it gets enough nodes unless the scenario gives their number.
+Platform platform_of(const Node& resolved) {
+  const Node& described = *resolved.find("platform");
+  Platform platform = read_platform(described, resolved.find("nodes"));
+  const std::size_t needed =
+      resolved.find("nodes") == nullptr ? gpus_for_traces(*resolved.find("workload")) : 0;
+  const std::size_t per_node = platform.gpus().size() / platform.nodes();
+  if (needed <= platform.gpus().size() || per_node == 0 || described.find("cluster") == nullptr ||
+      platform.torus())
+    return platform;
+  const Node nodes{.kind = Node::Kind::scalar,
+                   .text = std::to_string((needed + per_node - 1) / per_node),
+                   .key = "nodes",
+                   .at = resolved.find("workload")->at};
+  return read_platform(described, &nodes);
+}
+
+/// A trace stands for the scenario that replays it. A file that exists wins over the bundled scenario of its
+/// name.
 Document load_scenario(const std::filesystem::path& path) {
+  if (trace::is_trace(path)) {
+    const Location named_at = Location::of(path.string());
+    Node root = parse_yaml_argument("{workload: {kind: trace}}", named_at);
+    set_at_path(root, "workload.files", {.kind = Node::Kind::scalar, .text = path.string(), .at = named_at});
+    return {std::move(root)};
+  }
   std::error_code ignored;
   const bool may_be_bundled = !std::filesystem::is_regular_file(path, ignored) &&
                               (!path.has_parent_path() || path.parent_path() == "scenarios");
   const std::string bundled = fmt::format("scenarios/{}.yaml", path.stem().string());
   if (may_be_bundled && find_bundled(bundled) != nullptr) return {parse_bundled(bundled)};
+  if (std::filesystem::is_directory(path, ignored)) trace::files_of(path, {});
   if (may_be_bundled && !path.has_extension() && !std::filesystem::exists(path, ignored))
     reject({}, fmt::format("'{}' is no file, command or bundled scenario; {}", printable(path.string()),
                            suggest(path.string(), bundled_names("scenario"))));
@@ -101,7 +140,7 @@ Override parse_override(const std::string& assignment, std::string_view flag) {
 }
 
 ScenarioFile::ScenarioFile(const std::filesystem::path& path)
-    : ScenarioFile(path.stem().string(), load_scenario(path)) {}
+    : ScenarioFile(name_of_scenario(path), load_scenario(path)) {}
 
 ScenarioFile::ScenarioFile(std::string name, Document document)
     : name_(std::move(name)), document_(std::move(document)) {
@@ -163,9 +202,13 @@ std::vector<Override> ScenarioFile::sweep() const {
 }
 
 Scenario read_scenario(const Node& resolved) {
+  if (resolved.at.line == 0 && resolved.find("platform") == nullptr && resolved.find("workload") != nullptr)
+    reject(resolved.at,
+           fmt::format(
+               "say which platform to run this on, like --set platform=hgx_h100; the bundled ones are {}",
+               join_some(bundled_names("platform"), SIZE_MAX)));
   Scenario scenario = scenario_schema().read(resolved);
-  scenario.platform =
-      std::make_shared<const Platform>(read_platform(*resolved.find("platform"), resolved.find("nodes")));
+  scenario.platform = std::make_shared<const Platform>(platform_of(resolved));
   if (const Node* path = resolved.find("path"))
     scenario.conditions.path = read_path_policy(*path, *scenario.platform);
   scenario.programs = read_workload(*resolved.find("workload"), *scenario.platform);

@@ -152,6 +152,7 @@ void append(Listed& listed, Program& whole) {
   std::ranges::transform(own.notes, std::back_inserter(whole.notes), named);
   part.end = whole.tasks.size();
   part.serving = own.serving;
+  part.replay = own.replay;
   whole.parts.push_back(std::move(part));
 }
 

@@ -12,10 +12,11 @@ std::vector<Program> read_llm_step(const Node& map, const Platform& platform);
 std::vector<Program> read_serving(const Node& map, const Platform& platform);
 std::vector<Program> read_traffic(const Node& map, const Platform& platform);
 std::vector<Program> read_compute(const Node& map, const Platform& platform);
+std::vector<Program> read_trace(const Node& map, const Platform& platform);
 std::vector<Program> read_concurrent(const Node& map, const Platform& platform);
 
 inline constexpr KeyInfo workload_kind_key{
-    "kind", "transfers, traffic, collective, llm, serving, compute or concurrent"};
+    "kind", "transfers, traffic, collective, llm, serving, trace, compute or concurrent"};
 
 AlgorithmChoice read_algorithm(const Node& node);
 /// Nothing for `auto`.

@@ -12,6 +12,7 @@
 #include "icsim/workload/llm/requests.hpp"
 #include "icsim/workload/matrix.hpp"
 #include "icsim/workload/model_file.hpp"
+#include "icsim/workload/trace.hpp"
 
 namespace icsim {
 
@@ -42,16 +43,17 @@ void resolve_workload(Node& map, const std::filesystem::path& folder) {
   if (Node* path = map.find("matrix"); path != nullptr && path->is_scalar())
     replace_value(*path, parse_size_table(TextFile::load(folder_of(*path, folder) / path->text, path->at)));
   if (Node* requests = map.find("requests")) resolve_requests(*requests, folder);
+  resolve_trace(map, folder);
   if (Node* parts = map.find("workloads")) {
     for (Node& part : parts->children) resolve_workload(part, folder);
   }
 }
 
 std::vector<Program> read_workload(const Node& map, const Platform& platform) {
-  static constexpr std::array<std::string_view, 7> names{"transfers", "traffic",    "collective", "llm",
-                                                         "serving",   "concurrent", "compute"};
+  static constexpr std::array<std::string_view, 8> names{"transfers", "traffic",    "collective", "llm",
+                                                         "serving",   "concurrent", "compute",    "trace"};
   static constexpr std::array readers{read_transfers, read_traffic,    read_collectives, read_llm_step,
-                                      read_serving,   read_concurrent, read_compute};
+                                      read_serving,   read_concurrent, read_compute,     read_trace};
   return readers.at(read_choice(require_key(map, "a workload", workload_kind_key), names))(map, platform);
 }
 

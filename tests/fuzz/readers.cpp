@@ -10,6 +10,7 @@
 #include "icsim/platform/platform_file.hpp"
 #include "icsim/scenario/scenario.hpp"
 #include "icsim/study/plan_setup.hpp"
+#include "icsim/trace/replay_program.hpp"
 #include "icsim/workload/llm/request_trace.hpp"
 #include "icsim/workload/matrix.hpp"
 #include "icsim/workload/model.hpp"
@@ -54,9 +55,37 @@ void read_scenario_text(const TextFile& file) {
   read_scenario(resolved);
 }
 
+/// Two files, parted by a line of dashes, are two ranks.
+void read_trace(const std::string& family, std::string_view bytes) {
+  constexpr std::string_view parting = "\n---\n";
+  std::vector<std::shared_ptr<const trace::RankTrace>> files;
+  const std::size_t end = std::min(bytes.find(parting), bytes.size());
+  for (std::string_view left :
+       {bytes.substr(0, end), bytes.substr(std::min(end + parting.size(), bytes.size()))}) {
+    if (left.empty() && !files.empty()) break;
+    const auto source = [&](std::span<char> buffer) {
+      const std::size_t size = left.copy(buffer.data(), buffer.size());
+      left.remove_prefix(size);
+      return size;
+    };
+    files.push_back(std::make_shared<const trace::RankTrace>(
+        (family == "chakra" ? trace::read_chakra : trace::read_kineto)(
+            source, Location::of("rank" + std::to_string(files.size())))));
+  }
+  const trace::Job job = trace::job_of(files);
+  trace::ReplayOptions options{.most_single_nodes = 4};
+  options.gpus.resize(job.least_world_size);
+  try {
+    if (options.gpus.size() <= 1024) trace::replay_program(job, options);
+  } catch (const Error& error) {
+    if (error.status() != ExitStatus::cannot_finish) throw;
+  }
+}
+
 }  // namespace
 
 void read_as(const std::string& family, const std::string& bytes) {
+  if (family == "kineto" || family == "chakra") return attempt([&] { read_trace(family, bytes); });
   attempt([&] {
     const TextFile file("input", bytes);
     if (family == "scenario") return read_scenario_text(file);

@@ -1,0 +1,51 @@
+// This header is internal: it may change in any release.
+#pragma once
+
+#include "icsim/trace/job.hpp"
+
+namespace icsim::trace {
+
+/// A party is one rank's call in a meeting.
+struct Party {
+  std::size_t place = 0;
+  Index node = 0;
+  const Call* call = nullptr;
+};
+
+/// A meeting is one collective with the calls of all its ranks that have files, or one message with its send
+/// and then its receive.
+struct Meeting : ReplayAccountant::Meeting {
+  CallKind kind = CallKind::unknown;
+  /// This is a place in the matching's groups. That of a message is its sender and then its receiver.
+  std::size_t group = 0;
+  std::vector<Party> parties;
+};
+
+/// A matching says which calls of a job's ranks belong together.
+struct Matching {
+  std::size_t world_size = 0;
+  /// Each has all its ranks.
+  std::vector<ProcessGroup> groups;
+  std::vector<Meeting> meetings;
+  /// Adding these to the times of each rank puts them all on one clock.
+  std::vector<Seconds> clock_offsets;
+  /// So many sets of ranks never meet each other, and their clocks cannot be compared.
+  std::size_t separate_clocks = 1;
+  /// So many calls meet no other because the recordings begin or end at different collectives.
+  std::size_t cut_calls = 0;
+};
+
+/// Matches collectives by their group and their order in it, and messages by their ends, tag and order. Ranks
+/// that disagree are bad input.
+Matching match_calls(const Job& job, std::size_t world_size);
+
+/// Sets the clocks' offsets, and marks the messages whose senders did not wait.
+void align_clocks(const Job& job, Matching& matching);
+
+/// Gives the least time that any rank spent in a meeting, which is that of the rank that waited for no other.
+Seconds shortest_time(const Job& job, const Meeting& meeting);
+
+/// Gives the collective that a simulated meeting runs, on a group that is still to be filled in.
+Collective collective_of(const Meeting& meeting, const ProcessGroup& group, const Job& job);
+
+}  // namespace icsim::trace

@@ -1,0 +1,2 @@
+platform: hgx_h100
+workload: {kind: trace, files: ../../../examples/trace}
