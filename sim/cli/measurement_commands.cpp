@@ -112,6 +112,12 @@ void protect_platform(const std::string& name, const std::filesystem::path& fold
 
 Calibration calibrate_as_asked(const CalibrateArguments& arguments) {
   const Node platform = resolve_with(arguments.platform, {});
+  for (const std::string& path : arguments.files) {
+    if (trace::is_trace(path))
+      reject(Location::of(path),
+             "a trace has too few sizes to calibrate by, and its collectives ran beside other work; give it "
+             "to icsim validate, and calibrate with nccl-tests or icsim-probe");
+  }
   const std::vector<Curve> curves = read_measurements(arguments, platform);
   for (const std::string& path : arguments.files) protect_input(path, arguments.output);
   protect_platform(arguments.platform, {}, arguments.output);

@@ -29,6 +29,11 @@ std::vector<std::size_t> ReplayAccount::stragglers() const {
       std::max({std::accumulate(parts.begin(), parts.end(), Seconds()) * least_share_of_time,
                 caused(places[places.size() / 2]) * least_lead, caused(places.front()) / 2});
   std::erase_if(places, [&](std::size_t place) { return caused(place) <= least; });
+  // Among many ranks with like jitter, a few dozen are each last once or twice by chance.
+  constexpr std::size_t most_stragglers = 8;
+  Seconds together;
+  for (const std::size_t place : places) together += caused(place);
+  if (places.size() > most_stragglers || together * 2 < mean().caused_wait * ranks.size()) places.clear();
   return places;
 }
 
@@ -37,6 +42,7 @@ void ReplayAccountant::add(std::size_t rank, RankTimes::Part part, Seconds start
 }
 
 void ReplayAccountant::add(const Meeting& meeting, std::span<const Visit> visits) {
+  if (visits.empty()) return;
   const Seconds last =
       meeting.is_eager ? visits.front().arrival : std::ranges::max(visits, {}, &Visit::arrival).arrival;
   Seconds waited;

@@ -101,10 +101,11 @@ std::string describe_limit(const Platform& platform, const RunResult& run, const
           "The fixed cost of kernels: compute is {} of the time, and much of it in small ones.",
           share(Activity::compute));
     case Limit::Kind::recorded_kernels:
-      return fmt::format("The recorded kernels: compute is {} of the time.", share(Activity::compute));
+      return fmt::format("The recorded kernels: they are {} of the critical path.", share(Activity::compute));
     case Limit::Kind::host:
-      return fmt::format("The host: the GPUs wait for its launches for {} of the time.",
-                         share(Activity::waiting));
+      return fmt::format(
+          "The gaps between kernels, which are mostly the host's: they are {} of the critical path.",
+          share(Activity::waiting));
     case Limit::Kind::straggler:
       if (limit.speed == 1)
         return fmt::format("The straggler {}: its rank reaches the collectives after the others.",
@@ -112,6 +113,7 @@ std::string describe_limit(const Platform& platform, const RunResult& run, const
       return fmt::format("The straggler {}: it computes at {} of its speed, and compute is {} of the time.",
                          platform.device(limit.device).name, percent(limit.speed), share(Activity::compute));
     case Limit::Kind::given_time:
+      if (run.replay) return "The communication that is not simulated, which keeps its recorded time.";
       return "The times that the scenario gives, for a compute workload, as measured, or as recorded without "
              "sizes.";
     case Limit::Kind::sender_rate:
@@ -141,6 +143,9 @@ std::string describe_limit(const Platform& platform, const RunResult& run, const
 std::string buffer_against_bdp(const Channel& channel) {
   const std::optional<Bytes> own = channel.own_buffer();
   const std::string pool = channel.pool > Bytes() ? " and a share of a pool of " + to_text(channel.pool) : "";
+  if (channel.pause)
+    return fmt::format("an xoff of {}{} against a BDP of {}", to_text(channel.pause->xoff), pool,
+                       to_text(channel.bdp()));
   return fmt::format("{}{} against a BDP of {}", own ? to_text(*own) : "unbounded", pool,
                      to_text(channel.bdp()));
 }

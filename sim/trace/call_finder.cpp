@@ -15,6 +15,7 @@ void take_missing(CallDetails& details, const CallDetails& outer) {
   if (call.kind == CallKind::unknown) call.kind = outer.call.kind;
   if (outer.call.kind != call.kind && outer.call.kind != CallKind::unknown) return;
   if (!call.size) call.size = outer.call.size;
+  if (!call.output) call.output = outer.call.output;
   if (!call.peer) call.peer = outer.call.peer;
   if (!call.sequence) call.sequence = outer.call.sequence;
   if (call.splits.empty()) call.splits = outer.call.splits;

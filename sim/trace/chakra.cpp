@@ -248,6 +248,9 @@ class ChakraReader {
 
   void remark() {
     if (has_starts_) rank_.span = Seconds((recorded_.second - recorded_.first) / 1e6);
+    if (has_starts_)
+      rank_.notes.emplace_back(
+          "Chakra's nodes start when their dependencies have ended, and not at their recorded times.");
     if (dangling_ > 0)
       rank_.warnings.emplace_back(
           "this trace is incomplete: some dependencies name nodes that the file lacks, and are left out");

@@ -1,13 +1,10 @@
 #include <algorithm>
-#include <numeric>
 
+#include "icsim/trace/exchange_sizes.hpp"
 #include "icsim/trace/matching.hpp"
 
 namespace icsim::trace {
 namespace {
-
-/// A larger all-to-all is taken to be even, since its matrix would cost more than it tells.
-constexpr std::size_t most_uneven_ranks = 512;
 
 std::size_t position_in(const ProcessGroup& group, std::size_t rank) {
   return static_cast<std::size_t>(std::ranges::find(group.ranks, rank) - group.ranks.begin());
@@ -17,14 +14,6 @@ Bytes largest_size(const Meeting& meeting) {
   Bytes size;
   for (const Party& party : meeting.parties) size = std::max(size, party.call->size.value_or(Bytes()));
   return size;
-}
-
-/// Some versions of PyTorch record the root here, and others each rank's own number.
-std::size_t root_of(const Meeting& meeting, const ProcessGroup& group) {
-  const std::optional<std::size_t> root = meeting.parties.front().call->peer;
-  const bool is_agreed =
-      std::ranges::all_of(meeting.parties, [&](const Party& party) { return party.call->peer == root; });
-  return root && is_agreed ? position_in(group, *root) % group.ranks.size() : 0;
 }
 
 /// Gives an all-to-all in which each rank sends `size_of(from, to)` to each other.
@@ -41,35 +30,16 @@ Collective exchange(std::size_t ranks, const auto& size_of) {
   return collective;
 }
 
-double sum_of(const std::vector<double>& values) {
-  return std::accumulate(values.begin(), values.end(), 0.0);
-}
-
-/// A rank without a file sends the mean of the others' inputs, and one without splits deals its input evenly.
+/// A rank without a file sends what the mean of the others does.
 Collective all_to_all_of(const Meeting& meeting, const ProcessGroup& group, const Job& job) {
   const std::size_t ranks = group.ranks.size();
   const Bytes largest = largest_size(meeting);
-  const auto has_splits = [&](const Call& call) {
-    return call.splits.size() == ranks && std::ranges::min(call.splits) < std::ranges::max(call.splits);
-  };
-  const auto is_even = [&](const Party& party) {
-    return party.call->size == largest && !has_splits(*party.call);
-  };
-  if (ranks > most_uneven_ranks || std::ranges::all_of(meeting.parties, is_even))
-    return {.op = Op::all_to_all, .size = largest};
-  Bytes mean;
-  for (const Party& party : meeting.parties)
-    mean += party.call->size.value_or(largest) / meeting.parties.size();
-  std::vector<std::vector<Bytes>> rows(ranks, std::vector(ranks, mean / ranks));
-  for (const Party& party : meeting.parties) {
-    const Call& call = *party.call;
-    std::vector<Bytes>& row = rows[position_in(group, job.ranks[party.place])];
-    const std::vector<double> shares = has_splits(call) ? call.splits : std::vector(ranks, 1.0);
-    const double sum = sum_of(shares);
-    for (std::size_t to = 0; to < ranks; ++to)
-      row[to] = scaled(call.size.value_or(largest), shares[to] / sum);
-  }
-  return exchange(ranks, [&](std::size_t from, std::size_t to) { return rows[from][to]; });
+  if (ranks > most_uneven_ranks || is_even(meeting)) return {.op = Op::all_to_all, .size = largest};
+  std::vector<const Call*> calls(ranks);
+  for (const Party& party : meeting.parties) calls[position_in(group, job.ranks[party.place])] = party.call;
+  const std::vector<std::vector<double>> sizes = complete_sizes(calls, largest);
+  return exchange(ranks,
+                  [&](std::size_t from, std::size_t to) { return Bytes(std::llround(sizes[from][to])); });
 }
 
 Collective by_kind(const Meeting& meeting, const ProcessGroup& group, const Job& job) {
@@ -103,6 +73,23 @@ Collective by_kind(const Meeting& meeting, const ProcessGroup& group, const Job&
 }
 
 }  // namespace
+
+// Some versions of PyTorch record the root here, and others each rank's own number.
+std::size_t root_of(const Meeting& meeting, const ProcessGroup& group) {
+  const std::optional<std::size_t> root = meeting.parties.front().call->peer;
+  const bool is_agreed =
+      std::ranges::all_of(meeting.parties, [&](const Party& party) { return party.call->peer == root; });
+  return root && is_agreed ? position_in(group, *root) % group.ranks.size() : 0;
+}
+
+bool is_even(const Meeting& meeting) {
+  const std::optional<Bytes> size = meeting.parties.front().call->size;
+  return std::ranges::all_of(meeting.parties, [&](const Party& party) {
+    const Call& call = *party.call;
+    return call.size == size && (!call.output || call.output == size) &&
+           std::ranges::adjacent_find(call.splits, std::not_equal_to()) == call.splits.end();
+  });
+}
 
 Collective collective_of(const Meeting& meeting, const ProcessGroup& group, const Job& job) {
   Collective collective = by_kind(meeting, group, job);

@@ -51,10 +51,10 @@ std::vector<Curve> curves_of(const Job& job, std::size_t gpus_per_node, const st
   }
   if (times.empty())
     reject(Location::of(name),
-           fmt::format(
-               "this trace has no timed collective of a known size whose ranks all have files, and only such "
-               "a one separates transfer from waiting; it has {} of {} ranks",
-               job.files.size(), matching.world_size));
+           fmt::format("this trace has no timed all-reduce, all-gather, reduce-scatter or even all-to-all of "
+                       "a known size whose ranks all have files, and only those separate transfer from "
+                       "waiting; it has {} of {} ranks",
+                       job.files.size(), matching.world_size));
   std::vector<Curve> curves;
   for (const auto& [key, by_size] : times) {
     const auto& [op, shape, is_by_peer_kernel] = key;

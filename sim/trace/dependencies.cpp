@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "icsim/trace/launch_order.hpp"
+#include "icsim/trace/stream_waits.hpp"
 
 // A profile says when each operation ran, but not what it waited for. This file infers that, so that the
 // recorded times come out again when nothing changes, and the right things move when a collective takes
@@ -50,6 +51,11 @@ class NodeWriter {
       add_operation(i);
     }
     finder_.guess_groups();
+    if (has_guessed_)
+      rank_.notes.emplace_back(
+          "A profile does not say which collective a stream waits for, so that is inferred from their order; "
+          "it "
+          "matters most on a much slower fabric.");
     if (waits_unrecorded_)
       rank_.notes.emplace_back(
           "The host launches again just as its collectives end, so it is taken to wait for the GPU there.");
@@ -59,8 +65,7 @@ class NodeWriter {
   struct Thread {
     Index last_operation = no_place;
     Index last_compute = no_place;
-    /// It has told streams to wait in these calls since it last launched on them.
-    std::vector<const HostCall*> stream_waits;
+    StreamWaits stream_waits;
     /// Its compute stream waits for these nodes, and so does whatever it launches until it computes again.
     std::vector<Index> awaited;
   };
@@ -137,6 +142,7 @@ class NodeWriter {
           std::ranges::find_if(unawaited_, [&](Index each) { return node(each).end() <= by; });
       if (oldest == unawaited_.end()) break;
       thread.awaited.push_back(*oldest);
+      has_guessed_ = true;
       settle(*oldest);
     }
     for (const Index earlier : thread.awaited) follow(earlier, by);
@@ -172,34 +178,25 @@ class NodeWriter {
 
   void add_wait(const HostCall& call) {
     Thread& thread = threads_[call.thread];
-    if (call.kind == HostCall::Kind::stream_wait) return thread.stream_waits.push_back(&call);
+    if (call.kind == HostCall::Kind::event_record) return thread.stream_waits.note_record(call);
+    if (call.kind == HostCall::Kind::stream_wait) {
+      const auto known = profile_.waiting_streams.find(call.correlation);
+      return thread.stream_waits.note_wait(
+          call, finder_.is_inside_operator(call),
+          known != profile_.waiting_streams.end() ? std::optional(known->second) : std::nullopt);
+    }
     const Seconds by = call.end + clock_slack;
     if (call.kind == HostCall::Kind::device_sync) {
       for (const std::vector<Index>& stream : streams_) follow(stream.empty() ? no_place : stream.back(), by);
     } else if (call.kind != HostCall::Kind::event_sync) {
       follow(call.kind == HostCall::Kind::copy ? thread.last_operation : thread.last_compute, by);
       if (thread.last_compute != no_place) follow(streams_[node(thread.last_compute).stream].back(), by);
-      resolve_waits(thread, take_stream_waits(thread, std::nullopt), by);
+      resolve_waits(thread, thread.stream_waits.take(std::nullopt).collectives, by);
     }
     // The call names no stream, so one that still lasted too long waited for whatever ended last in it.
     if (const Seconds ready = ready_time(call.start); predecessors_.empty() || ready < call.end - wake_up)
       follow(last_to_end(std::max(ready, call.end - wake_up * 20), call.end + rounding), by);
     add_anchor(call.start, call.end);
-  }
-
-  /// Takes a thread's waits that are on a stream, and gives the number of those that the user's code asked
-  /// for.
-  std::size_t take_stream_waits(Thread& thread, std::optional<std::uint16_t> stream) {
-    std::size_t count = 0;
-    std::erase_if(thread.stream_waits, [&](const HostCall* wait) {
-      const auto known = profile_.waiting_streams.find(wait->correlation);
-      const bool is_own = finder_.is_inside_operator(*wait);
-      if (!is_own && stream && known != profile_.waiting_streams.end() && known->second != *stream)
-        return thread.stream_waits.size() > blocked_launches_per_anchor;
-      count += is_own ? 0 : 1;
-      return true;
-    });
-    return count;
   }
 
   void pass_full_queue(std::size_t place, const HostCall& launch) {
@@ -248,14 +245,16 @@ class NodeWriter {
   void follow_other_streams(const GpuOperation& operation, Thread& thread, Seconds host, bool may_wait) {
     const Seconds by = operation.start + rounding;
     const bool has_wait = !thread.stream_waits.empty();
-    const bool had_own_wait = has_wait && finder_.is_inside_operator(*thread.stream_waits.back());
-    std::size_t waits = take_stream_waits(thread, operation.stream);
+    const StreamWaits::Taken taken = thread.stream_waits.take(operation.stream);
+    for (const Index kernel : taken.kernels) follow(kernel, by);
+    std::size_t waits = taken.collectives;
     const Index current = thread.last_compute;
     const bool is_aside = current != no_place && node(current).stream != operation.stream;
     const bool communicates = operation.kind == TraceNode::Kind::communication;
     // Work on another stream than the thread's current one first waits for what the thread computed.
     const bool forks = is_aside && (communicates || (waits > 0 && unawaited_.empty()));
-    if (forks && follow(streams_[node(current).stream].back(), by) && !had_own_wait && waits > 0) --waits;
+    if (forks && follow(streams_[node(current).stream].back(), by) && !taken.is_last_explained && waits > 0)
+      --waits;
     const Index cause = cause_of_lateness(operation, ready_time(host), may_wait || has_wait);
     if (follow(cause, by) && std::ranges::count(unawaited_, cause) > 0) {
       settle(cause);
@@ -298,6 +297,7 @@ class NodeWriter {
     if (launch == nullptr) return;
     Thread& launcher = threads_[launch->thread];
     launcher.last_operation = stream.back();
+    launcher.stream_waits.note_launch(stream.back(), node(stream.back()));
     if (!communicates) launcher.last_compute = stream.back();
   }
 
@@ -309,6 +309,7 @@ class NodeWriter {
   std::vector<bool> is_blocked_;
   bool waits_unrecorded_;
   bool has_stream_waits_ = false;
+  bool has_guessed_ = false;
   CallFinder finder_;
   /// These are the nodes of each stream so far.
   std::vector<std::vector<Index>> streams_;

@@ -26,6 +26,12 @@ std::string describe(const ProcessGroup& group) {
   return fmt::format("the group {}of the ranks {}", name, join_some(ranks, 8));
 }
 
+std::string_view advice_on(const ProcessGroup& group, bool has_timeline) {
+  if (!group.is_guessed) return "a file may be cut, or of other steps than the rest";
+  return has_timeline ? "the files name no groups, so replay one file alone, or record with a newer PyTorch"
+                      : "Chakra's files list no group's ranks, so give the file of every rank";
+}
+
 /// In these, the ranks may give different amounts.
 bool may_be_uneven(CallKind kind) {
   return kind == CallKind::all_to_all || kind == CallKind::gather || kind == CallKind::scatter;
@@ -170,6 +176,18 @@ class Matcher {
            });
   }
 
+  /// Says whether two ranks' calls end together by their own clocks, as those of one group on one host do.
+  bool ends_alike(const std::vector<Party>& one, const std::vector<Party>& other) const {
+    constexpr Seconds together{100e-6};
+    if (one.empty()) return true;
+    const Party& mine = one[one.size() / 2];
+    const Party& theirs = other[one.size() / 2];
+    const Seconds gap = job_[mine.place].nodes[mine.node].end() +
+                        by_own_clocks(job_[mine.place], job_[theirs.place]) -
+                        job_[theirs.place].nodes[theirs.node].end();
+    return std::abs(gap.value()) < together.value();
+  }
+
   void match_collectives(std::size_t number, ByPlace& by_place) {
     const ProcessGroup group = matching_.groups[number];
     for (const std::size_t rank : group.ranks) {
@@ -178,14 +196,11 @@ class Matcher {
     trim_by_sequence(by_place);
     for (const auto& entry : by_place) {
       const std::string fault = difference(*by_place.begin(), entry);
-      if (fault.empty()) continue;
-      if (!stays_unmatched(group, by_place))
-        reject(job_[entry.first].file,
-               fmt::format("mismatch between ranks: in {}, {}; {}", describe(group), fault,
-                           group.is_guessed
-                               ? "the files name no groups, so replay one file alone, or record with "
-                                 "PyTorch 2.3 or later"
-                               : "a file may be cut, or of other steps than the rest"));
+      const bool may_part = stays_unmatched(group, by_place);
+      if (fault.empty() && (!may_part || ends_alike(by_place.begin()->second, entry.second))) continue;
+      if (!may_part)
+        reject(job_[entry.first].file, fmt::format("mismatch between ranks: in {}, {}; {}", describe(group),
+                                                   fault, advice_on(group, job_[0].has_timeline)));
       for (const auto& [place, parties] : by_place) {
         for (const Party& party : parties) add_alone(party);
       }

@@ -10,6 +10,8 @@ struct Party {
   std::size_t place = 0;
   Index node = 0;
   const Call* call = nullptr;
+  /// It left before the last rank came, as the root of a small broadcast can.
+  bool leaves_early = false;
 };
 
 /// A meeting is one collective with the calls of all its ranks that have files, or one message with its send
@@ -39,11 +41,18 @@ struct Matching {
 /// that disagree are bad input.
 Matching match_calls(const Job& job, std::size_t world_size);
 
-/// Sets the clocks' offsets, and marks the messages whose senders did not wait.
+/// Sets the clocks' offsets, and marks the senders and the roots that did not wait.
 void align_clocks(const Job& job, Matching& matching);
 
 /// Gives the least time that any rank spent in a meeting, which is that of the rank that waited for no other.
 Seconds shortest_time(const Job& job, const Meeting& meeting);
+
+/// A larger all-to-all is taken to be even, since its matrix would cost more than it tells.
+inline constexpr std::size_t most_uneven_ranks = 512;
+/// Says whether the files show no difference between the parts of an all-to-all.
+bool is_even(const Meeting& meeting);
+/// Gives the position of a collective's root in its group.
+std::size_t root_of(const Meeting& meeting, const ProcessGroup& group);
 
 /// Gives the collective that a simulated meeting runs, on a group that is still to be filled in.
 Collective collective_of(const Meeting& meeting, const ProcessGroup& group, const Job& job);

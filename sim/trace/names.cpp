@@ -62,6 +62,8 @@ KernelKind kernel_named(std::string_view name) {
   const std::string function = folded(function_of(std::string(name)));
   if (function.starts_with("nccl") || function.starts_with("rccl") || function.starts_with("mscclkernel"))
     return KernelKind::nccl;
+  // torch.compile names a compute kernel after the operators around it, such as an all-gather.
+  if (function.starts_with("triton")) return KernelKind::compute;
   // "small_reduce" and "small_gather" would be taken for collectives once their underscores are gone.
   const bool names_collective = mentions(boost::erase_all_copy(function, "small"),
                                          {"allreduce", "allgather", "reducescatter", "alltoall", "all2all",

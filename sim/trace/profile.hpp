@@ -35,6 +35,7 @@ struct HostCall : Timed {
     copy,
     /// A stream is told to wait for an event. The host goes on.
     stream_wait,
+    event_record,
     /// The host itself waits: for a stream, for an event, or for the whole GPU.
     stream_sync,
     event_sync,

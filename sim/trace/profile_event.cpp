@@ -150,6 +150,7 @@ void ProfileEvent::read_shapes(CallDetails& details) {
   if (!name.starts_with("c10d::") || tensors.size() != 2) return;
   // These operators take their output and then their input, and one is a part of the other for each rank.
   call.size = tensors.back();
+  if (call.kind == CallKind::all_to_all) call.output = tensors.front();
   const auto [part, whole] = std::ranges::minmax(tensors);
   if ((call.kind == CallKind::all_gather || call.kind == CallKind::reduce_scatter) && part > Bytes())
     details.group.size = std::min<std::size_t>(whole_pieces(whole, part), most_ranks);
@@ -164,6 +165,8 @@ CallDetails ProfileEvent::details() {
     const bool has_only_output = number(Field::input_elements) == 0 && call.kind == CallKind::recv;
     call.size = size_of(number(has_only_output ? Field::output_elements : Field::input_elements),
                         element_size(text(Field::type)));
+    if (call.kind == CallKind::all_to_all)
+      call.output = size_of(number(Field::output_elements), element_size(text(Field::type)));
   } else {
     read_shapes(details);
   }

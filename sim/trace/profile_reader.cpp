@@ -69,12 +69,13 @@ class JsonInput {
 
 std::optional<HostCall::Kind> host_call_named(std::string_view name) {
   using enum HostCall::Kind;
-  static constexpr std::array<std::pair<std::string_view, HostCall::Kind>, 10> words{
+  static constexpr std::array<std::pair<std::string_view, HostCall::Kind>, 11> words{
       {{"GraphLaunch", graph_launch},
        {"Launch", launch},
        {"Memset", launch},
        {"Memcpy", copy},
        {"StreamWaitEvent", stream_wait},
+       {"EventRecord", event_record},
        {"StreamSynchronize", stream_sync},
        {"EventSynchronize", event_sync},
        {"Synchronize", device_sync},
@@ -103,7 +104,10 @@ class ProfileHandler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Pr
   bool Uint(unsigned number) { return Double(number); }
   bool Int64(std::int64_t number) { return Double(static_cast<double>(number)); }
   bool Uint64(std::uint64_t number) { return Double(static_cast<double>(number)); }
-  bool Double(double number) { return take(number); }
+  bool Double(double number) {
+    if (section_ == Section::base_time) rank_.clock_origin += Seconds(number / 1e9);
+    return take(number);
+  }
   bool String(const char* text, rapidjson::SizeType size, bool /*copies*/) {
     return take(std::string_view(text, size));
   }
@@ -148,13 +152,13 @@ class ProfileHandler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Pr
   // NOLINTEND(readability-identifier-naming)
 
  private:
-  enum class Section : std::uint8_t { events, job, devices, other };
+  enum class Section : std::uint8_t { events, job, devices, base_time, other };
   /// An event is an object in a list in the file's object.
   static constexpr std::size_t record_depth = 3;
 
   static Section section_named(std::string_view key) {
-    static constexpr std::array<std::string_view, 3> keys{"traceEvents", "distributedInfo",
-                                                          "deviceProperties"};
+    static constexpr std::array<std::string_view, 4> keys{"traceEvents", "distributedInfo",
+                                                          "deviceProperties", "baseTimeNanoseconds"};
     return static_cast<Section>(std::ranges::find(keys, key) - keys.begin());
   }
 
@@ -201,7 +205,7 @@ class ProfileHandler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Pr
     constexpr double most_exact = 9e15;
     const std::optional<double> start = event_.number(Field::start);
     const std::optional<double> duration = event_.number(Field::duration);
-    if (!origin_) origin_ = start;
+    if (start && !origin_) rank_.clock_origin += Seconds(origin_.emplace(*start) / 1e6);
     const double since = start.value_or(NAN) - origin_.value_or(0);
     if (!(std::abs(since) < most_microseconds) || !duration ||
         !(*duration >= 0 && *duration < most_microseconds))

@@ -31,13 +31,15 @@ struct Call {
   CallKind kind = CallKind::unknown;
   /// This is the size of the rank's input, or of what it receives in a `recv`.
   std::optional<Bytes> size;
+  /// An all-to-all gives the rank this much.
+  std::optional<Bytes> output;
   Index group = no_place;
   /// This is the global rank at the other end of a send or a receive, or the root of a collective.
   std::optional<std::size_t> peer;
   /// A collective has the same sequence number on all its ranks, and a message the same tag at both ends.
   std::optional<std::int64_t> sequence;
   std::int64_t tag = 0;
-  /// An uneven all-to-all sends these shares of its input to the ranks of its group.
+  /// An uneven all-to-all sends these shares of its input to the ranks of its group, or to its first ones.
   std::vector<double> splits;
   /// Its kernel reads and writes its peers' memory itself, as those of vLLM do, and is not NCCL's.
   bool is_by_peer_kernel = false;
@@ -88,6 +90,8 @@ struct RankTrace {
   /// The first kernel starts then, and the last one ends `span` later, if the file says when.
   Seconds first_start;
   std::optional<Seconds> span;
+  /// The rank's clock reads zero at this time of its host's own.
+  Seconds clock_origin;
   /// This is the sum of the times of its compute kernels.
   Seconds compute;
   /// This says why the file seems to hold only a sample of the job's events. It is empty for a whole file.
@@ -109,6 +113,12 @@ struct RankTrace {
   /// Gives the place of a group, and adds it if it is new.
   Index place_of(const ProcessGroup& group);
 };
+
+/// Gives what must be added to the times of one rank to put them on another's clock, if their hosts' clocks
+/// agree.
+inline Seconds by_own_clocks(const RankTrace& one, const RankTrace& other) {
+  return one.clock_origin - other.clock_origin;
+}
 
 /// Goes from one place to the `next` until it comes round, and gives the places of that cycle.
 std::vector<std::size_t> cycle_from(std::size_t place, const std::function<std::size_t(std::size_t)>& next);

@@ -44,7 +44,8 @@ void remark_on_ranks(const Job& job, const Matching& matching, const ReplayResul
                     job.files.size(), world));
   if (matching.separate_clocks > 1)
     program.notes.emplace_back(
-        "Some ranks share no collective to align their clocks on, and are started together.");
+        "Some ranks share no collective to align their clocks on, so they keep their own, or start together "
+        "if those are far apart.");
   if (matching.cut_calls > 0)
     program.notes.push_back(
         fmt::format("The recording is cut: {} missing from some ranks' files, and kept as recorded.",
@@ -53,10 +54,23 @@ void remark_on_ranks(const Job& job, const Matching& matching, const ReplayResul
 
 void remark_on_groups(const Matching& matching, Program& program) {
   std::set<std::size_t> sizes;
+  bool lacks_splits = false;
+  bool is_too_wide = false;
   for (const Meeting& meeting : matching.meetings) {
     const ProcessGroup& group = matching.groups[meeting.group];
-    if (meeting.is_simulated && group.is_guessed) sizes.insert(group.size);
+    if (group.is_guessed) sizes.insert(group.size);
+    if (meeting.kind != CallKind::all_to_all || !meeting.is_simulated || is_even(meeting)) continue;
+    is_too_wide = is_too_wide || group.size > most_uneven_ranks;
+    lacks_splits = lacks_splits || meeting.parties.size() < group.size ||
+                   meeting.parties.front().call->splits.size() != group.size;
   }
+  if (is_too_wide)
+    program.warnings.emplace_back(
+        "an uneven all-to-all has over 512 ranks and is taken to be even, which is too fast");
+  if (lacks_splits && !is_too_wide)
+    program.notes.emplace_back(
+        "The files lack some splits of uneven all-to-alls, which are estimated from what each rank sends and "
+        "receives in all.");
   std::vector<std::string> guesses;
   guesses.reserve(sizes.size());
   for (const std::size_t size : sizes)

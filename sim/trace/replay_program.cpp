@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include <fmt/core.h>
 
@@ -152,6 +153,7 @@ class ProgramWriter {
           Pause{.group = group, .time = shortest_time(job_, meeting), .role = Pause::Role::recorded_transfer};
     }
     for (const Party& party : meeting.parties) {
+      if (party.leaves_early) early_leavers_.emplace(party.place, party.node);
       if (is_replayed(party)) meetings_of_[party.place].emplace(party.node, replay_->meetings.size());
     }
     replay_->meetings.push_back({meeting, program_.tasks.size()});
@@ -172,7 +174,10 @@ class ProgramWriter {
       const auto [first, last] = meetings_of_[place].equal_range(earlier);
       // A receiver may arrive after an eager message has.
       const auto is_eager = [&](const auto& entry) { return replay_->meetings[entry.second].is_eager; };
-      if (first == last || std::any_of(first, last, is_eager)) task.after.push_back(tasks[earlier]);
+      const bool leaves_early = early_leavers_.contains({place, earlier});
+      if (first == last || leaves_early || std::any_of(first, last, is_eager))
+        task.after.push_back(tasks[earlier]);
+      if (leaves_early) continue;
       std::for_each(first, last, [&](const auto& entry) { task.after.push_back(entry.second); });
     }
     if (node.host_anchor != no_place) task.after.push_back(task.counts_from.emplace(tasks[node.host_anchor]));
@@ -202,7 +207,8 @@ class ProgramWriter {
     for (auto entry = first; entry != last; ++entry) {
       Replay::Meeting& meeting = replay_->meetings[entry->second];
       const bool leads = senders_[entry->second] == places_[rank];
-      meeting.arrivals.emplace(leads ? meeting.arrivals.begin() : meeting.arrivals.end(), rank, arrival);
+      if (!early_leavers_.contains({places_[rank], node}))
+        meeting.arrivals.emplace(leads ? meeting.arrivals.begin() : meeting.arrivals.end(), rank, arrival);
       if (leads || !meeting.is_eager) program_.tasks[meeting.task].after.push_back(arrival);
     }
   }
@@ -235,7 +241,10 @@ class ProgramWriter {
                             .is_recorded = true,
                             .queue = file.has_timeline ? std::nullopt : std::optional(node.stream)};
       } else {
-        task.work = Pause{.group = rank, .role = Pause::Role::arrival};
+        const bool leaves_early = early_leavers_.contains({place, i});
+        task.work = Pause{.group = rank,
+                          .time = leaves_early ? node.duration : Seconds(),
+                          .role = leaves_early ? Pause::Role::recorded_transfer : Pause::Role::arrival};
         arrive(rank, i, tasks[i]);
       }
       program_.tasks.push_back(std::move(task));
@@ -282,6 +291,8 @@ class ProgramWriter {
   std::map<std::size_t, std::uint16_t> main_streams_;
   /// By place, each node is in these meetings. A meeting's number is also that of its task.
   std::vector<std::multimap<Index, std::size_t>> meetings_of_;
+  /// These nodes, by place, keep their recorded times and do not wait for the rest of their collectives.
+  std::set<std::pair<std::size_t, Index>> early_leavers_;
   /// This is the place of each meeting's first party, which for a message is its sender.
   std::vector<std::size_t> senders_;
   /// The first kernel starts at this time of the aligned clocks.

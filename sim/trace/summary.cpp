@@ -39,6 +39,7 @@ ReplayAccount recorded_account(const Job& job, const Matching& matching, Seconds
   for (const Meeting& meeting : matching.meetings) {
     visits.clear();
     for (const Party& party : meeting.parties) {
+      if (party.leaves_early) continue;
       const TraceNode& node = job[party.place].nodes[party.node];
       const Seconds offset = matching.clock_offsets[party.place];
       visits.push_back({party.place, node.start + offset, node.end() + offset});

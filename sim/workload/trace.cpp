@@ -81,6 +81,8 @@ void resolve_trace(Node& map, const std::filesystem::path& folder) {
 std::size_t gpus_for_traces(const Node& map) {
   std::size_t gpus =
       map.find("stamp") != nullptr && map.find("files") != nullptr ? job_of(map).least_world_size : 0;
+  if (const Node* ranks = map.find("ranks"); ranks != nullptr && gpus > 0)
+    gpus = read_whole_number(*ranks, 1, trace::most_ranks);
   if (const Node* parts = map.find("workloads")) {
     for (const Node& part : parts->children) gpus = std::max(gpus, gpus_for_traces(part));
   }

@@ -19,6 +19,7 @@ TEST_CASE("kernels that communicate are told from compute by their functions' na
            {"void deep_ep::layout::get_dispatch_layout<256>(long const*)", compute},
            {"void at::native::reduce_kernel<512, 1, at::native::ReduceOp<float>>(AllReduceArgs)", compute},
            {"void at::native::_scatter_gather_elementwise_kernel<128, 4>(int)", compute},
+           {"triton_poi_fused_all_reduce_0", compute},
            {"small_reduce_kernel", compute}})
     CHECK_MESSAGE(trace::kernel_named(name) == kind, name);
 }

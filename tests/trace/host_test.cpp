@@ -161,6 +161,24 @@ TEST_CASE("a host that polls for its collectives, and a trace without launches, 
   }
 }
 
+TEST_CASE("NCCL's own waits, and those for a side stream, are not taken for waits on a collective") {
+  WrittenProfile profile(0, 2);
+  const auto order_streams = [&] {
+    profile.host_call("cudaEventRecord", 1).host_call("cudaStreamWaitEvent", 1);
+  };
+  profile.compute(0, 100);
+  order_streams();
+  profile.call("allreduce", 100, 50, 4'000'000, {0, 1}, 20);
+  order_streams();
+  profile.host_call("cudaEventRecord", 1).compute(100, 1000).compute(0, 10, 9);
+  order_streams();
+  profile.compute(1100, 3000).host_call("cudaStreamWaitEvent").compute(4100, 100);
+  WrittenJob job;
+  job.add(profile);
+  // The all-reduce takes 2 ms on this fabric, and stays hidden.
+  CHECK(microseconds(job.replay(two_fabrics[1], 2).time) == near(4200));
+}
+
 TEST_CASE("kernels that overlap on two streams keep their times") {
   WrittenJob job;
   job.add(WrittenProfile(0, 1).at(-2).compute(0, 1000).at(98).compute(100, 700, 9).compute(1000, 100));

@@ -202,6 +202,65 @@ TEST_CASE("an uneven all-to-all sends each rank's splits") {
   CHECK(microseconds(job.replay(two_fabrics[1], 2).time) == near(two_fabrics[1].send(3e6)));
 }
 
+TEST_CASE("splits that were cut short are estimated from what each rank receives") {
+  // Each of four ranks sends 7 MB to rank 3 and 1 MB to each other, but the file shows only two splits.
+  const auto add = [](WrittenJob& job, int rank) {
+    job.add(WrittenProfile(rank, 4).call(
+        "all_to_allv", 0, 100, 10 * megabyte, {0, 1, 2, 3}, 7,
+        {{"In split size", "[1, 1, ...]"}, {"Out msg nelems", rank == 3 ? 14'000'000 : 2'000'000}}));
+  };
+  WrittenJob job;
+  add(job, 3);
+  CHECK(microseconds(job.replay(two_fabrics[1], 4).time) == near(two_fabrics[1].send(21e6)));
+  for (int rank = 0; rank < 3; ++rank) add(job, rank);
+  const Simulated run = job.replay(two_fabrics[1], 4);
+  CHECK(microseconds(run.time) == near(two_fabrics[1].send(21e6)));
+  check_contains(remarks_of(run), "are estimated");
+}
+
+TEST_CASE("a small send or broadcast that did not wait for its receiver neither waits nor moves the clocks") {
+  for (const char* name : {"send", "broadcast"}) {
+    // The sender takes 1,000 µs for each of five items, and the receiver 3,000.
+    WrittenProfile sender(0, 2);
+    WrittenProfile receiver(1, 2, 5e5);
+    for (int i = 0; i < 5; ++i) {
+      sender.compute(i * 1001, 1000).call(name, i * 1001 + 1000, 1, 8, {0, 1});
+      const double taken = 1001 + i * 3001;
+      receiver.call(name[0] == 's' ? "recv" : name, i == 0 ? 0 : taken - 1, i == 0 ? taken : 1, 8, {0, 1})
+          .compute(taken, 3000);
+    }
+    WrittenJob job;
+    job.add(sender.compute(5005, 11'000));
+    job.add(receiver);
+    const Simulated run = job.replay(two_fabrics[0], 2);
+    CHECK(microseconds(replay_of(run).recorded_time.value_or(Seconds())) == near(16'005));
+    CHECK(microseconds(run.time) == near(16'005, 1e-3));
+  }
+}
+
+TEST_CASE(
+    "kernels with no group or size are not matched across ranks whose clocks show that they did not meet") {
+  WrittenJob job;
+  for (int rank = 0; rank < 4; ++rank) {
+    const double ready = rank < 2 ? 1000 : 2000;
+    job.add(WrittenProfile(rank, 4)
+                .compute(0, ready)
+                .kernel("ncclDevKernel_AllReduce", ready, 100, 7)
+                .compute(ready + 100, 3000 - ready));
+  }
+  const Simulated run = job.replay(two_fabrics[0], 4);
+  CHECK(microseconds(run.time) == near(3100));
+  CHECK(microseconds(replay_of(run).recorded_time.value_or(Seconds())) == near(3100));
+}
+
+TEST_CASE("the jitter of many like ranks names no straggler") {
+  ReplayAccount account{std::vector<RankTimes>(512, {.parts = {Seconds(1)}})};
+  for (std::size_t rank = 0; rank < 20; ++rank) account.ranks[rank * 7].caused_wait = Seconds(0.02);
+  CHECK(account.stragglers().empty());
+  account.ranks[5].caused_wait = Seconds(0.5);
+  CHECK(account.stragglers() == std::vector<std::size_t>{5});
+}
+
 TEST_CASE("ranks that disagree are named") {
   const auto write = [](WrittenJob& job, const std::function<void(WrittenProfile&)>& second) {
     job.add(

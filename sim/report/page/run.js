@@ -177,6 +177,8 @@ addHeader(
 addHeadline();
 const timeline = addTimeline();
 if (run.breakdown_s) addStep();
+if ([run, ...run.workloads ?? []].some(each => each.trace))
+  addSection('Against the recording').append(table(data.workload_table, 'lrrrrr'));
 if (data.runs.length > 1) addSizes();
 if (data.what_if) addWhatIfs();
 if (run.steps) addServing(run, '');
