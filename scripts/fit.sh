@@ -21,7 +21,7 @@ refit steps compute.yaml
 refit serving serving.yaml
 refit serving serving.yaml
 build icsim-fit
-for subject in collectives steps serving; do
+for subject in collectives steps serving networks; do
   for table in accuracy held-out; do
     "$build_folder/icsim-fit" "$subject" "$table" "$measurements"
     echo

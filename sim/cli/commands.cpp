@@ -175,7 +175,8 @@ ExitStatus sweep_command(const SweepArguments& arguments) {
   std::set<std::string> warnings;
   for (const SweepPoint& point : sweep.points) {
     warnings.insert(point.run.warnings.begin(), point.run.warnings.end());
-    if (point.succeeded()) continue;
+    // That a buffer overflows is one of the answers that a sweep of buffers asks for.
+    if (point.succeeded() || (point.overflowed() && sweep.buffer_axis)) continue;
     log_error(fmt::format("{} (at the point {})", point.error, sweep.label_of(point)));
     if (status == ExitStatus::done) status = point.status;
   }

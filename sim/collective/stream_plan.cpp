@@ -77,6 +77,9 @@ StreamPlan plan_textbook_streams(const Request& request) {
 StreamPlan plan_streams(const Request& request, const Library& library) {
   if (library.stack == Stack::ideal || request.ranks() == 1) return plan_textbook_streams(request);
   StreamPlan plan = plan_real(request, library);
+  if (plan.kernel && !plan.kernel->sends)
+    plan.connections =
+        std::max<std::size_t>(1, plan.channels / std::max<std::size_t>(1, request.layout.rings.size()));
   if (plan.kernel) plan.kernel->launches = library.launches;
   return plan;
 }

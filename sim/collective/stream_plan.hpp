@@ -28,6 +28,8 @@ struct StreamPlan {
   };
   std::vector<StreamPlan> samples;
   std::vector<SampledWaves> sampled_waves;
+  /// A stream stands for the like channels between two ranks, and each of those has a connection of its own.
+  std::size_t connections = 1;
 };
 
 /// The software that runs the collectives.

@@ -31,6 +31,9 @@ class Error : public std::runtime_error {
   ExitStatus status_;
 };
 
+/// The message of a run that overflows a buffer begins with these words.
+inline constexpr std::string_view overflow_words = "buffer overflow";
+
 /// Rejects input. The message says what is wrong, and the fix.
 [[noreturn]] void reject(const Location& where, std::string_view message);
 

@@ -44,6 +44,7 @@ std::string_view why_pairs_are_listed(const Platform& platform, const Program& p
   if (collective.matrix_totals) return "its sizes are uneven";
   if (program.tasks.size() > 1 || collective.copies > 1) return "other work runs on the same network";
   if (fidelity == Fidelity::flow) return "the flow fidelity takes no shortcuts";
+  if (platform.has_congestion_control()) return "each connection has its own congestion control";
   for (const Device& device : platform.devices()) {
     if (device.multipath == Multipath::hash) return "switches hash each pair onto a path of its own";
     if (device.forwards) return "GPUs pass data on for each other";

@@ -9,6 +9,7 @@
 #include "icsim/engine/all_pairs.hpp"
 #include "icsim/engine/engine.hpp"
 #include "icsim/engine/roofline.hpp"
+#include "icsim/platform/flow_control.hpp"
 #include "icsim/software/gpu_catalogue.hpp"
 
 namespace icsim {
@@ -39,6 +40,14 @@ void check_collective(const Platform& platform, const Collective& collective, co
 
 void warn_of_limits(const Platform& platform, Program& program) {
   const std::size_t nodes = platform.nodes();
+  std::ranges::copy(platform.notes(), std::back_inserter(program.notes));
+  std::ranges::copy(platform.warnings(), std::back_inserter(program.warnings));
+  if (const auto short_one = std::ranges::find_if(platform.channels(), lacks_headroom);
+      short_one != platform.channels().end())
+    program.warnings.push_back(fmt::format(
+        "{} has less than the {} B of headroom that it needs, so it loses packets if its receiver stops",
+        platform.channel_name(short_one - platform.channels().begin()),
+        with_commas(headroom_needed(*short_one->spec).value())));
   if (const std::optional<ConnectionState>& state = platform.connections();
       state && state->miss_share(nodes) > 0)
     program.warnings.push_back(fmt::format(
@@ -99,6 +108,8 @@ void check_program(const Platform& platform, const Conditions& conditions, Progr
   warn_of_limits(platform, program);
   warn_of_old_figures(platform, conditions, program);
   warn_of_borrowed_figures(platform, conditions, program);
+  if (platform.has_congestion_control() && conditions.fidelity != Fidelity::packet)
+    program.warnings.emplace_back("'congestion_control' has no effect except at packet fidelity");
   const auto computes = [](const Task& task) { return std::holds_alternative<Compute>(task.work); };
   if (!conditions.events.gpus.empty() && std::ranges::none_of(program.tasks, computes)) {
     program.warnings.emplace_back(

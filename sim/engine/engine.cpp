@@ -114,9 +114,14 @@ RunResult run_on(Clock& clock, const Common& common, const Conditions& condition
     if (settings.on_progress) settings.on_progress(expected > Seconds() ? std::min(now / expected, 0.99) : 0);
   };
   LiveRoutes routes(platform, router, conditions, clock, classes);
+  const bool has_control = platform.has_congestion_control() && fidelity == Fidelity::packet;
+  const bool keeps_connections = has_control && can_afford_connections(platform, program, conditions);
   components::ComponentNetwork network({routes.platform(), classes != nullptr ? *classes : router.bundles(),
                                         clock, fidelity, settings.exact, budget_of_links(platform, settings),
-                                        settings.limits, on_progress, common.operations.leaders});
+                                        settings.limits, on_progress, common.operations.leaders,
+                                        keeps_connections});
+  if (has_control && !keeps_connections && !settings.exact)
+    network.budget().admit(components::fresh_connections);
   if (pattern != nullptr && pattern->may_form_convoys && fidelity == Fidelity::packet)
     network.budget().admit(components::rates_in_place_of_packets("packets may arrive in convoys"));
   routes.schedule_events(network);

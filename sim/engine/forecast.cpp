@@ -209,6 +209,8 @@ const char* advice_on(Cause cause) {
       return "traffic that needs packets; send longer messages, or use --fidelity analytic";
     case Cause::exact:
       return "moving every packet; leave out --exact, or use smaller sizes";
+    case Cause::congestion_control:
+      return "congestion control, which needs packets; use smaller sizes, or 'congestion_control: none'";
     case Cause::flow:
       break;
   }
@@ -217,10 +219,21 @@ const char* advice_on(Cause cause) {
 
 }  // namespace
 
+bool can_afford_connections(const Platform& platform, const Program& program, const Conditions& conditions) {
+  constexpr Seconds affordable{60};
+  // The skip passes over most of a long transfer, but not over a collective's slices.
+  const auto is_transfer = [](const Task& task) { return std::holds_alternative<Transfer>(task.work); };
+  return std::ranges::all_of(program.tasks, is_transfer) ||
+         RunCosts(platform, program, conditions, {.exact = true}).times[Cause::exact] <= affordable;
+}
+
 void Forecast::add(const Platform& platform, const Program& program, const Conditions& conditions,
                    const RunSettings& settings, double runs) {
-  for (const auto& [cause, time] : RunCosts(platform, program, conditions, settings).times)
-    times_[cause] += time * runs;
+  RunSettings moved = settings;
+  moved.exact = settings.exact ||
+                (platform.has_congestion_control() && can_afford_connections(platform, program, conditions));
+  for (const auto& [cause, time] : RunCosts(platform, program, conditions, moved).times)
+    times_[cause == Cause::exact && !settings.exact ? Cause::congestion_control : cause] += time * runs;
   runs_ += runs;
 }
 

@@ -16,7 +16,7 @@ namespace icsim {
 class Forecast {
  public:
   /// What a run spends its time on.
-  enum class Cause { size, operations, pairs, transfers, packets, exact, flow };
+  enum class Cause { size, operations, pairs, transfers, packets, exact, flow, congestion_control };
 
   /// Adds so many runs of a program.
   void add(const Platform& platform, const Program& program, const Conditions& conditions,
@@ -31,5 +31,10 @@ class Forecast {
   std::map<Cause, Seconds> times_;
   double runs_ = 0;
 };
+
+/// A connection's rate under congestion control depends on all its past, so a run should move all its traffic
+/// as packets in one model. Says whether the work of that is affordable, by a count that is the same on any
+/// machine.
+bool can_afford_connections(const Platform& platform, const Program& program, const Conditions& conditions);
 
 }  // namespace icsim

@@ -13,7 +13,7 @@ namespace {
 const std::vector<Route>& routes_for(Router& router, const Address& address) {
   return address.tree                 ? router.tree(*address.tree, *address.devices, address.from)
          : address.devices != nullptr ? router.through(*address.devices)
-                                      : router.between(address.from, address.to);
+                                      : router.between(address.from, address.to, address.connections);
 }
 
 }  // namespace

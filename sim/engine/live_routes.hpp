@@ -24,6 +24,8 @@ struct Address {
   const Location* written_at = nullptr;
   /// It stands for this many like messages, each of `size`.
   std::size_t copies = 1;
+  /// Its bytes are dealt over this many connections.
+  std::size_t connections = 1;
 };
 
 /// Finds routes on the links as they are at the present time of a run, and applies the link events.

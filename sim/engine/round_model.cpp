@@ -48,6 +48,7 @@ Address RoundMessages::address_of(std::size_t index) const {
   Address address{gpus[message.from], gpus[message.to], message.piece.size / message.copies,
                   SoftwareCost::paid};
   address.copies = message.copies;
+  address.connections = ranking_.connections;
   if (message.group != nullptr) {
     address.tree = message.tree;
     address.devices = &groups_.at(message.group);

@@ -45,6 +45,8 @@ struct Ranking {
   std::vector<bool> is_drawn;
   /// If it is not null, each round stands for others between other ranks, and counts alike for like channels.
   const Bundles* averages_over = nullptr;
+  /// This is as in StreamPlan.
+  std::size_t connections = 1;
 };
 
 /// The messages of a round, and the GPUs that they go between.

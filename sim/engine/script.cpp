@@ -52,7 +52,7 @@ Script::Script(const RunContext& context, const Collective& collective, const Te
                std::size_t replicas, const Layout& layout, StreamPlan plan)
     : context_(context),
       plan_(std::move(plan)),
-      ranking_{team, replicas},
+      ranking_{.team = team, .replicas = replicas, .connections = plan_.connections},
       load_(load_of(collective, layout, plan_)) {
   const std::size_t ranks = layout.ranks.size();
   for (std::size_t rank = 0; rank < team.gpus.size(); ++rank) {

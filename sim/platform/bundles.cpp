@@ -11,7 +11,9 @@ namespace {
 
 bool is_anchor(const Platform& platform, DeviceId id) {
   const Device& device = platform.device(id);
-  if (device.kind != DeviceKind::packet_switch || device.multipath == Multipath::hash) return true;
+  if (device.kind != DeviceKind::packet_switch || device.multipath == Multipath::hash ||
+      device.reduces_for_switches)
+    return true;
   const auto payload = [&](ChannelId out) { return platform.channel(out).spec->format.payload; };
   const std::vector<ChannelId>& exits = platform.channels_from(id);
   return std::ranges::adjacent_find(exits, std::not_equal_to(), payload) != exits.end();

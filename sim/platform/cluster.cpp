@@ -136,7 +136,9 @@ void build_cluster(Hardware& hardware, const Node& platform, const Node* nodes, 
   hardware.nodes = count_nodes(hardware, cluster, nodes);
   const Location& asked_at = nodes != nullptr ? nodes->at : cluster.location_of("nodes");
   const Node* domain_map = cluster.find("domain");
-  const Domain domain = domain_map != nullptr ? read_domain(hardware, *domain_map) : Domain();
+  const Node& link_types = platform.find("link_types") != nullptr ? *platform.find("link_types") : none;
+  Domain domain = domain_map != nullptr ? read_domain(hardware, *domain_map) : Domain();
+  if (domain_map != nullptr) read_second_level(*domain_map, link_types, scale, domain);
   const Node* network = cluster.find("network");
   if (network == nullptr && hardware.nodes > domain.nodes) {
     reject(asked_at, fmt::format("nothing joins {} nodes of this platform; give it a network, like "
@@ -152,8 +154,7 @@ void build_cluster(Hardware& hardware, const Node& platform, const Node* nodes, 
   join_domains(hardware, devices, domain);
   if (network == nullptr) return;
   if (is_torus(*network)) {
-    add_torus(hardware, *network,
-              platform.find("link_types") != nullptr ? *platform.find("link_types") : none);
+    add_torus(hardware, *network, link_types);
   } else {
     add_fat_tree(hardware, devices, *network, scale);
   }

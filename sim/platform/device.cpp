@@ -7,7 +7,7 @@ namespace icsim {
 namespace {
 
 constexpr std::array<std::string_view, 2> queueing_names{"voq", "fifo"};
-constexpr std::array<std::string_view, 3> multipath_names{"stripe", "hash", "spray"};
+constexpr std::array<std::string_view, 4> multipath_names{"stripe", "hash", "spray", "adaptive"};
 constexpr KeyInfo kind_key{"kind", "gpu, switch, cpu or nic"};
 
 std::vector<PortLimit> read_port_limits(const Node& node) {
@@ -45,9 +45,12 @@ const Schema<Device>& schema_for(DeviceKind kind) {
   static const Schema<Device> packet_switch = any.with(
       "a switch",
       {{"queueing", "voq or fifo", &Device::queueing, one_of<Queueing>(queueing_names)},
-       {"multipath", "stripe, hash or spray", &Device::multipath, one_of<Multipath>(multipath_names)},
+       {"multipath", "stripe, hash, spray or adaptive", &Device::multipath,
+        one_of<Multipath>(multipath_names)},
        {"buffer_pool", "memory that all its inputs share, beyond their own buffers", &Device::buffer_pool,
         read_pool},
+       {"dynamic_threshold", "an input may take this many times the free part of the pool; 0.125 with PFC",
+        &Device::dynamic_threshold, read_positive_number},
        {"reduces", "whether it can merge and multicast", &Device::reduces, read_flag}});
   static const Schema<Device> endpoint =
       any.with("an endpoint",
@@ -86,6 +89,9 @@ const Schema<Device>& schema_for(DeviceKind kind) {
 
 Device read_with(const Schema<Device>& schema, DeviceKind kind, const Node& map) {
   Device device = schema.read(map, {.kind = kind, .at = map.key_at});
+  if (device.dynamic_threshold && device.buffer_pool == Bytes())
+    reject(map.location_of("dynamic_threshold"),
+           "'dynamic_threshold' has no effect without a 'buffer_pool'; give one");
   device.assumed = read_assumed(map);
   return device;
 }

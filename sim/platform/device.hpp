@@ -16,9 +16,12 @@ enum class DeviceKind { gpu, packet_switch, cpu, nic };
 inline constexpr std::array<std::string_view, 4> device_kind_names{"gpu", "switch", "cpu", "nic"};
 
 enum class Queueing { voq, fifo };
-/// How a switch uses equally short ways: each packet in turn, one for a pair of ends, or each packet at
-/// random.
-enum class Multipath { stripe, hash, spray };
+/// A switch uses equally short ways in turn, by a hash of each queue pair, at random, or by their loads.
+enum class Multipath { stripe, hash, spray, adaptive };
+
+/// An input with PFC may take this many times the free part of its switch's pool, unless the switch says
+/// otherwise.
+inline constexpr double usual_dynamic_threshold = 0.125;
 
 /// Who starts a NIC's transfers.
 enum class Initiator { nic, gpu, cpu_proxy };
@@ -83,6 +86,10 @@ struct Device {
   std::string known_as;
   /// A CPU has this if its memory sets its `drain_rate`.
   bool drains_to_memory = false;
+  /// An input may take this many times the free part of the switch's pool.
+  std::optional<double> dynamic_threshold;
+  /// It is in a domain's second level, and can merge what the first level has merged.
+  bool reduces_for_switches = false;
 
   /// Numbers that it has no rate for are widened to 16 bits.
   std::optional<FlopRate> peak_flops(unsigned bits) const {

@@ -32,8 +32,19 @@ struct Domain {
   std::size_t nodes_per_set = 1;
   double taper = 1;
   Location at;
+
+  /// This is a second level that the platform describes. Without one, each plane has a switch like its first
+  /// level's, with as many ports as it takes.
+  struct SecondLevel {
+    std::shared_ptr<const LinkSpec> spec;
+    Device switch_model{.kind = DeviceKind::packet_switch};
+    std::size_t ports = 0;
+  };
+  std::optional<SecondLevel> second_level;
 };
 Domain read_domain(const Hardware& node, const Node& map);
+/// Reads the domain's `second_level`, if it has one.
+void read_second_level(const Node& map, const Node& link_types, const Scale& scale, Domain& domain);
 /// Joins the sets of switches in each domain through a second level.
 void join_domains(Hardware& hardware, const NodeDevices& nodes, const Domain& domain);
 

@@ -5,6 +5,7 @@
 #include "icsim/core/schema.hpp"
 #include "icsim/core/values.hpp"
 #include "icsim/platform/fabrics.hpp"
+#include "icsim/platform/flow_control.hpp"
 
 namespace icsim {
 namespace {
@@ -12,12 +13,28 @@ namespace {
 struct Plan {
   bool by_rail = false;
   std::size_t ports = 64;
-  double oversubscription = 1;
+  /// These are a leaf's links down for each link up, and then those of a pod's spine.
+  std::array<double, 2> oversubscription{1, 1};
   std::size_t nodes_per_leaf = 0;
+  std::size_t leaves_per_pod = 0;
+  Hashing hashing;
+  bool has_dcqcn = false;
   Device switch_model{.kind = DeviceKind::packet_switch};
   std::shared_ptr<const LinkSpec> spec;
   Location at;
 };
+
+std::array<double, 2> read_oversubscription(const Node& node) {
+  const std::span<const Node> tiers = node.is_scalar() ? std::span(&node, 1) : std::span(node.items());
+  if (tiers.empty() || tiers.size() > 2)
+    reject(node.at, "oversubscription: give the leaves' ratio, or the leaves' and the spines' like [2, 3]");
+  std::array<double, 2> ratios{1, 1};
+  for (std::size_t tier = 0; tier < tiers.size(); ++tier) {
+    if ((ratios.at(tier) = read_positive_number(tiers[tier])) < 1)
+      reject(tiers[tier].at, "oversubscription is at least 1; write 3 for 3:1");
+  }
+  return ratios;
+}
 
 Plan read_plan(const Hardware& hardware, const Node& map, const Scale& scale) {
   static constexpr std::array<std::string_view, 2> topologies{"fat_tree", "rail"};
@@ -27,21 +44,49 @@ Plan read_plan(const Hardware& hardware, const Node& map, const Scale& scale) {
         [](const Node& node, Plan& plan) { plan.by_rail = read_choice(node, topologies) == 1; }},
        {"type", "the name of one of link_types"},
        {"ports", "of each switch", &Plan::ports, whole_number(2, 1'000'000)},
-       {"oversubscription", "a leaf's links down for each link up", &Plan::oversubscription,
-        read_positive_number},
+       {"preset", "infiniband, roce, efa or slingshot: framing, flow control, routing and latencies"},
+       {"oversubscription", "a leaf's links down for each link up, or a list of that and the spines' ratio",
+        &Plan::oversubscription, read_oversubscription},
+       {"leaves_per_pod", "with more leaves than this, the tree has three levels", &Plan::leaves_per_pod,
+        whole_number(1, 1'000'000)},
+       {"queue_pairs", "of each connection; a switch that hashes sends each its own way",
+        [](const Node& node, Plan& plan) { plan.hashing.queue_pairs = read_whole_number(node, 1, 128); }},
+       {"seed", "of the hash, of spraying and of the marking of packets",
+        [](const Node& node, Plan& plan) { plan.hashing.seed = read_whole_number(node, 0, UINT32_MAX); }},
+       {"congestion_control", "none or dcqcn",
+        [](const Node& node, Plan& plan) {
+          plan.has_dcqcn = read_choice(node, std::array<std::string_view, 2>{"none", "dcqcn"}) == 1;
+        }},
+       {"dcqcn", "its parameters; those of its paper, scaled to the link's rate, unless given"},
        {"nodes_per_leaf", "as many as its ports allow unless given", &Plan::nodes_per_leaf,
         whole_number(1, 1'000'000)},
        {"switch", "the keys of every switch", &Plan::switch_model, read_switch}});
   Plan plan = schema.read(map, {.at = map.at});
   if (!plan.switch_model.port_limits.empty())
     reject(plan.switch_model.at, "give 'ports' beside 'topology', not inside 'switch'");
-  if (plan.oversubscription < 1)
-    reject(map.location_of("oversubscription"), "oversubscription is at least 1; write 3 for 3:1");
   plan.switch_model.port_limits = {{"", plan.ports}};
   plan.switch_model.at = map.at;
   scale.apply(plan.switch_model);
-  plan.spec = std::make_shared<const LinkSpec>(generated_link_type(hardware, map, "a network"));
+  LinkSpec spec = generated_link_type(hardware, map, "a network");
+  const DcqcnSpec dcqcn = read_dcqcn(map.find("dcqcn"), spec.bandwidth);
+  if (plan.has_dcqcn) spec.dcqcn = std::make_shared<const DcqcnSpec>(dcqcn);
+  plan.spec = std::make_shared<const LinkSpec>(std::move(spec));
   return plan;
+}
+
+/// A sweep may cross these keys with those that they depend on, so one that is idle is no error.
+void warn_of_idle_keys(const Node& map, const Plan& plan, bool has_pods, std::vector<std::string>& warnings) {
+  const Multipath multipath = plan.switch_model.multipath;
+  const bool draws = multipath == Multipath::hash || multipath == Multipath::spray || plan.has_dcqcn;
+  if (plan.hashing.queue_pairs > 1 && multipath != Multipath::hash)
+    warnings.emplace_back("'queue_pairs' has no effect unless the switches have 'multipath: hash'");
+  if (plan.hashing.seed > 0 && !draws)
+    warnings.emplace_back("'seed' has no effect unless the switches hash, spray or mark packets");
+  if (map.find("dcqcn") != nullptr && !plan.has_dcqcn)
+    warnings.emplace_back("'dcqcn' has no effect without 'congestion_control: dcqcn'");
+  if (plan.oversubscription[1] > 1 && !has_pods)
+    warnings.emplace_back(
+        "the spines' oversubscription has no effect on a tree of two levels; set 'leaves_per_pod'");
 }
 
 /// How many switches and cables each level of a tree has.
@@ -49,16 +94,16 @@ struct Shape {
   Shape(const Plan& plan, std::size_t nodes, std::size_t rails) : down(links_down(plan, nodes, rails)) {
     const std::size_t in_row = plan.by_rail ? nodes : nodes * rails;
     leaves = (in_row + down - 1) / down * (plan.by_rail ? rails : 1);
-    up = static_cast<std::size_t>(
-        std::ceil(static_cast<double>(std::min(down, in_row)) / plan.oversubscription - 1e-9));
-    const std::size_t half = plan.ports / 2;
-    if (leaves > half * plan.ports) {
+    up = links_up(std::min(down, in_row), plan.oversubscription[0]);
+    in_pod = plan.leaves_per_pod > 0 ? plan.leaves_per_pod : ports_down(plan, plan.oversubscription[1]);
+    if (leaves > in_pod * plan.ports) {
       reject(plan.at, fmt::format("three levels of {}-port switches cannot join {} leaves; raise 'ports'",
                                   plan.ports, leaves));
     }
-    if (leaves > plan.ports) pods = (leaves + half - 1) / half;
+    if (leaves > (plan.leaves_per_pod > 0 ? std::min(in_pod, plan.ports) : plan.ports))
+      pods = (leaves + in_pod - 1) / in_pod;
     const std::size_t below = pods > 0 ? pods : leaves;
-    const std::size_t from_each = pods > 0 ? half : up;
+    const std::size_t from_each = pods > 0 ? links_up(in_pod, plan.oversubscription[1]) : up;
     // The top has the fewest switches that take the links of each one below, the same number each.
     while (from_each % tops != 0 || below * (from_each / tops) > plan.ports) ++tops;
     cables = from_each / tops;
@@ -67,15 +112,23 @@ struct Shape {
   static std::size_t links_down(const Plan& plan, std::size_t nodes, std::size_t rails) {
     if (plan.nodes_per_leaf > 0) return plan.nodes_per_leaf * (plan.by_rail ? 1 : rails);
     if ((!plan.by_rail || rails == 1) && nodes * rails <= plan.ports) return plan.ports;
-    const double share = plan.oversubscription / (1 + plan.oversubscription);
-    return std::max<std::size_t>(1, static_cast<std::size_t>(static_cast<double>(plan.ports) * share + 1e-9));
+    return ports_down(plan, plan.oversubscription[0]);
+  }
+  static std::size_t ports_down(const Plan& plan, double ratio) {
+    return std::max<std::size_t>(
+        1, static_cast<std::size_t>(static_cast<double>(plan.ports) * (ratio / (1 + ratio)) + 1e-9));
+  }
+  static std::size_t links_up(std::size_t links, double ratio) {
+    return std::max<std::size_t>(
+        1, static_cast<std::size_t>(std::ceil(static_cast<double>(links) / ratio - 1e-9)));
   }
 
   /// A leaf has this many links down and up.
   std::size_t down;
   std::size_t up = 0;
   std::size_t leaves = 0;
-  /// A tree of two levels has none.
+  /// A pod has this many leaves, and a tree of two levels has no pods.
+  std::size_t in_pod = 0;
   std::size_t pods = 0;
   /// The top level has this many switches, in each plane if there are pods, and so many cables to each below.
   std::size_t tops = 1;
@@ -126,12 +179,11 @@ class Builder {
   void add_upper_levels(const std::vector<DeviceId>& leaves, const Shape& shape) {
     if (leaves.size() == 1) return;
     if (shape.pods == 0) return add_top_level("spine", leaves, shape);
-    const std::size_t half = plan_.ports / 2;
     std::vector<std::vector<DeviceId>> planes(shape.up);
-    for (std::size_t first = 0; first < leaves.size(); first += half) {
+    for (std::size_t first = 0; first < leaves.size(); first += shape.in_pod) {
       for (std::vector<DeviceId>& plane : planes) {
         plane.push_back(add_switch("spine"));
-        for (std::size_t i = first; i < std::min(first + half, leaves.size()); ++i)
+        for (std::size_t i = first; i < std::min(first + shape.in_pod, leaves.size()); ++i)
           join(leaves[i], plane.back(), 1);
       }
     }
@@ -185,7 +237,10 @@ void add_fat_tree(Hardware& hardware, const NodeDevices& nodes, const Node& map,
     std::vector<DeviceId>& rail = rails.emplace_back();
     for (const std::vector<DeviceId>& node : nodes) rail.push_back(node[id]);
   }
-  if (nodes.size() > 1) Builder(hardware, std::move(plan)).build(rails);
+  if (nodes.size() == 1) return;
+  hardware.hashing = plan.hashing;
+  warn_of_idle_keys(map, plan, Shape(plan, nodes.size(), rails.size()).pods > 0, hardware.warnings);
+  Builder(hardware, std::move(plan)).build(rails);
 }
 
 }  // namespace icsim

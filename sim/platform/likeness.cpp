@@ -33,12 +33,16 @@ Colour colour_of(const Platform& platform, ChannelId id) {
   const LinkSpec& spec = *channel.spec;
   const Device& sender = platform.device(channel.from);
   const Device& receiver = platform.device(channel.to);
+  const PauseLevels pause = channel.pause.value_or(PauseLevels());
   return mix(
       mix(spec.bandwidth, spec.duplex_bandwidth.value_or(Rate()), spec.latency, spec.software_overhead),
       mix(spec.format.payload, spec.format.header, spec.format.flit, spec.virtual_channels),
       mix(channel.count, channel.live, channel.speed, channel.is_drain()),
       mix(channel.round_trip, channel.buffer.value_or(Bytes()), channel.credit_unit, channel.credit_return),
-      mix(sender.latency, sender.staging_latency, receiver.queueing, receiver.buffer_pool));
+      mix(sender.latency, sender.staging_latency, receiver.queueing, receiver.buffer_pool),
+      mix(pause.xoff, pause.xon, channel.pause ? spec.pfc.response : Bytes(-1), spec.credit_batch,
+          receiver.dynamic_threshold.value_or(0), spec.dcqcn != nullptr,
+          sender.multipath == Multipath::adaptive));
 }
 
 Colour colour_of(const Device& device) {

@@ -55,20 +55,6 @@ Pairs pair_in_order(const std::vector<DeviceId>& left, const std::vector<DeviceI
   return pairs;
 }
 
-std::shared_ptr<const LinkSpec> read_entry_spec(const Node& entry, const Node& link_types,
-                                                const Scale& scale) {
-  const Node& name = require_key(entry, "a link", wiring_keys[1]);
-  Node merged = link_type_named(link_types, name.scalar(), name.at);
-  Node changes = entry;
-  for (const KeyInfo& key : wiring_keys) changes.erase(key.name);
-  set_layer(changes, top_layer(merged) + 1);
-  overlay(merged, std::move(changes));
-  merged.at = entry.at;
-  LinkSpec spec = read_link_spec(merged, name.text, "a link", wiring_keys);
-  scale.apply(spec);
-  return std::make_shared<const LinkSpec>(std::move(spec));
-}
-
 /// One count for each device of the second side.
 std::vector<std::size_t> read_counts(const Node* count, std::size_t partners) {
   std::vector<std::size_t> counts;
@@ -88,7 +74,7 @@ std::vector<std::size_t> read_counts(const Node* count, std::size_t partners) {
 std::vector<Link> read_entry(const Node& entry, const Node& link_types, const Scale& scale,
                              const DeviceTable& devices) {
   const Node& between = require_key(entry, "a link", wiring_keys[0]);
-  const auto spec = read_entry_spec(entry, link_types, scale);
+  const auto spec = read_changed_link_type(entry, link_types, scale, "a link", wiring_keys);
   if (between.items().size() != 2)
     reject(between.at, "between needs two devices or groups, like [gpu0, gpu1]");
   const std::vector<DeviceId> left = devices.select(between.children[0]);
@@ -110,6 +96,21 @@ std::vector<Link> read_entry(const Node& entry, const Node& link_types, const Sc
 }
 
 }  // namespace
+
+std::shared_ptr<const LinkSpec> read_changed_link_type(const Node& entry, const Node& link_types,
+                                                       const Scale& scale, std::string_view noun,
+                                                       std::span<const KeyInfo> own_keys) {
+  const Node& name = require_key(entry, noun, {"type", "the name of one of link_types"});
+  Node merged = link_type_named(link_types, name.scalar(), name.at);
+  Node changes = entry;
+  for (const KeyInfo& key : own_keys) changes.erase(key.name);
+  set_layer(changes, top_layer(merged) + 1);
+  overlay(merged, std::move(changes));
+  merged.at = entry.at;
+  LinkSpec spec = read_link_spec(merged, name.text, noun, own_keys);
+  scale.apply(spec);
+  return std::make_shared<const LinkSpec>(std::move(spec));
+}
 
 const Node& link_type_named(const Node& link_types, const std::string& name, const Location& where) {
   if (const Node* type = link_types.find(name)) return *type;

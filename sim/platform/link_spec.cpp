@@ -1,12 +1,14 @@
 #include "icsim/platform/link_spec.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include <fmt/core.h>
 
 #include "icsim/core/schema.hpp"
 #include "icsim/core/text.hpp"
 #include "icsim/core/values.hpp"
+#include "icsim/platform/flow_control.hpp"
 
 namespace icsim {
 namespace {
@@ -37,6 +39,19 @@ Bytes read_packet_part(const Node& node, Bytes least) {
            fmt::format("{}: '{}' is out of range; give {} to 256 MiB", node.key, node.text, to_text(least)));
   }
   return size;
+}
+
+/// A signal crosses 198 m of fibre in a microsecond, and copper is within a tenth of that.
+Seconds read_cable_delay(const Node& node) {
+  constexpr double metres_a_second = 198e6;
+  constexpr double most_metres = 1e8;
+  static const std::map<std::string, double> units{{"mm", 1e-3}, {"cm", 0.01}, {"m", 1}, {"km", 1000}};
+  const std::optional<NumberAndUnit> parts = split_number(node.scalar());
+  const auto unit = parts ? units.find(lower_case(parts->unit)) : units.end();
+  if (!parts || unit == units.end() || !(parts->number >= 0 && parts->number * unit->second <= most_metres))
+    reject(node.at, fmt::format("length: '{}' is not a length up to 100,000 km; write it like 20m or 80km",
+                                printable(node.text)));
+  return Seconds(parts->number * unit->second / metres_a_second);
 }
 
 /// Of keys that each give the rate, the one from the latest layer.
@@ -113,6 +128,16 @@ const Schema<LinkSpec>& link_schema() {
        {"credit_unit", "a packet takes whole credits of this size", &LinkSpec::credit_unit, read_credit_unit},
        {"credit_delay", "how long the receiver holds a credit before it returns it", &LinkSpec::credit_delay,
         read_time},
+       {"credit_batch", "the receiver returns credit once it has this much of it", &LinkSpec::credit_batch,
+        read_credit_unit},
+       {"flow_control", "credit or pfc",
+        [](const Node& node, LinkSpec& spec) {
+          spec.has_pfc = read_choice(node, std::array<std::string_view, 2>{"credit", "pfc"}) == 1;
+        }},
+       {"pfc", "the levels that pause and resume the sender, and its response", &LinkSpec::pfc,
+        read_pause_spec},
+       {"length", "of the cable, like 20m; it adds 5.05 ns a metre to the latency",
+        [](const Node& node, LinkSpec& spec) { spec.latency += read_cable_delay(node); }},
        {"duplex_bandwidth", "one link, both directions together", &LinkSpec::duplex_bandwidth, read_rate},
        {"software_overhead", "what software adds to each round of a collective", &LinkSpec::software_overhead,
         read_time},
@@ -150,6 +175,7 @@ LinkSpec read_link_spec(const Node& map, const std::string& type, std::string_vi
   for (const KeyInfo& key : other_keys) others.emplace_back(key.name, key.help);
   LinkSpec spec = link_schema().with(noun, others).read(map, {.type = type});
   derive_rates(map, noun, spec);
+  refuse_other_flow_control(map, spec);
   spec.assumed = read_assumed(map);
   return spec;
 }
@@ -161,8 +187,8 @@ BufferSpec read_buffer(const Node& node) {
   if (text == "unbounded") return {.kind = BufferSpec::Kind::unbounded, .at = node.at};
   std::optional<NumberAndUnit> parts = split_number(text);
   if (!parts) {
-    reject(node.at,
-           fmt::format("buffer: '{}' is not a size; write it like 16KiB, 0.5xBDP or unbounded", node.text));
+    reject(node.at, fmt::format("{}: '{}' is not a size; write it like 16KiB, 0.5xBDP or unbounded", node.key,
+                                node.text));
   }
   std::erase(parts->unit, ' ');
   if (parts->unit != "xbdp" && parts->unit != "×bdp") {

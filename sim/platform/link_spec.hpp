@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -33,6 +34,30 @@ struct BufferSpec {
   Location at;
 };
 
+/// These are the keys of priority flow control, which platform/flow_control.hpp describes. A level that the
+/// user left out is of the kind `covers_bdp`.
+struct PauseSpec {
+  BufferSpec xoff;
+  BufferSpec xon;
+  Bytes response;
+};
+
+/// These are the parameters of DCQCN, which network/packet/dcqcn.hpp describes. The values are those of its
+/// paper, for 40 Gb/s, but for the hyper increase, which is assumed.
+struct DcqcnSpec {
+  Bytes k_min{5000};
+  Bytes k_max{200'000};
+  double p_max = 0.01;
+  double g = 1.0 / 256;
+  Seconds notification_period{50e-6};
+  Seconds alpha_period{55e-6};
+  Seconds increase_period{55e-6};
+  Bytes byte_counter{10'000'000};
+  std::size_t fast_recovery = 5;
+  Rate additive_increase{5e6};
+  Rate hyper_increase{50e6};
+};
+
 /// One sub-link's properties: a link type, with whatever a `links` entry changed.
 struct LinkSpec {
   std::string type;
@@ -59,6 +84,13 @@ struct LinkSpec {
   bool load_takes_alpha = false;
   /// Reads reach this share of what their packets allow.
   double load_efficiency = 1;
+  /// Its receivers pause their senders, and return no credits.
+  bool has_pfc = false;
+  PauseSpec pfc;
+  /// The receiver returns credit once it has this much of it.
+  Bytes credit_batch;
+  /// If it is set, switches mark packets on this link, and the connections that cross it slow down for that.
+  std::shared_ptr<const DcqcnSpec> dcqcn;
 
   Rate payload_rate() const { return bandwidth * format.efficiency(); }
 };

@@ -113,7 +113,9 @@ std::uint64_t PathFinder::count_paths(DeviceId id) {
   const std::span<ChannelId> ways = std::span(ways_).subspan(own.first_way);
   if (ways.size() > 1 && platform_.device(id).multipath == Multipath::hash) {
     // The highest score wins, so that the loss of one way moves only the pairs that used it.
-    const std::uint64_t pair = scramble(query_.from, query_.to);
+    const std::uint64_t draw = platform_.hashing().seed << 32U | query_.queue_pair;
+    const std::uint64_t pair = scramble(query_.from, query_.to) ^ (draw > 0 ? scramble(draw) : 0);
+    ++draws_;
     ways.front() = std::ranges::max(ways, {}, [&](ChannelId way) { return scramble(pair, way); });
     ways_.resize(own.first_way + 1);
   } else {

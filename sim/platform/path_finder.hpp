@@ -32,10 +32,14 @@ class PathFinder {
     Transit transit;
     /// The type of the first link; any if empty.
     std::string_view exit_type;
+    /// A switch that hashes draws a way for each queue pair of the two devices.
+    std::size_t queue_pair = 0;
   };
   std::vector<Hops> find(const Query& query);
   /// Says whether the last search, which found no path, might have found one through CPUs.
   bool was_stopped_by_cpu() const;
+  /// Gives the number of choices that switches have made by their hash so far.
+  std::size_t draws() const { return draws_; }
 
  private:
   static constexpr std::uint32_t none = UINT32_MAX;
@@ -91,6 +95,7 @@ class PathFinder {
   std::vector<Arc> arcs_;
   Query query_;
   std::uint32_t search_ = 0;
+  std::size_t draws_ = 0;
   std::vector<Mark> marks_;
   std::vector<Edge> edges_;
   std::array<std::vector<DeviceId>, 2> frontiers_;

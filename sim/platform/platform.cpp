@@ -5,35 +5,33 @@
 #include <fmt/core.h>
 
 #include "icsim/core/text.hpp"
+#include "icsim/platform/flow_control.hpp"
 
 namespace icsim {
 namespace {
 
 Seconds packet_time(const LinkSpec& spec) { return spec.format.full_packet() / spec.bandwidth; }
 
-/// `slowest_exit` is the longest that a packet can take to leave the receiver on another link.
-std::optional<Bytes> buffer_size(const BufferSpec& given, const Channel& channel, Seconds slowest_exit) {
-  switch (given.kind) {
-    case BufferSpec::Kind::bytes:
-      return given.size;
-    case BufferSpec::Kind::times_bdp:
-      return Bytes(std::llround(std::min(channel.bdp().real() * given.bdp_multiple, max_size.real())));
-    case BufferSpec::Kind::covers_bdp: {
-      // A packet may wait for one ahead of it and then leave slowly; a buffer left out must cost nothing.
-      const Bytes packet = channel.spec->format.full_packet();
-      const double needed = channel.spec->bandwidth.value() * (channel.round_trip + slowest_exit * 2).value();
-      return channel.credit_for_full_packet() *
-             pieces_to_cover(Bytes(std::llround(std::min(needed, max_size.real()))), packet);
-    }
-    case BufferSpec::Kind::unbounded:
-      break;
-  }
-  return std::nullopt;
+/// Gives the buffer that costs a channel nothing. A packet may wait for one ahead of it and then leave
+/// slowly, and `slowest_exit` is the longest that it can take to leave the receiver on another link.
+Bytes covering_buffer(const Channel& channel, Seconds slowest_exit) {
+  const double needed = channel.spec->bandwidth.value() * (channel.round_trip + slowest_exit * 2).value();
+  return channel.credit_for_full_packet() *
+         pieces_to_cover(Bytes(std::llround(std::min(needed, max_size.real()))),
+                         channel.spec->format.full_packet());
+}
+
+/// Gives how many full packets' credit the receiver returns at once.
+std::int64_t packets_in_batch(const Channel& channel) {
+  const Bytes batch = channel.spec->has_pfc ? Bytes() : channel.spec->credit_batch;
+  return std::max<std::int64_t>(1, pieces_to_cover(batch, channel.credit_for_full_packet()));
 }
 
 }  // namespace
 
 std::optional<Bytes> Channel::window() const {
+  // The level swings about the two thresholds, and the sender's response adds to its peaks.
+  if (pause) return bdp() + pool + std::max(Bytes(), pause->xoff + pause->xon + spec->pfc.response) / 2;
   if (!buffer) return std::nullopt;
   return spec->format.full_packet() * whole_pieces(*buffer, credit_for_full_packet());
 }
@@ -62,7 +60,10 @@ Platform::Platform(std::string name, Hardware hardware)
       power_(hardware.power),
       connections_(hardware.connections),
       scale_(std::move(hardware.scale)),
-      calibration_(std::move(hardware.calibration)) {
+      calibration_(std::move(hardware.calibration)),
+      hashing_(hardware.hashing),
+      notes_(std::move(hardware.notes)),
+      warnings_(std::move(hardware.warnings)) {
   wiring_->channels_from.resize(devices().size());
   wiring_->drains.resize(devices().size());
   std::vector<std::uint32_t> exits(devices().size());
@@ -80,6 +81,7 @@ Platform::Platform(std::string name, Hardware hardware)
   for (const Link& link : links()) {
     add_channel(link, link.a, link.b);
     add_channel(link, link.b, link.a);
+    has_congestion_control_ = has_congestion_control_ || link.spec->dcqcn;
   }
   size_buffers();
   add_drains();
@@ -88,23 +90,43 @@ Platform::Platform(std::string name, Hardware hardware)
 void Platform::add_channel(const Link& link, DeviceId from, DeviceId to) {
   // A GPU is where data ends, so its time to forward is not part of the usual loop.
   const Seconds inside = device(to).kind == DeviceKind::gpu ? Seconds() : device(to).latency;
+  const LinkSpec& spec = *link.spec;
   const Seconds credit_return =
-      link.spec->latency + device(to).credit_delay.value_or(link.spec->credit_delay);
-  const Seconds round_trip = link.spec->latency + credit_return + packet_time(*link.spec) + inside;
-  if (link.spec->bandwidth.value() * round_trip.value() > max_size.real()) {
+      spec.latency + (spec.has_pfc ? Seconds() : device(to).credit_delay.value_or(spec.credit_delay));
+  const Bytes credit_unit = spec.has_pfc ? Bytes(1) : device(to).credit_unit.value_or(spec.credit_unit);
+  wiring_->channels_from[from].push_back(channels_.size());
+  Channel& channel = channels_.emplace_back(
+      Channel{from, to, link.count, link.spec, {}, {}, credit_unit, credit_return, link.count});
+  // The first packet of a batch has its credit back with the last one's.
+  channel.round_trip = spec.latency + credit_return + packet_time(spec) * packets_in_batch(channel) + inside;
+  if (spec.bandwidth.value() * channel.round_trip.value() > max_size.real()) {
     reject(link.at,
            "this link's bandwidth-delay product is over 1024 TiB; check the units of its rate and latency");
   }
-  wiring_->channels_from[from].push_back(channels_.size());
-  channels_.push_back({from,
-                       to,
-                       link.count,
-                       link.spec,
-                       round_trip,
-                       {},
-                       device(to).credit_unit.value_or(link.spec->credit_unit),
-                       credit_return,
-                       link.count});
+}
+
+void Platform::size_credit_buffer(const BufferSpec& given, Bytes covering, ChannelId id) {
+  Channel& channel = channels_[id];
+  const Bytes packet = channel.credit_for_full_packet();
+  const bool has_pool = device(channel.to).buffer_pool > Bytes();
+  // Beside a pool, an input keeps one packet for itself, so that others cannot starve it.
+  channel.buffer = size_of(given, channel, has_pool ? packet : covering);
+  if (channel.buffer && *channel.buffer < packet) {
+    reject(given.at, fmt::format("a buffer of {} B on {} is smaller than one packet of {} B (payload and "
+                                 "header), so nothing could be sent; raise 'buffer' or lower 'payload'",
+                                 channel.buffer->value(), channel_name(id), packet.value()));
+  }
+  const Bytes batch = channel.spec->credit_batch;
+  if (batch > Bytes() && has_pool)
+    reject(links()[id / 2].at,
+           fmt::format("{} has both 'credit_batch' and a 'buffer_pool', which cannot be combined; remove one",
+                       channel_name(id)));
+  if (batch > Bytes() && channel.buffer && *channel.buffer < batch + packet)
+    reject(given.at.source ? given.at : links()[id / 2].at,
+           fmt::format(
+               "a buffer of {} B on {} does not hold a batch of credit and one packet, which are {} B, so "
+               "the sender could wait for ever; raise 'buffer' or lower 'credit_batch'",
+               channel.buffer->value(), channel_name(id), (batch + packet).value()));
 }
 
 void Platform::size_buffers() {
@@ -117,22 +139,20 @@ void Platform::size_buffers() {
     const Device& receiver = device(channel.to);
     const BufferSpec given = receiver.buffer.value_or(channel.spec->buffer);
     const Seconds relaying = receiver.kind == DeviceKind::gpu ? receiver.latency : Seconds();
-    const Bytes packet = channel.credit_for_full_packet();
-    // Beside a pool, an input keeps one packet for itself, so that others cannot starve it.
-    const bool lives_on_pool = receiver.buffer_pool > Bytes() && given.kind == BufferSpec::Kind::covers_bdp;
-    channel.buffer =
-        lives_on_pool ? packet : buffer_size(given, channel, slowest_exit[channel.to] + relaying);
-    if (channel.buffer) {
-      channel.buffer =
-          Bytes(std::llround(std::min(channel.buffer->real() * channel.spec->buffer_scale, max_size.real())));
-    }
-    if (channel.buffer && *channel.buffer < packet) {
-      reject(given.at, fmt::format("a buffer of {} B on {} is smaller than one packet of {} B (payload and "
-                                   "header), so nothing could be sent; raise 'buffer' or lower 'payload'",
-                                   channel.buffer->value(), channel_name(id), packet.value()));
+    const Bytes covering = covering_buffer(channel, slowest_exit[channel.to] + relaying);
+    if (channel.spec->has_pfc) {
+      size_pause_buffer(given, covering, *this, channel);
+    } else {
+      size_credit_buffer(
+          given, std::max(covering, channel.spec->credit_batch + channel.credit_for_full_packet()), id);
     }
     channel.pool = channel.buffer ? receiver.buffer_pool : Bytes();
     if (channel.buffer) *channel.buffer += channel.pool;
+    if (channel.pool > Bytes() &&
+        this->channel(channels_from(channel.to).front()).spec->has_pfc != channel.spec->has_pfc)
+      reject(receiver.at,
+             fmt::format("the 'buffer_pool' of {} cannot serve both links with credits and links with PFC",
+                         receiver.name));
   }
 }
 

@@ -26,6 +26,12 @@ struct Link {
   Location at;
 };
 
+/// A receiver with PFC pauses its sender above the first level of its buffer, and resumes it at the second.
+struct PauseLevels {
+  Bytes xoff;
+  Bytes xon;
+};
+
 /// One direction of a Link: `count` sub-links. An endpoint's drain is a channel too, from the device to
 /// itself, so that every model shares it out the way it shares a link.
 struct Channel {
@@ -45,6 +51,8 @@ struct Channel {
   std::size_t live = 1;
   double speed = 1;
   Bytes pool;
+  /// It has none with credits, or with PFC and a buffer that never fills.
+  std::optional<PauseLevels> pause;
 
   bool is_drain() const { return from == to; }
   Bytes bdp() const { return spec->bandwidth * round_trip; }
@@ -54,7 +62,8 @@ struct Channel {
   Bytes credit_for_full_packet() const {
     return credit_unit * pieces_to_cover(spec->format.full_packet(), credit_unit);
   }
-  /// The wire bytes of the whole packets that fit the buffer.
+  /// Gives the wire bytes of the whole packets that fit the buffer. With PFC, it gives the credit that would
+  /// keep the same mean backlog.
   std::optional<Bytes> window() const;
   /// How much longer a packet takes to leave on `next` than to arrive, and so stays in the buffer.
   Seconds lag_behind(const Channel& next) const;
@@ -71,6 +80,13 @@ struct Torus {
   std::vector<std::vector<ChannelId>> forward;
 };
 
+/// A connection between two devices has several queue pairs, and a switch that hashes sends each its own way.
+struct Hashing {
+  std::size_t queue_pairs = 1;
+  /// It also seeds spraying and the marking of packets.
+  std::uint64_t seed = 0;
+};
+
 /// What a platform is made of.
 struct Hardware {
   std::vector<LinkSpec> link_types;
@@ -85,6 +101,10 @@ struct Hardware {
   /// These factors are in the figures above already.
   Scale scale;
   CalibrationRecord calibration;
+  Hashing hashing;
+  /// Every run on the platform repeats these sentences on what it assumes, and on keys that have no effect.
+  std::vector<std::string> notes;
+  std::vector<std::string> warnings;
 };
 
 /// The hardware, checked and fixed: a directed graph of devices and channels.
@@ -118,6 +138,10 @@ class Platform {
   const std::optional<Power>& power() const { return power_; }
   const std::optional<ConnectionState>& connections() const { return connections_; }
   const Scale& scale() const { return scale_; }
+  const Hashing& hashing() const { return hashing_; }
+  bool has_congestion_control() const { return has_congestion_control_; }
+  const std::vector<std::string>& notes() const { return notes_; }
+  const std::vector<std::string>& warnings() const { return warnings_; }
   /// Of a GPU.
   std::size_t rank_of(DeviceId id) const;
 
@@ -145,6 +169,7 @@ class Platform {
 
   void add_channel(const Link& link, DeviceId from, DeviceId to);
   void size_buffers();
+  void size_credit_buffer(const BufferSpec& given, Bytes covering, ChannelId id);
   void add_drains();
 
   std::string name_;
@@ -158,6 +183,10 @@ class Platform {
   std::optional<ConnectionState> connections_;
   Scale scale_;
   CalibrationRecord calibration_;
+  Hashing hashing_;
+  std::vector<std::string> notes_;
+  std::vector<std::string> warnings_;
+  bool has_congestion_control_ = false;
   std::vector<DeviceId> gpus_;
   std::vector<Channel> channels_;
   std::size_t links_down_ = 0;

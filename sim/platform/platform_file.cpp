@@ -8,6 +8,7 @@
 #include "icsim/platform/checks.hpp"
 #include "icsim/platform/cluster.hpp"
 #include "icsim/platform/link_list.hpp"
+#include "icsim/platform/network_preset.hpp"
 
 namespace icsim {
 namespace {
@@ -78,8 +79,11 @@ Node resolve_platform(const Node& reference, const std::filesystem::path& folder
   return resolve(reference, folder, 0);
 }
 
-Platform read_platform(const Node& resolved, const Node* nodes) {
-  check_keys(resolved, "a platform", platform_keys());
+Platform read_platform(const Node& given, const Node* nodes) {
+  check_keys(given, "a platform", platform_keys());
+  std::vector<std::string> notes;
+  const std::optional<Node> with_preset = with_network_preset(given, notes);
+  const Node& resolved = with_preset ? *with_preset : given;
   if (const Node* version = resolved.find("version")) check_version(*version);
   const Node no_types{.kind = Node::Kind::map};
   const Node* given_types = resolved.find("link_types");
@@ -102,6 +106,7 @@ Platform read_platform(const Node& resolved, const Node* nodes) {
       link_list != nullptr ? read_links(*link_list, type_map, scale, devices) : std::vector<Link>();
   Hardware hardware{std::move(types), std::move(devices), std::move(links)};
   build_cluster(hardware, resolved, nodes, scale);
+  if (hardware.nodes > 1) hardware.notes = std::move(notes);
   hardware.software = read_software(resolved.find("software"));
   scale.apply(hardware.software.costs);
   hardware.scale = scale;

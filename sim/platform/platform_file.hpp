@@ -10,6 +10,6 @@ namespace icsim {
 Node resolve_platform(const Node& reference, const std::filesystem::path& folder);
 
 /// Builds and checks a resolved platform, with as many nodes as `nodes` says if it is not null.
-Platform read_platform(const Node& resolved, const Node* nodes = nullptr);
+Platform read_platform(const Node& given, const Node* nodes = nullptr);
 
 }  // namespace icsim

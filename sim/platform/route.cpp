@@ -152,11 +152,14 @@ Route make_route(const Platform& platform, std::vector<Hops> paths, const Bundle
   const Rate total = std::accumulate(rates.begin(), rates.end(), Rate());
   Route route{.rate = total, .bundles = &bundles};
   route.paths.reserve(paths.size());
+  const bool has_choice = paths.size() > 1 || count_ways(platform, bundles, paths.front()) > 1;
   for (std::size_t i = 0; i < paths.size(); ++i) {
     for (const Hop& hop : paths[i]) {
       const Channel& channel = platform.channel(hop.channel);
       route.software_overhead = std::max(route.software_overhead, channel.spec->software_overhead);
-      route.sprays = route.sprays || platform.device(channel.from).multipath == Multipath::spray;
+      const Multipath multipath = has_choice ? platform.device(channel.from).multipath : Multipath::stripe;
+      route.sprays = route.sprays || multipath == Multipath::spray;
+      route.adapts = route.adapts || multipath == Multipath::adaptive;
     }
     const Seconds latency = latency_of(platform, paths[i]);
     route.rate = std::min(route.rate, add_drains(platform, paths[i]));

@@ -45,6 +45,8 @@ struct Route {
   /// A table of facts about routes notes the route's place here, and checks it before use. On a million
   /// routes, looking each up by its address would take a fifth of a run.
   mutable std::size_t place_hint = 0;
+  /// Some switch on it sends each packet the least loaded way.
+  bool adapts = false;
 
   /// Gives the number of channels that share a hop's data evenly.
   double width_of(const Hop& hop) const { return static_cast<double>(bundles->width_of(hop.channel)); }

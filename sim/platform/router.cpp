@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "icsim/platform/dimension_order.hpp"
+#include "icsim/platform/queue_pairs.hpp"
 
 namespace icsim {
 namespace {
@@ -36,11 +37,11 @@ Route make_tree_route(const Platform& platform, std::vector<Hops> trees) {
 
 /// Software takes a CPU before a NIC inside a node, and a NIC before a CPU between nodes.
 std::vector<Hops> Router::direct_paths(DeviceId from, DeviceId to, std::string_view exit_type, bool relays) {
-  if (relays) return finder_.find({from, to, {.all = true}, exit_type});
+  if (relays) return finder_.find({from, to, {.all = true}, exit_type, queue_pair_});
   const auto with_or_without_cpus = [&](bool nics) {
-    std::vector<Hops> paths = finder_.find({from, to, {.nics = nics}, exit_type});
+    std::vector<Hops> paths = finder_.find({from, to, {.nics = nics}, exit_type, queue_pair_});
     if (!paths.empty() || !finder_.was_stopped_by_cpu()) return paths;
-    return finder_.find({from, to, {.nics = nics, .cpus = true}, exit_type});
+    return finder_.find({from, to, {.nics = nics, .cpus = true}, exit_type, queue_pair_});
   };
   if (platform_.device(from).node == platform_.device(to).node) {
     if (std::vector<Hops> paths = with_or_without_cpus(false); !paths.empty()) return paths;
@@ -122,7 +123,27 @@ std::vector<Router::Stop> Router::staging_stops(DeviceId from, DeviceId to, cons
   return std::ranges::any_of(stops, &Stop::stores) ? stops : std::vector<Stop>();
 }
 
-std::vector<Route> Router::search(const std::vector<DeviceId>& devices) {
+std::vector<Route> Router::search(const std::vector<DeviceId>& devices, std::size_t connections) {
+  const std::size_t draws = finder_.draws();
+  queue_pair_ = 0;
+  std::vector<Route> routes = search_one(devices);
+  if (finder_.draws() == draws) return routes;
+  hashed_.try_emplace({devices.front(), devices.back()});
+  std::vector<std::vector<Route>> by_type;
+  by_type.reserve(routes.size());
+  for (const Route& route : routes) by_type.push_back({route});
+  while (++queue_pair_ < connections * platform_.hashing().queue_pairs) {
+    std::vector<Route> more = search_one(devices);
+    for (std::size_t i = 0; i < std::min(more.size(), routes.size()); ++i)
+      by_type[i].push_back(std::move(more[i]));
+  }
+  for (std::size_t i = 0; i < routes.size(); ++i) {
+    if (by_type[i].size() > 1) routes[i] = join_queue_pairs(platform_, by_type[i]);
+  }
+  return routes;
+}
+
+std::vector<Route> Router::search_one(const std::vector<DeviceId>& devices) {
   const DeviceId from = devices.front();
   const DeviceId to = devices.back();
   if (const std::optional<Torus>& torus = platform_.torus();
@@ -160,6 +181,15 @@ const std::vector<Route>& Router::between(DeviceId from, DeviceId to) {
   return *place->second;
 }
 
+const std::vector<Route>& Router::between(DeviceId from, DeviceId to, std::size_t connections) {
+  const std::vector<Route>& of_one = between(from, to);
+  const auto hashed = connections > 1 ? hashed_.find({from, to}) : hashed_.end();
+  if (hashed == hashed_.end()) return of_one;
+  const std::vector<Route>*& routes = hashed->second[connections];
+  if (routes == nullptr) routes = &found_.emplace_back(search({from, to}, connections));
+  return *routes;
+}
+
 const std::vector<Route>& Router::through(const std::vector<DeviceId>& stops) {
   if (stops.size() == 2) return between(stops.front(), stops.back());
   const std::vector<Route>*& routes = by_stops_[stops];
@@ -180,6 +210,7 @@ const std::vector<Route>& Router::tree(Tree shape, const std::vector<DeviceId>& 
 
 void Router::forget() {
   by_ends_.clear();
+  hashed_.clear();
   by_stops_.clear();
   trees_.clear();
 }

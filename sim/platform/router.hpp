@@ -25,6 +25,8 @@ class Router {
 
   /// The ways between two devices: one for each link type that leaves the first. Empty if there is none.
   const std::vector<Route>& between(DeviceId from, DeviceId to);
+  /// Gives the same for a message that is dealt over several connections, such as those of NCCL's channels.
+  const std::vector<Route>& between(DeviceId from, DeviceId to, std::size_t connections);
   /// The same through `stops` in order.
   const std::vector<Route>& through(const std::vector<DeviceId>& stops);
   /// The one way through the switches that all `members` have links to, or none.
@@ -41,11 +43,16 @@ class Router {
   std::vector<Hops> direct_paths(DeviceId from, DeviceId to, std::string_view exit_type, bool relays);
   std::vector<Hops> paths_through(const std::vector<Stop>& stops, std::string_view exit_type, bool relays);
   std::vector<Stop> staging_stops(DeviceId from, DeviceId to, const Hops& direct);
-  std::vector<Route> search(const std::vector<DeviceId>& devices);
+  std::vector<Route> search(const std::vector<DeviceId>& devices, std::size_t connections = 1);
+  /// Gives the routes of the present queue pair.
+  std::vector<Route> search_one(const std::vector<DeviceId>& devices);
 
   const Platform& platform_;
   const Bundles& bundles_;
   PathFinder finder_;
+  std::size_t queue_pair_ = 0;
+  /// Only the routes of these ends were hashed, and so depend on the number of connections.
+  std::map<std::pair<DeviceId, DeviceId>, std::map<std::size_t, const std::vector<Route>*>> hashed_;
   std::deque<std::vector<Route>> found_;
   /// Each sender has its own list, in order of receivers, which keeps its lookups in the cache.
   std::unordered_map<DeviceId, std::vector<std::pair<DeviceId, const std::vector<Route>*>>> by_ends_;

@@ -1,22 +1,78 @@
 #include "icsim/platform/switch_tree.hpp"
 
 #include <algorithm>
+#include <map>
+
+#include "icsim/core/lists.hpp"
 
 namespace icsim {
 namespace {
 
-/// For each member, its channel to `hub`; fewer if one has none.
-std::vector<ChannelId> uplinks_to(const Platform& platform, DeviceId hub,
-                                  const std::vector<DeviceId>& members) {
-  std::vector<ChannelId> uplinks;
+/// Each level of a tree is the channels that lead up into it.
+using Level = std::vector<ChannelId>;
+
+bool merges(const Platform& platform, DeviceId id) {
+  return platform.device(id).kind == DeviceKind::packet_switch && platform.device(id).reduces;
+}
+
+/// Gives a device's first working channel to one that passes a test.
+std::optional<ChannelId> uplink_of(const Platform& platform, DeviceId id, const auto& is_wanted) {
+  const std::vector<ChannelId>& exits = platform.channels_from(id);
+  const auto up = std::ranges::find_if(exits, [&](ChannelId out) {
+    return platform.channel(out).live > 0 && is_wanted(platform.channel(out).to);
+  });
+  return up != exits.end() ? std::optional(*up) : std::nullopt;
+}
+
+/// Gives each member's channel to a switch that passes a test, or nothing if one has none.
+Level uplinks_of(const Platform& platform, const std::vector<DeviceId>& members, const auto& is_wanted) {
+  Level uplinks;
   for (const DeviceId member : members) {
-    const std::vector<ChannelId>& exits = platform.channels_from(member);
-    const auto up = std::ranges::find_if(
-        exits, [&](ChannelId id) { return platform.channel(id).to == hub && platform.channel(id).live > 0; });
-    if (up == exits.end()) break;
+    const std::optional<ChannelId> up = uplink_of(platform, member, is_wanted);
+    if (!up) return {};
     uplinks.push_back(*up);
   }
   return uplinks;
+}
+
+/// Data is merged level by level up to the top, goes down the head's way, and is copied back level by level.
+Hops hops_of(Tree shape, const std::vector<Level>& levels, const std::vector<ChannelId>& head_way) {
+  Hops hops;
+  const auto add_tier = [&](const Level& channels, bool descends) {
+    for (const ChannelId up : channels) {
+      const Joint joint = up != channels.front() ? Joint::another_branch
+                          : hops.empty()         ? Joint::continues
+                                                 : Joint::next_tier;
+      hops.push_back({descends ? Platform::opposite(up) : up, 0, joint});
+    }
+  };
+  if (shape != Tree::multicast_from_head) {
+    for (const Level& level : levels) add_tier(level, false);
+    for (auto up = head_way.rbegin(); up != head_way.rend(); ++up)
+      hops.push_back(
+          {Platform::opposite(*up), 0, up == head_way.rbegin() ? Joint::next_tier : Joint::continues});
+  }
+  if (shape != Tree::merge_to_head) {
+    for (const ChannelId up : head_way)
+      hops.push_back(
+          {up, 0, hops.empty() || up != head_way.front() ? Joint::continues : Joint::next_tier_from_memory});
+    for (auto level = levels.rbegin(); level != levels.rend(); ++level) add_tier(*level, true);
+  }
+  return hops;
+}
+
+/// Gives the two levels under a switch of a domain's second level, or nothing if some member is not under it.
+std::vector<Level> levels_under(const Platform& platform, DeviceId top,
+                                const std::vector<DeviceId>& members) {
+  std::map<DeviceId, ChannelId> to_top;
+  for (const ChannelId down : platform.channels_from(top)) {
+    if (platform.channel(down).live > 0 && merges(platform, platform.channel(down).to))
+      to_top.emplace(platform.channel(down).to, Platform::opposite(down));
+  }
+  const Level first = uplinks_of(platform, members, [&](DeviceId hub) { return to_top.contains(hub); });
+  Level second;
+  for (const ChannelId up : first) find_or_append(second, to_top.at(platform.channel(up).to));
+  return first.empty() ? std::vector<Level>() : std::vector{first, second};
 }
 
 }  // namespace
@@ -26,22 +82,16 @@ std::vector<Hops> switch_trees(const Platform& platform, Tree shape, const std::
   std::vector<Hops> trees;
   for (const ChannelId from_head : platform.channels_from(head)) {
     const DeviceId hub = platform.channel(from_head).to;
-    if (platform.device(hub).kind != DeviceKind::packet_switch || !platform.device(hub).reduces ||
-        platform.channel(from_head).live == 0)
+    if (!merges(platform, hub) || platform.channel(from_head).live == 0) continue;
+    if (Level level = uplinks_of(platform, members, [&](DeviceId id) { return id == hub; }); !level.empty()) {
+      trees.push_back(hops_of(shape, {std::move(level)}, {from_head}));
       continue;
-    const std::vector<ChannelId> uplinks = uplinks_to(platform, hub, members);
-    if (uplinks.size() < members.size()) continue;
-    Hops& hops = trees.emplace_back();
-    if (shape != Tree::multicast_from_head) {
-      for (const ChannelId up : uplinks)
-        hops.push_back({up, 0, hops.empty() ? Joint::continues : Joint::another_branch});
-      hops.push_back({Platform::opposite(from_head), 0, Joint::next_tier});
     }
-    if (shape != Tree::merge_to_head) {
-      hops.push_back({from_head, 0, hops.empty() ? Joint::continues : Joint::next_tier_from_memory});
-      for (const ChannelId up : uplinks)
-        hops.push_back(
-            {Platform::opposite(up), 0, up == uplinks.front() ? Joint::next_tier : Joint::another_branch});
+    for (const ChannelId from_hub : platform.channels_from(hub)) {
+      const DeviceId top = platform.channel(from_hub).to;
+      if (!platform.device(top).reduces_for_switches || platform.channel(from_hub).live == 0) continue;
+      if (const std::vector<Level> levels = levels_under(platform, top, members); !levels.empty())
+        trees.push_back(hops_of(shape, levels, {from_head, from_hub}));
     }
   }
   return trees;

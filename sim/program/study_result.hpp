@@ -17,6 +17,8 @@ struct Trial {
   RunResult run;
 
   bool succeeded() const { return status == ExitStatus::done; }
+  /// Says whether a buffer with PFC was too small to hold what came after a pause.
+  bool overflowed() const { return status == ExitStatus::cannot_finish && error.starts_with(overflow_words); }
 };
 
 struct SweepAxis {
@@ -30,9 +32,9 @@ struct SweepAxis {
 };
 
 /// Why a point's efficiency is not min(1, buffer / BDP).
-enum class Deviation { whole_packets, headers, switch_time, contention, shared_pool, other_limit };
-inline constexpr std::array<std::string_view, 6> deviation_names{
-    "whole packets", "headers", "switch time", "contention", "shared pool", "another limit"};
+enum class Deviation { whole_packets, headers, switch_time, contention, shared_pool, other_limit, pauses };
+inline constexpr std::array<std::string_view, 7> deviation_names{
+    "whole packets", "headers", "switch time", "contention", "shared pool", "another limit", "pauses"};
 
 struct BufferFigures {
   /// Of the series' channel; nothing if unbounded.

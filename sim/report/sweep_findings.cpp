@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "icsim/core/text.hpp"
+#include "icsim/program/validation.hpp"
 #include "icsim/report/findings.hpp"
 #include "icsim/report/switch_memory.hpp"
 
@@ -71,6 +72,9 @@ std::string explain(Deviation deviation, const BufferSeries& series, const Sweep
     case Deviation::whole_packets:
       return fmt::format("only whole packets use a buffer, and each takes {} B of credit.",
                          platform.channel(series.channel).credit_for_full_packet().value());
+    case Deviation::pauses:
+      return "the formula is for credits, whereas PFC needs its headroom and, under congestion, a backlog to "
+             "resume from.";
     case Deviation::shared_pool:
       return fmt::format("the formula counts an input's own buffer, and it also has a share of a pool of {}.",
                          to_text(platform.channel(series.channel).pool));
@@ -189,6 +193,23 @@ void add_buffer_cells(const BufferFigures& figures, Row& row) {
 
 }  // namespace
 
+std::vector<SeedSpread> seed_spreads(const SweepResult& sweep) {
+  const auto axis =
+      std::ranges::find_if(sweep.axes, [](const SweepAxis& each) { return each.key.ends_with(".seed"); });
+  if (axis == sweep.axes.end()) return {};
+  std::vector<SeedSpread> spreads;
+  for (const Series& series : sweep.series_along({static_cast<std::size_t>(axis - sweep.axes.begin())})) {
+    std::vector<double> times;
+    for (const std::size_t i : series.points) {
+      if (sweep.points[i].succeeded()) times.push_back(sweep.points[i].run.time.value());
+    }
+    if (times.empty()) continue;
+    spreads.push_back({series.label, times.size(), Seconds(quantile(times, 0)), Seconds(quantile(times, 0.5)),
+                       Seconds(quantile(times, 1))});
+  }
+  return spreads;
+}
+
 std::vector<Finding> sweep_findings(const SweepResult& sweep) {
   std::vector<Finding> findings;
   if (sweep.buffer_axis) add_buffer_findings(sweep, findings);
@@ -203,18 +224,36 @@ std::vector<Finding> sweep_findings(const SweepResult& sweep) {
     findings.push_back({"Crossover", fmt::format("None: the fastest {} is the same at every size swept.",
                                                  sweep.short_key(*sweep.choice_axis))});
   }
+  for (const SeedSpread& spread : seed_spreads(sweep)) {
+    findings.push_back(
+        {"Spread", fmt::format("{}{} at the median of {}; from {} to {}.", prefix_for(spread.label),
+                               to_text(spread.median), counted(spread.seeds, "seed"), to_text(spread.least),
+                               to_text(spread.most))});
+  }
   if (findings.empty()) {
+    const bool has_flawed = std::ranges::any_of(
+        sweep.points, [](const SweepPoint& point) { return !flaw_of(point.run).empty(); });
     const SweepPoint& fastest = *std::ranges::min_element(sweep.points, {}, [](const SweepPoint& point) {
       return std::tuple(!point.succeeded(), !flaw_of(point.run).empty(), point.run.time);
     });
     findings.push_back(
-        {"Fastest", fmt::format("{}: {}{}{}.", sweep.label_of(fastest), to_text(fastest.run.time),
-                                flaw_of(fastest.run).empty() ? "" : ", but it ", flaw_of(fastest.run))});
+        {"Fastest",
+         fmt::format("{}{}: {}{}{}.",
+                     has_flawed && flaw_of(fastest.run).empty() ? "Of the points without a flaw, " : "",
+                     sweep.label_of(fastest), to_text(fastest.run.time),
+                     flaw_of(fastest.run).empty() ? "" : ", but it ", flaw_of(fastest.run))});
     findings.push_back({"Limit", describe_limit(*fastest.platform, fastest.run)});
   }
   const auto failed = static_cast<std::size_t>(std::ranges::count(sweep.points, false, &Trial::succeeded));
-  if (failed > 0)
-    findings.push_back({"Failed", fmt::format("{} of {}.", counted(failed, "point"), sweep.points.size())});
+  const auto overflows = static_cast<std::size_t>(std::ranges::count_if(sweep.points, &Trial::overflowed));
+  if (overflows > 0)
+    findings.push_back(
+        {"Overflow",
+         fmt::format("At {} of {}, a buffer has too little headroom for PFC and would lose packets.",
+                     counted(overflows, "point"), sweep.points.size())});
+  if (failed > overflows)
+    findings.push_back(
+        {"Failed", fmt::format("{} of {}.", counted(failed - overflows, "point"), sweep.points.size())});
   return findings;
 }
 
@@ -247,7 +286,7 @@ PointTable point_table(const SweepResult& sweep) {
     Row& row = table.rows.emplace_back();
     for (std::size_t axis = 0; axis < sweep.axes.size(); ++axis)
       row.push_back(sweep.axes[axis].values[point.place[axis]]);
-    row.push_back(point.succeeded() ? to_text(point.run.time) : "failed");
+    row.push_back(point.succeeded() ? to_text(point.run.time) : point.overflowed() ? "overflows" : "failed");
     if (!point.succeeded()) continue;
     if (has_communication) row.push_back(to_text(point.run.communication()));
     if (point.figures) add_buffer_cells(*point.figures, row);

@@ -8,6 +8,16 @@
 // A sweep's conclusions in words, the same in every kind of report.
 namespace icsim {
 
+/// These are the times of the points that differ only in a seed.
+struct SeedSpread {
+  std::string label;
+  std::size_t seeds = 0;
+  Seconds least;
+  Seconds median;
+  Seconds most;
+};
+std::vector<SeedSpread> seed_spreads(const SweepResult& sweep);
+
 std::vector<Finding> sweep_findings(const SweepResult& sweep);
 
 /// A heading and a row for each point, for people.

@@ -109,6 +109,13 @@ Json report_json(const std::string& scenario_name, const SweepResult& sweep) {
                                   {"faster_below", crossover.faster_below},
                                   {"faster_above", crossover.faster_above}});
   }
+  for (const SeedSpread& spread : seed_spreads(sweep)) {
+    json["spreads"].push_back({{"series", spread.label},
+                               {"seeds", spread.seeds},
+                               {"least_s", spread.least},
+                               {"median_s", spread.median},
+                               {"most_s", spread.most}});
+  }
   json["failed"] = Json::array();
   const std::vector<const BufferSeries*> series_of = series_by_point(sweep);
   for (std::size_t i = 0; i < sweep.points.size(); ++i) {

@@ -50,8 +50,8 @@ BufferFigures compare_with_formula(const Trial& trial, ChannelId id, Seconds bes
       .formula = formula_for(channel.own_buffer()),
       .link_efficiency = use != nullptr ? sending_share(use->busy, use->stalled) : 1};
   if (std::abs(figures.efficiency - figures.formula) <= noticeable) return figures;
-  if (channel.pool > Bytes()) {
-    figures.deviations = {Deviation::shared_pool};
+  if (channel.pool > Bytes() || channel.pause) {
+    figures.deviations = {channel.pause ? Deviation::pauses : Deviation::shared_pool};
     return figures;
   }
   figures.deviations = figures.efficiency > figures.formula || use == nullptr

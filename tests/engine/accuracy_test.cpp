@@ -70,6 +70,21 @@ TEST_CASE("shortcuts keep the answer on random platforms and workloads" * is_lon
   errors.check("random platforms");
 }
 
+TEST_CASE("shortcuts keep the answer under PFC and each kind of routing" * is_long) {
+  for (const char* multipath : {"stripe", "hash", "spray", "adaptive"}) {
+    Errors errors;
+    unsigned approximate = 0;
+    const unsigned cases = seeds(60) / 10;
+    for (unsigned seed = 0; seed < cases; ++seed) {
+      Dice dice(seed);
+      const std::string scenario = flows_on_ethernet(dice, multipath);
+      simulate(scenario).approximate.empty() ? errors.compare(scenario) : static_cast<void>(++approximate);
+    }
+    errors.check(fmt::format("Ethernet, {} ({} more approximate)", multipath, approximate));
+    CHECK(approximate * 10 <= cases);
+  }
+}
+
 TEST_CASE("contended flows on a two-level tree take 20 times fewer events") {
   Errors errors;
   for (unsigned seed = 0; seed < seeds(60) / 8; ++seed) {

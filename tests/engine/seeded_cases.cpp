@@ -81,6 +81,28 @@ std::string flows_on_two_levels(Dice& dice) {
   return platform + fault + flows(dice, 16, count, packets * payload, true);
 }
 
+std::string flows_on_ethernet(Dice& dice, const std::string& multipath) {
+  const std::string flow_control = dice.between(0, 4) == 0
+                                       ? "credit_batch: 6400B, buffer: 3xBDP"
+                                       : fmt::format("flow_control: pfc, pfc: {{xoff: {}KB, response: {}KB}}",
+                                                     dice.pick({20, 50, 100, 200}), dice.pick({0, 25}));
+  const std::string platform = fmt::format(
+      "platform:\n  link_types: {{wire: {{bandwidth: 100Gb/s, payload: 4096B, header: 82B, length: {}m, "
+      "{}}}}}\n"
+      "  devices: {{gpu0: {{kind: gpu}}}}\n"
+      "  cluster: {{nodes: 24, network: {{topology: fat_tree, type: wire, ports: 8, oversubscription: {}, "
+      "seed: {},\n"
+      "            queue_pairs: {}, switch: {{latency: 300ns, multipath: {}}}}}}}\n",
+      dice.pick({5, 30, 100}), flow_control, dice.pick({1, 1, 3}), dice.between(0, 99), dice.pick({1, 2, 8}),
+      multipath);
+  std::vector<RandomTransfer> transfers = random_transfers(dice, 24, dice.between(6, 24), 1000);
+  for (RandomTransfer& transfer : transfers) {
+    transfer.bytes = dice.between(10'000'000, 40'000'000);
+    transfer.start_ns = dice.between(0, 1'000'000);
+  }
+  return platform + transfers_yaml(transfers);
+}
+
 std::string uneven_all_to_all(Dice& dice) {
   const int payload = dice.pick({1024, 4096});
   const std::string platform = two_levels(dice, payload);

@@ -11,6 +11,8 @@ namespace icsim::test {
 std::string flows_on_three_levels(Dice& dice);
 /// Long or short flows, some capped, on two levels that may be oversubscribed, and sometimes a fault.
 std::string flows_on_two_levels(Dice& dice);
+/// Staggered flows on two levels with PFC or batched credits, whose switches have this `multipath`.
+std::string flows_on_ethernet(Dice& dice, const std::string& multipath);
 std::string uneven_all_to_all(Dice& dice);
 /// Flows through the NVLinks, PCIe and NICs of a bundled platform.
 std::string flows_between_nodes(Dice& dice);

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "fit/accuracy.hpp"
+#include "fit/network_fit.hpp"
 #include "fit/serving_fit.hpp"
 #include "fit/stack_fit.hpp"
 #include "fit/steps.hpp"
@@ -34,15 +35,16 @@ int main(int argument_count, char** arguments) {
   try {
     const std::string subject = argument_count == 4 ? arguments[1] : "";
     const std::string task = argument_count == 4 ? arguments[2] : "";
-    if ((subject != "collectives" && subject != "steps" && subject != "serving") ||
+    if ((subject != "collectives" && subject != "steps" && subject != "serving" && subject != "networks") ||
         (task != "figures" && task != "accuracy" && task != "held-out" && task != "points" &&
          (task != "quick" || subject == "collectives")))
       icsim::reject({},
-                    "usage: icsim-fit collectives|steps|serving figures|accuracy|held-out|points "
-                    "MEASUREMENTS_FOLDER, or icsim-fit steps|serving quick MEASUREMENTS_FOLDER");
-    icsim::print(subject == "serving" ? icsim::fit::answer_on_serving(task, arguments[3])
-                 : subject == "steps" ? icsim::fit::answer_on_steps(task, arguments[3])
-                                      : icsim::fit::answer_on_collectives(task, arguments[3]));
+                    "usage: icsim-fit collectives|steps|serving|networks figures|accuracy|held-out|points "
+                    "MEASUREMENTS_FOLDER, or icsim-fit steps|serving|networks quick MEASUREMENTS_FOLDER");
+    icsim::print(subject == "networks"  ? icsim::fit::answer_on_networks(task, arguments[3])
+                 : subject == "serving" ? icsim::fit::answer_on_serving(task, arguments[3])
+                 : subject == "steps"   ? icsim::fit::answer_on_steps(task, arguments[3])
+                                        : icsim::fit::answer_on_collectives(task, arguments[3]));
     return 0;
   } catch (const std::exception& error) {
     icsim::log_error(error.what());

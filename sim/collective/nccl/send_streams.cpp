@@ -201,7 +201,9 @@ StreamPlan plan_waves(const Request& request, std::span<const std::pair<Wave, De
                      .phase = phase});
     wave_writer.write(wave);
   }
-  return writer.finish();
+  StreamPlan plan = writer.finish();
+  plan.connections = cut.channels;
+  return plan;
 }
 
 /// Waves differ only in how far they reach, and so in how much of their data climbs to each level of

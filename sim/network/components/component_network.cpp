@@ -37,7 +37,7 @@ ComponentNetwork::ComponentNetwork(const Setup& setup)
              [this](Seconds elapsed) { context_.on_progress(context_.clock.now() + elapsed); }}),
       lumps_(context_) {
   Clock& clock = setup.clock;
-  if (setup.exact || setup.fidelity == Fidelity::flow) {
+  if (setup.exact || setup.fidelity == Fidelity::flow || setup.keeps_connections) {
     plain_.emplace(setup.fidelity,
                    NetworkSetup{setup.platform, clock, setup.track_budget,
                                 [this](const Delivery& delivery) { context_.parts.deliver(delivery); },

@@ -40,6 +40,8 @@ class ComponentNetwork {
     std::function<void(Seconds now)> on_progress;
     /// These are as in Operations. With none, each task is an operation of its own.
     std::span<const TaskId> leaders;
+    /// All traffic moves as packets in one model, with the skip, so that connections keep their state.
+    bool keeps_connections = false;
   };
 
   explicit ComponentNetwork(const Setup& setup);

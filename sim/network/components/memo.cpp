@@ -58,7 +58,7 @@ std::string Memo::shape_of(std::vector<TimedStream>& streams, PlacedSolution& pl
     stream.tag = i;
     append_bytes(shape, stream.size, route.paths.size() > 1 || route.sprays ? stream.salt : 0, stream.task,
                  stream.cap.value_or(Rate()), to_picoseconds(streams[i].start), route.paths.size(),
-                 route.sprays, route.copies);
+                 route.sprays, route.adapts, route.copies);
     for (const Path& path : route.paths) {
       append_bytes(shape, path.share, static_cast<std::uint32_t>(path.hops.size()));
       for (const Hop& hop : path.hops) {

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "icsim/core/random.hpp"
+#include "icsim/platform/flow_control.hpp"
 
 namespace icsim::components {
 namespace {
@@ -29,10 +30,23 @@ constexpr double packets_to_settle = 300;
 constexpr double ports_in_cache = 2000;
 constexpr double most_slowness = 5;
 
+/// Rates see a buffer's mean level, which stands for PFC only if that level is this many of its swings.
+constexpr int least_swings = 4;
+
+/// Gives how far a buffer's level moves between a pause and the next.
+Bytes swing_of(const Channel& channel, const PauseLevels& levels) {
+  return levels.xoff - levels.xon + channel.bdp() + channel.spec->pfc.response;
+}
+
 /// `next` is null where the data ends or is cut anew.
 std::string_view obstacle_at(const Platform& platform, const Channel& channel, const Channel* next,
                              bool is_last) {
   if (channel.pool > Bytes()) return "a switch has a shared buffer pool";
+  if (channel.spec->dcqcn) return "connections have congestion control";
+  if (lacks_headroom(channel)) return "a buffer has too little headroom, and may overflow";
+  if (channel.pause &&
+      channel.pause->xon < (is_last ? Bytes() : swing_of(channel, *channel.pause) * least_swings))
+    return "pauses swing a buffer's level by much of what it holds";
   if (channel.stall_per_round_trip(next) > Seconds())
     return "a buffer is smaller than its bandwidth-delay product";
   if (channel.spec->duplex_bandwidth) return "a link has a duplex limit";
@@ -40,7 +54,7 @@ std::string_view obstacle_at(const Platform& platform, const Channel& channel, c
   if (is_last) return {};
   if (platform.device(channel.to).queueing == Queueing::fifo) return "a switch has fifo queues";
   if (!channel.buffer) return "a buffer is unbounded";
-  const Bytes spare = channel.window().value_or(max_size) - channel.bdp();
+  const Bytes spare = channel.window().value_or(max_size) - channel.bdp() - channel.spec->credit_batch;
   return spare / channel.spec->format.full_packet() < least_spare_packets
              ? "a buffer has less than two packets to spare beyond its bandwidth-delay product"
              : "";
@@ -143,6 +157,7 @@ bool form_convoys(Footprints& footprints, std::span<const TimedStream> streams) 
 
 void judge_route(const Platform& platform, const Route& route, Footprint& footprint) {
   if (route.sprays) footprint.obstacle = "a switch sprays packets at random";
+  if (route.adapts) footprint.obstacle = "a switch routes adaptively";
   for (const Path& path : route.paths) judge_path(platform, path.hops, footprint);
   std::ranges::sort(footprint.narrowings);
   footprint.narrowings.erase(std::unique(footprint.narrowings.begin(), footprint.narrowings.end()),

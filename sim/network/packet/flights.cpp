@@ -53,7 +53,7 @@ void Flights::lay_strand(const Stream& stream, std::size_t index, const Strand& 
     leg = {.plan = &plan,
            .source = {.source = &leg, .virtual_channel = plan.first().virtual_channel},
            .size = size,
-           .dial = scramble(plan.first().port->id(), stream.salt),
+           .dial = scramble(plan.first().port->id(), stream.salt) + fabric_.seed,
            .task = stream.task,
            .flight = index};
     flight.legs.push_back(&leg);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <numbers>
 #include <numeric>
 
 namespace icsim::packet {
@@ -17,13 +18,66 @@ std::vector<Stage> lay_stages(HopSpan hops, Ports& ports) {
   return stages;
 }
 
-NextHops::NextHops(const Platform& platform, const Bundles& bundles, Ports& ports, std::vector<Path> paths)
+NextHops::NextHops(const Platform& platform, const Bundles& bundles, Ports& ports, std::vector<Path> paths,
+                   bool adapts)
     : platform_(platform),
       bundles_(bundles),
       ports_(ports),
       paths_(std::move(paths)),
-      start_{paths_.front().hops.front(), 0, 1} {
+      start_{paths_.front().hops.front(), 0, 1},
+      adapts_(adapts) {
   for (const Path& path : paths_) start_.shares.push_back(path.share);
+  if (adapts) open(start_, 0);
+}
+
+void NextHops::open(Fork& fork, std::size_t position) {
+  fork.step[1] = {&ports_[fork.hop.channel], fork.hop.virtual_channel};
+  if (position + 1 == paths_.front().hops.size()) return;
+  auto& forks = ports_.fabric().forks;
+  fork.step[1].fork = static_cast<std::uint32_t>(forks.size());
+  forks.emplace_back(
+      [this, &fork, position](Picoseconds now) { return choose(fork, position, now).step.data(); });
+}
+
+NextHops::Fork& NextHops::choose(Fork& fork, std::size_t position, Picoseconds now) {
+  if (fork.next.empty()) branch(fork, position);
+  const std::size_t count = fork.next.size();
+  Fork* best = &fork.next[fork.choices++ % count];
+  if (count > 1 &&
+      platform_.device(platform_.channel(fork.hop.channel).to).multipath == Multipath::adaptive) {
+    // Ways that are equally loaded take turns.
+    double least = std::numeric_limits<double>::infinity();
+    for (std::size_t i = 0; i < count; ++i) {
+      Fork& way = fork.next[(fork.choices + i) % count];
+      if (const double load = ports_[way.hop.channel].load(now); load < least)
+        std::tie(best, least) = std::pair(&way, load);
+    }
+  } else if (count > 1) {
+    const double part = std::fmod(static_cast<double>(fork.choices) * std::numbers::phi, 1.0);
+    best = &*std::ranges::lower_bound(fork.next.begin(), fork.next.end() - 1,
+                                      std::lerp(fork.first, fork.end, part), {}, &Fork::end);
+  }
+  if (best->step[1].port == nullptr) {
+    open(*best, position + 1);
+    best->step[0] = {fork.step[1].port, fork.hop.virtual_channel,
+                     best->step[1].port->queues_between(fork.step[1], best->hop)};
+  }
+  const Picoseconds window_start = ports_.fabric().window.start;
+  best->taken = std::exchange(best->window_start, window_start) == window_start ? best->taken + 1 : 1;
+  return *best;
+}
+
+void NextHops::visit_taken(const Fork& fork, double share,
+                           const std::function<void(Port&, double share)>& visit) const {
+  visit(ports_[fork.hop.channel], share);
+  const auto taken = [&](const Fork& way) {
+    return way.window_start == ports_.fabric().window.start ? way.taken : 0;
+  };
+  double all = 0;
+  for (const Fork& way : fork.next) all += taken(way);
+  for (const Fork& way : fork.next) {
+    if (taken(way) > 0) visit_taken(way, share * taken(way) / all, visit);
+  }
 }
 
 /// Finds the hops that follow the fork's own, which is at `position`.
@@ -67,6 +121,7 @@ const std::vector<Stage>& NextHops::stages_for(std::uint64_t dial) {
 }
 
 void NextHops::for_each_port(const std::function<void(Port&, double share)>& visit) const {
+  if (adapts_) return visit_taken(start_, 1, visit);
   for (const auto& [hops, share] : paths_) {
     for (const Hop& hop : hops) {
       const double each = share / static_cast<double>(bundles_.width_of(hop.channel));

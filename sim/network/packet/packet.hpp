@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <deque>
 #include <functional>
 #include <memory>
 #include <set>
@@ -14,6 +15,7 @@
 
 namespace icsim::packet {
 
+class Dcqcn;
 class Junction;
 class Lane;
 class NextHops;
@@ -35,6 +37,8 @@ struct alignas(64) Packet {
   Packet* next = nullptr;
   /// Whether that credit is from the receiver's shared pool.
   bool is_on_loan = false;
+  /// A switch has marked it as a sign of congestion.
+  bool is_marked = false;
 };
 
 class PacketList {
@@ -77,6 +81,8 @@ struct Stage {
   std::uint32_t virtual_channel = 0;
   /// At the next stage's port: one, or at a `fifo` switch one for each sub-link. Null on the last stage.
   Queue* next_queues = nullptr;
+  /// If it is not 0, the next stage is still open, and this entry of the fabric's `forks` chooses it.
+  std::uint32_t fork = 0;
 };
 
 /// Hops that one set of packets crosses, from memory or a junction to memory or a junction. Each packet
@@ -98,6 +104,8 @@ struct LegPlan {
   bool sprays = false;
   /// A leg that crosses bundles has these, and its one chain only shows what its hops are like.
   std::shared_ptr<NextHops> next_hops;
+  /// If it is set, the leg is a connection with congestion control, whose state outlasts each stream.
+  std::shared_ptr<Dcqcn> dcqcn;
 
   const Stage& first() const { return chains.front().stages.front(); }
 };
@@ -139,11 +147,13 @@ struct Leg {
     double time_per_byte = 0;
     double due = 0;
     Bytes bucket;
+    /// Congestion control holds the next packet back until then.
+    Picoseconds not_before;
 
     void produce(Bytes payload, Picoseconds now) {
       due = std::max(due + payload.real() * time_per_byte, now.real() - bucket.real() * time_per_byte);
     }
-    Picoseconds next_due() const { return Picoseconds(std::llround(due)); }
+    Picoseconds next_due() const { return std::max(not_before, Picoseconds(std::llround(due))); }
   };
   Pacer pacer;
 
@@ -178,6 +188,9 @@ struct Fabric {
   std::function<void(const Leg&, Picoseconds now)> on_departure;
   /// Ports point into this set.
   std::set<Wire> wires;
+  /// Each gives the stage of a packet on its way to a switch, followed by the one that it then takes.
+  std::deque<std::function<const Stage*(Picoseconds now)>> forks{1};
+  std::uint64_t seed = 0;
 };
 
 }  // namespace icsim::packet

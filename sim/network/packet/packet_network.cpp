@@ -18,6 +18,7 @@ class PacketNetwork final : public Network {
         ports_(setup.platform, fabric_, setup.track_budget),
         flights_(fabric_),
         skipper_(fabric_, ports_, flights_) {
+    fabric_.seed = setup.platform.hashing().seed;
     setup_.clock.host([this] { run_ahead(); });
     fabric_.on_landing = [this](const Leg& leg) { land(leg); };
     fabric_.on_departure = [this](const Leg& leg, Picoseconds now) { depart(leg, now); };
@@ -114,10 +115,11 @@ class PacketNetwork final : public Network {
     const std::vector<ChannelId> cycle = find_deadlock(ports_, flights_, is_at_rest);
     if (cycle.empty())
       return ensure(!is_at_rest || flights_.in_the_air() == 0, "only a deadlock stops every packet");
+    const bool is_paused = setup_.platform.channel(cycle.front()).spec->has_pfc;
     std::string message = fmt::format(
-        "credit deadlock by {}: each of these links is out of credit, and the packets in its buffer wait for "
-        "the next:\n",
-        to_text(to_clock_time(fabric_.agenda.now())));
+        "{} deadlock by {}: each of these links is {}, and the packets in its buffer wait for the next:\n",
+        is_paused ? "PFC" : "credit", to_text(to_clock_time(fabric_.agenda.now())),
+        is_paused ? "paused" : "out of credit");
     for (const ChannelId id : cycle) message += fmt::format("  {}\n", setup_.platform.channel_name(id));
     throw Error(ExitStatus::cannot_finish,
                 message + "and the last waits for the first. Add virtual_channels, or change the routes.");

@@ -1,6 +1,7 @@
 #include "icsim/network/packet/port.hpp"
 
 #include "icsim/core/random.hpp"
+#include "icsim/network/packet/dcqcn.hpp"
 #include "icsim/network/packet/junction.hpp"
 #include "icsim/network/packet/next_hops.hpp"
 
@@ -27,7 +28,7 @@ const Stage* choose_chain(Leg& leg) {
   // Steps of the golden ratio give every chain its share of any short run of packets.
   leg.dial += 0x9e3779b97f4a7c15U;
   const std::uint64_t dial = leg.plan->sprays ? scramble(leg.dial) : leg.dial;
-  if (leg.plan->next_hops) return leg.plan->next_hops->stages_for(dial).data();
+  if (leg.plan->next_hops) return leg.plan->next_hops->first_stage(dial);
   return std::ranges::lower_bound(chains, dial, {}, &LegPlan::Chain::up_to)->stages.data();
 }
 
@@ -38,7 +39,9 @@ void prefetch_neighbours(const Packet& packet) {
   prefetch_bytes(packet.lane, Lane::hot_bytes);
 }
 
-Bytes own_buffer(const Channel& channel) { return channel.own_buffer().value_or(unbounded); }
+Bytes own_buffer(const Channel& channel) {
+  return channel.spec->has_pfc ? unbounded : channel.own_buffer().value_or(unbounded);
+}
 
 template <class T>
 T* allocate(std::size_t count, Arena& memory) {
@@ -65,8 +68,6 @@ const Wire& share_wire(const Channel& channel, Picoseconds crossing_time, std::s
 Port::Port(const Platform& platform, ChannelId id, const Channel& channel, Fabric& fabric, Shared shared,
            const TrackBudget& track_budget)
     : Sleeper(Turn::late),
-      is_plain_(channel.count * channel.spec->virtual_channels == 1 && shared.pool == nullptr),
-      has_pool_(shared.pool != nullptr),
       is_duplex_(shared.duplex_free_at != nullptr),
       receiver_is_fifo_(platform.device(channel.to).queueing == Queueing::fifo),
       wire_(&share_wire(channel, to_picoseconds(platform.crossing_time(id)), fabric.wires)),
@@ -89,6 +90,17 @@ Port::Port(const Platform& platform, ChannelId id, const Channel& channel, Fabri
     for (std::size_t i = 0; i < lanes; ++i)
       std::construct_at(lanes_ + i, *this, i / virtual_channels_, own_buffer(channel));
   }
+  if (shared.pauses != nullptr) control_ = pause_control(*this, channel, *shared.pauses);
+  if (shared.pool != nullptr) control_ = pooled_credit(*this, *shared.pool);
+  if (channel.spec->credit_batch > Bytes() && !channel.spec->has_pfc)
+    control_ = batched_credit(*this, channel.spec->credit_batch);
+  const Device& sender = platform.device(channel.from);
+  const DcqcnSpec* marking = sender.kind == DeviceKind::packet_switch ? channel.spec->dcqcn.get() : nullptr;
+  if (marking != nullptr || sender.multipath == Multipath::adaptive)
+    output_ = std::make_unique<OutputQueue>(marking, scramble(id, fabric.seed));
+  has_control_ = control_ != nullptr;
+  has_output_ = output_ != nullptr;
+  is_plain_ = lanes == 1 && !has_control_;
   // Only a timeline shows a buffer's level over time.
   if (track_budget.capacity == 0)
     std::ranges::for_each(std::span(lanes_, lanes), &Lane::keep_only_peak_level);
@@ -124,7 +136,7 @@ void Port::drop_spent_sources(Picoseconds now) {
 
 bool Port::is_starved(std::size_t virtual_channel) {
   const Queue* queue = arbiter_.next_in(virtual_channel);
-  if (queue == nullptr || has_pool_) return false;
+  if (queue == nullptr || has_control_) return false;
   for (std::size_t i = 0; i < sub_links_.size(); ++i) {
     Lane& each = lane(i, virtual_channel);
     if (can_pay(each, wire_->on_wire(next_payload(*queue)), fabric_.agenda.now()) ||
@@ -249,9 +261,7 @@ void Port::send(Queue& queue, Lane& lane, Bytes payload, Bytes on_wire, Picoseco
   packet.on_wire = on_wire;
   packet.lane = &lane;
   const Bytes credit = wire_->credit_for(on_wire);
-  packet.is_on_loan = has_pool_ && !lane.has_credit(credit, now);
-  if (has_pool_) shared_.pool->lend(lane, packet.is_on_loan ? credit : Bytes());
-  lane.spend(packet.is_on_loan ? Bytes() : credit);
+  has_control_ ? control_->note_sent(packet, credit, now) : lane.spend(credit);
   meter_.count_packet(packet, duration);
   ++fabric_.packet_hops;
   pass_on(packet, now + wire_->latency, now + duration + wire_->latency);
@@ -263,7 +273,9 @@ Packet& Port::take_from_source(Leg& leg, Bytes payload, Picoseconds now) {
   if (leg.from != nullptr) leg.from->make_room(now);
   if (leg.reports_departure && leg.sent == leg.size) fabric_.on_departure(leg, now);
   leg.is_offered = has_packet(leg);
-  if (leg.is_offered && leg.pacer.time_per_byte > 0) {
+  Dcqcn* const dcqcn = leg.plan->dcqcn.get();
+  if (dcqcn != nullptr) leg.pacer.not_before = dcqcn->pace(payload, now);
+  if (leg.is_offered && (leg.pacer.time_per_byte > 0 || dcqcn != nullptr)) {
     leg.pacer.produce(leg.next_payload(), now);
     arbiter_.expect(leg.source, std::max(now, leg.pacer.next_due()));
     arbiter_.admit(now);
@@ -273,6 +285,7 @@ Packet& Port::take_from_source(Leg& leg, Bytes payload, Picoseconds now) {
   Packet& packet = fabric_.packets.take();
   packet.payload = payload;
   packet.leg = &leg;
+  packet.is_marked = false;
   packet.stage = choose_chain(leg);
   return packet;
 }
@@ -287,6 +300,7 @@ Packet& Port::take_from_input(Queue& queue, Picoseconds now, Picoseconds gone) {
       arbiter_.expect(queue, ready);
     }
   }
+  if (has_output_) output_->take(packet, now);
   packet.lane->port().release(packet, now, gone, meter_.holdup_since(packet.ready, now));
   ++packet.stage;
   return packet;
@@ -294,9 +308,13 @@ Packet& Port::take_from_input(Queue& queue, Picoseconds now, Picoseconds gone) {
 
 /// `head` and `tail` are when the packet's first and last bytes reach the receiver.
 void Port::pass_on(Packet& packet, Picoseconds head, Picoseconds tail) {
+  if (packet.stage->fork != 0) [[unlikely]]
+    packet.stage = fabric_.forks[packet.stage->fork](head - wire_->latency);
   const Stage& stage = *packet.stage;
   Leg& leg = *packet.leg;
   Lane& lane = *packet.lane;
+  if (packet.is_marked && stage.next_queues == nullptr && leg.plan->dcqcn) [[unlikely]]
+    leg.plan->dcqcn->note_mark(tail);
   if (stage.next_queues != nullptr) {
     // Cut-through, but no sooner than lets the tail arrive before it has to leave.
     const Wire& next = *std::next(&stage)->port->wire_;
@@ -308,7 +326,7 @@ void Port::pass_on(Packet& packet, Picoseconds head, Picoseconds tail) {
     packet.ready = tail + leg.into->crossing_time();
   } else {
     meter_.count_level(lane.note_level(packet.on_wire));
-    return_credit(packet, tail, {});
+    free_room(packet, tail, {});
     if (leg.into != nullptr) {
       packet.ready = tail + leg.into->crossing_time();
       return leg.into->receive(packet);
@@ -334,23 +352,28 @@ void Port::present(Packet& packet, std::size_t index, Picoseconds not_before) {
   const Stage& stage = *packet.stage;
   if (stage.next_queues == nullptr) return packet.leg->into->receive(packet);
   Queue& queue = stage.next_queues[index];
-  if (queue.packets.empty()) std::next(&stage)->port->expect(queue, std::max(packet.ready, not_before));
+  Port& next = *std::next(&stage)->port;
+  if (next.has_output_) next.output_->expect(packet);
+  if (queue.packets.empty()) next.expect(queue, std::max(packet.ready, not_before));
   queue.packets.push_back(packet);
 }
 
-void Port::return_credit(const Packet& packet, Picoseconds gone, const Holdup& holdup) {
-  const Picoseconds arrives = gone + wire_->credit_return;
-  if (packet.is_on_loan)
-    return shared_.pool->send_back(*packet.lane, wire_->credit_for(packet.on_wire), arrives, holdup);
-  packet.lane->send_credit_back(wire_->credit_for(packet.on_wire), arrives, holdup, fabric_.memory);
-  if (sub_links_[packet.lane->sub_link()].stalled_since != never) fabric_.agenda.wake(*this, arrives);
+void Port::free_room(const Packet& packet, Picoseconds gone, const Holdup& holdup) {
+  const Bytes credit = wire_->credit_for(packet.on_wire);
+  has_control_ ? control_->note_left(packet, credit, gone, holdup)
+               : return_credit(*packet.lane, credit, gone, holdup);
+}
+
+double Port::load(Picoseconds now) const {
+  return std::max(first_free_ - now, Picoseconds()).real() +
+         output_->bound().real() * wire_->picoseconds_per_byte / static_cast<double>(live_);
 }
 
 void Port::release(const Packet& packet, Picoseconds now, Picoseconds gone, const Holdup& holdup) {
   Lane& lane = *packet.lane;
   meter_.count_level(lane.take_from_buffer(packet.on_wire, now));
   meter_.count_wait(holdup);
-  return_credit(packet, gone, holdup);
+  free_room(packet, gone, holdup);
   if (!receiver_is_fifo_) return;
   Lane::Line& line = lane.line();
   line.head_left = gone;
@@ -361,9 +384,8 @@ void Port::release(const Packet& packet, Picoseconds now, Picoseconds gone, cons
 void Port::end_stall(SubLink& sub_link, const Lane& lane, Picoseconds now) {
   if (sub_link.stalled_since == never) return;
   meter_.count_stall(now - std::exchange(sub_link.stalled_since, never), lane.last_holdup());
-  if (!has_pool_) return;
-  // A lane that still wants some of the pool says so again at its next try.
-  for (std::size_t i = 0; i < virtual_channels_; ++i) shared_.pool->lend(this->lane(lane.sub_link(), i), {});
+  for (std::size_t i = 0; has_control_ && i < virtual_channels_; ++i)
+    control_->end_stall(this->lane(lane.sub_link(), i));
 }
 
 /// For a sub-link that is stalled.
@@ -374,10 +396,9 @@ Picoseconds Port::next_chance_for(std::size_t sub_link, Picoseconds now) {
     if (queue == nullptr) continue;
     // A smaller packet may have come to the front since this sub-link had its try.
     Lane& blocked = lane(sub_link, virtual_channel);
-    chance = std::min(
-        chance, can_pay(blocked, wire_->on_wire(next_payload(*queue)), now) ? now : blocked.next_credit());
+    if (can_pay(blocked, wire_->on_wire(next_payload(*queue)), now)) chance = now;
+    chance = std::min(chance, has_control_ ? control_->next_chance(blocked) : blocked.next_credit());
   }
-  if (has_pool_) shared_.pool->wake_on_return(*this);
   return chance;
 }
 
@@ -415,7 +436,7 @@ void Port::skip(Picoseconds now, Picoseconds duration) {
 
 ChannelUse Port::finish() {
   ChannelUse use = meter_.finish();
-  if (has_pool_) shared_.pool->collect(never);
+  if (has_control_) control_->finish();
   for (std::size_t i = 0; i < sub_links_.size(); ++i) {
     Bytes peak_buffered;
     Bytes peak_in_flight;

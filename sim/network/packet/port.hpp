@@ -5,6 +5,8 @@
 #include <tuple>
 
 #include "icsim/network/packet/arbiter.hpp"
+#include "icsim/network/packet/flow_control.hpp"
+#include "icsim/network/packet/output_queue.hpp"
 #include "icsim/network/packet/port_meter.hpp"
 #include "icsim/network/packet/shared_pool.hpp"
 #include "icsim/platform/route.hpp"
@@ -19,6 +21,7 @@ class alignas(64) Port final : public Sleeper {
     SharedPool* pool = nullptr;
     /// By sub-link, until when the limit on both directions together is used up.
     Picoseconds* duplex_free_at = nullptr;
+    PauseBuffer* pauses = nullptr;
   };
   Port(const Platform& platform, ChannelId id, const Channel& channel, Fabric& fabric, Shared shared,
        const TrackBudget& track_budget);
@@ -39,6 +42,23 @@ class alignas(64) Port final : public Sleeper {
   /// Whether a packet waits here with no credit for it, in hand or on the way.
   bool is_starved(std::size_t virtual_channel);
 
+  /// The receiver sends credit back to a lane, for data that has left its buffer at `gone`.
+  void note_credit(Lane& lane, Bytes credit, Picoseconds gone, const Holdup& holdup) {
+    lane.send_credit_back(credit, gone + wire_->credit_return, holdup, fabric_.memory);
+  }
+  /// Does the same, and wakes the port for it if it waits.
+  void return_credit(Lane& lane, Bytes credit, Picoseconds gone, const Holdup& holdup) {
+    note_credit(lane, credit, gone, holdup);
+    if (sub_links_[lane.sub_link()].stalled_since != never)
+      fabric_.agenda.wake(*this, gone + wire_->credit_return);
+  }
+  /// Gives how long a packet would wait here, if nothing held the port up. Only a switch that adapts knows.
+  double load(Picoseconds now) const;
+
+  const Wire& wire() const { return *wire_; }
+  std::size_t lane_count() const { return sub_links_.size() * virtual_channels_; }
+  std::size_t number_of(const Lane& own) const { return static_cast<std::size_t>(&own - lanes_); }
+  Lane& lane_at(std::size_t number) { return lanes_[number]; }
   ChannelId id() const { return id_; }
   Bytes bdp() const { return bdp_; }
   const PortMeter& meter() const { return meter_; }
@@ -64,7 +84,7 @@ class alignas(64) Port final : public Sleeper {
   bool try_send(std::size_t sub_link, Picoseconds now);
   void send(Queue& queue, Lane& lane, Bytes payload, Bytes on_wire, Picoseconds now);
   Picoseconds occupy(std::size_t index, Bytes on_wire, Picoseconds now);
-  void return_credit(const Packet& packet, Picoseconds gone, const Holdup& holdup);
+  void free_room(const Packet& packet, Picoseconds gone, const Holdup& holdup);
   Picoseconds next_chance_for(std::size_t sub_link, Picoseconds now);
   Packet& take_from_source(Leg& leg, Bytes payload, Picoseconds now);
   Packet& take_from_input(Queue& queue, Picoseconds now, Picoseconds gone);
@@ -75,16 +95,18 @@ class alignas(64) Port final : public Sleeper {
 
   bool can_pay(Lane& lane, Bytes on_wire, Picoseconds now) {
     const Bytes credit = wire_->credit_for(on_wire);
-    return lane.has_credit(credit, now) || (has_pool_ && shared_.pool->can_lend(lane, credit, now));
+    return has_control_ ? control_->may_send(lane, credit, now) : lane.has_credit(credit, now);
   }
   Lane& lane(std::size_t sub_link, std::size_t virtual_channel) {
     return lanes_[sub_link * virtual_channels_ + virtual_channel];
   }
 
   // In order of use, so that a packet's passage reads few cache lines. First what the port before needs.
-  /// A plain port has one lane and no pool, and so nothing to choose but whose turn it is.
-  bool is_plain_;
-  bool has_pool_;
+  /// A plain port has one lane with its own credit, and so nothing to choose but whose turn it is.
+  bool is_plain_ = false;
+  /// These two say whether `control_` and `output_` are set, which lie beyond what a plain port reads.
+  bool has_control_ = false;
+  bool has_output_ = false;
   bool is_duplex_;
   bool receiver_is_fifo_;
   Picoseconds first_free_;
@@ -103,6 +125,8 @@ class alignas(64) Port final : public Sleeper {
 
   // A plain port needs none of the rest to move a packet.
   Shared shared_;
+  std::unique_ptr<FlowControl> control_;
+  std::unique_ptr<OutputQueue> output_;
   std::size_t live_;
   std::size_t virtual_channels_;
   std::size_t next_sub_link_ = 0;

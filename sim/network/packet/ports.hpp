@@ -3,6 +3,7 @@
 #include <memory>
 #include <unordered_map>
 
+#include "icsim/network/packet/pause_buffer.hpp"
 #include "icsim/network/packet/port.hpp"
 
 namespace icsim::packet {
@@ -20,7 +21,11 @@ class Ports {
   Port& operator[](ChannelId id);
   /// Null if nothing has used it.
   Port* find(ChannelId id) const;
+  Fabric& fabric() const { return fabric_; }
   Picoseconds longest_round_trip() const { return longest_round_trip_; }
+  /// Says whether some port has pauses or chooses by load. Backlogs then move for long while rates look
+  /// steady.
+  bool settles_slowly() const { return settles_slowly_; }
   /// In the order made.
   const std::vector<Port*>& all() const { return all_; }
 
@@ -29,9 +34,12 @@ class Ports {
   Fabric& fabric_;
   TrackBudget track_budget_;
   Picoseconds longest_round_trip_{1};
+  bool settles_slowly_ = false;
   std::vector<Port*> all_;
   std::unordered_map<ChannelId, Port*> by_channel_;
   std::unordered_map<DeviceId, SharedPool> pools_;
+  /// These are by device if it has a pool, and otherwise by channel, counted on from the devices.
+  std::unordered_map<std::size_t, PauseBuffer> pause_buffers_;
   /// By link and sub-link.
   std::unordered_map<std::size_t, std::vector<Picoseconds>> duplex_free_at_;
 };

@@ -1,5 +1,6 @@
 #include "icsim/network/packet/route_plan.hpp"
 
+#include "icsim/network/packet/dcqcn.hpp"
 #include "icsim/network/packet/next_hops.hpp"
 
 namespace icsim::packet {
@@ -9,9 +10,11 @@ namespace {
 void lay_leg(const Platform& platform, const Route& route, std::vector<NextHops::Path> paths, Ports& ports,
              LegPlan& leg) {
   const auto is_wide = [&](const Hop& hop) { return route.width_of(hop) > 1; };
-  if (std::ranges::any_of(
-          paths, [&](const NextHops::Path& path) { return std::ranges::any_of(path.hops, is_wide); })) {
-    leg.next_hops = std::make_shared<NextHops>(platform, *route.bundles, ports, std::move(paths));
+  const bool adapts = route.adapts && (paths.size() > 1 || std::ranges::any_of(paths.front().hops, is_wide));
+  if (adapts || std::ranges::any_of(paths, [&](const NextHops::Path& path) {
+        return std::ranges::any_of(path.hops, is_wide);
+      })) {
+    leg.next_hops = std::make_shared<NextHops>(platform, *route.bundles, ports, std::move(paths), adapts);
     leg.chains.push_back({leg.next_hops->stages_for(0), UINT64_MAX});
     return;
   }
@@ -22,6 +25,21 @@ void lay_leg(const Platform& platform, const Route& route, std::vector<NextHops:
         {lay_stages(path.hops, ports), static_cast<std::uint64_t>(std::min(share, 1 - 1e-15) * 0x1p64)});
   }
   leg.chains.back().up_to = UINT64_MAX;
+}
+
+/// A leg that crosses links with congestion control is a connection. Its notifications come back as it went.
+std::shared_ptr<Dcqcn> control_of(const Platform& platform, HopSpan hops) {
+  const Channel* first = nullptr;
+  Seconds feedback;
+  for (const Hop& hop : hops) {
+    const Channel& channel = platform.channel(hop.channel);
+    if (!channel.spec->dcqcn) continue;
+    feedback += channel.spec->latency + (first != nullptr ? platform.crossing_time(hop.channel) : Seconds());
+    if (first == nullptr) first = &channel;
+  }
+  if (first == nullptr) return nullptr;
+  return std::make_shared<Dcqcn>(*first->spec->dcqcn, first->spec->payload_rate() * first->count,
+                                 to_picoseconds(feedback));
 }
 
 Strand plan_strand(const Platform& platform, const Route& route, const std::vector<CutPath>& paths,
@@ -35,7 +53,8 @@ Strand plan_strand(const Platform& platform, const Route& route, const std::vect
                 .tier = tier,
                 .crossing_time = to_picoseconds(crossing_time(platform, first)),
                 .starts_in_memory = first.joint == Joint::next_tier_from_memory,
-                .sprays = route.sprays};
+                .sprays = route.sprays,
+                .dcqcn = control_of(platform, paths.front().legs[i])};
     std::vector<NextHops::Path> distinct;
     for (const CutPath& path : paths) {
       if (distinct.empty() ||

@@ -22,7 +22,9 @@ void SharedPool::collect(Picoseconds now) {
 bool SharedPool::can_lend(Lane& lane, Bytes credit, Picoseconds now) {
   collect(now);
   update(lane, {}, true);
-  return lent_ + credit <= size_ && lane.loan().size * users_ < size_;
+  const Bytes held = lane.loan().size;
+  return lent_ + credit <= size_ &&
+         (alpha_ ? held.real() < (size_ - lent_).real() * *alpha_ : held * users_ < size_);
 }
 
 void SharedPool::send_back(Lane& lane, Bytes credit, Picoseconds arrives, const Holdup& holdup) {

@@ -12,6 +12,9 @@ class SharedPool {
  public:
   SharedPool(Bytes size, Agenda& agenda) : agenda_(agenda), size_(size) {}
 
+  /// From now on a lane may instead hold this many times what is free.
+  void set_dynamic_threshold(std::optional<double> alpha) { alpha_ = alpha; }
+
   /// A refusal counts as wanting.
   bool can_lend(Lane& lane, Bytes credit, Picoseconds now);
   /// The lane has sent a packet, on this much of the pool.
@@ -35,6 +38,7 @@ class SharedPool {
 
   Agenda& agenda_;
   Bytes size_;
+  std::optional<double> alpha_;
   Bytes lent_;
   std::size_t users_ = 0;
   std::priority_queue<Return> returns_;

@@ -1,5 +1,6 @@
 #include "icsim/network/packet/skipper.hpp"
 
+#include "icsim/network/packet/dcqcn.hpp"
 #include "icsim/network/packet/next_hops.hpp"
 
 namespace icsim::packet {
@@ -8,6 +9,9 @@ namespace {
 /// Rates that agree this well are taken, if measuring on would cost a noticeable share of the skip. A run
 /// that has not yet taken a noticeable number of events measures on.
 constexpr double tolerance = 0.008;
+/// A backlog that moves by a thousandth of its flow fills a buffer within a long flow, and under PFC or
+/// adaptive routing that changes which links stall.
+constexpr double narrow_tolerance = 0.0005;
 constexpr double noticeable_share = 0.01;
 constexpr std::int64_t noticeable_events = 20'000;
 /// Rates that agree this well are taken at once.
@@ -71,7 +75,10 @@ Skipper::Verdict Skipper::judge() {
     const double landed = std::exchange(legs.back()->gauge.landed, 0);
     const double rate = length_ > Picoseconds() ? sent / length_.real() : 0;
     const double earlier = std::exchange(source.gauge.rate, rate);
-    if (rate == 0 || sent < least_packets_in_window * packet) {
+    const auto is_drifting = [&](const Leg* leg) {
+      return leg->plan->dcqcn && !leg->plan->dcqcn->is_shown_by(fabric_.window.start, length_);
+    };
+    if (rate == 0 || sent < least_packets_in_window * packet || std::ranges::any_of(legs, is_drifting)) {
       verdict.disagreement = 1;
       return;
     }
@@ -85,7 +92,9 @@ Skipper::Verdict Skipper::judge() {
 }
 
 bool Skipper::is_worth_skipping(const Verdict& verdict, double duration) const {
-  if (verdict.disagreement > tolerance || duration < length_.real() / 2) return false;
+  if (verdict.disagreement > (ports_.settles_slowly() ? narrow_tolerance : tolerance) ||
+      duration < length_.real() / 2)
+    return false;
   if (verdict.disagreement <= certainty) return true;
   if (fabric_.agenda.events() < noticeable_events) return false;
   return (window_end_ - steady_since_).real() > duration * noticeable_share ||

@@ -1,7 +1,7 @@
 // The page of a run that did not finish. A deadlock's message lists its cycle, with one indented link on each
 // line.
 const lines = data.message.split('\n');
-const isDeadlock = lines[0].startsWith('credit deadlock');
+const isDeadlock = /^(credit|PFC) deadlock/.test(lines[0]);
 const cycle = isDeadlock ? lines.filter(line => line.startsWith('  ')).map(line => line.trim()) : [];
 
 function drawCycle() {
@@ -44,7 +44,7 @@ function drawCycle() {
 }
 
 addHeader(
-    isDeadlock ? 'Credit deadlock' : 'The run did not finish',
+    isDeadlock ? `${lines[0].startsWith('PFC') ? 'PFC' : 'Credit'} deadlock` : 'The run did not finish',
     `${data.scenario}: no result, exit status ${data.status}`);
 addSection('').append(element('pre', {className: 'message'}, data.message));
 if (isDeadlock) {
