@@ -92,8 +92,13 @@ std::optional<Node> with_network_preset(const Node& platform, std::vector<std::s
         set_layer(*value, -1);
     }
   }
-  for (Node& part : preset.children) {
-    if (part.key == "network") writer.write(*changed.find("cluster")->find("network"), part);
+  writer.write(*changed.find("cluster")->find("network"), *preset.find("network"));
+  if (const Node* figures = preset.find("software")) {
+    Node* software = changed.find("software");
+    if (software == nullptr)
+      software =
+          &changed.children.emplace_back(Node{.kind = Node::Kind::map, .key = "software", .at = name->at});
+    writer.write(*software, *figures);
   }
   notes.push_back(
       fmt::format("The network is the preset {}, in which these are assumed: {}.{}", preset.key,

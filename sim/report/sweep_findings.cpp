@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "icsim/core/lists.hpp"
 #include "icsim/core/text.hpp"
 #include "icsim/program/validation.hpp"
 #include "icsim/report/findings.hpp"
@@ -191,6 +192,24 @@ void add_buffer_cells(const BufferFigures& figures, Row& row) {
               percent(figures.efficiency), percent(figures.formula), describe_deviations(figures)});
 }
 
+void add_inexact_points(const SweepResult& sweep, std::vector<Finding>& findings) {
+  std::vector<std::string> reasons;
+  const auto is_inexact = [&](const Trial& trial) {
+    for (const std::string& reason : trial.run.approximate) find_or_append(reasons, reason);
+    return !trial.run.approximate.empty();
+  };
+  const auto points = std::ranges::count_if(sweep.points, is_inexact);
+  const auto knees = std::ranges::count_if(sweep.buffer_series, [&](const BufferSeries& series) {
+    return series.knee && is_inexact(series.knee->trial);
+  });
+  if (reasons.empty()) return;
+  findings.push_back(
+      {"Inexact", fmt::format("{} of {}{} may differ from --exact by more than the stated error: {}.",
+                              counted(points, "point"), sweep.points.size(),
+                              knees > 0 ? fmt::format(" and {}", counted(knees, "knee")) : "",
+                              join_some(reasons, reasons.size(), "; "))});
+}
+
 }  // namespace
 
 std::vector<SeedSpread> seed_spreads(const SweepResult& sweep) {
@@ -246,6 +265,7 @@ std::vector<Finding> sweep_findings(const SweepResult& sweep) {
   }
   const auto failed = static_cast<std::size_t>(std::ranges::count(sweep.points, false, &Trial::succeeded));
   const auto overflows = static_cast<std::size_t>(std::ranges::count_if(sweep.points, &Trial::overflowed));
+  add_inexact_points(sweep, findings);
   if (overflows > 0)
     findings.push_back(
         {"Overflow",

@@ -60,6 +60,8 @@ SliceCost slice_cost(const Costs& costs, const BlockWork& work, bool is_remote, 
   const Seconds fences = step.slice_cost * work.fences;
   Seconds block = fences + (work.moved / step.channel_rate + work.copied / costs.copy_rate) * slowdown;
   if (is_remote) block = std::max(block, work.to_remote_peer / costs.send_network_rate);
+  if (is_remote && work.transport == Transport::ll)
+    block = std::max(block, work.moved / costs.ll_network_rate);
   const Seconds link = on_link / efficiency_of(costs, work, is_remote);
   const Seconds sending = overlapped(block, link);
   // The fences count as far as the block, and not the link, sets the pace.

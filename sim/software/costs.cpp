@@ -129,7 +129,9 @@ std::vector<Figure> figures_of(Costs& costs) {
        {"copy.to_host_efficiency", "the same for a copy to the host", &copy.to_host_efficiency},
        {"copy.memory_read_efficiency", "share of the memory bandwidth that the probe's plain read reaches",
         &copy.memory_read_efficiency},
-       {"copy.network", "what MPI or verbs add to a message between hosts", &copy.network}});
+       {"copy.network", "what MPI or verbs add to a message between hosts", &copy.network},
+       {"network.ll_rate", "of one channel's LL data through NCCL's network plug-in",
+        &costs.ll_network_rate}});
   return figures;
 }
 
@@ -145,7 +147,8 @@ void Costs::scale_channels(double factor) {
     step->slice_cost = step->slice_cost / factor;
   }
   pat_piece_cost = pat_piece_cost / factor;
-  for (Rate* rate : {&copy_rate, &direct_copy_rate, &send_network_rate, &experts.block_rate})
+  for (Rate* rate :
+       {&copy_rate, &direct_copy_rate, &send_network_rate, &ll_network_rate, &experts.block_rate})
     *rate = *rate * factor;
 }
 

@@ -116,6 +116,8 @@ struct Costs {
   ExpertCosts experts;
   double training_elementwise_share = 1;
   ServingCosts serving;
+  /// One channel's LL data crosses the network no faster than this. It binds only under libfabric.
+  Rate ll_network_rate{1e13};
 
   void scale_latencies(double factor);
   /// Makes every thread block of a collective so many times as fast.

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "icsim/platform/flow_control.hpp"
 #include "icsim/study/buffer_figures.hpp"
 #include "icsim/study/search.hpp"
 
@@ -106,8 +107,16 @@ class BufferStudy {
                   changes.insert(changes.end(), more.begin(), more.end());
                   return std::vector<Changes>{changes};
                 },
-            .holds = [rule = series.rule, limit = series.rule.most_allowed(best.run)](
-                         std::span<const Trial> trials) { return rule.of(trials.front().run) <= limit; },
+            .holds =
+                [&series, limit = series.rule.most_allowed(best.run)](std::span<const Trial> trials) {
+                  const Trial& trial = trials.front();
+                  // A buffer that this traffic happens not to overflow is not lossless, and so not large
+                  // enough.
+                  const auto is_unsafe = [&](ChannelId id) {
+                    return lacks_headroom(trial.platform->channel(id));
+                  };
+                  return series.rule.of(trial.run) <= limit && std::ranges::none_of(series.swept, is_unsafe);
+                },
             .tolerance = tolerance};
   }
 

@@ -58,6 +58,14 @@ TEST_CASE("the steps' errors meet their targets") {
   CHECK(found.at("GPT training").at(1) <= 3.6);
 }
 
+TEST_CASE("the presets of networks follow their curves on up to 16 GPUs") {
+  if (skips_without_collection()) return;
+  const auto found = checked_errors("networks quick");
+  for (const char* name :
+       {"roce, `b200_16_all_reduce_1`", "efa, `h100_16_all_reduce_2`", "slingshot, `gh200_8_all_reduce_1`"})
+    CHECK(found.at(name).at(0) <= 20);
+}
+
 TEST_CASE("the serving runs with few clients meet their targets") {
   if (skips_without_collection()) return;
   const auto found = percentages(

@@ -71,10 +71,10 @@ TEST_CASE("shortcuts keep the answer on random platforms and workloads" * is_lon
 }
 
 TEST_CASE("shortcuts keep the answer under PFC and each kind of routing" * is_long) {
+  const unsigned cases = seeds(60) / 6;
   for (const char* multipath : {"stripe", "hash", "spray", "adaptive"}) {
     Errors errors;
     unsigned approximate = 0;
-    const unsigned cases = seeds(60) / 10;
     for (unsigned seed = 0; seed < cases; ++seed) {
       Dice dice(seed);
       const std::string scenario = flows_on_ethernet(dice, multipath);

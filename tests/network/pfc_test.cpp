@@ -46,7 +46,9 @@ TEST_CASE("case 2: 100 m at 400 Gb/s need 116,781 B of headroom, and 100,000 B o
     const Simulated run = simulate(with_headroom(116'781), {}, {.exact = exact});
     CHECK(run.seconds() == near(0.2, 0.01));
     CHECK(run.warnings.empty());
-    if (exact) CHECK(run.link("gpu0 -> gpu1").peak_buffered.real() == near(50'000 + 50'505 + 57'920, 0.03));
+    // The cable and the response let 108,425 B follow the packet that crossed xoff. Only whole packets do.
+    if (exact)
+      CHECK(run.link("gpu0 -> gpu1").peak_buffered.real() == near(50'000 + 108'425, 2 * 4178 / 158e3));
     const std::string message =
         error_of([&] { simulate(with_headroom(100'000), {}, {.exact = exact}); }, ExitStatus::cannot_finish);
     for (const char* part : {"gpu0 -> gpu1", "100,000 B of headroom", "needs 116,781 B"})
@@ -116,15 +118,15 @@ platform:
 TEST_CASE(
     "case 9: over 80 km, PFC needs about one and a half BDPs for a 2-to-1 incast, and credits at most one") {
   // Bifrost measured nearly the full rate with 15.5 MB a port under PFC, of which over 6 MB below xoff, and
-  // with 9.72 MB under a scheme like credits. Here the BDP is 10.1 MB.
+  // with 9.72 MB under a scheme like credits. Those are 1.63 and 1.02 times its BDP of 9.5 MB.
   const auto share_of_rate = [](const std::string& keys) {
     const std::string scenario =
         star(3, "bandwidth: 100Gb/s, payload: 4096B, length: 80km, " + keys) + incast(2, "1GB");
     return 0.16 / simulate(scenario, {}, exactly).seconds();
   };
-  CHECK(share_of_rate("flow_control: pfc, buffer: 16.2MB") > 0.98);
-  CHECK(share_of_rate("flow_control: pfc, buffer: 11MB") < 0.8);
-  CHECK(share_of_rate("buffer: 9.72MB") > 0.98);
+  CHECK(share_of_rate("flow_control: pfc, buffer: 1.63xBDP") > 0.98);
+  CHECK(share_of_rate("flow_control: pfc, buffer: 1.02xBDP") < 0.8);
+  CHECK(share_of_rate("buffer: 1.02xBDP") > 0.98);
   check_contains(
       error_of([&] { share_of_rate("flow_control: pfc, buffer: 5MB"); }, ExitStatus::cannot_finish),
       "buffer overflow");
@@ -181,19 +183,21 @@ TEST_CASE("case 4: DCQCN shares a port evenly, and holds its queue near the pape
   for (const auto& [senders, queue] :
        {std::pair(2, 20e3), std::pair(4, 42e3), std::pair(8, 94e3), std::pair(10, 123e3)}) {
     INFO(senders, " senders");
+    // The paper's code carries its ramp of marking on to ten times Kmax, and so does this test.
     // The flows last 300 ms. Single packets are sent among them once they have settled, and wait in the
     // queue.
     std::string workload = incast(senders, std::to_string(1'500'000'000 / senders));
-    constexpr int probes = 100;
+    constexpr int probes = 1000;
     for (int i = 0; i < probes; ++i)
       workload.insert(workload.rfind(']'), fmt::format("{{from: gpu{}, to: gpu{}, size: 1, at: {}us}},",
-                                                       i % senders, senders, 150'000 + i * 1000));
-    const Simulated run = simulate(dcqcn_platform(senders) + workload, {}, exactly);
+                                                       i % senders, senders, 150'000 + i * 100));
+    const Simulated run = simulate(dcqcn_platform(senders) + workload,
+                                   {"platform.cluster.network.dcqcn={k_max: 1955KB, p_max: 0.1}"}, exactly);
     CHECK(run.seconds() == near(0.3, 0.05));
     for (int i = 0; i < senders; ++i) CHECK(run.finish(i) == near(0.3, 0.1));
     double waited = 0;
-    for (int i = 0; i < probes; ++i) waited += run.finish(senders + i) - (0.15 + i * 1e-3) - 2e-6;
-    CHECK(waited / probes * 5e9 == near(queue, 0.3));
+    for (int i = 0; i < probes; ++i) waited += run.finish(senders + i) - (0.15 + i * 1e-4) - 2e-6;
+    CHECK(waited / probes * 5e9 == near(queue, 0.25));
   }
 }
 

@@ -38,24 +38,12 @@ Sample simulate(Curve curve, const std::string& platform, const std::vector<std:
 }
 
 void add_racks(const std::filesystem::path& folder, Fidelity fidelity, std::vector<Sample>& samples) {
-  std::map<std::pair<std::string, std::string>, Curve> curves;
-  for (Record& record : records_of(TextFile::load(folder / "fabric_curves.csv"))) {
-    if (!record["platform"].text.starts_with("gb200")) continue;
-    Curve& curve = curves[{record["curve_id"].text, record["platform"].text}];
-    curve.name = record["curve_id"].text;
-    curve.op = one_of<Op>(op_names)(record["op"]);
-    curve.ranks = read_whole_number(record["ranks"], 1, 1024);
-    curve.nodes = read_whole_number(record["nodes"], 1, 1024);
-    curve.points.push_back(
-        {read_size(record["bytes"]), Seconds(read_positive_number(record["time_us"]) * 1e-6)});
-  }
-  for (auto& [names, curve] : curves) {
-    const std::string& platform = names.second;
+  for (auto& [platform, curve] : fabric_curves(folder)) {
+    if (!platform.starts_with("gb200")) continue;
     std::vector<std::string> changes;
     if (platform == "gb200_16_a_rack") changes.emplace_back("cluster.domain.nodes=16");
     // The manifest that this cluster's source publishes sets NCCL_NVLS_ENABLE=0.
     if (curve.name.starts_with("oke_")) changes.emplace_back("software.tuning.nvls_share=0");
-    curve.launch = Launch::process;
     samples.push_back(simulate(std::move(curve), "gb200_nvl72", changes, fidelity, Sample::Role::racks));
   }
 }
@@ -71,6 +59,24 @@ std::vector<Record> records_of(const TextFile& file) {
       record[table.children.front().children.at(i).text] = row.children[i];
   }
   return records;
+}
+
+std::vector<FabricCurve> fabric_curves(const std::filesystem::path& folder) {
+  std::map<std::string, FabricCurve> by_name;
+  for (Record& record : records_of(TextFile::load(folder / "fabric_curves.csv"))) {
+    auto& [platform, curve] = by_name[record["curve_id"].text];
+    platform = record["platform"].text;
+    curve.name = record["curve_id"].text;
+    curve.op = one_of<Op>(op_names)(record["op"]);
+    curve.ranks = read_whole_number(record["ranks"], 1, 1024);
+    curve.nodes = read_whole_number(record["nodes"], 1, 1024);
+    curve.launch = Launch::process;
+    curve.points.push_back(
+        {read_size(record["bytes"]), Seconds(read_positive_number(record["time_us"]) * 1e-6)});
+  }
+  std::vector<FabricCurve> curves;
+  for (auto& [name, curve] : by_name) curves.push_back(std::move(curve));
+  return curves;
 }
 
 std::vector<Sample> simulate_collection(const std::filesystem::path& folder, Fidelity fidelity,

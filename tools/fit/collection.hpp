@@ -28,6 +28,13 @@ using Record = std::map<std::string, Node>;
 /// The rows of a CSV file, by its heading.
 std::vector<Record> records_of(const TextFile& file);
 
+struct FabricCurve {
+  std::string platform;
+  Curve curve;
+};
+/// Reads fabric_curves.csv, whose curves cross racks or other kinds of network.
+std::vector<FabricCurve> fabric_curves(const std::filesystem::path& folder);
+
 /// Reads index.csv and curves.csv. It keeps sizes from 1 KiB up, of the curves that are scored, or are of a
 /// healthy machine that a bundled platform describes. It adds the GB200 rows of fabric_curves.csv.
 std::vector<Sample> simulate_collection(const std::filesystem::path& folder, Fidelity fidelity,

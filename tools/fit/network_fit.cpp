@@ -1,13 +1,12 @@
 #include "fit/network_fit.hpp"
 
 #include <map>
-#include <set>
 
 #include <fmt/format.h>
 
 #include "fit/collection.hpp"
+#include "icsim/cli/arguments.hpp"
 #include "icsim/core/text.hpp"
-#include "icsim/core/values.hpp"
 #include "icsim/core/workers.hpp"
 #include "icsim/core/yaml.hpp"
 #include "icsim/import/curves.hpp"
@@ -56,101 +55,140 @@ std::vector<Cluster> clusters() {
 
 std::map<std::string, Curve> curves_in(const std::filesystem::path& folder) {
   std::map<std::string, Curve> curves;
-  for (const char* name : {"curves.csv", "fabric_curves.csv"}) {
-    for (Curve& curve : read_curves(TextFile::load(folder / name))) {
-      std::erase_if(curve.points, [](const Curve::Point& point) { return point.size < Bytes(1024); });
-      curve.launch = Launch::process;
-      curve.stack = Stack::nccl;
-      curves[curve.name] = std::move(curve);
-    }
+  for (Curve& curve : read_curves(TextFile::load(folder / "curves.csv"))) curves[curve.name] = curve;
+  for (const FabricCurve& each : fabric_curves(folder)) curves[each.curve.name] = each.curve;
+  for (auto& [name, curve] : curves) {
+    std::erase_if(curve.points, [](const Curve::Point& point) { return point.size < Bytes(1024); });
+    curve.launch = Launch::process;
+    curve.stack = Stack::nccl;
   }
+  // The job that this curve's source publishes sets both.
+  read_forced_choices("NCCL_ALGO=Ring NCCL_PROTO=Simple", curves.at("a100_16_all_reduce_3"));
   return curves;
 }
 
-/// Gives a curve's relative errors, with this overhead or else the preset's own.
-std::vector<double> errors_of(const Cluster& cluster, const Curve& curve, std::optional<Seconds> overhead) {
-  const Location here = Location::of(curve.name);
-  Node platform = resolve_platform(parse_yaml_argument(cluster.platform, here), {});
-  set_at_path(platform, "cluster.network.preset", parse_yaml_argument(cluster.preset, here));
-  if (overhead)
-    set_at_path(platform, "link_types.network.software_overhead",
-                parse_yaml_argument(fmt::format("{}s", overhead->value()), here));
-  // Nothing is congested in these curves, so the analytic fidelity serves the many runs of a fit.
-  const Comparison comparison =
-      Predictor{platform, overhead ? Fidelity::analytic : Fidelity::packet, available_cores()}.compare(curve);
+/// These are the figures of a preset that are fitted, as overrides of a platform.
+using Figures = std::vector<std::string>;
+
+/// The fit tries seven values of a figure, from `least` up by a factor each.
+struct Axis {
+  static constexpr int steps = 7;
+
+  const char* key;
+  double least;
+  double factor;
+  const char* unit;
+
+  std::string at(int step) const {
+    return fmt::format("{}={:.3g}{}", key, least * std::pow(factor, step), unit);
+  }
+};
+
+std::vector<Axis> axes_of(const std::string& preset) {
+  const Axis overhead{"link_types.network.software_overhead", preset == "efa" ? 8 : 1.5, 1.3, "us"};
+  if (preset == "roce") return {overhead};
+  return {overhead, {"software.network.ll_rate", 0.3, 1.4, "GB/s"}};
+}
+
+std::vector<double> errors_of(const Cluster& cluster, const Curve& curve, Figures figures,
+                              Fidelity fidelity) {
+  figures.push_back(fmt::format("cluster.network.preset={}", cluster.preset));
+  Node platform = resolve_platform(parse_yaml_argument(cluster.platform, Location::of(curve.name)), {});
+  for (const std::string& assignment : figures) {
+    const Override change = parse_override(assignment, curve.name);
+    set_at_path(platform, change.key, change.value);
+  }
+  const Comparison comparison = Predictor{platform, fidelity, available_cores()}.compare(curve);
   std::vector<double> errors;
   for (std::size_t i = 0; i < curve.points.size(); ++i) errors.push_back(comparison.error(i));
   return errors;
 }
 
-/// The overheads that are tried rise by a fifth each, from 1 µs to 46 µs.
-constexpr std::size_t overheads = 22;
-Seconds overhead_at(std::size_t step) { return Seconds(1e-6 * std::pow(1.2, static_cast<double>(step))); }
-
-/// These are one curve's errors at each overhead.
-struct Trials {
-  std::string preset;
-  std::string name;
-  std::vector<std::vector<double>> errors;
-};
-
-/// Gives the step with the least sum of absolute logarithmic errors, in which each curve but one counts
-/// alike.
-std::size_t best_step(const std::vector<Trials>& all, const std::string& preset, const Trials* left_out) {
-  std::array<double, overheads> costs{};
-  for (const Trials& curve : all) {
-    for (std::size_t step = 0; step < overheads && curve.preset == preset && &curve != left_out; ++step) {
-      for (const double error : curve.errors[step])
-        costs.at(step) += std::abs(std::log1p(error)) / static_cast<double>(curve.errors[step].size());
-    }
-  }
-  return static_cast<std::size_t>(std::ranges::min_element(costs) - costs.begin());
-}
-
-class ErrorTable {
+/// Fits a preset to its curves, with or without one of them, by trying one figure at a time.
+class Fit {
  public:
-  void add(const std::string& preset, const std::string& name, const std::vector<double>& errors) {
-    const ErrorSummary summary = ErrorSummary::of(errors);
-    rows_ += fmt::format("| {} | {} | {} | {} | {} |\n", preset, name, summary.points,
-                         percent(summary.median), percent(summary.worst));
-    all_.insert(all_.end(), errors.begin(), errors.end());
+  explicit Fit(const std::map<std::string, Curve>& curves) : curves_(curves) {}
+
+  Figures best(const std::string& preset, const std::string& left_out = "") {
+    const std::vector<Axis> axes = axes_of(preset);
+    Figures best;
+    for (const Axis& axis : axes) best.push_back(axis.at(Axis::steps / 2));
+    for (Figures before; std::exchange(before, best) != best;) {
+      for (std::size_t i = 0; i < axes.size(); ++i) {
+        Figures tried = best;
+        for (int step = 0; step < Axis::steps; ++step) {
+          tried[i] = axes[i].at(step);
+          if (loss_of(preset, tried, left_out) < loss_of(preset, best, left_out)) best = tried;
+        }
+      }
+    }
+    return best;
   }
-  std::string finish() {
-    add("all", "", std::vector(all_));
-    return "| Preset | Curve | Points | Median | Worst |\n|---|---|---|---|---|\n" + rows_;
+
+  std::string text() {
+    std::string lines;
+    for (const char* preset : {"roce", "efa", "slingshot"})
+      lines += fmt::format("{}: {}\n", preset, fmt::join(best(preset), " "));
+    return lines;
   }
 
  private:
-  std::string rows_;
-  std::vector<double> all_;
+  double loss_of(const std::string& preset, const Figures& figures, const std::string& left_out) {
+    double sum = 0;
+    for (const Cluster& cluster : clusters()) {
+      for (const std::string& name : cluster.curves) {
+        if (cluster.preset != preset || name == left_out) continue;
+        const auto [known, is_new] = losses_.try_emplace({name, figures});
+        if (is_new) known->second = mean_loss(cluster, curves_.at(name), figures);
+        sum += known->second;
+      }
+    }
+    return sum;
+  }
+
+  /// The loss grows only with the logarithm of an error beyond 20 %, so that one odd cluster cannot pull the
+  /// figures far. They act on the sizes at which nothing is congested, so those and the analytic fidelity
+  /// serve.
+  static double mean_loss(const Cluster& cluster, Curve curve, const Figures& figures) {
+    std::erase_if(curve.points, [](const Curve::Point& point) { return point.size > Bytes(8 << 20); });
+    if (curve.points.empty()) return 0;
+    double sum = 0;
+    for (const double error : errors_of(cluster, curve, figures, Fidelity::analytic))
+      sum += std::log1p(std::abs(std::log1p(error)) / 0.2);
+    return sum / static_cast<double>(curve.points.size());
+  }
+
+  const std::map<std::string, Curve>& curves_;
+  std::map<std::pair<std::string, Figures>, double> losses_;
 };
+
+std::string row_of(const std::string& name, const std::vector<double>& errors) {
+  const ErrorSummary summary = ErrorSummary::of(errors);
+  return fmt::format("| {} | {} | {} | {} |\n", name, summary.points, percent(summary.median),
+                     percent(summary.worst));
+}
 
 }  // namespace
 
 std::string answer_on_networks(const std::string& task, const std::filesystem::path& folder) {
-  constexpr std::size_t few_ranks = 32;
+  constexpr std::size_t few_ranks = 16;
   const std::map<std::string, Curve> curves = curves_in(folder);
-  const bool fits = task == "figures" || task == "held-out";
-  ErrorTable table;
-  std::vector<Trials> all;
+  if (task == "figures") return Fit(curves).text();
+  std::optional<Fit> fit = task == "held-out" ? std::optional<Fit>(curves) : std::nullopt;
+  std::string table = fmt::format("{}| {} | Points | Median | Worst |\n|---|---|---|---|\n",
+                                  fit ? fit->text() + '\n' : "", fit ? "Held out" : "Fitted");
+  std::vector<double> all;
   for (const Cluster& cluster : clusters()) {
     for (const std::string& name : cluster.curves) {
       const Curve& curve = curves.at(name);
       if (task == "quick" && curve.ranks > few_ranks) continue;
-      if (!fits) table.add(cluster.preset, name, errors_of(cluster, curve, std::nullopt));
-      Trials& trials = all.emplace_back(Trials{cluster.preset, name});
-      for (std::size_t step = 0; step < overheads && fits; ++step)
-        trials.errors.push_back(errors_of(cluster, curve, overhead_at(step)));
+      const std::vector<double> errors =
+          errors_of(cluster, curve, fit ? fit->best(cluster.preset, name) : Figures(), Fidelity::packet);
+      table += row_of(fmt::format("{}, `{}`", cluster.preset, name), errors);
+      all.insert(all.end(), errors.begin(), errors.end());
     }
   }
-  if (!fits) return table.finish();
-  std::set<std::string> figures;
-  for (const Trials& curve : all) {
-    table.add(curve.preset, curve.name, curve.errors[best_step(all, curve.preset, &curve)]);
-    figures.insert(fmt::format("{}: software_overhead: {}\n", curve.preset,
-                               to_text(overhead_at(best_step(all, curve.preset, nullptr)))));
-  }
-  return fmt::format("{}{}", fmt::join(figures, ""), task == "figures" ? "" : '\n' + table.finish());
+  return task == "quick" ? table : table + row_of("all networks", all);
 }
 
 }  // namespace icsim::fit

@@ -99,9 +99,8 @@ inline const std::string sampled_waves =
     "ranks started each wave together, and like links share their mean counters";
 
 inline const std::string fresh_connections =
-    "moving every packet under congestion control would have taken too long, so operations were solved one "
-    "by "
-    "one, and each connection began each of them at its line's rate";
+    "moving every packet under congestion control would have taken too long, so operations were solved "
+    "one by one, and each connection began each of them at its line's rate";
 
 inline const std::string swinging_backlogs =
     "backpressure fed back on itself so that some buffers filled and emptied in turn, which lets a small "

@@ -130,6 +130,7 @@ void LivePackets::close(Run& run) {
   for (ChannelUse& use : result.channels) {
     for (Span& span : use.spans) context_.recorder.draw(use.channel, std::move(span));
   }
+  for (const std::string& reason : result.approximate) context_.budget.admit(reason);
   context_.budget.counts.add_work(result.engine);
   context_.budget.counts.packet_hops += result.engine.packet_hops;
   if (context_.fidelity == Fidelity::packet) context_.budget.spend_on_packets(result.engine.events);

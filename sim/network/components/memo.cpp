@@ -145,6 +145,7 @@ Solution Memo::by_network(std::span<const TimedStream> streams, std::int64_t mos
   solution.channels = std::move(result.channels);
   if (setup_.has_timeline) solution.drawings = std::make_shared<Drawings>(take_drawings(solution.channels));
   solution.packet_hops = result.engine.packet_hops;
+  if (!result.approximate.empty()) solution.approximate = result.approximate.front();
   solution.quiet = quiet_after(solution, streams);
   budget_.counts.add_work(result.engine);
   solution.is_by_packets = setup_.fidelity == Fidelity::packet;

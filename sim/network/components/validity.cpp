@@ -32,6 +32,8 @@ constexpr double most_slowness = 5;
 
 /// Rates see a buffer's mean level, which stands for PFC only if that level is this many of its swings.
 constexpr int least_swings = 4;
+/// Likewise, a buffer must hold this many batches of credit beyond its bandwidth-delay product.
+constexpr int least_spare_batches = 12;
 
 /// Gives how far a buffer's level moves between a pause and the next.
 Bytes swing_of(const Channel& channel, const PauseLevels& levels) {
@@ -54,7 +56,9 @@ std::string_view obstacle_at(const Platform& platform, const Channel& channel, c
   if (is_last) return {};
   if (platform.device(channel.to).queueing == Queueing::fifo) return "a switch has fifo queues";
   if (!channel.buffer) return "a buffer is unbounded";
-  const Bytes spare = channel.window().value_or(max_size) - channel.bdp() - channel.spec->credit_batch;
+  const Bytes spare = channel.window().value_or(max_size) - channel.bdp();
+  if (channel.spec->credit_batch > Bytes() && spare < channel.spec->credit_batch * least_spare_batches)
+    return "credits return in batches that are large beside the buffer";
   return spare / channel.spec->format.full_packet() < least_spare_packets
              ? "a buffer has less than two packets to spare beyond its bandwidth-delay product"
              : "";

@@ -10,6 +10,18 @@ namespace {
 /// Often enough to end a run within a second of a deadlock that leaves other traffic moving.
 constexpr std::int64_t events_between_checks = 1 << 21;
 
+/// Says whether a nanosecond can decide a route's share of a congested fabric. That is so where its packets
+/// take several ways, and a way's load, pauses or batches of credit then act on which packets come next.
+bool is_sensitive(const Platform& platform, const Route& route) {
+  const Hops& hops = route.paths.front().hops;
+  const auto is_parallel_and_bursty = [&](const Hop& hop) {
+    const Channel& channel = platform.channel(hop.channel);
+    return (channel.pause || channel.spec->credit_batch > Bytes()) &&
+           (route.paths.size() > 1 || route.width_of(hop) > 1);
+  };
+  return route.sprays || route.adapts || std::ranges::any_of(hops, is_parallel_and_bursty);
+}
+
 /// Runs the ports between the clock's instants.
 class PacketNetwork final : public Network {
  public:
@@ -28,6 +40,11 @@ class PacketNetwork final : public Network {
     auto plan = plans_.find(stream.route);
     if (plan == plans_.end())
       plan = plans_.emplace(stream.route, plan_route(setup_.platform, *stream.route, ports_)).first;
+    // Streams that software paces do not race for the links, so they are not sensitive.
+    if (!stream.cap && is_sensitive(setup_.platform, *stream.route)) {
+      has_sensitive_streams_ = true;
+      skipper_.become_reluctant();
+    }
     flights_.start(stream, plan->second, now());
     note_change(now());
   }
@@ -51,6 +68,16 @@ class PacketNetwork final : public Network {
     result.engine.packet_hops = fabric_.packet_hops;
     result.engine.events = fabric_.agenda.events();
     result.engine.skips = skipper_.skips();
+    const auto is_congested = [&](const ChannelUse& use) {
+      const Channel& channel = setup_.platform.channel(use.channel);
+      return use.stalled > use.busy / 20 &&
+             setup_.platform.device(channel.from).kind == DeviceKind::packet_switch &&
+             setup_.platform.device(channel.to).kind == DeviceKind::packet_switch;
+    };
+    if (has_sensitive_streams_ && skipper_.skips() > 0 && std::ranges::any_of(result.channels, is_congested))
+      result.approximate = {
+          "flows that take several ways congested the links between switches, and time was skipped; there a "
+          "small difference moves single finishes by several percent, under --exact too"};
   }
 
   std::int64_t events() const override { return fabric_.agenda.events(); }
@@ -132,6 +159,7 @@ class PacketNetwork final : public Network {
   Skipper skipper_;
   std::unordered_map<const Route*, RoutePlan> plans_;
   Picoseconds horizon_;
+  bool has_sensitive_streams_ = false;
   std::int64_t next_check_ = events_between_checks;
 };
 

@@ -11,8 +11,6 @@ Port& Ports::operator[](ChannelId id) {
   if (port != nullptr) return *port;
   const Channel& channel = platform_.channel(id);
   longest_round_trip_ = std::max(longest_round_trip_, to_picoseconds(channel.round_trip));
-  settles_slowly_ =
-      settles_slowly_ || channel.pause || platform_.device(channel.from).multipath == Multipath::adaptive;
   constexpr std::size_t ports_that_fit_the_cache = 2000;
   if (all_.size() == ports_that_fit_the_cache) fabric_.agenda.start_prefetching();
   Port::Shared shared;

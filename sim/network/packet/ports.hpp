@@ -23,9 +23,7 @@ class Ports {
   Port* find(ChannelId id) const;
   Fabric& fabric() const { return fabric_; }
   Picoseconds longest_round_trip() const { return longest_round_trip_; }
-  /// Says whether some port has pauses or chooses by load. Backlogs then move for long while rates look
-  /// steady.
-  bool settles_slowly() const { return settles_slowly_; }
+  bool has_pauses() const { return !pause_buffers_.empty(); }
   /// In the order made.
   const std::vector<Port*>& all() const { return all_; }
 
@@ -34,7 +32,6 @@ class Ports {
   Fabric& fabric_;
   TrackBudget track_budget_;
   Picoseconds longest_round_trip_{1};
-  bool settles_slowly_ = false;
   std::vector<Port*> all_;
   std::unordered_map<ChannelId, Port*> by_channel_;
   std::unordered_map<DeviceId, SharedPool> pools_;

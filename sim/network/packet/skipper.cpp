@@ -9,15 +9,17 @@ namespace {
 /// Rates that agree this well are taken, if measuring on would cost a noticeable share of the skip. A run
 /// that has not yet taken a noticeable number of events measures on.
 constexpr double tolerance = 0.008;
-/// A backlog that moves by a thousandth of its flow fills a buffer within a long flow, and under PFC or
-/// adaptive routing that changes which links stall.
-constexpr double narrow_tolerance = 0.0005;
+/// Pauses swing a backlog over many round trips, so two windows can agree by chance.
+constexpr double tolerance_with_pauses = 0.001;
 constexpr double noticeable_share = 0.01;
 constexpr std::int64_t noticeable_events = 20'000;
 /// Rates that agree this well are taken at once.
 constexpr double certainty = 2e-6;
 constexpr double least_packets_in_window = 3;
 constexpr double growth = 1.4;
+/// A reluctant skipper moves every packet of a run that takes no more events than these.
+constexpr double affordable_events = 12e6;
+constexpr double events_per_hop = 2;
 
 bool has_landed(std::span<Leg* const> legs) {
   return std::ranges::all_of(legs, [](const Leg* leg) { return leg->landing == leg->size; });
@@ -87,13 +89,18 @@ Skipper::Verdict Skipper::judge() {
     const Bytes furthest = std::ranges::max(legs, {}, &Leg::sent)->sent;
     const double packets_left = std::floor((source.size - furthest).real() / packet) - 2;
     verdict.time_left = std::min(verdict.time_left, packets_left * packet / rate);
+    for (const Leg* leg : legs)
+      verdict.hops_left += packets_left * static_cast<double>(leg->plan->chains.front().stages.size());
   });
   return verdict;
 }
 
 bool Skipper::is_worth_skipping(const Verdict& verdict, double duration) const {
-  if (verdict.disagreement > (ports_.settles_slowly() ? narrow_tolerance : tolerance) ||
+  if (verdict.disagreement > (ports_.has_pauses() ? tolerance_with_pauses : tolerance) ||
       duration < length_.real() / 2)
+    return false;
+  if (is_reluctant_ &&
+      static_cast<double>(fabric_.agenda.events()) + events_per_hop * verdict.hops_left < affordable_events)
     return false;
   if (verdict.disagreement <= certainty) return true;
   if (fabric_.agenda.events() < noticeable_events) return false;

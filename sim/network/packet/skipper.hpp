@@ -18,6 +18,9 @@ class Skipper {
   /// Call at `window_end`. May skip up to `most`.
   void end_window(Picoseconds most);
 
+  /// Skips only if the run is too long to move every packet.
+  void become_reluctant() { is_reluctant_ = true; }
+
   std::int64_t skips() const { return skips_; }
 
  private:
@@ -27,6 +30,8 @@ class Skipper {
     /// Picoseconds until the first sender runs out.
     double time_left = std::numeric_limits<double>::infinity();
     std::size_t strands = 0;
+    /// The packets that are still to be sent, times their hops.
+    double hops_left = 0;
   };
 
   Verdict judge();
@@ -44,6 +49,7 @@ class Skipper {
   std::int64_t events_when_steady_ = 0;
   std::int64_t events_at_window_start_ = 0;
   std::int64_t skips_ = 0;
+  bool is_reluctant_ = false;
 };
 
 }  // namespace icsim::packet

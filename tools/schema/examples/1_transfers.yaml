@@ -6,6 +6,7 @@ platform:
   scale: {alpha: 1}
   link_types:
     wire: {lanes: 4, lane_rate: 25Gb/s, latency: 1us, buffer: 2xBDP}
+    paused: {bandwidth: 100Gb/s, flow_control: pfc, pfc: {xoff: 1MB}}
   devices:
     gpu: {kind: gpu, count: 2}
     sw: {kind: switch}
@@ -14,8 +15,8 @@ platform:
   links:
     - {between: [[gpu0..1, cpu, nic], sw], type: wire}
   cluster:
-    domain: {switches: sw, nodes: 1}
-    network: {topology: rail, type: wire, switch: {latency: 1us}}
+    domain: {switches: sw, nodes: 1, second_level: {type: wire, ports: 8, switch: {latency: 1us}}}
+    network: {topology: rail, type: wire, switch: {latency: 1us}, congestion_control: dcqcn, dcqcn: {g: 0.1}}
 nodes: 2
 knee: {metric: time}
 path: {threshold: 1MiB}
