@@ -1,5 +1,6 @@
 include(CMakeFindDependencyMacro)
 find_dependency(fmt)
+find_dependency(ICU COMPONENTS uc)
 find_dependency(Protobuf)
 find_dependency(pugixml)
 find_dependency(yaml-cpp)

@@ -6,7 +6,7 @@ build_folder=$repository/build
 cmake_options=()
 
 build_packages=(cmake g++ ninja-build pkg-config libboost-graph-dev libcereal-dev libcli11-dev libcminpack-dev
-  libfmt-dev libjemalloc-dev libjs-chart.js libprotobuf-dev libpugixml-dev libsimgrid-dev libspdlog-dev
+  libcsv-dev libfmt-dev libicu-dev libjemalloc-dev libjs-chart.js libprotobuf-dev libpugixml-dev libsimgrid-dev libspdlog-dev
   libyaml-cpp-dev nlohmann-json3-dev protobuf-compiler rapidjson-dev zlib1g-dev doctest-dev)
 
 install_packages() {

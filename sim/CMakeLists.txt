@@ -1,4 +1,4 @@
-icsim_component(core LIBRARIES yaml-cpp HEADERS Boost::headers nlohmann_json::nlohmann_json)
+icsim_component(core LIBRARIES yaml-cpp ICU::uc csv HEADERS Boost::headers nlohmann_json::nlohmann_json)
 icsim_component(software USES core HEADERS Boost::headers)
 icsim_component(platform USES software HEADERS Boost::headers)
 icsim_component(program USES software HEADERS cereal::cereal Boost::headers)
@@ -12,6 +12,9 @@ icsim_component(scenario USES workload engine serving)
 icsim_component(import USES platform program LIBRARIES pugixml HEADERS Boost::headers)
 icsim_component(study USES scenario import LIBRARIES PkgConfig::CMinpack HEADERS cereal::cereal Boost::headers)
 icsim_component(report USES platform program HEADERS nlohmann_json::nlohmann_json)
+icsim_component(library USES scenario study report)
+# The library's one public header lies above the components' folders, so that users write <icsim/icsim.hpp>.
+file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/icsim.hpp ${PROJECT_BINARY_DIR}/include/library/icsim/icsim.hpp SYMBOLIC)
 icsim_component(cli USES scenario study report LIBRARIES spdlog::spdlog HEADERS CLI11::CLI11)
 
 protobuf_generate_cpp(chakra_source chakra_header trace/chakra.proto)

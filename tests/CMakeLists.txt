@@ -21,7 +21,7 @@ endfunction()
 target_compile_options(test_support PRIVATE -O0)
 
 set(folders engine scenario study network core platform program import collective workload trace serving report cli probe fuzz
-            compatibility)
+            library compatibility)
 if(ICSIM_SANITIZE)
   set(arguments --test-suite-exclude=long)
 else()
@@ -34,6 +34,7 @@ foreach(folder IN LISTS folders)
   set_tests_properties(${folder} PROPERTIES TIMEOUT 900)
 endforeach()
 target_link_libraries(compatibility_tests PRIVATE icsim_compat)
+target_link_libraries(library_tests PRIVATE icsim_library)
 target_link_libraries(probe_tests PRIVATE icsim_probe_survey)
 
 if(NOT ICSIM_SANITIZE)

@@ -25,7 +25,8 @@ void add_overrides(CLI::App& command, std::vector<std::string>& overrides, const
 void add_scenario_options(CLI::App& command, ScenarioArguments& arguments) {
   command
       .add_option("scenario", arguments.scenario,
-                  "A scenario file, the name of a bundled one, or a trace or a folder of traces")
+                  "A scenario file, the name of a bundled one, a trace or a folder of traces, or - for "
+                  "standard input")
       ->type_name("FILE");
   add_overrides(command, arguments.overrides, "workload.parallel.tp=4");
   command.add_option("--fidelity", arguments.fidelity, "packet, flow or analytic")->type_name("F");

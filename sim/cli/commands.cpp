@@ -67,15 +67,16 @@ std::vector<WhatIf> ask_what_if(const ScenarioFile& file, const RunArguments& ar
   if (run.collective)
     changes.push_back(change_to("workload.size", std::to_string(run.collective->size.value())));
   ProgressBar progress;
-  Lab lab(file, changes, {local_executor(available_cores(), {}), {}, arguments.exact, std::ref(progress)});
-  return rank_what_ifs(lab, platform, run);
+  TrialRunner runner(file, changes,
+                     {local_executor(available_cores(), {}), {}, arguments.exact, std::ref(progress)});
+  return rank_what_ifs(runner, platform, run);
 }
 
 /// Takes the middle point for all of them.
-void warn_of_long_sweep(const SweepArguments& arguments, const Lab& lab, const Grid& grid) {
+void warn_of_long_sweep(const SweepArguments& arguments, const TrialRunner& runner, const Grid& grid) {
   const std::vector<std::vector<std::size_t>> places = grid.places();
   try {
-    const Scenario middle = read_scenario(lab.resolve(grid.changes_at(places[places.size() / 2])));
+    const Scenario middle = read_scenario(runner.resolve(grid.changes_at(places[places.size() / 2])));
     const Forecast forecast =
         forecast_of(middle, {.exact = arguments.exact}, static_cast<double>(places.size()));
     if (const auto warning = forecast.warning(arguments.jobs.value_or(available_cores())))
@@ -88,16 +89,18 @@ void warn_of_long_sweep(const SweepArguments& arguments, const Lab& lab, const G
 SweepResult sweep_with(const SweepArguments& arguments, const ScenarioFile& file,
                        const std::optional<PointStore>& store, Node& inputs) {
   ProgressBar progress;
-  Lab lab(file, common_changes(arguments),
-          {arguments.slurm && store ? slurm_executor({arguments.sbatch_arguments, arguments.jobs}, *store)
-                                    : local_executor(arguments.jobs.value_or(available_cores()), store),
-           store, arguments.exact, std::ref(progress)});
-  const Grid grid(file, lab, parse_changes(arguments.varied, "--vary"));
-  if (!arguments.slurm) warn_of_long_sweep(arguments, lab, grid);
-  SweepResult sweep = run_sweep(lab, grid);
-  inputs = lab.resolve(grid.changes_at(std::ranges::find_if(sweep.points, &Trial::succeeded)->place));
+  TrialRunner runner(
+      file, common_changes(arguments),
+      {arguments.slurm && store ? slurm_executor({arguments.sbatch_arguments, arguments.jobs}, *store)
+                                : local_executor(arguments.jobs.value_or(available_cores()), store),
+       store, arguments.exact, std::ref(progress)});
+  const Grid grid(file, runner, parse_changes(arguments.varied, "--vary"));
+  if (!arguments.slurm) warn_of_long_sweep(arguments, runner, grid);
+  SweepResult sweep = run_sweep(runner, grid);
+  inputs = runner.resolve(grid.changes_at(std::ranges::find_if(sweep.points, &Trial::succeeded)->place));
   progress.clear();
-  if (lab.runs_reused() > 0) log_note(fmt::format("Reused {}.", counted(lab.runs_reused(), "saved run")));
+  if (runner.runs_reused() > 0)
+    log_note(fmt::format("Reused {}.", counted(runner.runs_reused(), "saved run")));
   return sweep;
 }
 
@@ -202,18 +205,19 @@ void plan_command(const PlanArguments& arguments) {
   const std::optional<PointStore> store =
       folder ? std::optional<PointStore>(*folder / "points") : std::nullopt;
   ProgressBar progress;
-  Lab lab(file, common_changes(arguments),
-          {local_executor(arguments.jobs.value_or(available_cores()), store), store, arguments.exact,
-           std::ref(progress), arguments.jobs.value_or(available_cores())});
+  TrialRunner runner(file, common_changes(arguments),
+                     {local_executor(arguments.jobs.value_or(available_cores()), store), store,
+                      arguments.exact, std::ref(progress), arguments.jobs.value_or(available_cores())});
   CapacityPlan plan;
-  output.guard([&] { plan = plan_capacity(lab); });
+  output.guard([&] { plan = plan_capacity(runner); });
   plan.command = command_to_run(arguments);
   progress.clear();
   for (const std::string& warning : plan.warnings) log_warning(warning);
   const std::string json = plan_json(file.name(), plan);
   print(arguments.json ? json : plan_text(plan));
   if (folder)
-    output.publish({{"report.html", plan_page(file.name(), plan, lab.resolve({}))}, {"result.json", json}});
+    output.publish(
+        {{"report.html", plan_page(file.name(), plan, runner.resolve({}))}, {"result.json", json}});
 }
 
 void platform_command(const PlatformArguments& arguments) {

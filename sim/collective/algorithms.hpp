@@ -1,11 +1,14 @@
 #pragma once
 
+#include <map>
 #include <string_view>
 
+#include "icsim/collective/family.hpp"
 #include "icsim/collective/request.hpp"
 
 namespace icsim {
 
+/// This is one row of the table of algorithms. All that the rest of icsim knows of an algorithm stands here.
 struct Algorithm {
   /// The keys of a collective that only some algorithms read.
   enum class Option { none, channels, chunks, island_size };
@@ -14,6 +17,12 @@ struct Algorithm {
   Schedule (*plan)(const Request&);
   std::vector<Op> ops;
   Option option = Option::none;
+  /// A real stack has kernels of its own for these operations. It runs any other by the rounds of `plan`.
+  std::map<Op, Family> kernels;
+  /// In an operation that has no root, every rank sends to every other in the same round.
+  bool joins_all_pairs = false;
+  /// Switches merge and multicast its data, so it has no choice of path.
+  bool uses_switches = false;
 
   bool runs(Op op) const;
 };

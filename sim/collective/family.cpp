@@ -7,16 +7,10 @@
 namespace icsim {
 
 Family family_of(const Collective& collective) {
-  const std::string_view name = choose_algorithm(collective).name;
-  const bool reduces_all = collective.op == Op::all_reduce;
-  if (collective.op == Op::all_to_all || collective.op == Op::send_recv)
-    return name == "direct" ? Family::sends : Family::textbook;
-  if (is_automatic(collective)) return Family::chosen_by_nccl;
-  if (name == "ring") return Family::ring;
-  if (name == "pat") return Family::pat;
-  if (name.starts_with("nvls") && !has_root(collective.op)) return Family::nvls;
-  if (reduces_all && name.ends_with("tree")) return Family::tree;
-  return reduces_all && (name == "direct" || name.ends_with("_shot")) ? Family::peer : Family::textbook;
+  const auto& kernels = choose_algorithm(collective).kernels;
+  const auto kernel = kernels.find(collective.op);
+  const Family family = kernel != kernels.end() ? kernel->second : Family::textbook;
+  return is_automatic(collective) && family != Family::sends ? Family::chosen_by_nccl : family;
 }
 
 std::vector<std::string> check_choices(const Collective& collective, Stack stack) {

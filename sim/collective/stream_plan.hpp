@@ -2,7 +2,7 @@
 #pragma once
 
 #include "icsim/collective/request.hpp"
-#include "icsim/software/bill.hpp"
+#include "icsim/software/collective_costs.hpp"
 #include "icsim/software/tuning.hpp"
 
 namespace icsim {

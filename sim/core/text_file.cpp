@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include <boost/locale/encoding_utf.hpp>
-#include <boost/tokenizer.hpp>
+#include <unicode/ucnv.h>
+#include <unicode/unistr.h>
 
 #include "icsim/core/files.hpp"
 #include "icsim/core/text.hpp"
@@ -12,20 +12,17 @@ namespace icsim {
 namespace {
 
 constexpr std::ptrdiff_t most_lines = 5'000'000;
-constexpr std::ptrdiff_t most_cells = 5'000'000;
 
+/// A byte-order mark names the encoding. A file without one is UTF-8 already.
 std::string to_utf8(const std::string& bytes) {
-  if (bytes.starts_with("\xEF\xBB\xBF")) return bytes.substr(3);
-  const bool is_big_endian = bytes.starts_with("\xFE\xFF");
-  if (!is_big_endian && !bytes.starts_with("\xFF\xFE")) return bytes;
-  std::u16string units;
-  for (std::size_t i = 2; i + 1 < bytes.size(); i += 2) {
-    const auto byte = [&](bool is_high) {
-      return static_cast<unsigned char>(bytes[is_high == is_big_endian ? i : i + 1]);
-    };
-    units.push_back(static_cast<char16_t>(byte(true) * 256 + byte(false)));
-  }
-  return boost::locale::conv::utf_to_utf<char>(units);
+  UErrorCode status = U_ZERO_ERROR;
+  const auto size = static_cast<std::int32_t>(bytes.size());
+  std::int32_t mark = 0;
+  const char* encoding = ucnv_detectUnicodeSignature(bytes.data(), size, &mark, &status);
+  std::string text;
+  return encoding != nullptr
+             ? icu::UnicodeString(bytes.data() + mark, size - mark, encoding).toUTF8String(text)
+             : bytes;
 }
 
 std::string plain(std::string_view text) {
@@ -64,39 +61,6 @@ Location TextFile::at(std::size_t line, std::size_t column) const {
 }
 
 std::vector<std::string> TextFile::lines() const { return split(text, '\n'); }
-
-Node TextFile::as_csv() const {
-  const auto ends_cell = [](char letter) {
-    return letter == ',' || letter == ';' || letter == '\t' || letter == '\n';
-  };
-  if (std::ranges::count_if(text, ends_cell) > most_cells)
-    reject(at(), "this table is over the limit of 5 million cells");
-  Node table{.kind = Node::Kind::list, .at = at()};
-  for_each_row([&](Node row) {
-    table.children.push_back(std::move(row));
-    return true;
-  });
-  return table;
-}
-
-void TextFile::for_each_row(const std::function<bool(Node)>& visit) const {
-  if (text.find('\0') != std::string::npos) reject(at(), "this is not UTF-8 text; save it as CSV in UTF-8");
-  const std::size_t first = text.find_first_of(",;\t");
-  const std::size_t other = text.find_first_of(";\t");
-  // Only a line with a separator can say which it is, and a comma there may be a decimal mark.
-  const bool has_other = other != std::string::npos && other < text.find('\n', first);
-  const boost::escaped_list_separator<char> cells("", std::string(1, has_other ? text[other] : ','), "\"");
-  std::size_t number = 0;
-  for (const std::string& line : lines()) {
-    Node row{.kind = Node::Kind::list, .at = at(++number)};
-    for (const std::string& cell : boost::tokenizer(line, cells))
-      row.children.push_back({.kind = Node::Kind::scalar,
-                              .text = std::string(trimmed(cell)),
-                              .at = at(number, row.children.size() + 1)});
-    while (!row.children.empty() && row.children.back().text.empty()) row.children.pop_back();
-    if (!row.children.empty() && !visit(std::move(row))) return;
-  }
-}
 
 std::vector<std::string> words_of(std::string_view line) {
   std::vector<std::string> words;

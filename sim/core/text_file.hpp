@@ -23,7 +23,8 @@ struct TextFile {
   std::vector<std::string> lines() const;
   bool has(std::string_view part) const { return text.find(part) != std::string::npos; }
   /// As a list of rows, each a list of cells. Commas, semicolons or tabs part the cells; a cell's column is
-  /// its place in the row. Empty lines are left out.
+  /// its place in the row. A quoted cell may span lines. Empty lines are left out, and the decimal commas of
+  /// a table with semicolons become points.
   Node as_csv() const;
   /// Gives those rows one by one, however many they are, for as long as `visit` returns true.
   void for_each_row(const std::function<bool(Node)>& visit) const;

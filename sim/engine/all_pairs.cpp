@@ -29,8 +29,7 @@ bool share_a_narrowing(components::Footprints& footprints, const Route& one, con
 }  // namespace
 
 bool sends_between_all_pairs(const Collective& collective) {
-  const std::string_view name = choose_algorithm(collective).name;
-  return (name == "direct" || name.ends_with("_shot")) && !has_root(collective.op) &&
+  return choose_algorithm(collective).joins_all_pairs && !has_root(collective.op) &&
          collective.op != Op::send_recv;
 }
 

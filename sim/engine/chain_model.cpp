@@ -258,7 +258,7 @@ std::optional<RoundModel::Alone> ChainModel::at_mean_rates() {
       count(i, arrival, delivery, *whole.streams[i].route, made.times);
       made.quiet = std::max(made.quiet, arrival);
     }
-    made.bookings.push_back({solved[phase], offset});
+    made.commits.push_back({solved[phase], offset});
   }
   return made;
 }
@@ -283,8 +283,8 @@ RoundModel::Alone ChainModel::by_timetable(const Timetable& timetable) {
       for_each_hop(*slice.route, batch()->streams[i].size - slice.size * slices,
                    [&](ChannelId id, Bytes payload) { extras[id] += payload; });
     }
-    made.bookings.push_back({sample.solved, offset, (end - offset) / std::max<std::int64_t>(1, slices - 1),
-                             static_cast<std::size_t>(slices)});
+    made.commits.push_back({sample.solved, offset, (end - offset) / std::max<std::int64_t>(1, slices - 1),
+                            static_cast<std::size_t>(slices)});
   }
   made.correction = context().network.correction_of(extras);
   return made;
@@ -328,25 +328,25 @@ RoundModel::Alone* ChainModel::alone() {
 
 /// Moves a state through the slices that have left their senders since `start`, and counts their bytes.
 /// Returns how long they stalled.
-ChainStalls ChainModel::book_until(Seconds start, TaskId task, ChainState& state) {
+ChainStalls ChainModel::commit_until(Seconds start, TaskId task, ChainState& state) {
   components::ComponentNetwork& network = context().network;
   const Alone* solved = RoundModel::alone();
   ChainStalls stalls;
   for (std::size_t phase = 0; solved != nullptr && phase < samples_.size(); ++phase) {
     const Sample& sample = samples_[phase];
-    const Alone::Booking& booking = solved->bookings[phase];
+    const Alone::Commit& commit = solved->commits[phase];
     follow_phase(source_.chain(), sample.members, measured_, INT64_MAX, context().clock.now(), state);
     std::int64_t of_all = INT64_MAX;
     for (const std::uint32_t i : sample.members) of_all = std::min(of_all, state.started(i));
     if (of_all > 0)
-      network.book(sample.solved, {.start = start + booking.offset,
-                                   .period = booking.period,
-                                   .count = static_cast<std::size_t>(of_all),
-                                   .task = task});
+      network.commit(sample.solved, {.start = start + commit.offset,
+                                     .period = commit.period,
+                                     .count = static_cast<std::size_t>(of_all),
+                                     .task = task});
     for (std::size_t n = 0; n < sample.members.size(); ++n) {
       const std::uint32_t i = sample.members[n];
       const Stream& slice = sample.batch.streams[n];
-      const Bytes sent = Piece{{}, batch()->streams[i].size}.part(state.started(i), booking.count).offset;
+      const Bytes sent = Piece{{}, batch()->streams[i].size}.part(state.started(i), commit.count).offset;
       stalls.add(sample.solved->arrivals[n].delivery, state.started(i));
       for_each_hop(*slice.route, sent - slice.size * of_all, [&](ChannelId id, Bytes payload) {
         const Channel& channel = context().routes.platform().channel(id);
@@ -378,8 +378,9 @@ void ChainModel::send(Sending sending) {
   if (network.takes_reservations() && !can_afford_slices()) return send_at_mean_rates(std::move(sending));
   network.budget().spend_on_slices(weighed_slices());
   ChainState state(source_.chain(), source_.followers(), sending.start);
-  const ChainStalls stalls =
-      sending.start < context().clock.now() ? book_until(sending.start, sending.task, state) : ChainStalls();
+  const ChainStalls stalls = sending.start < context().clock.now()
+                                 ? commit_until(sending.start, sending.task, state)
+                                 : ChainStalls();
   run_chain({context(), source_, *this, &unhindered_, std::move(state), stalls}, std::move(sending));
 }
 

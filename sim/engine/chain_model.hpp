@@ -45,7 +45,7 @@ class ChainModel final : public RoundModel {
   double weighed_slices();
   bool can_afford_slices();
   void send_at_mean_rates(Sending sending);
-  ChainStalls book_until(Seconds start, TaskId task, ChainState& state);
+  ChainStalls commit_until(Seconds start, TaskId task, ChainState& state);
 
   PacedRound& source_;
   const std::vector<HopTimes>& unhindered_;

@@ -32,7 +32,7 @@ void check_collective(const Platform& platform, const Collective& collective, co
     if (std::ranges::find(program.warnings, warning) == program.warnings.end())
       program.warnings.push_back(std::move(warning));
   }
-  if (algorithm.name == "nvls" && (conditions.path.threshold || !conditions.path.forced.empty())) {
+  if (algorithm.uses_switches && (conditions.path.threshold || !conditions.path.forced.empty())) {
     program.warnings.emplace_back("'path' has no effect on the streams that nvls sends through the switch");
   }
   check_pairs(platform, collective, conditions, program);

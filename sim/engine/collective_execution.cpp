@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "icsim/engine/script.hpp"
+#include "icsim/engine/round_sequence.hpp"
 
 namespace icsim {
 namespace {
@@ -15,8 +15,8 @@ TimeSplit split_of(const Charge& charge) {
   return split;
 }
 
-/// A place in the repeats of a script, and the time at which it is reached. Each repeat is the kernel's
-/// opening, the rounds of each line, and the wait for the host to launch the next.
+/// A place in the repeats of a round sequence, and the time at which it is reached. Each repeat is the
+/// kernel's opening, the rounds of each line, and the wait for the host to launch the next.
 struct Position {
   std::size_t repeats_left = 1;
   Seconds time;
@@ -26,16 +26,16 @@ struct Position {
   Seconds repeat_start;
 };
 
-/// Runs a script for one cohort. While the links are free it reserves them and passes whole stretches of
-/// rounds at once, by their solutions alone. Otherwise it sends round after round through the network.
+/// Runs a round sequence for one cohort. While the links are free it reserves them and passes whole stretches
+/// of rounds at once, by their solutions alone. Otherwise it sends round after round through the network.
 class CollectiveExecution : public std::enable_shared_from_this<CollectiveExecution> {
  public:
-  CollectiveExecution(const RunContext& context, Scripts& scripts, TaskId task, Execution so_far,
+  CollectiveExecution(const RunContext& context, RoundSequences& sequences, TaskId task, Execution so_far,
                       const Position& position, OnExecuted on_end)
       : context_(context),
-        scripts_(scripts),
+        sequences_(sequences),
         task_(task),
-        script_(&scripts.of(task, so_far.cohort)),
+        sequence_(&sequences.of(task, so_far.cohort)),
         execution_(std::move(so_far)),
         position_(position),
         on_end_(std::move(on_end)) {}
@@ -56,8 +56,10 @@ class CollectiveExecution : public std::enable_shared_from_this<CollectiveExecut
   };
 
   const Costs& costs() const { return context_.platform.software().costs; }
-  const std::optional<Kernel>& kernel() const { return script_->plan().kernel; }
-  const Script::Line& line_at(const Position& position) const { return script_->lines()[position.line]; }
+  const std::optional<Kernel>& kernel() const { return sequence_->plan().kernel; }
+  const RoundSequence::Line& line_at(const Position& position) const {
+    return sequence_->lines()[position.line];
+  }
 
   /// Makes a call later, unless another is asked for in the meantime.
   void at(Seconds time, void (CollectiveExecution::*step)()) {
@@ -67,7 +69,7 @@ class CollectiveExecution : public std::enable_shared_from_this<CollectiveExecut
   }
 
   void take_gpus() {
-    copying_ = {script_->team().cells, script_->load(), [this] { follow_operators(); }};
+    copying_ = {sequence_->team().cells, sequence_->load(), [this] { follow_operators(); }};
     context_.sharing.begin(copying_);
   }
 
@@ -98,7 +100,7 @@ class CollectiveExecution : public std::enable_shared_from_this<CollectiveExecut
     if (!position.is_open) {
       position = {position.repeats_left, position.time, true, 0, 0, position.time};
       if (kernel()) cost = opening(costs(), *kernel());
-    } else if (position.line == script_->lines().size()) {
+    } else if (position.line == sequence_->lines().size()) {
       const Seconds interval = kernel() ? launch_interval(costs(), *kernel()) : Seconds();
       cost.total = cost.fixed = std::max(Seconds(), interval - (position.time - position.repeat_start));
       position.is_open = false;
@@ -114,31 +116,31 @@ class CollectiveExecution : public std::enable_shared_from_this<CollectiveExecut
   void count_rounds(Position& position, PacedRound& round, std::size_t rounds, bool counts) {
     position.round += rounds;
     if (position.round < line_at(position).count) return;
-    if (counts) script_->correct_payload(position.line, round);
+    if (counts) sequence_->correct_payload(position.line, round);
     ++position.line;
     position.round = 0;
   }
 
-  void book(const PacedRound& round, RoundModel::Alone& alone, Seconds each, std::size_t rounds) {
+  void commit(const PacedRound& round, RoundModel::Alone& alone, Seconds each, std::size_t rounds) {
     components::ComponentNetwork& network = context_.network;
-    for (const auto& [solved, offset, period, count] : alone.bookings)
-      network.book(solved,
-                   {position_.time + offset, period, count, each, rounds, context_.in_network(task_)});
-    if (alone.correction) network.book_unseen(alone.correction, rounds);
+    for (const auto& [solved, offset, period, count] : alone.commits)
+      network.commit(solved,
+                     {position_.time + offset, period, count, each, rounds, context_.in_network(task_)});
+    if (alone.correction) network.commit_unseen(alone.correction, rounds);
     network.counts().messages += static_cast<std::int64_t>(rounds * round.messages().represented());
     network.counts().rounds_reused +=
         static_cast<std::int64_t>(rounds) - (std::exchange(alone.has_run, true) ? 0 : 1);
     spend_rounds(alone.times, alone.slowest, rounds, execution_);
   }
 
-  /// Moves a position through the reserved stretch, up to the first round that cannot be booked. With
+  /// Moves a position through the reserved stretch, up to the first round that cannot be committed. With
   /// `counts` it is the execution's own, and the time and the bytes are counted.
   void pass_stretch(Position& position, bool counts) {
     while (position.repeats_left > 0) {
       if (stretch_.only_line && position.line != *stretch_.only_line) return;
       if (position.time >= stretch_.horizon) return;
       if (pass_software(position, counts)) continue;
-      const Script::Line& line = line_at(position);
+      const RoundSequence::Line& line = line_at(position);
       PacedRound& round = stretch_.only_line ? *round_ : *line.round;
       RoundModel::Alone* alone = round.at(slowdown_).alone();
       const Seconds each = alone != nullptr ? alone->slowest.duration() : Seconds();
@@ -150,7 +152,7 @@ class CollectiveExecution : public std::enable_shared_from_this<CollectiveExecut
       const std::size_t rounds =
           room >= each * left ? left : static_cast<std::size_t>(std::max(0.0, std::ceil(room / each)));
       if (rounds == 0) return;
-      if (counts) book(round, *alone, each, rounds);
+      if (counts) commit(round, *alone, each, rounds);
       position.time += each * rounds;
       count_rounds(position, round, rounds, counts);
       if (rounds < left) return;
@@ -197,7 +199,7 @@ class CollectiveExecution : public std::enable_shared_from_this<CollectiveExecut
     }
     pass_stretch(position_, true);
     const bool is_in_round =
-        position_.repeats_left > 0 && position_.is_open && position_.line < script_->lines().size();
+        position_.repeats_left > 0 && position_.is_open && position_.line < sequence_->lines().size();
     if (position_.time > now || !is_in_round) return at(position_.time, &CollectiveExecution::next);
     ++calls_;
     if (position_.time == now) slowdown_ = context_.sharing.slowdown_of(copying_);
@@ -218,9 +220,9 @@ class CollectiveExecution : public std::enable_shared_from_this<CollectiveExecut
     const bool may_reserve = context_.network.takes_reservations();
     slowdown_ = kernel() ? context_.sharing.slowdown_of(copying_) : 1;
     if (position_.repeats_left == 0) return end();
-    if (may_reserve && try_reserve(script_->cells(), std::nullopt)) return;
+    if (may_reserve && try_reserve(sequence_->cells(), std::nullopt)) return;
     if (pass_software(position_, true)) return at(position_.time, &CollectiveExecution::next);
-    round_ = script_->round_of(line_at(position_));
+    round_ = sequence_->round_of(line_at(position_));
     if (!may_reserve || !try_reserve(round_->at(slowdown_).cells(), position_.line)) send();
   }
 
@@ -278,7 +280,7 @@ class CollectiveExecution : public std::enable_shared_from_this<CollectiveExecut
     Execution execution = execution_;
     if (finished.size() < all.size()) {
       execution.cohort = context_.cohorts.of(finished);
-      const std::vector<DeviceId>& gpus = scripts_.of(task_, execution.cohort).team().gpus;
+      const std::vector<DeviceId>& gpus = sequences_.of(task_, execution.cohort).team().gpus;
       std::erase_if(execution.by_gpu,
                     [&](const auto& entry) { return std::ranges::count(gpus, entry.first) == 0; });
     }
@@ -299,7 +301,8 @@ class CollectiveExecution : public std::enable_shared_from_this<CollectiveExecut
   void leave_stragglers() {
     awaits_stragglers_ = false;
     auto [execution, position] = take_finished();
-    std::make_shared<CollectiveExecution>(context_, scripts_, task_, std::move(execution), position, on_end_)
+    std::make_shared<CollectiveExecution>(context_, sequences_, task_, std::move(execution), position,
+                                          on_end_)
         ->start();
     Replicas rest;
     for (std::size_t i = 0; i < left_.size(); ++i) {
@@ -316,7 +319,7 @@ class CollectiveExecution : public std::enable_shared_from_this<CollectiveExecut
     std::tie(execution_, position_) = take_finished();
     if (execution_.cohort != before) {
       context_.sharing.end(copying_);
-      script_ = &scripts_.of(task_, execution_.cohort);
+      sequence_ = &sequences_.of(task_, execution_.cohort);
       take_gpus();
     }
     context_.on_progress(context_.clock.now());
@@ -330,9 +333,9 @@ class CollectiveExecution : public std::enable_shared_from_this<CollectiveExecut
   }
 
   const RunContext& context_;
-  Scripts& scripts_;
+  RoundSequences& sequences_;
   TaskId task_;
-  Script* script_;
+  RoundSequence* sequence_;
   Execution execution_;
   Position position_;
   OnExecuted on_end_;
@@ -357,13 +360,13 @@ class CollectiveExecution : public std::enable_shared_from_this<CollectiveExecut
 
 }  // namespace
 
-void execute_collective(const RunContext& context, Scripts& scripts, TaskId task, CohortId cohort,
+void execute_collective(const RunContext& context, RoundSequences& sequences, TaskId task, CohortId cohort,
                         std::size_t repeats, OnExecuted on_end) {
   Execution execution{cohort};
   const GroupId group = std::get<Collective>(context.program.tasks[task].work).group;
-  for (const std::size_t place : scripts.of(task, cohort).team().drawn)
+  for (const std::size_t place : sequences.of(task, cohort).team().drawn)
     execution.by_gpu[context.program.groups[group][place]];
-  std::make_shared<CollectiveExecution>(context, scripts, task, std::move(execution),
+  std::make_shared<CollectiveExecution>(context, sequences, task, std::move(execution),
                                         Position{repeats, context.clock.now()}, std::move(on_end))
       ->start();
 }

@@ -6,9 +6,9 @@
 
 #include "icsim/collective/algorithms.hpp"
 #include "icsim/engine/all_pairs.hpp"
+#include "icsim/engine/dynamic_workload.hpp"
 #include "icsim/engine/feeding.hpp"
 #include "icsim/engine/forecast.hpp"
-#include "icsim/engine/guest.hpp"
 #include "icsim/engine/reliefs.hpp"
 #include "icsim/engine/replay_account.hpp"
 #include "icsim/engine/run_timeline.hpp"
@@ -26,7 +26,7 @@ TrackBudget budget_of_links(const Platform& platform, const RunSettings& setting
   return {settings.timeline ? std::max(least, each) : 0, settings.focus};
 }
 
-/// The lanes of like GPUs are kept only once in the end, so each can have far more room than a link.
+/// The timelines of like GPUs are kept only once in the end, so each can have far more room than a link.
 TrackBudget budget_of_gpus(const Platform& platform, const RunSettings& settings,
                            const std::function<bool(DeviceId)>& is_drawn) {
   constexpr std::size_t least = 32;
@@ -67,8 +67,8 @@ void describe_work(const Platform& platform, const Program& program, const std::
   }
   const auto* collective = std::get_if<Collective>(&program.tasks.front().work);
   if (collective == nullptr || program.tasks.size() > 1) return;
-  const Script& script = scheduler.script_of(0);
-  const StreamPlan& plan = script.plan();
+  const RoundSequence& sequence = scheduler.sequence_of(0);
+  const StreamPlan& plan = sequence.plan();
   const std::size_t ranks = program.groups[collective->group].size();
   const Seconds duration = (result.time - program.tasks.front().not_before) / collective->repeats;
   const Rate algbw = duration > Seconds() ? collective->size / duration : Rate();
@@ -80,7 +80,7 @@ void describe_work(const Platform& platform, const Program& program, const std::
                        algbw * bus_factor(collective->op, ranks),
                        plan.channels,
                        plan.protocol,
-                       script.bill(duration)};
+                       sequence.bill(duration)};
 }
 
 /// What the textbook's run and the real one share.
@@ -88,7 +88,7 @@ struct Common {
   const Platform& platform;
   const Program& program;
   Router& router;
-  Guest& guest;
+  DynamicWorkload& dynamic_workload;
   const AllPairs* pattern = nullptr;
   Operations operations{program};
 };
@@ -132,12 +132,12 @@ RunResult run_on(Clock& clock, const Common& common, const Conditions& condition
   const RunContext context{platform, program, conditions, clock,       network,
                            routes,   sharing, cohorts,    on_progress, pattern};
   Scheduler scheduler(context, budget_of_gpus(platform, settings, is_drawn));
-  Guest& guest = common.guest;
-  guest.join(context, scheduler);
+  DynamicWorkload& dynamic_workload = common.dynamic_workload;
+  dynamic_workload.join(context, scheduler);
   scheduler.start();
   clock.run();
   if (!scheduler.is_finished()) {
-    guest.give_up();
+    dynamic_workload.give_up();
     clock.run();
   }
   ensure(scheduler.is_finished(), "every task ends");
@@ -150,11 +150,11 @@ RunResult run_on(Clock& clock, const Common& common, const Conditions& condition
                    .warnings = program.warnings,
                    .notes = program.notes};
   std::vector<TaskRecord> records = scheduler.take_records();
-  guest.amend(records);
+  dynamic_workload.amend(records);
   const std::vector<TaskId> path = sum_critical_path(program, records, result);
   if (account == Account::times_only) return result;
   network.report(result, result.time);
-  guest.add_counters(result);
+  dynamic_workload.add_counters(result);
   result.operations = common.operations.names;
   name_victims(program, records, result);
   mark_feeding(platform, result);
@@ -168,11 +168,11 @@ RunResult run_on(Clock& clock, const Common& common, const Conditions& condition
   if (settings.timeline) {
     const auto source = [&](std::span<const ChannelId> channels, Recording& recording) {
       network.record(channels, recording);
-      guest.add_tracks(recording);
+      dynamic_workload.add_tracks(recording);
     };
-    std::map<DeviceId, GpuLanes> lanes = scheduler.take_lanes();
-    guest.add_lanes(lanes);
-    add_timeline(run, common.operations, std::move(lanes), source, settings.focus, result);
+    std::map<DeviceId, GpuTimeline> timelines = scheduler.take_timelines();
+    dynamic_workload.add_timelines(timelines);
+    add_timeline(run, common.operations, std::move(timelines), source, settings.focus, result);
   }
   for (ChannelUse& use : result.channels) use.task_stalls = std::vector<TaskStall>();
   return result;
@@ -193,7 +193,7 @@ RunResult run_program(const Platform& platform, const Program& program, const Co
   Router router(platform, bundles);
   const std::unique_ptr<AllPairs> pattern =
       AllPairs::find(platform, router, program, conditions, settings.limits.listed_ranks);
-  Guest none;
+  DynamicWorkload none;
   const Common common{platform, program, router, none, pattern.get()};
   const auto run_analytic = [&](const Conditions& under, const RunSettings& with, Account account) {
     Clock plain;
@@ -221,10 +221,10 @@ RunResult run_program(const Platform& platform, const Program& program, const Co
       run_on(fresh_simgrid_clock(), common, conditions, settings, Account::whole, textbook.time));
 }
 
-RunResult run_with_guest(Guest& guest, Clock& clock, const Platform& platform, Router& router,
-                         const Program& program, const Conditions& conditions, const RunSettings& settings,
-                         Account account) {
-  return run_on(clock, {platform, program, router, guest}, conditions, settings, account);
+RunResult run_with_dynamic_workload(DynamicWorkload& dynamic_workload, Clock& clock, const Platform& platform,
+                                    Router& router, const Program& program, const Conditions& conditions,
+                                    const RunSettings& settings, Account account) {
+  return run_on(clock, {platform, program, router, dynamic_workload}, conditions, settings, account);
 }
 
 Clock& fresh_simgrid_clock() {

@@ -10,9 +10,9 @@
 namespace icsim {
 
 /// Estimates how long runs will take on one core, from their programs alone. It counts what a run must go
-/// through, such as streams, pairs and packet hops, and prices each at what scripts/bench.sh measured for it.
-/// How much the streams will get in each other's way is not known beforehand, so it can be off by a factor of
-/// five, and by more on an oversubscribed fabric.
+/// through, such as streams, pairs and packet hops, and prices each at what round sequences/bench.sh measured
+/// for it. How much the streams will get in each other's way is not known beforehand, so it can be off by a
+/// factor of five, and by more on an oversubscribed fabric.
 class Forecast {
  public:
   /// What a run spends its time on.

@@ -17,19 +17,19 @@ constexpr std::size_t most_classes_in_stage = 24;
 /// These are what a GPU spent on each activity, and when it began and was half done.
 using Figures = std::array<Seconds, activities.size() + 2>;
 
-Figures figures_of(const GpuLanes& lanes) {
+Figures figures_of(const GpuTimeline& timelines) {
   TimeSplit split;
-  for (const std::vector<Span>* lane : {&lanes.main, &lanes.beside}) {
+  for (const std::vector<Span>* lane : {&timelines.main, &timelines.beside}) {
     for (const Span& span : *lane) split += span.split;
   }
   Figures figures{};
   std::ranges::copy(split.parts, figures.begin());
-  if (lanes.main.empty()) return figures;
-  figures.at(activities.size()) = lanes.main.front().start;
+  if (timelines.main.empty()) return figures;
+  figures.at(activities.size()) = timelines.main.front().start;
   Seconds done;
   const auto half = std::ranges::find_if(
-      lanes.main, [&](const Span& span) { return (done += span.split.total()) * 2 >= split.total(); });
-  figures.back() = (half != lanes.main.end() ? *half : lanes.main.back()).end;
+      timelines.main, [&](const Span& span) { return (done += span.split.total()) * 2 >= split.total(); });
+  figures.back() = (half != timelines.main.end() ? *half : timelines.main.back()).end;
   return figures;
 }
 
@@ -40,9 +40,9 @@ Seconds distance(const Figures& one, const Figures& other) {
   return most;
 }
 
-std::uint64_t hash_of(const GpuLanes& lanes) {
-  std::uint64_t hash = lanes.main.size();
-  for (const std::vector<Span>* lane : {&lanes.main, &lanes.beside}) {
+std::uint64_t hash_of(const GpuTimeline& timelines) {
+  std::uint64_t hash = timelines.main.size();
+  for (const std::vector<Span>* lane : {&timelines.main, &timelines.beside}) {
     for (const Span& span : *lane) {
       hash = scramble(hash + span.task, to_picoseconds(span.end).value());
       for (const Seconds part : span.split.parts) hash = scramble(hash + to_picoseconds(part).value());
@@ -51,11 +51,11 @@ std::uint64_t hash_of(const GpuLanes& lanes) {
   return hash;
 }
 
-std::vector<GpuClass> classes_of(const std::map<DeviceId, GpuLanes>& lanes, const Stages& stages,
+std::vector<GpuClass> classes_of(const std::map<DeviceId, GpuTimeline>& timelines, const Stages& stages,
                                  Seconds tolerance, const std::vector<GpuEvent>& events) {
   std::vector<GpuClass> classes;
   std::map<std::size_t, std::vector<std::pair<Figures, std::size_t>>> by_stage;
-  for (const auto& [gpu, own] : lanes) {
+  for (const auto& [gpu, own] : timelines) {
     const Figures figures = figures_of(own);
     auto& known = by_stage[stages.of_device[gpu]];
     const auto away = [&](const auto& entry) { return distance(entry.first, figures); };
@@ -105,9 +105,9 @@ std::vector<Span> summarised(std::vector<Span> spans, const TrackBudget& budget)
   return track.take();
 }
 
-void add_gpu_classes(std::map<DeviceId, GpuLanes> lanes, const Program& program, const Stages& stages,
+void add_gpu_classes(std::map<DeviceId, GpuTimeline> timelines, const Program& program, const Stages& stages,
                      Seconds time, Recording& recording) {
-  recording.gpu_classes = classes_of(lanes, stages, time / 25, recording.gpu_events);
+  recording.gpu_classes = classes_of(timelines, stages, time / 25, recording.gpu_events);
   std::unordered_map<std::uint64_t, std::size_t> known;
   std::size_t left = most_spans;
   // The first members stand for their classes, so they take what room they need before the others share the
@@ -117,22 +117,22 @@ void add_gpu_classes(std::map<DeviceId, GpuLanes> lanes, const Program& program,
     for (GpuClass& like : recording.gpu_classes) {
       for (GpuClass::Member& member :
            takes_firsts ? std::span(like.members).first(1) : std::span(like.members).subspan(1)) {
-        const auto [place, is_new] = known.try_emplace(hash_of(lanes[member.device]), known.size());
-        member.lanes = place->second;
+        const auto [place, is_new] = known.try_emplace(hash_of(timelines[member.device]), known.size());
+        member.timelines = place->second;
         if (is_new) distinct.push_back(member.device);
       }
     }
     Room room(left, 0, distinct.size());
     for (const DeviceId gpu : distinct) {
-      GpuLanes& own = lanes[gpu];
+      GpuTimeline& own = timelines[gpu];
       const std::size_t offered = room.offer(false);
       if (own.main.size() + own.beside.size() > offered) own.main = by_pass(own.main, program);
       // The main lane says more, so it may take most of the room.
       const auto fit = [&](std::vector<Span>& lane, std::size_t most) {
         return summarised(std::move(lane), {std::max(Room::least_spans, most)});
       };
-      GpuLanes& kept = recording.lanes.emplace_back(
-          GpuLanes{fit(own.main, offered - std::min(own.beside.size(), offered / 4))});
+      GpuTimeline& kept = recording.timelines.emplace_back(
+          GpuTimeline{fit(own.main, offered - std::min(own.beside.size(), offered / 4))});
       kept.beside = fit(own.beside, offered - std::min(offered, kept.main.size()));
       room.take(kept.main.size() + kept.beside.size());
     }

@@ -8,9 +8,9 @@
 namespace icsim {
 
 /// Groups the GPUs that a timeline shows by stage and by how they spent the run's `time`, and adds the
-/// classes and their lanes to a recording, which must have its events. A GPU whose speed changes has a class
-/// to itself.
-void add_gpu_classes(std::map<DeviceId, GpuLanes> lanes, const Program& program, const Stages& stages,
+/// classes and their timelines to a recording, which must have its events. A GPU whose speed changes has a
+/// class to itself.
+void add_gpu_classes(std::map<DeviceId, GpuTimeline> timelines, const Program& program, const Stages& stages,
                      Seconds time, Recording& recording);
 
 /// Gives spans within a budget, with their sums kept.

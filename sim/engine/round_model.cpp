@@ -150,8 +150,8 @@ const std::shared_ptr<const Partition::Cells>& RoundModel::cells() {
 
 void RoundModel::keep(Alone alone) {
   if (const Bundles* classes = messages_.ranking().averages_over) {
-    for (Alone::Booking& booking : alone.bookings)
-      booking.solved = context_.network.average(*booking.solved, *classes);
+    for (Alone::Commit& commit : alone.commits)
+      commit.solved = context_.network.average(*commit.solved, *classes);
   }
   Seconds quickest = max_simulated_time;
   for (const RoundTimes::Slowest& replica : alone.times.by_replica) {

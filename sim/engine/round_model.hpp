@@ -131,22 +131,22 @@ class RoundModel {
 
   struct Alone {
     /// A solution that runs `count` times, one `period` apart, from `offset` into the round.
-    struct Booking {
+    struct Commit {
       std::shared_ptr<components::SolvedBatch> solved;
       Seconds offset;
       Seconds period;
       std::size_t count = 1;
     };
-    std::vector<Booking> bookings;
+    std::vector<Commit> commits;
     /// From then on the links are as if they had been idle.
     Seconds quiet;
     RoundTimes times;
     RoundTimes::Slowest slowest;
-    /// If it is not null, it has the payload that the bookings have too little.
+    /// If it is not null, it has the payload that the commits have too little.
     std::shared_ptr<components::SolvedBatch> correction;
     bool has_run = false;
   };
-  /// Gives null if the round cannot be booked: it cannot finish, or its replicas fall out of step.
+  /// Gives null if the round cannot be committed: it cannot finish, or its replicas fall out of step.
   virtual Alone* alone();
 
  protected:

@@ -23,7 +23,8 @@ struct RunContext {
   std::function<void(Seconds now)> on_progress;
   /// If it is not null, the program is this pattern, and the network's bundles are its classes.
   const AllPairs* pattern = nullptr;
-  /// A guest's program shares the network of another. By task, these are that one's tasks that stand for it.
+  /// A dynamic workload's program shares the network of another. By task, these are that one's tasks that
+  /// stand for it.
   std::span<const TaskId> stand_ins;
 
   TaskId in_network(TaskId task) const { return stand_ins.empty() ? task : stand_ins[task]; }

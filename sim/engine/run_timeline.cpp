@@ -55,12 +55,12 @@ std::vector<Span> spans_of_path(const FinishedRun& run) {
   return summarised(std::move(spans), {most_critical_spans});
 }
 
-/// Gives the GPUs up to a third of the plain spans, with both lanes in one track.
-std::size_t add_gpu_spans(const std::map<DeviceId, GpuLanes>& lanes, std::optional<Seconds> focus,
+/// Gives the GPUs up to a third of the plain spans, with both timelines in one track.
+std::size_t add_gpu_spans(const std::map<DeviceId, GpuTimeline>& timelines, std::optional<Seconds> focus,
                           RunResult& result) {
   constexpr std::size_t room = max_timeline_spans / 3;
   std::size_t taken = 0;
-  for (const auto& [gpu, own] : lanes) {
+  for (const auto& [gpu, own] : timelines) {
     if (taken >= room) {
       ++result.tracks_left_out;
       continue;
@@ -68,7 +68,7 @@ std::size_t add_gpu_spans(const std::map<DeviceId, GpuLanes>& lanes, std::option
     std::vector<Span> both;
     std::ranges::merge(own.main, own.beside, std::back_inserter(both), {}, &Span::end, &Span::end);
     GpuTrack track{
-        gpu, summarised(std::move(both), {std::max(2 * Room::least_spans, room / lanes.size()), focus})};
+        gpu, summarised(std::move(both), {std::max(2 * Room::least_spans, room / timelines.size()), focus})};
     taken += track.spans.size();
     if (!track.spans.empty()) result.gpus.push_back(std::move(track));
   }
@@ -131,8 +131,9 @@ std::pair<std::vector<ChannelId>, std::size_t> channels_to_draw(const Recording&
 
 }  // namespace
 
-void add_timeline(const FinishedRun& run, const Operations& operations, std::map<DeviceId, GpuLanes> lanes,
-                  const TrackSource& source, std::optional<Seconds> focus, RunResult& result) {
+void add_timeline(const FinishedRun& run, const Operations& operations,
+                  std::map<DeviceId, GpuTimeline> timelines, const TrackSource& source,
+                  std::optional<Seconds> focus, RunResult& result) {
   const Stages stages(run.platform, run.program);
   Recording& recording = *(result.recording = std::make_shared<Recording>());
   recording.stages = stages.all;
@@ -142,8 +143,8 @@ void add_timeline(const FinishedRun& run, const Operations& operations, std::map
   for (TaskId id = 0; id < run.records.size(); ++id)
     result.task_labels.push_back(run.program.tasks[id].label);
   recording.critical_path = spans_of_path(run);
-  const std::size_t gpu_spans = add_gpu_spans(lanes, focus, result);
-  add_gpu_classes(std::move(lanes), run.program, stages, result.time, recording);
+  const std::size_t gpu_spans = add_gpu_spans(timelines, focus, result);
+  add_gpu_classes(std::move(timelines), run.program, stages, result.time, recording);
 
   recording.roles = find_roles(operations, run.records, result);
   recording.link_classes = find_link_classes(run.platform, stages, recording.roles, result);

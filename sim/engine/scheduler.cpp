@@ -38,7 +38,7 @@ Scheduler::Scheduler(const RunContext& context, const TrackBudget& track_budget)
     : context_(context),
       tasks_(context.program.tasks),
       track_budget_(track_budget),
-      scripts_(context),
+      sequences_(context),
       followers_(tasks_.size()),
       tasks_left_(tasks_.size()) {
   states_.reserve(tasks_.size());
@@ -105,7 +105,7 @@ void Scheduler::start(TaskId id, CohortId cohort, const TaskRecord& so_far) {
 /// one.
 void Scheduler::start_collective(TaskId id, CohortId cohort, const TaskRecord& so_far, std::size_t repeats) {
   const std::size_t at_once = tasks_[id].operation.empty() ? 1 : repeats;
-  execute_collective(context_, scripts_, id, cohort, at_once,
+  execute_collective(context_, sequences_, id, cohort, at_once,
                      [this, id, so_far, left = repeats - at_once](Execution execution) {
                        if (left == 0) return end(id, so_far, std::move(execution));
                        draw(id, execution);
@@ -196,7 +196,7 @@ void Scheduler::end(TaskId id, const TaskRecord& so_far, Execution execution) {
   const bool has_ended = (states_[id].replicas_left -= static_cast<std::uint32_t>(replicas)) == 0;
   if (has_ended) {
     --tasks_left_;
-    scripts_.finish(id);
+    sequences_.finish(id);
     if (hooks.on_end) hooks.on_end(id);
   }
   for (const TaskId follower : followers_[id]) {
@@ -263,11 +263,11 @@ std::vector<TaskRecord> Scheduler::take_records() {
   return records;
 }
 
-std::map<DeviceId, GpuLanes> Scheduler::take_lanes() {
-  std::map<DeviceId, GpuLanes> lanes;
+std::map<DeviceId, GpuTimeline> Scheduler::take_timelines() {
+  std::map<DeviceId, GpuTimeline> timelines;
   for (auto& [key, track] : tracks_)
-    (key.second ? lanes[key.first].beside : lanes[key.first].main) = track.take();
-  return lanes;
+    (key.second ? timelines[key.first].beside : timelines[key.first].main) = track.take();
+  return timelines;
 }
 
 }  // namespace icsim

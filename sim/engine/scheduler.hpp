@@ -1,7 +1,7 @@
 // This header is internal: it may change in any release.
 #pragma once
 
-#include "icsim/engine/script.hpp"
+#include "icsim/engine/round_sequence.hpp"
 
 namespace icsim {
 
@@ -12,7 +12,7 @@ class Scheduler {
   /// The budget is that of each lane of a GPU.
   Scheduler(const RunContext& context, const TrackBudget& track_budget);
 
-  /// A guest of the run may set these.
+  /// A dynamic workload of the run may set these.
   struct Hooks {
     /// Is told of each task that starts for a cohort. If it returns true, it runs the task itself.
     std::function<bool(TaskId, const OnExecuted&)> on_start;
@@ -28,9 +28,9 @@ class Scheduler {
   /// Gives the time at which a task ended for all its replicas.
   Seconds end_of(TaskId task) const { return states_[task].end; }
   /// Gives what each GPU that the timeline shows has done.
-  std::map<DeviceId, GpuLanes> take_lanes();
-  const Script& script_of(TaskId task) {
-    return scripts_.of(task, context_.cohorts.whole(context_.program.tasks[task].replicas));
+  std::map<DeviceId, GpuTimeline> take_timelines();
+  const RoundSequence& sequence_of(TaskId task) {
+    return sequences_.of(task, context_.cohorts.whole(context_.program.tasks[task].replicas));
   }
 
  private:
@@ -67,7 +67,7 @@ class Scheduler {
   const RunContext& context_;
   const std::vector<Task>& tasks_;
   TrackBudget track_budget_;
-  Scripts scripts_;
+  RoundSequences sequences_;
   std::vector<State> states_;
   std::unordered_map<TaskId, std::vector<std::uint32_t>> waits_by_replica_;
   std::vector<std::vector<TaskId>> followers_;

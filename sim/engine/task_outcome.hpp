@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "icsim/program/timeline.hpp"
-#include "icsim/software/bill.hpp"
+#include "icsim/software/collective_costs.hpp"
 
 namespace icsim {
 
@@ -31,7 +31,7 @@ struct TaskOutcome {
   std::vector<TimeSplit> by_device;
   Harm harm;
   /// Of a collective under a real stack.
-  std::vector<Bill::Item> bill;
+  std::vector<CollectiveCosts::Item> bill;
 
   /// Time that all devices spend alike.
   void add_for_all(const TimeSplit& split) {

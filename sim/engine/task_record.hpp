@@ -26,7 +26,7 @@ struct TaskRecord {
   /// Of a transfer.
   const Route* route = nullptr;
   /// Only the TaskRunner of compat/ fills this in.
-  std::vector<Bill::Item> bill;
+  std::vector<CollectiveCosts::Item> bill;
   OperatorGains gains;
   /// The stalls of `split` were suffered on these links.
   std::vector<ChannelTime> stalled_links;

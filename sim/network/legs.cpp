@@ -30,17 +30,17 @@ bool meet_alike(const Platform& platform, const CutPath& one, const CutPath& oth
 
 }  // namespace
 
-std::vector<std::vector<CutPath>> cut_into_strands(const Platform& platform, const Route& route) {
-  std::vector<std::vector<CutPath>> strands;
+std::vector<std::vector<CutPath>> cut_into_subflows(const Platform& platform, const Route& route) {
+  std::vector<std::vector<CutPath>> subflows;
   for (const Path& path : route.paths) {
     CutPath cut{cut_into_legs(platform, path.hops), path.share};
-    auto strand = std::ranges::find_if(strands, [&](const std::vector<CutPath>& others) {
+    auto subflow = std::ranges::find_if(subflows, [&](const std::vector<CutPath>& others) {
       return meet_alike(platform, others.front(), cut);
     });
-    if (strand == strands.end()) strand = strands.emplace(strand);
-    strand->push_back(std::move(cut));
+    if (subflow == subflows.end()) subflow = subflows.emplace(subflow);
+    subflow->push_back(std::move(cut));
   }
-  return strands;
+  return subflows;
 }
 
 }  // namespace icsim

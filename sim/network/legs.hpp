@@ -16,8 +16,8 @@ struct CutPath {
   double share = 0;
 };
 
-/// Groups a route's paths into strands. The paths of a strand meet at the same junctions, so a packet can
+/// Groups a route's paths into subflows. The paths of a subflow meet at the same junctions, so a packet can
 /// take any of them. Packets and rates both cut routes here, and therefore agree on where the junctions are.
-std::vector<std::vector<CutPath>> cut_into_strands(const Platform& platform, const Route& route);
+std::vector<std::vector<CutPath>> cut_into_subflows(const Platform& platform, const Route& route);
 
 }  // namespace icsim

@@ -71,7 +71,7 @@ struct LinkClass {
 };
 
 /// A GPU does one thing at a time, but may communicate beside it.
-struct GpuLanes {
+struct GpuTimeline {
   std::vector<Span> main;
   std::vector<Span> beside;
 };
@@ -80,8 +80,8 @@ struct GpuLanes {
 struct GpuClass {
   struct Member {
     std::size_t device = 0;
-    /// This is a place in the recording's `lanes`, which GPUs share if they do just the same.
-    std::size_t lanes = 0;
+    /// This is a place in the recording's `timelines`, which GPUs share if they do just the same.
+    std::size_t timelines = 0;
   };
   std::size_t stage = no_index;
   std::size_t count = 0;
@@ -117,7 +117,7 @@ struct Recording {
   /// These are by place in the result's channels.
   std::vector<LinkRole> roles;
 
-  std::vector<GpuLanes> lanes;
+  std::vector<GpuTimeline> timelines;
   std::vector<GpuClass> gpu_classes;
   std::vector<Stage> stages;
   /// These are by task.

@@ -20,8 +20,8 @@ template <class Archive,
           OneOf<Seconds, Bytes, Rate, TimeSplit, ChannelTime, StallCause, TaskStall, Stall, Occurrence,
                 GpuClass::Member, TaskNote, LinkEvent, GpuEvent, Breakdown, Spread, ServingResult::Times,
                 ServingResult::Step, SteadyLoad, ServingResult::KvTransfers, ServingResult::LoadSample,
-                RewiringResult, MemoryUse, StepFacts, Limit, EngineCounts, Kernel, Bill::Item, Chain::Kind,
-                Chain::Edge, RouteTimes, RankTimes, ReplayResult::Rank>
+                RewiringResult, MemoryUse, StepFacts, Limit, EngineCounts, Kernel, CollectiveCosts::Item,
+                Chain::Kind, Chain::Edge, RouteTimes, RankTimes, ReplayResult::Rank>
               Plain>
 void serialize(Archive& archive, Plain& plain) {
   static_assert(std::is_trivially_copyable_v<Plain>);
@@ -55,8 +55,8 @@ void serialize(Archive& archive, LinkClass& like) {
 }
 
 template <class Archive>
-void serialize(Archive& archive, GpuLanes& lanes) {
-  auto& [main, beside] = lanes;
+void serialize(Archive& archive, GpuTimeline& timelines) {
+  auto& [main, beside] = timelines;
   archive(main, beside);
 }
 
@@ -74,9 +74,9 @@ void serialize(Archive& archive, Stage& stage) {
 
 template <class Archive>
 void serialize(Archive& archive, Recording& recording) {
-  auto& [shapes, series, links, link_classes, roles, lanes, gpu_classes, stages, tasks, critical_path,
+  auto& [shapes, series, links, link_classes, roles, timelines, gpu_classes, stages, tasks, critical_path,
          link_events, gpu_events] = recording;
-  archive(shapes, series, links, link_classes, roles, lanes, gpu_classes, stages, tasks, critical_path,
+  archive(shapes, series, links, link_classes, roles, timelines, gpu_classes, stages, tasks, critical_path,
           link_events, gpu_events);
 }
 
@@ -129,7 +129,7 @@ void serialize(Archive& archive, ServingResult& result) {
 }
 
 template <class Archive>
-void serialize(Archive& archive, Bill& bill) {
+void serialize(Archive& archive, CollectiveCosts& bill) {
   auto& [kernel, items, chains, hindered] = bill;
   archive(kernel, items, chains, hindered);
 }

@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include "icsim/core/csv.hpp"
 #include "icsim/report/findings.hpp"
 #include "icsim/report/sweep_findings.hpp"
 #include "icsim/report/sweep_report.hpp"
@@ -13,10 +14,7 @@ namespace {
 /// A spreadsheet takes a cell that starts like a formula for one, quoted or not, so that gets an apostrophe.
 std::string text_cell(std::string text) {
   if (text.find_first_of("=+-@\t\r") == 0) text.insert(0, 1, '\'');
-  if (text.find_first_of(",;\"\r\n\t") == std::string::npos) return text;
-  std::string quoted = "\"";
-  for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
-  return quoted + '"';
+  return text.find_first_of(",;\"\r\n\t") == std::string::npos ? text : quoted_cell(text);
 }
 
 using Cells = std::vector<std::pair<std::string, std::string>>;

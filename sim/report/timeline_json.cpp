@@ -46,8 +46,8 @@ class TimelineWriter {
     for (const LinkTrack& track : recording_.links)
       json["links"].get_ref<Json::object_t&>().emplace_back(std::to_string(track.channel), link_json(track));
     for (const LinkClass& like : recording_.link_classes) json["link_classes"].push_back(class_json(like));
-    for (const GpuLanes& lanes : recording_.lanes)
-      json["lanes"].push_back(Json::array({spans_json(lanes.main), spans_json(lanes.beside)}));
+    for (const GpuTimeline& timelines : recording_.timelines)
+      json["lanes"].push_back(Json::array({spans_json(timelines.main), spans_json(timelines.beside)}));
     for (const GpuClass& like : recording_.gpu_classes) json["gpu_classes"].push_back(class_json(like));
     for (const Stage& stage : recording_.stages)
       json["stages"].push_back(
@@ -129,8 +129,8 @@ class TimelineWriter {
 
   Json class_json(const GpuClass& like) const {
     Json members = Json::array();
-    for (const auto& [device, lanes] : like.members)
-      members.push_back(Json::array({platform_.device(device).name, lanes}));
+    for (const auto& [device, timelines] : like.members)
+      members.push_back(Json::array({platform_.device(device).name, timelines}));
     return {{"stage", index_or_null(like.stage)}, {"count", like.count}, {"members", members}};
   }
 

@@ -5,8 +5,10 @@
 
 #include <fmt/core.h>
 
+#include "icsim/core/files.hpp"
 #include "icsim/core/schema.hpp"
 #include "icsim/core/text.hpp"
+#include "icsim/core/text_file.hpp"
 #include "icsim/core/values.hpp"
 #include "icsim/core/yaml.hpp"
 #include "icsim/platform/platform_file.hpp"
@@ -83,6 +85,7 @@ const Schema<Scenario>& scenario_schema() {
 
 /// A scenario is named after its file or folder. A trace's file may end in ".pt.trace.json.gz".
 std::string name_of_scenario(const std::filesystem::path& path) {
+  if (path == "-") return "stdin";
   if (!trace::is_trace(path)) return path.stem().string();
   std::filesystem::path name = std::filesystem::weakly_canonical(std::filesystem::absolute(path)).filename();
   for (const char* extension : {".gz", ".json", ".trace", ".pt", ".et"}) {
@@ -109,8 +112,12 @@ Platform platform_of(const Node& resolved) {
 }
 
 /// A trace stands for the scenario that replays it. A file that exists wins over the bundled scenario of its
-/// name.
+/// name. A dash stands for standard input, in which paths start at the working folder.
 Document load_scenario(const std::filesystem::path& path) {
+  if (path == "-") {
+    const TextFile input("stdin", read_input_file("/dev/stdin", {}));
+    return {parse_yaml(input.text, input.name)};
+  }
   if (trace::is_trace(path)) {
     const Location named_at = Location::of(path.string());
     Node root = parse_yaml_argument("{workload: {kind: trace}}", named_at);

@@ -132,21 +132,21 @@ void DeploymentAccount::amend(std::vector<TaskRecord>& records) {
   }
 }
 
-void DeploymentAccount::add_lanes(std::map<DeviceId, GpuLanes>& lanes) {
-  constexpr std::size_t most_gpus_with_own_lanes = 72;
+void DeploymentAccount::add_timelines(std::map<DeviceId, GpuTimeline>& timelines) {
+  constexpr std::size_t most_gpus_with_own_timelines = 72;
   constexpr std::size_t spans_of_profile = 200;
   const Serving& serving = deployment_.setup.serving;
-  const bool draws_all = serving.pools.front().gpus() <= most_gpus_with_own_lanes;
+  const bool draws_all = serving.pools.front().gpus() <= most_gpus_with_own_timelines;
   for (Member& member : deployment_.members) {
     InstanceSteps& steps = *member.steps;
     const std::vector<Span> fetches = member.fetches.take();
-    for (std::size_t stage = 0; stage < steps.log.lanes.size(); ++stage) {
-      const std::vector<Span> spans = steps.log.lanes[stage].take();
+    for (std::size_t stage = 0; stage < steps.log.timelines.size(); ++stage) {
+      const std::vector<Span> spans = steps.log.timelines[stage].take();
       if (stage == 0) profiles_.push_back(summarised(spans, {spans_of_profile}));
       for (const DeviceId gpu : steps.gpus_of(stage)) {
         const bool is_drawn = !spans.empty() && (draws_all || gpu == steps.gpus_of(stage).front());
-        if (is_drawn) lanes[gpu] = {spans, fetches};
-        if (!is_drawn) lanes.erase(gpu);
+        if (is_drawn) timelines[gpu] = {spans, fetches};
+        if (!is_drawn) timelines.erase(gpu);
       }
     }
   }
@@ -184,9 +184,10 @@ void DeploymentAccount::add_tracks(Recording& recording) const {
   for (LinkTrack& track : recording.links) {
     const auto found = totals_.links.find(track.channel);
     if (found == totals_.links.end()) continue;
-    // The network's own track has the ballast already.
+    // The network's own track has the background load already.
     StepTotals::Link link = found->second;
-    link.busy = std::max(Seconds(), link.busy - deployment_.setup.sharing.ballast_time(track.channel));
+    link.busy =
+        std::max(Seconds(), link.busy - deployment_.setup.sharing.background_load_time(track.channel));
     track.layers.push_back(recording.add_once(track_of(track.channel, link)));
   }
   const RunContext& context = deployment_.setup.context;

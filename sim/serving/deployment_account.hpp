@@ -14,7 +14,7 @@ class DeploymentAccount {
   /// Sums the steps' counters, and puts their stalls on the critical path through its tasks.
   void amend(std::vector<TaskRecord>& records);
   void add_counters(RunResult& result) const { totals_.add_to(result); }
-  void add_lanes(std::map<DeviceId, GpuLanes>& lanes);
+  void add_timelines(std::map<DeviceId, GpuTimeline>& timelines);
   /// The run knows when each step ran but not what its links did within it, so a link's time is spread over
   /// the steps of its instance, by their communication.
   void add_tracks(Recording& recording) const;

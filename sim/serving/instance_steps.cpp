@@ -6,7 +6,7 @@
 namespace icsim::serving {
 
 InstanceSteps::InstanceSteps(const InstancePlace& at)
-    : place(at), log{.lanes = std::vector(at.pool.model->stages.size(), SpanTrack(at.track_budget))} {
+    : place(at), log{.timelines = std::vector(at.pool.model->stages.size(), SpanTrack(at.track_budget))} {
   constexpr double many = 1e9;
   for (std::size_t stage = 0; stage < model().stages.size() && unit_times_.memory == Seconds(); ++stage) {
     const Roofline times =
@@ -46,8 +46,8 @@ void InstanceSteps::describe(std::size_t stage, const StepWork& step, StageWork&
 
 void InstanceSteps::note_time(std::size_t stage, bool has_prompts, const TimeSplit& split) {
   log.split += split;
-  if (log.lanes[stage].is_recording() && split.total() > Seconds())
-    log.lanes[stage].add(
+  if (log.timelines[stage].is_recording() && split.total() > Seconds())
+    log.timelines[stage].add(
         {std::max(Seconds(), now() - split.total()), now(), split, place.tasks.of_steps(has_prompts)});
 }
 

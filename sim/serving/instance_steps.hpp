@@ -48,7 +48,7 @@ struct StepLog {
   /// This is the sum over its stages.
   TimeSplit split;
   /// These are by stage.
-  std::vector<SpanTrack> lanes;
+  std::vector<SpanTrack> timelines;
   /// Its steps took this much longer because of each other traffic.
   std::map<std::string, Seconds> delays;
 };

@@ -14,7 +14,7 @@ constexpr double full_load = 1.02;
 /// Switches serve their inputs in turn, so more than this on one link takes little more from a step.
 constexpr double most_load = 4;
 
-/// Like steps must give like ballast, so that the network's memo knows it again.
+/// Like steps must give like background load, so that the network's memo knows it again.
 double rounded(double load) { return std::min(1.0, std::round(load * 32) / 32); }
 
 double load_on(const Traffic& traffic, ChannelId channel) {
@@ -164,19 +164,21 @@ void LinkSharing::show_to_live_traffic(Tenant& tenant, const StepLoad& load_of, 
   std::vector<ChannelLoad> loads;
   for (const auto& [channel, offered] : tenant.offered) {
     if (offered.live <= 0 || offered.live + tenant.peaks.at(channel) <= full_load ||
-        tenant.ballast_until[channel] > now)
+        tenant.background_load_until[channel] > now)
       continue;
     if (const double own = rounded(load_of(channel)); own > 0 && offered.live + own > full_load)
       loads.push_back({channel, own});
   }
   if (loads.empty()) return;
-  // The ballast outlasts short traffic even at half its rate. Beside longer traffic each step renews it.
+  // The background load outlasts short traffic even at half its rate. Beside longer traffic each step renews
+  // it.
   Seconds duration;
   for (const Traffic* each : tenant.traffic)
     duration = std::max(duration, each->duration * (2 * tenant.traffic.size()));
   if (duration > std::max(time_left, Seconds(5e-3))) duration = time_left;
-  for (const ChannelLoad& each : loads) tenant.ballast_until[each.channel] = now + duration * (1 - 1e-6);
-  ballast_.send(context_, loads, duration, task);
+  for (const ChannelLoad& each : loads)
+    tenant.background_load_until[each.channel] = now + duration * (1 - 1e-6);
+  background_load_.send(context_, loads, duration, task);
 }
 
 }  // namespace icsim::serving

@@ -40,7 +40,7 @@ class LinkSharing {
 
     std::vector<const Traffic*> traffic;
     std::map<ChannelId, Offered> offered;
-    std::unordered_map<ChannelId, Seconds> ballast_until;
+    std::unordered_map<ChannelId, Seconds> background_load_until;
     /// Its own steps put this on the links that other instances can contest.
     Traffic steps{"other instances"};
     std::optional<std::vector<ChannelId>> contestable;
@@ -64,8 +64,12 @@ class LinkSharing {
   void show_to_other_instances(Tenant& tenant, const StepLoad& load_of);
   void show_to_live_traffic(Tenant& tenant, const StepLoad& load_of, Seconds time_left, TaskId task);
 
-  void deduct_ballast(std::vector<ChannelUse>& channels) const { ballast_.deduct(context_, channels); }
-  Seconds ballast_time(ChannelId channel) const { return ballast_.sent_on(context_, channel).busy; }
+  void deduct_background_load(std::vector<ChannelUse>& channels) const {
+    background_load_.deduct(context_, channels);
+  }
+  Seconds background_load_time(ChannelId channel) const {
+    return background_load_.sent_on(context_, channel).busy;
+  }
 
  private:
   void change(const Traffic& traffic, const Tenant* owner, int sign);
@@ -74,7 +78,7 @@ class LinkSharing {
   std::unordered_map<ChannelId, std::vector<Tenant*>> tenants_;
   std::unordered_map<ChannelId, double> live_loads_;
   std::unordered_map<ChannelId, std::size_t> crowdings_;
-  Ballast ballast_;
+  BackgroundLoad background_load_;
 };
 
 /// Describes transfers that start together. They must outlast the traffic.

@@ -7,12 +7,12 @@
 
 #include "icsim/core/text.hpp"
 #include "icsim/platform/scale.hpp"
-#include "icsim/serving/serving_guest.hpp"
+#include "icsim/serving/serving_workload.hpp"
 
 namespace icsim::serving {
 namespace {
 
-using Workload = ServingGuest::Workload;
+using Workload = ServingWorkload::Workload;
 
 /// Says whether another workload has kernels on one of a workload's GPUs.
 bool shares_gpus(const Program& program, const Workload& workload) {
@@ -127,22 +127,24 @@ RunResult ServingRuns::run(const Program& program, const Events& events, Account
   // SimGrid's own network model is then taken, and side runs only find the limit.
   if (own.fidelity == Fidelity::flow) runs_.conditions.fidelity = Fidelity::analytic;
   Clock plain;
-  ServingGuest guest(runs_, classes_, workloads, events, account, settings.timeline);
-  RunResult result = run_with_guest(guest, own.fidelity != Fidelity::analytic ? fresh_simgrid_clock() : plain,
-                                    runs_.platform, router_, hosting, own, settings, account);
+  ServingWorkload dynamic_workload(runs_, classes_, workloads, events, account, settings.timeline);
+  RunResult result = run_with_dynamic_workload(
+      dynamic_workload, own.fidelity != Fidelity::analytic ? fresh_simgrid_clock() : plain, runs_.platform,
+      router_, hosting, own, settings, account);
   result.description = program.description;
   result.fidelity = conditions.fidelity;
   result.warnings = program.warnings;
   result.notes = program.notes;
   for (std::size_t i = 0; i < workloads.size(); ++i) {
-    ServingResult& served = guest.results[i];
+    ServingResult& served = dynamic_workload.results[i];
     if (served.unfinished == served.requests && account == Account::whole)
       throw Error(ExitStatus::cannot_finish,
-                  !guest.obstacle.empty() ? guest.obstacle
-                                          : "no request ends; bring a failed GPU back with 'state: up'");
+                  !dynamic_workload.obstacle.empty()
+                      ? dynamic_workload.obstacle
+                      : "no request ends; bring a failed GPU back with 'state: up'");
     detach_stalls(workloads[i], result);
     if (account == Account::whole && served.last_finish >= result.time)
-      take_reliefs(runs_.platform, std::move(guest.reliefs[i]), served, result);
+      take_reliefs(runs_.platform, std::move(dynamic_workload.reliefs[i]), served, result);
     const auto part = static_cast<std::size_t>(
         std::ranges::find(program.parts, workloads[i].end, &ProgramPart::end) - program.parts.begin());
     add_warnings(served, is_alone ? "" : program.parts[part].name, result);

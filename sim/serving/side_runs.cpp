@@ -11,14 +11,14 @@ namespace {
 
 constexpr std::string_view other_traffic = "other traffic";
 
-/// Sends the ballast of a side run, and keeps the other traffic's tasks off its critical path.
-class Background final : public Guest {
+/// Sends the background load of a side run, and keeps the other traffic's tasks off its critical path.
+class Background final : public DynamicWorkload {
  public:
   Background(std::vector<ChannelLoad> loads, Seconds duration, TaskId first)
       : loads_(std::move(loads)), duration_(duration), first_(first) {}
 
   void join(const RunContext& context, Scheduler& /*scheduler*/) override {
-    context.clock.at({}, [this, &context] { ballast_.send(context, loads_, duration_, first_); });
+    context.clock.at({}, [this, &context] { background_load_.send(context, loads_, duration_, first_); });
   }
   void amend(std::vector<TaskRecord>& records) override {
     std::ranges::fill(std::span(records).subspan(first_), TaskRecord());
@@ -28,7 +28,7 @@ class Background final : public Guest {
   std::vector<ChannelLoad> loads_;
   Seconds duration_;
   TaskId first_;
-  Ballast ballast_;
+  BackgroundLoad background_load_;
 };
 
 /// SimGrid's own network model runs once in a process.
@@ -58,11 +58,12 @@ OperatorTime SideRuns::time_of(const Compute& compute, DeviceId gpu) const {
   return operator_time(compute, 0, platform.device(gpu), costs, conditions.launch);
 }
 
-StepSample SideRuns::run(Guest& guest, const Program& program, const Events& events, Account account,
-                         const RunSettings& settings) const {
+StepSample SideRuns::run(DynamicWorkload& dynamic_workload, const Program& program, const Events& events,
+                         Account account, const RunSettings& settings) const {
   const Conditions own{conditions.fidelity, conditions.path, events, conditions.stack, conditions.launch};
   const auto run_on = [&](Clock& clock) {
-    return run_with_guest(guest, clock, platform, router, program, own, settings, account);
+    return run_with_dynamic_workload(dynamic_workload, clock, platform, router, program, own, settings,
+                                     account);
   };
   StepSample sample;
   try {
@@ -86,7 +87,7 @@ StepSample SideRuns::run(Guest& guest, const Program& program, const Events& eve
 
 StepSample SideRuns::run(const Program& program, const Events& events, Account account) const {
   if (is_estimate) return {.time = estimate_step(platform, router, program, conditions)};
-  Guest none;
+  DynamicWorkload none;
   return run(none, program, events, account, settings_);
 }
 
@@ -118,11 +119,12 @@ StepSample SideRuns::run_beside(const Program& program, const Events& events,
 }
 
 RunResult SideRuns::survey(const Program& program) const {
-  Guest none;
+  DynamicWorkload none;
   Clock plain;
-  return run_with_guest(none, plain, platform, router, program,
-                        {Fidelity::analytic, conditions.path, {}, conditions.stack, conditions.launch},
-                        {.limits = settings_.limits}, Account::links);
+  return run_with_dynamic_workload(
+      none, plain, platform, router, program,
+      {Fidelity::analytic, conditions.path, {}, conditions.stack, conditions.launch},
+      {.limits = settings_.limits}, Account::links);
 }
 
 }  // namespace icsim::serving

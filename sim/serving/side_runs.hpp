@@ -1,9 +1,9 @@
 // This header is internal: it may change in any release.
 #pragma once
 
-#include "icsim/engine/guest.hpp"
+#include "icsim/engine/dynamic_workload.hpp"
 #include "icsim/platform/tiers.hpp"
-#include "icsim/serving/ballast.hpp"
+#include "icsim/serving/background_load.hpp"
 
 namespace icsim::serving {
 
@@ -14,7 +14,8 @@ struct Traffic {
   std::vector<ChannelLoad> loads;
   /// It takes this long on links of its own.
   Seconds duration;
-  /// Adds tasks that keep it going for some time. The steps of another instance have none, and are ballast.
+  /// Adds tasks that keep it going for some time. The steps of another instance have none, and are background
+  /// load.
   std::function<void(Seconds, Program&)> write;
 };
 
@@ -51,8 +52,8 @@ class SideRuns {
   const bool is_estimate;
 
  private:
-  StepSample run(Guest& guest, const Program& program, const Events& events, Account account,
-                 const RunSettings& settings) const;
+  StepSample run(DynamicWorkload& dynamic_workload, const Program& program, const Events& events,
+                 Account account, const RunSettings& settings) const;
 
   RunSettings settings_;
 };

@@ -15,8 +15,8 @@ constexpr std::array latency_factors{0.5, 2.0, 4.0};
 
 class BufferStudy {
  public:
-  BufferStudy(Lab& lab, const Grid& grid, SweepResult& sweep, std::size_t axis)
-      : lab_(lab), grid_(grid), sweep_(sweep), axis_(axis) {}
+  BufferStudy(TrialRunner& runner, const Grid& grid, SweepResult& sweep, std::size_t axis)
+      : runner_(runner), grid_(grid), sweep_(sweep), axis_(axis) {}
 
   void run() {
     find_series();
@@ -45,13 +45,13 @@ class BufferStudy {
     std::vector<Changes> variants;
     variants.reserve(all.size());
     for (const Series& series : all) variants.push_back(changes_of(series, "unbounded"));
-    const std::vector<Trial> unbounded = lab_.run("unbounded buffers", variants);
+    const std::vector<Trial> unbounded = runner_.run("unbounded buffers", variants);
     for (std::size_t i = 0; i < all.size(); ++i) {
       if (!unbounded[i].succeeded()) throw Error(unbounded[i].status, unbounded[i].error);
       std::vector<ChannelId> swept = swept_channels(all[i], *unbounded[i].platform);
       const std::optional<ChannelId> channel = most_hurt(all[i], swept, *unbounded[i].platform);
       if (!channel) continue;
-      const KneeRule rule = read_scenario(lab_.resolve(variants[i])).knee;
+      const KneeRule rule = read_scenario(runner_.resolve(variants[i])).knee;
       const Trial* best = &unbounded[i];
       for (const std::size_t point : all[i].points) {
         if (rule.of(sweep_.points[point].run) < rule.of(best->run)) best = &sweep_.points[point];
@@ -148,7 +148,7 @@ class BufferStudy {
         search.below = packets;
       }
     }
-    bisect(lab_, "knee", searches);
+    bisect(runner_, "knee", searches);
     for (std::size_t i = 0; i < searches.size(); ++i) {
       sweep_.buffer_series[i].knee = knee_of(searches[i], sweep_.buffer_series[i].channel);
     }
@@ -162,9 +162,10 @@ class BufferStudy {
     std::vector<Changes> variants;
     for (const double factor : latency_factors) {
       const Changes unbounded = changes_of(series, "unbounded");
-      variants.push_back(with(unbounded, lab_.rescale(unbounded, {"latency", channel.spec->type}, factor)));
+      variants.push_back(
+          with(unbounded, runner_.rescale(unbounded, {"latency", channel.spec->type}, factor)));
     }
-    const std::vector<Trial> bests = lab_.run("other latencies", variants);
+    const std::vector<Trial> bests = runner_.run("other latencies", variants);
     std::vector<Search> searches;
     for (std::size_t i = 0; i < bests.size(); ++i) {
       if (!bests[i].succeeded()) throw Error(bests[i].status, bests[i].error);
@@ -173,7 +174,7 @@ class BufferStudy {
           scaled(knee.buffer, bests[i].platform->channel(series.channel).bdp() / channel.bdp());
       searches.back().guess = pieces_to_cover(likely, channel.credit_for_full_packet());
     }
-    bisect(lab_, "knee at other latencies", searches);
+    bisect(runner_, "knee at other latencies", searches);
     series.knees_by_latency = {knee};
     for (const Search& search : searches) {
       if (const std::optional<Knee> other = knee_of(search, series.channel))
@@ -184,7 +185,7 @@ class BufferStudy {
     });
   }
 
-  Lab& lab_;
+  TrialRunner& runner_;
   const Grid& grid_;
   SweepResult& sweep_;
   std::size_t axis_;
@@ -192,12 +193,12 @@ class BufferStudy {
 
 }  // namespace
 
-void study_buffers(Lab& lab, const Grid& grid, SweepResult& sweep) {
+void study_buffers(TrialRunner& runner, const Grid& grid, SweepResult& sweep) {
   for (std::size_t axis = 0; axis < sweep.axes.size() && !sweep.buffer_axis; ++axis) {
     const std::string& key = sweep.axes[axis].key;
     if (key.ends_with(".buffer") && !key.starts_with("platform.scale")) sweep.buffer_axis = axis;
   }
-  if (sweep.buffer_axis) BufferStudy(lab, grid, sweep, *sweep.buffer_axis).run();
+  if (sweep.buffer_axis) BufferStudy(runner, grid, sweep, *sweep.buffer_axis).run();
 }
 
 }  // namespace icsim

@@ -161,8 +161,9 @@ Calibration calibrate(const std::vector<Curve>& curves, const CalibrationSetup& 
   add_load_figures(of_healthy, first.base(), file);
 
   const Calibrator calibrator(healthy, setup, file);
-  const Calibrator::Trial tested = calibrator.fit(calibrator.start(), Knob::Kind::collective_figure, true, 3);
-  const Calibrator::Trial whole = calibrator.fit(tested, Knob::Kind::collective_figure, false, 1);
+  const Calibrator::Trial tested =
+      calibrator.fit(calibrator.start(), FitParameter::Kind::collective_figure, true, 3);
+  const Calibrator::Trial whole = calibrator.fit(tested, FitParameter::Kind::collective_figure, false, 1);
   file = calibrator.file_with(whole);
   if (file.is_trusted) record_parts(whole.comparisons, calibrator.base(), file.record);
   file.is_trusted = !file.record.parts.empty();

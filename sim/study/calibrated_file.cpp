@@ -7,7 +7,7 @@
 
 #include "icsim/core/text.hpp"
 #include "icsim/core/yaml.hpp"
-#include "icsim/study/knobs.hpp"
+#include "icsim/study/fit_parameters.hpp"
 
 namespace icsim {
 namespace {

@@ -28,20 +28,20 @@ Calibrator::Calibrator(const std::vector<Curve>& curves, const CalibrationSetup&
       file_(std::move(file)),
       base_(read_platform(resolve_calibrated(file_, setup.folder))) {
   start_.comparisons = simulate(file_);
-  knobs_ = knobs_of(base_, start_.comparisons);
-  std::erase_if(knobs_, [&](const Knob& knob) {
-    return std::ranges::count(file_.values, knob.value.path, &FittedValue::path) > 0;
+  parameters_ = parameters_of(base_, start_.comparisons);
+  std::erase_if(parameters_, [&](const FitParameter& parameter) {
+    return std::ranges::count(file_.values, parameter.value.path, &FittedValue::path) > 0;
   });
   start_.cost = evidence_of(start_, false).cost({});
 }
 
-Calibrator::Trial Calibrator::fit(Trial best, Knob::Kind last_kind, bool leaves_points_out,
+Calibrator::Trial Calibrator::fit(Trial best, FitParameter::Kind last_kind, bool leaves_points_out,
                                   int rounds) const {
   best.cost = evidence_of(best, leaves_points_out).cost(best.estimates);
   Trial last = best;
   for (int round = 0; round < rounds; ++round) {
     const Evidence evidence = evidence_of(last, leaves_points_out);
-    last.estimates = fit_knobs(evidence, last_kind);
+    last.estimates = fit_parameters(evidence, last_kind);
     const double expected = evidence.cost(last.estimates);
     last.comparisons = simulate(file_with(last));
     last.cost = evidence_of(last, leaves_points_out).cost(last.estimates);
@@ -55,21 +55,22 @@ CalibratedFile Calibrator::file_with(const Trial& trial) const {
   const Evidence evidence = evidence_of(trial, false);
   CalibratedFile file = file_;
   for (const auto& [index, estimate] : trial.estimates) {
-    const Knob& knob = knobs_[index];
-    FittedValue& fitted = file.values.emplace_back(knob.value);
+    const FitParameter& parameter = parameters_[index];
+    FittedValue& fitted = file.values.emplace_back(parameter.value);
     fitted.value = estimate.value;
-    fitted.low = std::max(knob.least, estimate.value - 1.96 * estimate.deviation);
-    fitted.high = std::min(knob.most, estimate.value + 1.96 * estimate.deviation);
+    fitted.low = std::max(parameter.least, estimate.value - 1.96 * estimate.deviation);
+    fitted.high = std::min(parameter.most, estimate.value + 1.96 * estimate.deviation);
     fitted.sources = evidence.sources_of(index, trial.estimates);
-    if (knob.kind == Knob::Kind::duplex_share) to_duplex_rate(file.values, knob.link_type);
+    if (parameter.kind == FitParameter::Kind::duplex_share) to_duplex_rate(file.values, parameter.link_type);
   }
   return file;
 }
 
 std::vector<std::string> Calibrator::undetermined(const Trial& trial) const {
   std::vector<std::string> keys;
-  for (std::size_t i = 0; i < knobs_.size(); ++i) {
-    if (knobs_[i].is_of_a_link() && !trial.estimates.contains(i)) keys.push_back(knobs_[i].value.key());
+  for (std::size_t i = 0; i < parameters_.size(); ++i) {
+    if (parameters_[i].is_of_a_link() && !trial.estimates.contains(i))
+      keys.push_back(parameters_[i].value.key());
   }
   return keys;
 }
@@ -89,7 +90,7 @@ void Calibrator::to_duplex_rate(std::vector<FittedValue>& values, const std::str
 }
 
 Evidence Calibrator::evidence_of(const Trial& trial, bool leaves_points_out) const {
-  return {knobs_, base_.software().costs, trial.comparisons, trial.estimates, leaves_points_out};
+  return {parameters_, base_.software().costs, trial.comparisons, trial.estimates, leaves_points_out};
 }
 
 std::vector<Comparison> Calibrator::simulate(const CalibratedFile& file) const {

@@ -3,7 +3,7 @@
 
 #include "icsim/study/calibrate.hpp"
 #include "icsim/study/calibrated_file.hpp"
-#include "icsim/study/knobs.hpp"
+#include "icsim/study/fit_parameters.hpp"
 
 namespace icsim {
 
@@ -23,7 +23,7 @@ class Calibrator {
   const Trial& start() const { return start_; }
   const Platform& base() const { return base_; }
 
-  Trial fit(Trial best, Knob::Kind last_kind, bool leaves_points_out, int rounds) const;
+  Trial fit(Trial best, FitParameter::Kind last_kind, bool leaves_points_out, int rounds) const;
   CalibratedFile file_with(const Trial& trial) const;
   std::vector<std::string> undetermined(const Trial& trial) const;
 
@@ -37,7 +37,7 @@ class Calibrator {
   CalibratedFile file_;
   Platform base_;
   Trial start_;
-  std::vector<Knob> knobs_;
+  std::vector<FitParameter> parameters_;
 };
 
 /// Reads a bundled platform, or a file whose path counts from `folder`.

@@ -25,7 +25,7 @@ void choose_axes(SweepResult& sweep) {
 
 }  // namespace
 
-void find_crossovers(Lab& lab, const Grid& grid, SweepResult& sweep) {
+void find_crossovers(TrialRunner& runner, const Grid& grid, SweepResult& sweep) {
   choose_axes(sweep);
   if (!sweep.size_axis || !sweep.choice_axis) return;
   const std::size_t size_axis = *sweep.size_axis;
@@ -70,7 +70,7 @@ void find_crossovers(Lab& lab, const Grid& grid, SweepResult& sweep) {
       led_at = size;
     }
   }
-  bisect(lab, "crossover", searches);
+  bisect(runner, "crossover", searches);
   for (std::size_t i = 0; i < found.size(); ++i) {
     found[i].size = Bytes(searches[i].answer.value_or(0));
     found[i].time = searches[i].trials_at_answer.front().run.time;

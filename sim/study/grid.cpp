@@ -15,27 +15,27 @@ constexpr std::size_t max_points = 10'000;
 
 }  // namespace
 
-Grid::Grid(const ScenarioFile& file, const Lab& lab, const Changes& varied) {
+Grid::Grid(const ScenarioFile& file, const TrialRunner& runner, const Changes& varied) {
   ScenarioFile changed = file;
-  for (const Override& change : lab.common()) {
+  for (const Override& change : runner.common()) {
     if (change.key == "sweep") changed.set(change);
   }
   for (const Override& axis : changed.sweep()) {
-    if (std::ranges::find(lab.common(), axis.key, &Override::key) == lab.common().end())
+    if (std::ranges::find(runner.common(), axis.key, &Override::key) == runner.common().end())
       add(axis.key, axis.value);
   }
   for (auto axis = varied.begin(); axis != varied.end(); ++axis) {
     if (std::ranges::find(varied.begin(), axis, axis->key, &Override::key) != axis) {
       reject(axis->value.at, fmt::format("'{}' is varied twice; put all its values in one list", axis->key));
     }
-    if (std::ranges::find(lab.common(), axis->key, &Override::key) != lab.common().end()) {
+    if (std::ranges::find(runner.common(), axis->key, &Override::key) != runner.common().end()) {
       reject(axis->value.at, fmt::format("'{}' is both set and varied; remove one of them", axis->key));
     }
     add(axis->key, axis->value);
   }
 
   const std::string size_key = "workload.size";
-  const Node first = lab.resolve(changes_at(std::vector<std::size_t>(axes_.size())));
+  const Node first = runner.resolve(changes_at(std::vector<std::size_t>(axes_.size())));
   const Node* workload = first.find("workload");
   const Node* sizes = workload != nullptr ? workload->find("size") : nullptr;
   if (sizes != nullptr && expand_values(*sizes).size() > 1) add(size_key, *sizes);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "icsim/study/lab.hpp"
+#include "icsim/study/trial_runner.hpp"
 
 namespace icsim {
 
@@ -9,7 +9,7 @@ class Grid {
  public:
   /// The axes of the scenario's `sweep` map that no common change pins, those of `varied`, and a collective's
   /// list of sizes.
-  Grid(const ScenarioFile& file, const Lab& lab, const Changes& varied);
+  Grid(const ScenarioFile& file, const TrialRunner& runner, const Changes& varied);
 
   std::vector<SweepAxis> axes() const;
   /// For each point, an index into each axis.

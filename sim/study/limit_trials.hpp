@@ -1,7 +1,7 @@
 // This header is internal: it may change in any release.
 #pragma once
 
-#include "icsim/study/lab.hpp"
+#include "icsim/study/trial_runner.hpp"
 
 namespace icsim {
 

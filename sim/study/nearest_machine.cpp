@@ -91,7 +91,7 @@ class StartChooser {
 
   double cost_with_fitted_links(const std::vector<Curve>& sample, const CalibratedFile& file) const {
     const Calibrator calibrator(sample, setup_, file);
-    return calibrator.fit(calibrator.start(), Knob::Kind::overhead, false, 2).cost;
+    return calibrator.fit(calibrator.start(), FitParameter::Kind::overhead, false, 2).cost;
   }
 
   /// Another machine must predict the curve twice as well as it stands, and no worse once both have fitted

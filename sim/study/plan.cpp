@@ -91,10 +91,10 @@ void favour_first_of_each_kind(std::vector<PlanOption>& options) {
   std::ranges::move(others, std::back_inserter(options));
 }
 
-void add_options(const Lab& lab, const PlanSetup& setup, const PlanSetup::Site& site,
+void add_options(const TrialRunner& runner, const PlanSetup& setup, const PlanSetup::Site& site,
                  std::vector<PlanOption>& options, CapacityPlan& plan) {
   // With one GPU, any mistake is the scenario's own and not a layout's.
-  Node resolved = lab.resolve(site.changes);
+  Node resolved = runner.resolve(site.changes);
   const Node workload = require_key(resolved, "a scenario", {"workload", "what to plan"});
   for (const char* key : {"parallel", "instances", "prefill"}) resolved.find("workload")->erase(key);
   if (const Node* named = workload.find("gpus"))
@@ -111,12 +111,12 @@ void add_options(const Lab& lab, const PlanSetup& setup, const PlanSetup::Site& 
     const std::array widths{layout.tp, layout.ep, layout.expert_tp};
     if (base.programs.front().serving && setup.layouts.empty() && layout.pp > 2 && fitting.contains(widths))
       continue;
-    own.emplace_back(PlanOption::Unsampled(), lab, setup, site, base, layout, workload, router);
+    own.emplace_back(PlanOption::Unsampled(), runner, setup, site, base, layout, workload, router);
     if (own.back().best().status != Status::dropped) fitting.insert(widths);
   }
   if (base.programs.front().serving) {
     const std::vector<RunResult> samples =
-        run_apart(own.size(), lab.workers(), [&](std::size_t i) { return own[i].sample(); });
+        run_apart(own.size(), runner.workers(), [&](std::size_t i) { return own[i].sample(); });
     for (std::size_t i = 0; i < own.size(); ++i) own[i].take_samples(samples[i]);
   }
   add_disaggregated(own, options);
@@ -160,12 +160,12 @@ void mark_rivals(CapacityPlan& plan) {
 
 }  // namespace
 
-CapacityPlan plan_capacity(Lab& lab) {
-  const Node scenario = lab.resolve({});
+CapacityPlan plan_capacity(TrialRunner& runner) {
+  const Node scenario = runner.resolve({});
   const PlanSetup setup = read_plan_setup(scenario.find("plan"));
   CapacityPlan plan{setup.goal};
   std::vector<PlanOption> options;
-  for (const PlanSetup::Site& site : setup.sites) add_options(lab, setup, site, options, plan);
+  for (const PlanSetup::Site& site : setup.sites) add_options(runner, setup, site, options, plan);
   const auto is_better = [&](const Candidate& one, const Candidate& other) {
     return ranks_before(one, other, setup.goal);
   };
@@ -181,7 +181,7 @@ CapacityPlan plan_capacity(Lab& lab) {
     if (option.best().status == Status::pruned && shortlist.size() < setup.shortlist)
       shortlist.push_back(option.changes());
   }
-  const std::vector<Trial> trials = lab.run("simulating", shortlist);
+  const std::vector<Trial> trials = runner.run("simulating", shortlist);
   for (std::size_t i = 0; i < options.size(); ++i) {
     if (i < trials.size()) options[i].take_result(trials[i]);
     std::ranges::copy(options[i].candidates(), std::back_inserter(plan.candidates));

@@ -93,14 +93,15 @@ bool ranks_before(const Candidate& one, const Candidate& other, Goal goal) {
   return key_of(one) < key_of(other);
 }
 
-PlanOption::PlanOption(const Lab& lab, const PlanSetup& setup, const PlanSetup::Site& site,
+PlanOption::PlanOption(const TrialRunner& runner, const PlanSetup& setup, const PlanSetup::Site& site,
                        const Scenario& base, Parallel layout, const Node& workload, Router& router)
-    : PlanOption({}, lab, setup, site, base, layout, workload, router) {
+    : PlanOption({}, runner, setup, site, base, layout, workload, router) {
   take_samples(sample());
 }
 
-PlanOption::PlanOption(Unsampled /*tag*/, const Lab& lab, const PlanSetup& setup, const PlanSetup::Site& site,
-                       const Scenario& base, Parallel layout, const Node& workload, Router& router)
+PlanOption::PlanOption(Unsampled /*tag*/, const TrialRunner& runner, const PlanSetup& setup,
+                       const PlanSetup::Site& site, const Scenario& base, Parallel layout,
+                       const Node& workload, Router& router)
     : goal_(setup.goal),
       price_(site.price),
       given_error_(setup.error),
@@ -148,7 +149,7 @@ PlanOption::PlanOption(Unsampled /*tag*/, const Lab& lab, const PlanSetup& setup
     if (blank_.drops_prefill) changes_.push_back(change_to("workload.prefill", "none"));
   }
   try {
-    estimate(lab.resolve(lengthened(changes_, workload, 3)), router);
+    estimate(runner.resolve(lengthened(changes_, workload, 3)), router);
     blank_.is_lengthened = !lengthened({}, workload, 1).empty();
     changes_ = lengthened(changes_, workload, 15);
   } catch (const Error& error) {

@@ -13,14 +13,15 @@ namespace icsim {
 class PlanOption {
  public:
   /// Estimates it, or finds why it cannot run.
-  PlanOption(const Lab& lab, const PlanSetup& setup, const PlanSetup::Site& site, const Scenario& base,
-             Parallel layout, const Node& workload, Router& router);
+  PlanOption(const TrialRunner& runner, const PlanSetup& setup, const PlanSetup::Site& site,
+             const Scenario& base, Parallel layout, const Node& workload, Router& router);
 
   /// Does the same, but leaves a serving workload's estimate to `sample` and `take_samples`, so that another
   /// process can make it.
   struct Unsampled {};
-  PlanOption(Unsampled /*tag*/, const Lab& lab, const PlanSetup& setup, const PlanSetup::Site& site,
-             const Scenario& base, Parallel layout, const Node& workload, Router& router);
+  PlanOption(Unsampled /*tag*/, const TrialRunner& runner, const PlanSetup& setup,
+             const PlanSetup::Site& site, const Scenario& base, Parallel layout, const Node& workload,
+             Router& router);
   RunResult sample() const;
   void take_samples(const RunResult& samples);
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "icsim/program/capacity_plan.hpp"
-#include "icsim/study/lab.hpp"
+#include "icsim/study/trial_runner.hpp"
 
 namespace icsim {
 

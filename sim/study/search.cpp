@@ -25,7 +25,7 @@ std::set<std::int64_t> next_numbers(Search& search) {
 
 }  // namespace
 
-void bisect(Lab& lab, std::string_view stage, std::vector<Search>& searches) {
+void bisect(TrialRunner& runner, std::string_view stage, std::vector<Search>& searches) {
   struct Probe {
     Search* search;
     std::int64_t number;
@@ -43,7 +43,7 @@ void bisect(Lab& lab, std::string_view stage, std::vector<Search>& searches) {
       }
     }
     if (probes.empty()) return;
-    const std::vector<Trial> all = lab.run(stage, variants);
+    const std::vector<Trial> all = runner.run(stage, variants);
     for (const Probe& probe : probes) {
       Search& search = *probe.search;
       if (search.answer && probe.number > *search.answer) continue;

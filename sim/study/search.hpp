@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "icsim/study/lab.hpp"
+#include "icsim/study/trial_runner.hpp"
 
 namespace icsim {
 
@@ -23,6 +23,6 @@ struct Search {
 
 /// Bisects all searches together, so that each round is one batch. A round tries two numbers of each: they
 /// keep two cores busy, and being fixed they make the answer the same on any machine.
-void bisect(Lab& lab, std::string_view stage, std::vector<Search>& searches);
+void bisect(TrialRunner& runner, std::string_view stage, std::vector<Search>& searches);
 
 }  // namespace icsim

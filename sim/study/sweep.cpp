@@ -7,12 +7,12 @@
 
 namespace icsim {
 
-SweepResult run_sweep(Lab& lab, const Grid& grid) {
+SweepResult run_sweep(TrialRunner& runner, const Grid& grid) {
   const std::vector<std::vector<std::size_t>> places = grid.places();
   std::vector<Changes> variants;
   variants.reserve(places.size());
   for (const std::vector<std::size_t>& place : places) variants.push_back(grid.changes_at(place));
-  std::vector<Trial> trials = lab.run("points", variants);
+  std::vector<Trial> trials = runner.run("points", variants);
   if (std::ranges::none_of(trials, &Trial::succeeded))
     throw Error(trials.front().status, trials.front().error);
 
@@ -20,7 +20,7 @@ SweepResult run_sweep(Lab& lab, const Grid& grid) {
   for (std::size_t i = 0; i < trials.size(); ++i) sweep.points.push_back({std::move(trials[i]), places[i]});
   for (const auto search : {study_buffers, find_crossovers}) {
     try {
-      search(lab, grid, sweep);
+      search(runner, grid, sweep);
     } catch (const Error& error) {
       sweep.search_errors.emplace_back(error.what());
     }

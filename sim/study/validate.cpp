@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "icsim/collective/algorithms.hpp"
 #include "icsim/core/text.hpp"
 #include "icsim/core/yaml.hpp"
 #include "icsim/scenario/scenario.hpp"
@@ -54,11 +55,11 @@ Node scenario_for(const Curve& curve, const Predictor& predictor) {
   for (const Curve::Point& point : curve.points) sizes += fmt::format("{},", point.size.value());
   const Op op = curve.op.value_or(Op::all_reduce);
   // NCCL's variables leave alone the operations that they do not fit.
-  const bool is_forced = !curve.algorithm.empty() &&
-                         (op == Op::all_reduce ||
-                          (curve.algorithm == "nvls" && (op == Op::all_gather || op == Op::reduce_scatter)) ||
-                          (curve.algorithm != "tree" && !curve.algorithm.starts_with("nvls") &&
-                           op != Op::all_to_all && op != Op::send_recv));
+  const auto has_kernel = [&](const Algorithm& each) {
+    return each.name == curve.algorithm && each.kernels.contains(op);
+  };
+  const bool is_forced =
+      !curve.algorithm.empty() && (op == Op::all_reduce || std::ranges::any_of(all_algorithms(), has_kernel));
   const bool has_protocol = curve.protocol && op != Op::all_to_all && op != Op::send_recv;
   Node scenario = parse_yaml_argument(
       fmt::format("{{nodes: {}, fidelity: {}, stack: {}, launch: {}, workload: {{kind: collective, op: {}, "

@@ -6,7 +6,8 @@
 
 namespace icsim {
 
-std::vector<WhatIf> rank_what_ifs(Lab& lab, const Platform& /*platform*/, const RunResult& baseline) {
+std::vector<WhatIf> rank_what_ifs(TrialRunner& runner, const Platform& /*platform*/,
+                                  const RunResult& baseline) {
   std::vector<WhatIf> ranked;
   std::vector<Changes> variants;
   for (const Relief& relief : baseline.reliefs) {
@@ -17,7 +18,7 @@ std::vector<WhatIf> rank_what_ifs(Lab& lab, const Platform& /*platform*/, const 
     variants.push_back({parse_override(relief.set, "--set")});
   }
 
-  const std::vector<Trial> trials = lab.run("what if", variants);
+  const std::vector<Trial> trials = runner.run("what if", variants);
   for (std::size_t i = 0; i < trials.size(); ++i) {
     if (!trials[i].succeeded()) {
       throw Error(trials[i].status, fmt::format("what if we {}: {}", ranked[i].change, trials[i].error));

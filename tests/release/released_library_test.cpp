@@ -28,8 +28,8 @@ TEST_CASE("every function that 08dc356's library defined is still defined, with 
   const std::string missing = Installation().output_of(R"(
     set -e -o pipefail
     export LC_ALL=C
-    find prefix -name 'libicsim_*.a' -exec nm --defined-only --format=just-symbols {} + | sort -u > defined
-    comm -13 defined released/symbols.txt | c++filt)");
+    find prefix -name 'libicsim_*.a' -exec nm --defined-only --format=just-symbols {} + | c++filt | sort -u > defined
+    c++filt < released/symbols.txt | sed -E -f "$PROJECT/tests/compatibility/renamed.sed" | sort -u | comm -13 defined -)");
   CHECK(missing == "");
 }
 

@@ -41,7 +41,7 @@ StepSample exchange_sample(StepSample named, const Benchmark& test, std::string_
   const RunResult run = run_scenario(scenario, {.textbook = false}).front();
   named = on_platform(std::move(named), scenario);
   named.predicted = run.time;
-  named.price = [bill = run.collective.value_or(CollectiveResult()).bill.value_or(Bill())](
+  named.price = [bill = run.collective.value_or(CollectiveResult()).bill.value_or(CollectiveCosts())](
                     const Costs& costs) { return bill.time(costs); };
   return named;
 }

@@ -58,7 +58,7 @@ double weight_of(const Sample& sample) {
 
 void add_errors(const Sample& sample, const Costs& costs, std::vector<double>& errors) {
   for (std::size_t i = 0; i < sample.curve().points.size(); ++i) {
-    if (const std::optional<Bill>& bill = sample.comparison.predictions[i].how.bill)
+    if (const std::optional<CollectiveCosts>& bill = sample.comparison.predictions[i].how.bill)
       errors.push_back(weight_of(sample) *
                        softened(std::log(bill->time(costs) / sample.curve().points[i].time), noise));
   }
@@ -155,7 +155,8 @@ std::string yaml_section(std::string_view name, const std::vector<Figure>& figur
 
 Sample FittedCosts::reprice(Sample sample) const {
   for (Comparison::Prediction& prediction : sample.comparison.predictions)
-    prediction.time = prediction.how.bill.value_or(Bill()).time(by_generation.at(sample.generation));
+    prediction.time =
+        prediction.how.bill.value_or(CollectiveCosts()).time(by_generation.at(sample.generation));
   return sample;
 }
 

@@ -93,7 +93,7 @@ void ComponentNetwork::admit(Pending& pending, std::size_t index, const Route* r
 
 void ComponentNetwork::set_out(Pending pending) {
   if (!plain_) return pending_.push_back(std::move(pending));
-  for (const TimedStream& timed : context_.parts.make(pending)) plain_->play(timed);
+  for (const TimedStream& timed : context_.parts.make(pending)) plain_->inject(timed);
 }
 
 /// Each broken reservation may add the batch that it had under way.
@@ -252,8 +252,8 @@ std::shared_ptr<SolvedBatch> ComponentNetwork::solve_alone(Batch& batch) {
   return solved;
 }
 
-void ComponentNetwork::book(const std::shared_ptr<SolvedBatch>& solved, const Occurrence& when) {
-  book_unseen(solved, when.starts(), when.task);
+void ComponentNetwork::commit(const std::shared_ptr<SolvedBatch>& solved, const Occurrence& when) {
+  commit_unseen(solved, when.starts(), when.task);
   TrackRecorder& recorder = context_.recorder;
   if (!recorder.is_recording()) return;
   if (!solved->series) {
@@ -265,8 +265,8 @@ void ComponentNetwork::book(const std::shared_ptr<SolvedBatch>& solved, const Oc
   recorder.add(*solved->series, when);
 }
 
-void ComponentNetwork::book_unseen(const std::shared_ptr<SolvedBatch>& solved, std::size_t times,
-                                   TaskId task) {
+void ComponentNetwork::commit_unseen(const std::shared_ptr<SolvedBatch>& solved, std::size_t times,
+                                     TaskId task) {
   if (solved->uncounted.empty()) uncounted_.push_back(solved);
   solved->uncounted[context_.totals.leader_of(task)] += times;
 }

@@ -57,7 +57,7 @@ class ComponentNetwork {
   }
 
   // A sender that knows its next batches can solve each alone, reserve their links for the whole time, and
-  // then only book them. If an intruder breaks the reservation, it sends the batch that was under way.
+  // then only commit them. If an intruder breaks the reservation, it sends the batch that was under way.
 
   bool is_exact() const { return is_exact_; }
   bool takes_reservations() const { return !plain_; }
@@ -68,16 +68,16 @@ class ComponentNetwork {
   }
   bool try_reserve(Reservation& reservation) { return context_.claims.try_reserve(reservation); }
   void cancel(const Reservation& reservation) { context_.claims.cancel(reservation); }
-  void book(const std::shared_ptr<SolvedBatch>& solved, const Occurrence& when);
+  void commit(const std::shared_ptr<SolvedBatch>& solved, const Occurrence& when);
   /// Counts a solution so many times, and draws nothing.
-  void book_unseen(const std::shared_ptr<SolvedBatch>& solved, std::size_t times, TaskId task = 0);
+  void commit_unseen(const std::shared_ptr<SolvedBatch>& solved, std::size_t times, TaskId task = 0);
   /// Adds the counters of the solutions that no sender holds any more, which frees them.
   void count_dropped_solutions();
   /// Gives a solution that only adds so much payload to these bundles.
   std::shared_ptr<SolvedBatch> correction_of(const std::map<ChannelId, Bytes>& payloads);
   /// Gives a solution in which like channels all do what they do on average in this one.
   std::shared_ptr<SolvedBatch> average(const SolvedBatch& solved, const Bundles& classes);
-  /// Adds payload that a booked batch had too little or too much of, and the busy time of a span.
+  /// Adds payload that a committed batch had too little or too much of, and the busy time of a span.
   void correct(ChannelId bundle, Bytes payload, const Span& span = {});
   Budget& budget() { return context_.budget; }
   Footprints& footprints() { return context_.footprints; }
@@ -97,7 +97,7 @@ class ComponentNetwork {
 
   RunContext context_;
   bool is_exact_;
-  std::optional<Player> plain_;
+  std::optional<StreamInjector> plain_;
   Memo memo_;
   std::optional<Placement> placement_;
   LiveLumps lumps_;

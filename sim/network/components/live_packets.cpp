@@ -12,22 +12,22 @@ constexpr std::size_t longest_history = 100'000;
 }  // namespace
 
 LivePackets::Run::Run(LivePackets& owner, std::span<const TimedStream> streams)
-    : player(owner.context_.fidelity,
-             {owner.context_.footprints.platform(), clock, owner.context_.packet_budget,
-              [this, &owner](Delivery delivery) {
-                delivery.time = clock.now();
-                owner.context_.clock.at(clock.now(), [&owner, delivery] { owner.deliver(delivery); });
-              },
-              false,
-              [this, &owner](Seconds now) {
-                owner.context_.on_progress(now);
-                clock.at(now, [&owner, now] { owner.context_.clock.at(now, owner.on_review_); });
-              },
-              [this, &owner](std::size_t tag) {
-                owner.context_.clock.at(clock.now(), [&owner, tag] { owner.context_.parts.depart(tag); });
-              },
-              &owner.context_.footprints.bundles()}) {
-  for (const TimedStream& timed : streams) player.play(timed);
+    : injector(owner.context_.fidelity,
+               {owner.context_.footprints.platform(), clock, owner.context_.packet_budget,
+                [this, &owner](Delivery delivery) {
+                  delivery.time = clock.now();
+                  owner.context_.clock.at(clock.now(), [&owner, delivery] { owner.deliver(delivery); });
+                },
+                false,
+                [this, &owner](Seconds now) {
+                  owner.context_.on_progress(now);
+                  clock.at(now, [&owner, now] { owner.context_.clock.at(now, owner.on_review_); });
+                },
+                [this, &owner](std::size_t tag) {
+                  owner.context_.clock.at(clock.now(), [&owner, tag] { owner.context_.parts.depart(tag); });
+                },
+                &owner.context_.footprints.bundles()}) {
+  for (const TimedStream& timed : streams) injector.inject(timed);
 }
 
 void LivePackets::deliver(const Delivery& delivery) {
@@ -70,7 +70,7 @@ std::vector<TimedStream> LivePackets::bring_to_present(std::vector<TimedStream> 
   Run alone(*this, std::span(past, streams.end()));
   streams.erase(past, streams.end());
   alone.clock.run_until(now);
-  context_.add_remainders(alone.player.recall(), streams);
+  context_.add_remainders(alone.injector.recall(), streams);
   close(alone);
   return streams;
 }
@@ -99,7 +99,7 @@ void LivePackets::add(std::vector<TimedStream> streams) {
   }
   for (const TimedStream& timed : streams) {
     hold(timed);
-    run_->player.play(timed);
+    run_->injector.inject(timed);
     if (history_) history_->push_back(timed);
   }
   if (history_ && history_->size() > longest_history) history_.reset();
@@ -114,18 +114,18 @@ void LivePackets::run_ahead() {
 void LivePackets::recall(std::vector<TimedStream>& into) {
   if (!run_) return;
   history_.reset();
-  context_.add_remainders(run_->player.recall(), into);
+  context_.add_remainders(run_->injector.recall(), into);
 }
 
 void LivePackets::link_changed(std::size_t link) {
-  if (run_) run_->player.network().link_changed(link);
+  if (run_) run_->injector.network().link_changed(link);
 }
 
 /// Lets a run drain, and counts what it did.
 void LivePackets::close(Run& run) {
   run.clock.run();
   RunResult result;
-  run.player.network().report(result);
+  run.injector.network().report(result);
   context_.totals.add(result.channels);
   for (ChannelUse& use : result.channels) {
     for (Span& span : use.spans) context_.recorder.draw(use.channel, std::move(span));

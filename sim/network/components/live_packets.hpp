@@ -4,7 +4,7 @@
 #include "icsim/network/components/budget.hpp"
 #include "icsim/network/components/claims.hpp"
 #include "icsim/network/components/flights.hpp"
-#include "icsim/network/components/player.hpp"
+#include "icsim/network/components/stream_injector.hpp"
 #include "icsim/network/link_totals.hpp"
 #include "icsim/network/track_recorder.hpp"
 
@@ -44,7 +44,7 @@ class LivePackets {
 
   bool is_running() const { return run_ != nullptr; }
   bool holds(Resource resource) const { return is_held_[resource]; }
-  std::int64_t events() const { return run_->player.network().events(); }
+  std::int64_t events() const { return run_->injector.network().events(); }
   /// Says whether streams from the past would join exactly.
   bool can_join_the_past() const;
   /// These have not been delivered.
@@ -65,7 +65,7 @@ class LivePackets {
     Run(LivePackets& owner, std::span<const TimedStream> streams);
 
     SideClock clock;
-    Player player;
+    StreamInjector injector;
   };
 
   void deliver(const Delivery& delivery);

@@ -4,8 +4,8 @@
 #include <memory_resource>
 
 #include "icsim/core/error.hpp"
-#include "icsim/network/components/player.hpp"
 #include "icsim/network/components/rate_bench.hpp"
+#include "icsim/network/components/stream_injector.hpp"
 
 namespace icsim::components {
 namespace {
@@ -119,29 +119,29 @@ Seconds Memo::quiet_after(const Solution& solution, std::span<const TimedStream>
 Solution Memo::by_network(std::span<const TimedStream> streams, std::int64_t most_events) {
   Solution solution{std::vector<Solution::Arrival>(streams.size())};
   Clock clock;
-  std::optional<Player> player;
+  std::optional<StreamInjector> injector;
   const auto on_progress = [&](Seconds now) {
     setup_.on_progress(now);
-    if (player->network().events() <= most_events) return;
-    budget_.spend_on_packets(player->network().events());
-    budget_.counts.events += player->network().events();
+    if (injector->network().events() <= most_events) return;
+    budget_.spend_on_packets(injector->network().events());
+    budget_.counts.events += injector->network().events();
     throw OverBudget();
   };
-  player.emplace(setup_.fidelity,
-                 NetworkSetup{footprints_.platform(),
-                              clock,
-                              budget_of_component(setup_.has_timeline, footprints_.count_channels(streams)),
-                              [&](const Delivery& delivery) {
-                                solution.arrivals[delivery.tag] = {clock.now(), delivery};
-                              },
-                              false,
-                              on_progress,
-                              {},
-                              &footprints_.bundles()});
-  for (const TimedStream& timed : streams) player->play(timed);
+  injector.emplace(setup_.fidelity,
+                   NetworkSetup{footprints_.platform(),
+                                clock,
+                                budget_of_component(setup_.has_timeline, footprints_.count_channels(streams)),
+                                [&](const Delivery& delivery) {
+                                  solution.arrivals[delivery.tag] = {clock.now(), delivery};
+                                },
+                                false,
+                                on_progress,
+                                {},
+                                &footprints_.bundles()});
+  for (const TimedStream& timed : streams) injector->inject(timed);
   clock.run();
   RunResult result;
-  player->network().report(result);
+  injector->network().report(result);
   solution.channels = std::move(result.channels);
   if (setup_.has_timeline) solution.drawings = std::make_shared<Drawings>(take_drawings(solution.channels));
   solution.packet_hops = result.engine.packet_hops;

@@ -16,7 +16,7 @@ class PooledCredit final : public FlowControl {
     pool_.lend(lane, packet.is_on_loan ? size : Bytes());
     lane.spend(packet.is_on_loan ? Bytes() : size);
   }
-  void note_left(const Packet& packet, Bytes size, Picoseconds gone, const Holdup& holdup) override {
+  void note_left(const Packet& packet, Bytes size, Picoseconds gone, const WaitCause& holdup) override {
     if (!packet.is_on_loan) return port_.return_credit(*packet.lane, size, gone, holdup);
     pool_.send_back(*packet.lane, size, gone + port_.wire().credit_return, holdup);
   }
@@ -40,7 +40,7 @@ class BatchedCredit final : public FlowControl {
 
   bool may_send(Lane& lane, Bytes size, Picoseconds now) override { return lane.has_credit(size, now); }
   void note_sent(Packet& packet, Bytes size, Picoseconds /*now*/) override { packet.lane->spend(size); }
-  void note_left(const Packet& packet, Bytes size, Picoseconds gone, const Holdup& holdup) override {
+  void note_left(const Packet& packet, Bytes size, Picoseconds gone, const WaitCause& holdup) override {
     State& state = states_[port_.number_of(*packet.lane)];
     state.held += size;
     state.last_gone = std::max(state.last_gone, gone);
@@ -56,7 +56,7 @@ class BatchedCredit final : public FlowControl {
     /// The receiver has not yet returned this credit.
     Bytes held;
     Picoseconds last_gone;
-    Holdup holdup;
+    WaitCause holdup;
   };
 
   void return_held(Lane& lane, State& state) {

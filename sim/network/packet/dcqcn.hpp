@@ -3,7 +3,7 @@
 
 #include <deque>
 
-#include "icsim/network/packet/agenda.hpp"
+#include "icsim/network/packet/event_queue.hpp"
 #include "icsim/platform/link_spec.hpp"
 
 namespace icsim::packet {

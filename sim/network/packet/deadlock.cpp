@@ -23,7 +23,7 @@ Waits who_waits_for_whom(const Ports& ports, const Flights& flights) {
       add(queue.packets, {port->id(), queue.virtual_channel});
     });
   }
-  flights.for_each_strand([&](std::span<Leg* const> legs) {
+  flights.for_each_subflow([&](std::span<Leg* const> legs) {
     for (const Leg* leg : legs) {
       if (leg->into == nullptr || leg->into->is_memory()) continue;
       const Leg* output = leg->into->blocked_by();

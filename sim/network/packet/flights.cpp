@@ -29,14 +29,14 @@ void Flights::start(const Stream& stream, const RoutePlan& plan, Picoseconds now
   for (std::size_t i = 0; i < dealt_.size(); ++i) {
     const Bytes size = std::min(plan.unit * dealt_[i], left);
     left -= size;
-    if (size > Bytes()) lay_strand(stream, index, plan.strands[i], size);
+    if (size > Bytes()) lay_subflow(stream, index, plan.strands[i], size);
   }
   for (const Port* port : plan.ports) flight.stalled_before.push_back(port->meter().stalled(now));
   for (Leg* leg : flight.legs) {
     leg->reports_departure = stream.is_slice && leg->from == nullptr;
     flight.legs_to_depart += leg->reports_departure ? 1 : 0;
     if (stream.cap && leg->from == nullptr) {
-      // The strands share the cap as they share the bytes, so each takes the stream's whole time.
+      // The subflows share the cap as they share the bytes, so each takes the stream's whole time.
       leg->pacer = {(stream.size / *stream.cap).value() * picoseconds_per_second / leg->size.real(),
                     now.real(), plan.unit * packets_in_bucket};
       leg->pacer.produce(leg->next_payload(), now);
@@ -45,10 +45,10 @@ void Flights::start(const Stream& stream, const RoutePlan& plan, Picoseconds now
   }
 }
 
-void Flights::lay_strand(const Stream& stream, std::size_t index, const Strand& strand, Bytes size) {
+void Flights::lay_subflow(const Stream& stream, std::size_t index, const Subflow& subflow, Bytes size) {
   Flight& flight = flights_[index];
   const std::size_t first = flight.legs.size();
-  for (const LegPlan& plan : strand.legs) {
+  for (const LegPlan& plan : subflow.legs) {
     Leg& leg = legs_.take();
     leg = {.plan = &plan,
            .source = {.source = &leg, .virtual_channel = plan.first().virtual_channel},
@@ -108,7 +108,7 @@ Delivery Flights::finish(std::size_t index) {
   return delivery;
 }
 
-void Flights::for_each_strand(const std::function<void(std::span<Leg* const>)>& visit) const {
+void Flights::for_each_subflow(const std::function<void(std::span<Leg* const>)>& visit) const {
   for (const std::size_t index : flights_.taken()) {
     const std::vector<Leg*>& legs = flights_[index].legs;
     for (auto first = legs.begin(); first != legs.end();) {
@@ -125,7 +125,7 @@ void Flights::for_each_strand(const std::function<void(std::span<Leg* const>)>& 
 std::vector<Unsent> Flights::recall(Picoseconds now) {
   std::vector<Unsent> unsent;
   std::set<Port*> sources;
-  for_each_strand([&](std::span<Leg* const> legs) {
+  for_each_subflow([&](std::span<Leg* const> legs) {
     // The senders of a merge must all get as far as the first has.
     Bytes kept;
     for (const Leg* leg : legs) kept = std::max(kept, leg->sent);

@@ -22,8 +22,12 @@ class Flights {
 
   /// Those with bytes not yet on their last wire.
   std::size_t in_the_air() const { return in_the_air_; }
-  /// Calls `visit` with the legs of each strand of each flight, in order of tiers.
-  void for_each_strand(const std::function<void(std::span<Leg* const>)>& visit) const;
+  /// Calls `visit` with the legs of each subflow of each flight, in order of tiers.
+  void for_each_subflow(const std::function<void(std::span<Leg* const>)>& visit) const;
+  // Release 0.1.0 had this name.
+  void for_each_strand(const std::function<void(std::span<Leg* const>)>& visit) const {
+    for_each_subflow(visit);
+  }
 
  private:
   struct Flight {
@@ -37,7 +41,7 @@ class Flights {
     Picoseconds lands_at;
   };
 
-  void lay_strand(const Stream& stream, std::size_t index, const Strand& strand, Bytes size);
+  void lay_subflow(const Stream& stream, std::size_t index, const Subflow& subflow, Bytes size);
 
   Fabric& fabric_;
   Slots<Flight> flights_;

@@ -24,7 +24,7 @@ class FlowControl {
   virtual bool may_send(Lane& lane, Bytes size, Picoseconds now) = 0;
   virtual void note_sent(Packet& packet, Bytes size, Picoseconds now) = 0;
   /// The packet's last byte leaves the buffer at `gone`, which may lie ahead.
-  virtual void note_left(const Packet& packet, Bytes size, Picoseconds gone, const Holdup& holdup) = 0;
+  virtual void note_left(const Packet& packet, Bytes size, Picoseconds gone, const WaitCause& holdup) = 0;
   /// Gives the next time, if it is known, at which a lane that may not send should try again. The port is
   /// woken for any other.
   virtual Picoseconds next_chance(Lane& lane) { return lane.next_credit(); }

@@ -38,7 +38,7 @@ void Junction::connect(Fabric& fabric, std::span<Leg* const> inputs, std::span<L
 }
 
 void Junction::receive(Packet& packet) {
-  if (waiting_.empty()) fabric_->agenda.wake(*this, std::max(packet.ready, fabric_->agenda.now()));
+  if (waiting_.empty()) fabric_->event_queue.wake(*this, std::max(packet.ready, fabric_->event_queue.now()));
   waiting_.push_back(packet);
 }
 
@@ -52,7 +52,7 @@ void Junction::gather(Picoseconds now) {
   bool has_more = false;
   while (!waiting_.empty() && !is_full()) {
     if (waiting_.front().ready > now) {
-      fabric_->agenda.wake(*this, waiting_.front().ready);
+      fabric_->event_queue.wake(*this, waiting_.front().ready);
       break;
     }
     Packet& packet = waiting_.pop_front();

@@ -14,9 +14,9 @@ namespace icsim::packet {
 /// stream's early packets would fill the buffers that another's late ones need. So does a junction that reads
 /// from a memory, like a NIC from its host's, or staged streams could close a cycle of buffers through the
 /// hosts.
-class Junction final : public Sleeper {
+class Junction final : public EventHandler {
  public:
-  Junction() : Sleeper(Turn::early) {}
+  Junction() : EventHandler(Turn::early) {}
 
   void connect(Fabric& fabric, std::span<Leg* const> inputs, std::span<Leg* const> outputs);
 

@@ -9,7 +9,7 @@
 namespace icsim::packet {
 
 /// Why a packet stayed in a buffer longer than it had to. Its credit takes this back to the sender.
-struct Holdup {
+struct WaitCause {
   Picoseconds waited;
   std::size_t root = no_index;
 };
@@ -44,7 +44,7 @@ class alignas(64) Lane {
     credit_ -= size;
     least_credit_ = std::min(least_credit_, credit_ - loan_.size);
   }
-  void send_credit_back(Bytes size, Picoseconds arrives, const Holdup& holdup, Arena& memory) {
+  void send_credit_back(Bytes size, Picoseconds arrives, const WaitCause& holdup, Arena& memory) {
     const bool is_in_order = returns_.empty() || returns_[returns_.size() - 1].arrives <= arrives;
     returns_.push_back({arrives, size, holdup}, memory);
     next_credit_ = std::min(next_credit_, arrives);
@@ -58,8 +58,8 @@ class alignas(64) Lane {
     arrivals_.prefetch_ends();
   }
   Picoseconds next_credit() const { return next_credit_; }
-  const Holdup& last_holdup() const { return last_holdup_; }
-  void note_holdup(const Holdup& holdup) { last_holdup_ = holdup; }
+  const WaitCause& last_holdup() const { return last_holdup_; }
+  void note_holdup(const WaitCause& holdup) { last_holdup_ = holdup; }
   Bytes in_flight() const { return buffer_ - credit_ + loan_.size; }
 
   /// From the receiver's shared pool.
@@ -107,7 +107,7 @@ class alignas(64) Lane {
   struct Credit {
     Picoseconds arrives;
     Bytes size;
-    Holdup holdup;
+    WaitCause holdup;
   };
   struct Arrival {
     Picoseconds time;
@@ -127,10 +127,13 @@ class alignas(64) Lane {
   Ring<Arrival> arrivals_;
   Bytes buffered_;
   Bytes peak_buffered_;
-  Holdup last_holdup_;
+  WaitCause last_holdup_;
   Loan loan_;
   Bytes buffer_;
   Line line_;
 };
+
+// Release 0.1.0 had this name.
+using Holdup = WaitCause;
 
 }  // namespace icsim::packet

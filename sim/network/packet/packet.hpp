@@ -7,8 +7,8 @@
 #include <set>
 #include <vector>
 
-#include "icsim/network/packet/agenda.hpp"
 #include "icsim/network/packet/arena.hpp"
+#include "icsim/network/packet/event_queue.hpp"
 #include "icsim/network/packet/pool.hpp"
 #include "icsim/network/packet/wire.hpp"
 #include "icsim/program/program.hpp"
@@ -176,11 +176,11 @@ struct Window {
 /// What all parts of the packet model share.
 struct Fabric {
   Arena memory;
-  Agenda agenda;
+  EventQueue event_queue;
   Pool<Packet> packets{memory};
   std::int64_t packet_hops = 0;
   Window window;
-  /// How far the clock is ahead of the agenda.
+  /// How far the clock is ahead of the event queue.
   Picoseconds skipped;
   /// Called when a leg that ends in memory has its last byte on the last wire.
   std::function<void(const Leg&)> on_landing;
@@ -191,6 +191,8 @@ struct Fabric {
   /// Each gives the stage of a packet on its way to a switch, followed by the one that it then takes.
   std::deque<std::function<const Stage*(Picoseconds now)>> forks{1};
   std::uint64_t seed = 0;
+  // Release 0.1.0 had this name.
+  EventQueue& agenda = event_queue;
 };
 
 }  // namespace icsim::packet

@@ -66,7 +66,7 @@ class PacketNetwork final : public Network {
     std::erase_if(result.channels, [](const ChannelUse& use) { return use.payload == Bytes(); });
     std::ranges::sort(result.channels, {}, &ChannelUse::channel);
     result.engine.packet_hops = fabric_.packet_hops;
-    result.engine.events = fabric_.agenda.events();
+    result.engine.events = fabric_.event_queue.events();
     result.engine.skips = skipper_.skips();
     const auto is_congested = [&](const ChannelUse& use) {
       const Channel& channel = setup_.platform.channel(use.channel);
@@ -80,12 +80,14 @@ class PacketNetwork final : public Network {
           "small difference moves single finishes by several percent, under --exact too"};
   }
 
-  std::int64_t events() const override { return fabric_.agenda.events(); }
+  std::int64_t events() const override { return fabric_.event_queue.events(); }
 
  private:
-  Picoseconds to_agenda_time(Seconds time) const { return to_picoseconds(time) - fabric_.skipped; }
+  Picoseconds to_event_queue_time(Seconds time) const { return to_picoseconds(time) - fabric_.skipped; }
   Seconds to_clock_time(Picoseconds time) const { return to_seconds(time + fabric_.skipped); }
-  Picoseconds now() const { return std::max(to_agenda_time(setup_.clock.now()), fabric_.agenda.now()); }
+  Picoseconds now() const {
+    return std::max(to_event_queue_time(setup_.clock.now()), fabric_.event_queue.now());
+  }
 
   void note_change(Picoseconds time) {
     if (!setup_.exact) skipper_.start_over(time);
@@ -109,43 +111,44 @@ class PacketNetwork final : public Network {
 
   /// Ports act after the clock's calls of the same instant, so that new streams take part in arbitration.
   void run_ahead() {
-    Agenda& agenda = fabric_.agenda;
+    EventQueue& event_queue = fabric_.event_queue;
     const Seconds until = setup_.clock.next_instant().value_or(max_simulated_time);
-    horizon_ = to_agenda_time(until);
+    horizon_ = to_event_queue_time(until);
     while (true) {
-      while (agenda.run_next_before(std::min(horizon_, skipper_.window_end()))) {
-        if (agenda.events() >= next_check_) check_for_deadlock();
+      while (event_queue.run_next_before(std::min(horizon_, skipper_.window_end()))) {
+        if (event_queue.events() >= next_check_) check_for_deadlock();
       }
-      if (agenda.is_empty() || skipper_.window_end() > horizon_) break;
+      if (event_queue.is_empty() || skipper_.window_end() > horizon_) break;
       end_window();
     }
-    if (agenda.is_empty() && flights_.in_the_air() > 0) check_for_deadlock();
-    if (!setup_.clock.next_instant() && !agenda.is_empty()) fail_time_limit();
+    if (event_queue.is_empty() && flights_.in_the_air() > 0) check_for_deadlock();
+    if (!setup_.clock.next_instant() && !event_queue.is_empty()) fail_time_limit();
   }
 
   /// A skip stops at the time that the user wants to look at, and the next is a window later.
   void end_window() {
     const Picoseconds now = skipper_.window_end();
-    const Picoseconds focus = to_agenda_time(setup_.track_budget.focus.value_or(Seconds()));
+    const Picoseconds focus = to_event_queue_time(setup_.track_budget.focus.value_or(Seconds()));
     const Picoseconds before = fabric_.skipped;
     skipper_.end_window((focus > now ? std::min(focus, horizon_) : horizon_) - now);
     horizon_ -= fabric_.skipped - before;
   }
 
   void check_for_deadlock() {
-    next_check_ = fabric_.agenda.events() + events_between_checks +
+    next_check_ = fabric_.event_queue.events() + events_between_checks +
                   20 * static_cast<std::int64_t>(fabric_.packets.in_use());
-    setup_.on_progress(to_clock_time(fabric_.agenda.now()));
+    setup_.on_progress(to_clock_time(fabric_.event_queue.now()));
     // That call may have asked the clock for an instant.
-    horizon_ = std::min(horizon_, to_agenda_time(setup_.clock.next_instant().value_or(max_simulated_time)));
-    const bool is_at_rest = fabric_.agenda.is_empty();
+    horizon_ =
+        std::min(horizon_, to_event_queue_time(setup_.clock.next_instant().value_or(max_simulated_time)));
+    const bool is_at_rest = fabric_.event_queue.is_empty();
     const std::vector<ChannelId> cycle = find_deadlock(ports_, flights_, is_at_rest);
     if (cycle.empty())
       return ensure(!is_at_rest || flights_.in_the_air() == 0, "only a deadlock stops every packet");
     const bool is_paused = setup_.platform.channel(cycle.front()).spec->has_pfc;
     std::string message = fmt::format(
         "{} deadlock by {}: each of these links is {}, and the packets in its buffer wait for the next:\n",
-        is_paused ? "PFC" : "credit", to_text(to_clock_time(fabric_.agenda.now())),
+        is_paused ? "PFC" : "credit", to_text(to_clock_time(fabric_.event_queue.now())),
         is_paused ? "paused" : "out of credit");
     for (const ChannelId id : cycle) message += fmt::format("  {}\n", setup_.platform.channel_name(id));
     throw Error(ExitStatus::cannot_finish,

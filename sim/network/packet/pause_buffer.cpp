@@ -36,7 +36,7 @@ class PauseControl final : public FlowControl {
     if (state.is_paused) state.allowance -= size;
     buffer_.expect(state.input, size, now + port_.wire().latency);
   }
-  void note_left(const Packet& packet, Bytes size, Picoseconds gone, const Holdup& holdup) override {
+  void note_left(const Packet& packet, Bytes size, Picoseconds gone, const WaitCause& holdup) override {
     port_.note_credit(*packet.lane, size, gone, holdup);
     buffer_.expect(states_[port_.number_of(*packet.lane)].input, Bytes() - size, gone);
   }
@@ -67,7 +67,7 @@ std::unique_ptr<FlowControl> pause_control(Port& port, const Channel& channel, P
 }
 
 PauseBuffer::PauseBuffer(const Platform& platform, const Channel& first, Fabric& fabric)
-    : Sleeper(Turn::early),
+    : EventHandler(Turn::early),
       platform_(platform),
       fabric_(fabric),
       free_(first.pool),
@@ -76,12 +76,12 @@ PauseBuffer::PauseBuffer(const Platform& platform, const Channel& first, Fabric&
 void PauseBuffer::expect(Input& input, Bytes size, Picoseconds time) {
   changes_.push({time, size, &input, ++changes_so_far_});
   // A departure can resume a sender that has not yet heard of its pause, and is about to stop.
-  if (paused_ > 0) fabric_.agenda.wake(*this, time);
+  if (paused_ > 0) fabric_.event_queue.wake(*this, time);
 }
 
 void PauseBuffer::advance(Picoseconds now) {
   for (; !changes_.empty() && changes_.top().time <= now; changes_.pop()) apply(changes_.top());
-  if (paused_ > 0 && !changes_.empty()) fabric_.agenda.wake(*this, changes_.top().time);
+  if (paused_ > 0 && !changes_.empty()) fabric_.event_queue.wake(*this, changes_.top().time);
 }
 
 void PauseBuffer::apply(const Change& change) {
@@ -105,7 +105,7 @@ void PauseBuffer::signal(Input& input, Picoseconds time) {
   input.is_paused ? ++paused_ : --paused_;
   const Picoseconds arrives = time + input.sender->wire().latency;
   input.signals.push_back(arrives, fabric_.memory);
-  if (!input.is_paused) fabric_.agenda.wake(*input.sender, arrives);
+  if (!input.is_paused) fabric_.event_queue.wake(*input.sender, arrives);
 }
 
 void PauseBuffer::overflow(const Input& input) const {

@@ -19,7 +19,7 @@ namespace icsim::packet {
 ///
 /// Arrivals and departures are known ahead, so they are taken in whenever a sender asks, and on time only
 /// while a sender is paused.
-class PauseBuffer final : public Sleeper {
+class PauseBuffer final : public EventHandler {
  public:
   /// This is one lane's part of the memory.
   struct Input {

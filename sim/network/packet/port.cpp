@@ -67,7 +67,7 @@ const Wire& share_wire(const Channel& channel, Picoseconds crossing_time, std::s
 
 Port::Port(const Platform& platform, ChannelId id, const Channel& channel, Fabric& fabric, Shared shared,
            const TrackBudget& track_budget)
-    : Sleeper(Turn::late),
+    : EventHandler(Turn::late),
       is_duplex_(shared.duplex_free_at != nullptr),
       receiver_is_fifo_(platform.device(channel.to).queueing == Queueing::fifo),
       wire_(&share_wire(channel, to_picoseconds(platform.crossing_time(id)), fabric.wires)),
@@ -110,7 +110,7 @@ void Port::follow_health(const Channel& channel, Picoseconds now) {
   wire_ = &share_wire(channel, wire_->crossing_time, fabric_.wires);
   live_ = std::max<std::size_t>(channel.live, 1);
   next_sub_link_ = 0;
-  fabric_.agenda.wake(*this, now);
+  fabric_.event_queue.wake(*this, now);
 }
 
 Queue* Port::queues_between(const Stage& before, const Hop& here) {
@@ -131,7 +131,7 @@ void Port::for_each_input(const std::function<void(const Queue&)>& visit) const 
 void Port::drop_spent_sources(Picoseconds now) {
   arbiter_.drop_if(
       [](const Queue& queue) { return queue.source != nullptr && queue.source->sent == queue.source->size; });
-  fabric_.agenda.wake(*this, now);
+  fabric_.event_queue.wake(*this, now);
 }
 
 bool Port::is_starved(std::size_t virtual_channel) {
@@ -139,7 +139,7 @@ bool Port::is_starved(std::size_t virtual_channel) {
   if (queue == nullptr || has_control_) return false;
   for (std::size_t i = 0; i < sub_links_.size(); ++i) {
     Lane& each = lane(i, virtual_channel);
-    if (can_pay(each, wire_->on_wire(next_payload(*queue)), fabric_.agenda.now()) ||
+    if (can_pay(each, wire_->on_wire(next_payload(*queue)), fabric_.event_queue.now()) ||
         each.next_credit() != never)
       return false;
   }
@@ -154,7 +154,7 @@ void Port::offer(Leg& leg, Picoseconds now) {
 
 void Port::expect(Queue& queue, Picoseconds ready) {
   arbiter_.expect(queue, ready);
-  fabric_.agenda.wake(*this, std::max(ready, first_free_));
+  fabric_.event_queue.wake(*this, std::max(ready, first_free_));
 }
 
 void Port::prefetch(int depth) const {
@@ -196,7 +196,7 @@ void Port::serve_only_lane(Picoseconds now) {
       sub_link.stalled_since = std::min(sub_link.stalled_since, now);
       first_free_ = sub_link.free_at;
       meter_.observe(now, 1, {}, first_free_);
-      return fabric_.agenda.wake(*this, std::min(lane.next_credit(), arbiter_.next_expected()));
+      return fabric_.event_queue.wake(*this, std::min(lane.next_credit(), arbiter_.next_expected()));
     }
     arbiter_.take_turn(0);
     send(queue, lane, payload, size, now);
@@ -204,8 +204,8 @@ void Port::serve_only_lane(Picoseconds now) {
   end_stall(sub_link, lane, now);
   first_free_ = sub_link.free_at;
   meter_.observe(now, 0, std::max(first_free_ - now, Picoseconds()), first_free_);
-  fabric_.agenda.wake(*this,
-                      arbiter_.has_ready() ? first_free_ : std::max(arbiter_.next_expected(), first_free_));
+  fabric_.event_queue.wake(
+      *this, arbiter_.has_ready() ? first_free_ : std::max(arbiter_.next_expected(), first_free_));
 }
 
 [[gnu::flatten, gnu::noinline]] void Port::serve_lanes(Picoseconds now) {
@@ -358,7 +358,7 @@ void Port::present(Packet& packet, std::size_t index, Picoseconds not_before) {
   queue.packets.push_back(packet);
 }
 
-void Port::free_room(const Packet& packet, Picoseconds gone, const Holdup& holdup) {
+void Port::free_room(const Packet& packet, Picoseconds gone, const WaitCause& holdup) {
   const Bytes credit = wire_->credit_for(packet.on_wire);
   has_control_ ? control_->note_left(packet, credit, gone, holdup)
                : return_credit(*packet.lane, credit, gone, holdup);
@@ -369,7 +369,7 @@ double Port::load(Picoseconds now) const {
          output_->bound().real() * wire_->picoseconds_per_byte / static_cast<double>(live_);
 }
 
-void Port::release(const Packet& packet, Picoseconds now, Picoseconds gone, const Holdup& holdup) {
+void Port::release(const Packet& packet, Picoseconds now, Picoseconds gone, const WaitCause& holdup) {
   Lane& lane = *packet.lane;
   meter_.count_level(lane.take_from_buffer(packet.on_wire, now));
   meter_.count_wait(holdup);
@@ -425,7 +425,7 @@ void Port::sleep(Picoseconds now) {
   }
   meter_.observe(now, stalled, busy_ahead, busy_until);
   const Picoseconds next_arrival = std::max(arbiter_.next_expected(), first_free_);
-  fabric_.agenda.wake(*this, arbiter_.has_ready() ? std::min(next_chance, next_arrival) : next_arrival);
+  fabric_.event_queue.wake(*this, arbiter_.has_ready() ? std::min(next_chance, next_arrival) : next_arrival);
 }
 
 void Port::skip(Picoseconds now, Picoseconds duration) {

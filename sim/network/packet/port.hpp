@@ -14,7 +14,7 @@
 namespace icsim::packet {
 
 /// One channel: puts packets on whichever of its sub-links is free and holds credit for them.
-class alignas(64) Port final : public Sleeper {
+class alignas(64) Port final : public EventHandler {
  public:
   /// What it has in common with other ports; null where it has nothing.
   struct Shared {
@@ -31,7 +31,7 @@ class alignas(64) Port final : public Sleeper {
   /// Lets a leg that starts here compete, if it has a packet to send and is not competing already.
   void offer(Leg& leg, Picoseconds now);
   /// A packet of this port starts to leave the receiver's buffer, and has left it at `gone`.
-  void release(const Packet& packet, Picoseconds now, Picoseconds gone, const Holdup& holdup);
+  void release(const Packet& packet, Picoseconds now, Picoseconds gone, const WaitCause& holdup);
 
   /// Forgets the legs that compete here and have nothing left to send.
   void drop_spent_sources(Picoseconds now);
@@ -43,14 +43,14 @@ class alignas(64) Port final : public Sleeper {
   bool is_starved(std::size_t virtual_channel);
 
   /// The receiver sends credit back to a lane, for data that has left its buffer at `gone`.
-  void note_credit(Lane& lane, Bytes credit, Picoseconds gone, const Holdup& holdup) {
+  void note_credit(Lane& lane, Bytes credit, Picoseconds gone, const WaitCause& holdup) {
     lane.send_credit_back(credit, gone + wire_->credit_return, holdup, fabric_.memory);
   }
   /// Does the same, and wakes the port for it if it waits.
-  void return_credit(Lane& lane, Bytes credit, Picoseconds gone, const Holdup& holdup) {
+  void return_credit(Lane& lane, Bytes credit, Picoseconds gone, const WaitCause& holdup) {
     note_credit(lane, credit, gone, holdup);
     if (sub_links_[lane.sub_link()].stalled_since != never)
-      fabric_.agenda.wake(*this, gone + wire_->credit_return);
+      fabric_.event_queue.wake(*this, gone + wire_->credit_return);
   }
   /// Gives how long a packet would wait here, if nothing held the port up. Only a switch that adapts knows.
   double load(Picoseconds now) const;
@@ -84,7 +84,7 @@ class alignas(64) Port final : public Sleeper {
   bool try_send(std::size_t sub_link, Picoseconds now);
   void send(Queue& queue, Lane& lane, Bytes payload, Bytes on_wire, Picoseconds now);
   Picoseconds occupy(std::size_t index, Bytes on_wire, Picoseconds now);
-  void free_room(const Packet& packet, Picoseconds gone, const Holdup& holdup);
+  void free_room(const Packet& packet, Picoseconds gone, const WaitCause& holdup);
   Picoseconds next_chance_for(std::size_t sub_link, Picoseconds now);
   Packet& take_from_source(Leg& leg, Bytes payload, Picoseconds now);
   Packet& take_from_input(Queue& queue, Picoseconds now, Picoseconds gone);

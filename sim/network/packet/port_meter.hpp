@@ -35,7 +35,7 @@ class PortMeter {
   /// A packet has left the receiver's buffer. Each votes for the root of its wait with the length of that
   /// wait, so the root that leads is the one whose packets take up most of the buffer. Old votes fade within
   /// a few dozen packets.
-  void count_wait(const Holdup& holdup) {
+  void count_wait(const WaitCause& holdup) {
     lead_ -= lead_ / 32;
     lead_ += holdup.root == leading_root_ ? holdup.waited : Picoseconds() - holdup.waited;
     if (lead_ >= Picoseconds()) return;
@@ -43,12 +43,12 @@ class PortMeter {
     leading_root_ = holdup.root;
   }
   /// A sub-link's stall has ended; `holdup` came with its last credit.
-  void count_stall(Picoseconds duration, const Holdup& holdup);
+  void count_stall(Picoseconds duration, const WaitCause& holdup);
 
   /// Of the mean sub-link, so far.
-  Seconds stalled(Picoseconds now) const { return mean(stalled_until(now) + books_->skipped_stall); }
+  Seconds stalled(Picoseconds now) const { return mean(stalled_until(now) + commits_->skipped_stall); }
   /// A wait for this port is blamed on it, unless it was held up itself in that time.
-  Holdup holdup_since(Picoseconds ready, Picoseconds now) const {
+  WaitCause holdup_since(Picoseconds ready, Picoseconds now) const {
     if (ready == now) return {};
     return {now - ready, stalled_sub_links_ > 0 || last_stall_end_ > ready ? root_ : id_};
   }
@@ -59,7 +59,7 @@ class PortMeter {
 
   /// Starts the stretch that `skip` takes as its model.
   void mark(Picoseconds now);
-  void count_skipped(Bytes payload) { books_->payload_to_skip += payload; }
+  void count_skipped(Bytes payload) { commits_->payload_to_skip += payload; }
   struct PortState {
     std::size_t live = 0;
     Picoseconds busy_ahead;
@@ -89,7 +89,7 @@ class PortMeter {
     Picoseconds skipped_stall;
   };
 
-  Seconds mean(Picoseconds total) const { return to_seconds(total) / books_->sub_links; }
+  Seconds mean(Picoseconds total) const { return to_seconds(total) / commits_->sub_links; }
   Picoseconds stalled_until(Picoseconds now) const {
     return stalled_ + (now - observed_at_) * stalled_sub_links_;
   }
@@ -114,13 +114,14 @@ class PortMeter {
   Picoseconds last_stall_end_;
   std::size_t root_;
   std::size_t downstream_root_ = no_index;
-  /// Stalls not yet in the books: those of `downstream_root_`, and its own.
+  /// Stalls not yet in the commits: those of `downstream_root_`, and its own.
   Picoseconds passed_on_;
   Picoseconds own_;
-  /// A stall counts for the task of the last packet sent. Those not yet in the books are of `stalled_task_`.
+  /// A stall counts for the task of the last packet sent. Those not yet in the commits are of
+  /// `stalled_task_`.
   TaskId task_ = 0;
   TaskId stalled_task_ = 0;
-  std::unique_ptr<Books> books_;
+  std::unique_ptr<Books> commits_;
 };
 
 }  // namespace icsim::packet

@@ -12,13 +12,13 @@ Port& Ports::operator[](ChannelId id) {
   const Channel& channel = platform_.channel(id);
   longest_round_trip_ = std::max(longest_round_trip_, to_picoseconds(channel.round_trip));
   constexpr std::size_t ports_that_fit_the_cache = 2000;
-  if (all_.size() == ports_that_fit_the_cache) fabric_.agenda.start_prefetching();
+  if (all_.size() == ports_that_fit_the_cache) fabric_.event_queue.start_prefetching();
   Port::Shared shared;
   if (channel.pause) {
     const std::size_t owner = channel.pool > Bytes() ? channel.to : platform_.devices().size() + id;
     shared.pauses = &pause_buffers_.try_emplace(owner, platform_, channel, fabric_).first->second;
   } else if (channel.pool > Bytes()) {
-    shared.pool = &pools_.try_emplace(channel.to, channel.pool, fabric_.agenda).first->second;
+    shared.pool = &pools_.try_emplace(channel.to, channel.pool, fabric_.event_queue).first->second;
     shared.pool->set_dynamic_threshold(platform_.device(channel.to).dynamic_threshold);
   }
   if (channel.spec->duplex_bandwidth)

@@ -42,10 +42,10 @@ std::shared_ptr<Dcqcn> control_of(const Platform& platform, HopSpan hops) {
                                  to_picoseconds(feedback));
 }
 
-Strand plan_strand(const Platform& platform, const Route& route, const std::vector<CutPath>& paths,
-                   Ports& ports) {
-  Strand strand;
-  for (const CutPath& path : paths) strand.share += path.share;
+Subflow plan_subflow(const Platform& platform, const Route& route, const std::vector<CutPath>& paths,
+                     Ports& ports) {
+  Subflow subflow;
+  for (const CutPath& path : paths) subflow.share += path.share;
   for (std::size_t i = 0, tier = 0; i < paths.front().legs.size(); ++i) {
     const Hop& first = paths.front().legs[i].front();
     tier += i > 0 && first.joint != Joint::another_branch ? 1 : 0;
@@ -60,12 +60,12 @@ Strand plan_strand(const Platform& platform, const Route& route, const std::vect
       if (distinct.empty() ||
           !std::ranges::equal(path.legs[i], distinct.back().hops, {}, &Hop::channel, &Hop::channel))
         distinct.push_back({{path.legs[i].begin(), path.legs[i].end()}});
-      distinct.back().share += path.share / strand.share;
+      distinct.back().share += path.share / subflow.share;
     }
     lay_leg(platform, route, std::move(distinct), ports, leg);
-    strand.legs.push_back(std::move(leg));
+    subflow.legs.push_back(std::move(leg));
   }
-  return strand;
+  return subflow;
 }
 
 }  // namespace
@@ -78,8 +78,8 @@ RoutePlan plan_route(const Platform& platform, const Route& route, Ports& ports)
   }
   std::ranges::sort(plan.ports, {}, &Port::id);
   plan.ports.erase(std::unique(plan.ports.begin(), plan.ports.end()), plan.ports.end());
-  for (const std::vector<CutPath>& group : cut_into_strands(platform, route)) {
-    for (const LegPlan& leg : plan.strands.emplace_back(plan_strand(platform, route, group, ports)).legs)
+  for (const std::vector<CutPath>& group : cut_into_subflows(platform, route)) {
+    for (const LegPlan& leg : plan.strands.emplace_back(plan_subflow(platform, route, group, ports)).legs)
       plan.unit = std::max(plan.unit, leg.packet_payload);
   }
   return plan;

@@ -27,15 +27,15 @@ bool SharedPool::can_lend(Lane& lane, Bytes credit, Picoseconds now) {
          (alpha_ ? held.real() < (size_ - lent_).real() * *alpha_ : held * users_ < size_);
 }
 
-void SharedPool::send_back(Lane& lane, Bytes credit, Picoseconds arrives, const Holdup& holdup) {
+void SharedPool::send_back(Lane& lane, Bytes credit, Picoseconds arrives, const WaitCause& holdup) {
   returns_.push({arrives, &lane, credit, holdup});
-  for (Sleeper* sleeper : waiting_) agenda_.wake(*sleeper, arrives);
+  for (EventHandler* handler : waiting_) event_queue_.wake(*handler, arrives);
   waiting_.clear();
 }
 
-void SharedPool::wake_on_return(Sleeper& sleeper) {
-  if (!returns_.empty()) agenda_.wake(sleeper, returns_.top().arrives);
-  if (std::ranges::find(waiting_, &sleeper) == waiting_.end()) waiting_.push_back(&sleeper);
+void SharedPool::wake_on_return(EventHandler& handler) {
+  if (!returns_.empty()) event_queue_.wake(handler, returns_.top().arrives);
+  if (std::ranges::find(waiting_, &handler) == waiting_.end()) waiting_.push_back(&handler);
 }
 
 }  // namespace icsim::packet

@@ -10,7 +10,7 @@ namespace icsim::packet {
 /// equal share among the lanes that hold or want some, so that a congested one cannot take it all.
 class SharedPool {
  public:
-  SharedPool(Bytes size, Agenda& agenda) : agenda_(agenda), size_(size) {}
+  SharedPool(Bytes size, EventQueue& event_queue) : event_queue_(event_queue), size_(size) {}
 
   /// From now on a lane may instead hold this many times what is free.
   void set_dynamic_threshold(std::optional<double> alpha) { alpha_ = alpha; }
@@ -19,9 +19,9 @@ class SharedPool {
   bool can_lend(Lane& lane, Bytes credit, Picoseconds now);
   /// The lane has sent a packet, on this much of the pool.
   void lend(Lane& lane, Bytes credit) { update(lane, credit, false); }
-  void send_back(Lane& lane, Bytes credit, Picoseconds arrives, const Holdup& holdup);
-  /// Wakes `sleeper` when credit next comes back.
-  void wake_on_return(Sleeper& sleeper);
+  void send_back(Lane& lane, Bytes credit, Picoseconds arrives, const WaitCause& holdup);
+  /// Wakes `handler` when credit next comes back.
+  void wake_on_return(EventHandler& handler);
   void collect(Picoseconds now);
 
  private:
@@ -29,20 +29,20 @@ class SharedPool {
     Picoseconds arrives;
     Lane* lane;
     Bytes credit;
-    Holdup holdup;
+    WaitCause holdup;
 
     bool operator<(const Return& other) const { return arrives > other.arrives; }
   };
 
   void update(Lane& lane, Bytes change, bool wants);
 
-  Agenda& agenda_;
+  EventQueue& event_queue_;
   Bytes size_;
   std::optional<double> alpha_;
   Bytes lent_;
   std::size_t users_ = 0;
   std::priority_queue<Return> returns_;
-  std::vector<Sleeper*> waiting_;
+  std::vector<EventHandler*> waiting_;
 };
 
 }  // namespace icsim::packet

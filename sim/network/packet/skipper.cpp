@@ -55,22 +55,22 @@ void Skipper::start_over(Picoseconds now) {
   fabric_.window = {};
   window_end_ = now + ports_.longest_round_trip() * 2;
   steady_since_ = now;
-  events_when_steady_ = fabric_.agenda.events();
+  events_when_steady_ = fabric_.event_queue.events();
 }
 
 void Skipper::start_window(Picoseconds now, Picoseconds length) {
   length_ = length;
   window_end_ = now + length;
   fabric_.window = {now, 1 / length.real()};
-  events_at_window_start_ = fabric_.agenda.events();
+  events_at_window_start_ = fabric_.event_queue.events();
   for (Port* port : ports_.all()) port->meter().mark(now);
 }
 
 Skipper::Verdict Skipper::judge() {
   Verdict verdict;
-  flights_.for_each_strand([&](std::span<Leg* const> legs) {
+  flights_.for_each_subflow([&](std::span<Leg* const> legs) {
     if (has_landed(legs)) return;
-    ++verdict.strands;
+    ++verdict.subflows;
     Leg& source = *legs.front();
     const double packet = source.plan->packet_payload.real();
     const double sent = std::exchange(source.gauge.sent, 0);
@@ -100,18 +100,19 @@ bool Skipper::is_worth_skipping(const Verdict& verdict, double duration) const {
       duration < length_.real() / 2)
     return false;
   if (is_reluctant_ &&
-      static_cast<double>(fabric_.agenda.events()) + events_per_hop * verdict.hops_left < affordable_events)
+      static_cast<double>(fabric_.event_queue.events()) + events_per_hop * verdict.hops_left <
+          affordable_events)
     return false;
   if (verdict.disagreement <= certainty) return true;
-  if (fabric_.agenda.events() < noticeable_events) return false;
+  if (fabric_.event_queue.events() < noticeable_events) return false;
   return (window_end_ - steady_since_).real() > duration * noticeable_share ||
-         fabric_.agenda.events() - events_when_steady_ > noticeable_events;
+         fabric_.event_queue.events() - events_when_steady_ > noticeable_events;
 }
 
 void Skipper::end_window(Picoseconds most) {
   const Picoseconds now = window_end_;
   const Verdict verdict = judge();
-  if (verdict.strands == 0) {
+  if (verdict.subflows == 0) {
     window_end_ = never;
     return;
   }
@@ -120,8 +121,8 @@ void Skipper::end_window(Picoseconds most) {
   if (is_worth_skipping(verdict, duration)) {
     skip(Picoseconds(std::llround(duration)));
     length = length_.real();
-  } else if (fabric_.agenda.events() - events_at_window_start_ <
-             static_cast<std::int64_t>(verdict.strands + ports_.all().size())) {
+  } else if (fabric_.event_queue.events() - events_at_window_start_ <
+             static_cast<std::int64_t>(verdict.subflows + ports_.all().size())) {
     // Judging must stay cheap beside moving packets.
     length = std::max(length, length_.real() * 3);
   }
@@ -129,7 +130,7 @@ void Skipper::end_window(Picoseconds most) {
 }
 
 void Skipper::skip(Picoseconds duration) {
-  flights_.for_each_strand([&](std::span<Leg* const> legs) {
+  flights_.for_each_subflow([&](std::span<Leg* const> legs) {
     if (has_landed(legs)) return;
     Leg::Gauge& gauge = legs.front()->gauge;
     const Bytes packet = legs.front()->plan->packet_payload;

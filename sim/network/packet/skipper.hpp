@@ -29,7 +29,7 @@ class Skipper {
     double disagreement = 0;
     /// Picoseconds until the first sender runs out.
     double time_left = std::numeric_limits<double>::infinity();
-    std::size_t strands = 0;
+    std::size_t subflows = 0;
     /// The packets that are still to be sent, times their hops.
     double hops_left = 0;
   };

@@ -44,11 +44,11 @@ double coarseness_of(const FlowGraph& graph) {
 
 template <class Visit>
 void for_each_flow(Transit& transit, Visit visit) {
-  for (StrandState& strand : transit.strands) {
-    for (std::size_t leg = 0; leg < strand.legs.size(); ++leg) {
-      for (std::size_t i = 0; i < strand.legs[leg].size(); ++i) {
-        const StrandPlan::Flow& plan = strand.plan->legs[leg].flows[i];
-        visit(*plan.port->wire, strand.size * plan.share, strand.legs[leg][i]);
+  for (SubflowState& subflow : transit.subflows) {
+    for (std::size_t leg = 0; leg < subflow.legs.size(); ++leg) {
+      for (std::size_t i = 0; i < subflow.legs[leg].size(); ++i) {
+        const SubflowPlan::Flow& plan = subflow.plan->legs[leg].flows[i];
+        visit(*plan.port->wire, subflow.size * plan.share, subflow.legs[leg][i]);
       }
     }
   }
@@ -105,11 +105,11 @@ Component::Limits Component::limits() {
     if (transit->next_passage > now_ && transit->next_passage != unknown)
       expect_finish(transit->next_passage - now_);
     Volume left;
-    for (const StrandState& strand : transit->strands) {
-      const FlowState& sender = strand.legs.front().front();
-      left += strand.size - sender.sent;
+    for (const SubflowState& subflow : transit->subflows) {
+      const FlowState& sender = subflow.legs.front().front();
+      left += subflow.size - sender.sent;
       if (sender.tail_passes == unknown && sender.rate > Rate())
-        expect_finish(time_for(strand.size - sender.sent, sender.rate));
+        expect_finish(time_for(subflow.size - sender.sent, sender.rate));
       // Tails on their way change the rates as they pass.
       if (sender.tail_passes != unknown)
         changed_at_ = std::max(changed_at_, std::min(sender.tail_passes, now_));
@@ -174,8 +174,8 @@ bool Component::hides_a_change() const {
     const FlowGraph::Queue& queue = graph_.queues[leg.queue];
     if (leg.from != none || queue.served <= Rate()) return false;
     const Volume change = moved(queue.served - graph_.states[queue.flows.first]->rate, step_);
-    return leg.sent + moved(queue.served, step_) >= leg.strand->size ||
-           std::abs(change / leg.strand->size) > resolution * coarseness_;
+    return leg.sent + moved(queue.served, step_) >= leg.subflow->size ||
+           std::abs(change / leg.subflow->size) > resolution * coarseness_;
   });
 }
 

@@ -42,9 +42,9 @@ class GraphBuilder {
     std::size_t legs = 0;
     std::size_t flows = 0;
     for (const Transit* transit : transits) {
-      for (const StrandState& strand : transit->strands) {
-        legs += strand.legs.size();
-        for (const std::vector<FlowState>& leg : strand.legs) flows += leg.size();
+      for (const SubflowState& subflow : transit->subflows) {
+        legs += subflow.legs.size();
+        for (const std::vector<FlowState>& leg : subflow.legs) flows += leg.size();
       }
     }
     graph_.flows.reserve(flows);
@@ -54,19 +54,19 @@ class GraphBuilder {
     graph_.queues.reserve(std::min(flows, legs * 3 / 2));
   }
 
-  void add(const Transit& transit, StrandState& strand) {
+  void add(const Transit& transit, SubflowState& subflow) {
     const std::uint32_t first_junction = count_of(graph_.junctions);
-    for (const StrandPlan::Junction& junction : strand.plan->junctions)
+    for (const SubflowPlan::Junction& junction : subflow.plan->junctions)
       graph_.junctions.push_back(
           {.room = junction.room, .pulls = junction.pulls, .gathering = junction.gathering});
-    for (std::size_t i = 0; i < strand.legs.size(); ++i) {
-      const StrandPlan::Leg& plan = strand.plan->legs[i];
+    for (std::size_t i = 0; i < subflow.legs.size(); ++i) {
+      const SubflowPlan::Leg& plan = subflow.plan->legs[i];
       const auto tier = static_cast<std::uint32_t>(plan.tier);
-      FlowGraph::Leg leg{&transit, &strand};
+      FlowGraph::Leg leg{&transit, &subflow};
       if (tier > 0) extend(graph_.junctions[leg.from = first_junction + tier - 1].outputs);
-      if (tier < strand.plan->junctions.size())
+      if (tier < subflow.plan->junctions.size())
         extend(graph_.junctions[leg.into = first_junction + tier].inputs);
-      add_flows(plan, strand.legs[i], leg);
+      add_flows(plan, subflow.legs[i], leg);
       graph_.legs.push_back(leg);
     }
   }
@@ -146,7 +146,7 @@ class GraphBuilder {
       const FlowGraph::Junction& junction = graph_.junctions[leg.from];
       graph_.sources[leg.queue] = {.kind = Kind::plain_junction,
                                    .feeder = graph_.leg_ends[graph_.legs[junction.inputs.first].ends.first],
-                                   .size = leg.strand->size,
+                                   .size = leg.subflow->size,
                                    .gathering = junction.gathering};
     }
     for (FlowGraph::Exit& exit : graph_.exits) {
@@ -175,7 +175,7 @@ class GraphBuilder {
     graph_.exits.push_back(exit);
   }
 
-  std::uint32_t queue_for(const StrandPlan::Leg& plan, const StrandPlan::Flow& flow) {
+  std::uint32_t queue_for(const SubflowPlan::Leg& plan, const SubflowPlan::Flow& flow) {
     if (flow.turn != nullptr && flow.turn->queue != none) return flow.turn->queue;
     const std::uint32_t queue = count_of(graph_.queues);
     const std::uint32_t node = node_of(flow.port);
@@ -197,12 +197,12 @@ class GraphBuilder {
     return flow.turn->queue = queue;
   }
 
-  void add_flows(const StrandPlan::Leg& plan, std::vector<FlowState>& states, FlowGraph::Leg& leg) {
+  void add_flows(const SubflowPlan::Leg& plan, std::vector<FlowState>& states, FlowGraph::Leg& leg) {
     const std::uint32_t first = count_of(graph_.flows);
     leg.queue = count_of(graph_.queues);
     leg.ends.first = count_of(graph_.leg_ends);
     for (std::uint32_t i = 0; i < plan.flows.size(); ++i) {
-      const StrandPlan::Flow& flow = plan.flows[i];
+      const SubflowPlan::Flow& flow = plan.flows[i];
       graph_.queue_of.push_back(queue_for(plan, flow));
       graph_.states.push_back(&states[i]);
       graph_.flows.push_back(flow.parent == none
@@ -268,7 +268,7 @@ FlowGraph::FlowGraph(std::span<Transit* const> transits) {
   builder.reserve(transits);
   for (Transit* transit : transits) {
     first_numbers.push_back(count_of(flows));
-    for (StrandState& strand : transit->strands) builder.add(*transit, strand);
+    for (SubflowState& subflow : transit->subflows) builder.add(*transit, subflow);
   }
   builder.finish();
 }

@@ -104,7 +104,7 @@ struct FlowGraph {
 
   struct Leg {
     const Transit* transit = nullptr;
-    const StrandState* strand = nullptr;
+    const SubflowState* subflow = nullptr;
     std::uint32_t queue = 0;
     /// Into `leg_ends`.
     Range ends;

@@ -13,8 +13,8 @@ std::uint64_t code_of(const Hop& before, const Hop& here) {
 }
 
 /// Gives the room that the packet model's Junction has.
-StrandPlan::Junction junction_between(const Platform& platform, HopSpan input, std::size_t inputs,
-                                      HopSpan output) {
+SubflowPlan::Junction junction_between(const Platform& platform, HopSpan input, std::size_t inputs,
+                                       HopSpan output) {
   if (output.front().joint == Joint::next_tier_from_memory) return {boundless};
   const Channel& out = platform.channel(output.front().channel);
   const Channel& in = platform.channel(input.back().channel);
@@ -55,34 +55,34 @@ Seconds packet_delay(const Platform& platform, const CutPath& path, Bytes unit) 
   return sum - slowest - gathering;
 }
 
-StrandPlan lay_out(const Platform& platform, const CutPath& path) {
-  StrandPlan strand;
-  strand.legs.reserve(path.legs.size());
+SubflowPlan lay_out(const Platform& platform, const CutPath& path) {
+  SubflowPlan subflow;
+  subflow.legs.reserve(path.legs.size());
   std::size_t tier_start = 0;
   for (std::size_t i = 0; i < path.legs.size(); ++i) {
     const Hop& first = path.legs[i].front();
     if (i > 0 && first.joint != Joint::another_branch) {
-      strand.junctions.push_back(
+      subflow.junctions.push_back(
           junction_between(platform, path.legs[tier_start], i - tier_start, path.legs[i]));
       tier_start = i;
     }
-    strand.legs.push_back(
-        {{}, strand.junctions.size(), volume_of(platform.channel(first.channel).spec->format.payload)});
+    subflow.legs.push_back(
+        {{}, subflow.junctions.size(), volume_of(platform.channel(first.channel).spec->format.payload)});
   }
-  return strand;
+  return subflow;
 }
 
-/// Turns sums over the route's like strands into shares of one, and makes it stand for all copies of the
+/// Turns sums over the route's like subflows into shares of one, and makes it stand for all copies of the
 /// route.
-void normalise(StrandPlan& strand, double copies) {
-  strand.copies *= copies;
-  for (StrandPlan::Leg& leg : strand.legs) {
-    leg.packet = leg.packet * strand.copies;
-    for (StrandPlan::Flow& flow : leg.flows) flow.share /= strand.share;
+void normalise(SubflowPlan& subflow, double copies) {
+  subflow.copies *= copies;
+  for (SubflowPlan::Leg& leg : subflow.legs) {
+    leg.packet = leg.packet * subflow.copies;
+    for (SubflowPlan::Flow& flow : leg.flows) flow.share /= subflow.share;
   }
-  for (StrandPlan::Junction& junction : strand.junctions)
-    junction = {std::min(boundless, junction.room * strand.copies), junction.pulls,
-                junction.gathering * strand.copies};
+  for (SubflowPlan::Junction& junction : subflow.junctions)
+    junction = {std::min(boundless, junction.room * subflow.copies), junction.pulls,
+                junction.gathering * subflow.copies};
 }
 
 /// Calls `visit` once for each turn that the routes take, with its code and its two hops.
@@ -106,9 +106,9 @@ void for_each_distinct_turn(const std::vector<std::vector<const Route*>>& like_r
 }
 
 void list_wires(FlowPlan& plan) {
-  for (const StrandPlan& strand : plan.strands) {
-    for (const StrandPlan::Leg& leg : strand.legs) {
-      for (const StrandPlan::Flow& flow : leg.flows) plan.wires.push_back(flow.port->wire);
+  for (const SubflowPlan& subflow : plan.subflows) {
+    for (const SubflowPlan::Leg& leg : subflow.legs) {
+      for (const SubflowPlan::Flow& flow : leg.flows) plan.wires.push_back(flow.port->wire);
     }
   }
   std::ranges::sort(plan.wires, {}, [](const Wire* wire) { return wire->channels.front(); });
@@ -146,12 +146,12 @@ FlowPlan Planner::plan(const Route& route, double copies, const PortOf& port_of,
   FlowPlan plan{.rate = route.rate * copies};
   // Strands whose legs start and end on the same ports become one.
   std::map<std::vector<const Port*>, std::size_t> by_ends;
-  // By strand, leg, parent and port.
+  // By subflow, leg, parent and port.
   std::unordered_map<std::uint64_t, std::uint32_t> known_flows;
   const bool is_lone_path = route.paths.size() == 1;
   const auto add_path = [&](std::size_t index, const CutPath& path) {
     for (std::size_t leg = 0; leg < path.legs.size(); ++leg) {
-      std::vector<StrandPlan::Flow>& flows = plan.strands[index].legs[leg].flows;
+      std::vector<SubflowPlan::Flow>& flows = plan.subflows[index].legs[leg].flows;
       flows.reserve(path.legs[leg].size());
       std::uint32_t parent = none;
       for (const Hop& hop : path.legs[leg]) {
@@ -167,7 +167,7 @@ FlowPlan Planner::plan(const Route& route, double copies, const PortOf& port_of,
         flows[parent].share += path.share;
       }
     }
-    plan.strands[index].share += path.share;
+    plan.subflows[index].share += path.share;
   };
 
   const auto note_ends = [&](const CutPath& path) {
@@ -180,16 +180,16 @@ FlowPlan Planner::plan(const Route& route, double copies, const PortOf& port_of,
     return ends;
   };
 
-  for (const std::vector<CutPath>& paths : cut_into_strands(platform_, route)) {
-    const auto [known, is_new] = by_ends.try_emplace(note_ends(paths.front()), plan.strands.size());
-    if (is_new) plan.strands.push_back(lay_out(platform_, paths.front()));
-    StrandPlan& strand = plan.strands[known->second];
-    strand.copies += 1;
-    strand.latency =
-        std::max(strand.latency, route.latency + packet_delay(platform_, paths.front(), plan.unit));
+  for (const std::vector<CutPath>& paths : cut_into_subflows(platform_, route)) {
+    const auto [known, is_new] = by_ends.try_emplace(note_ends(paths.front()), plan.subflows.size());
+    if (is_new) plan.subflows.push_back(lay_out(platform_, paths.front()));
+    SubflowPlan& subflow = plan.subflows[known->second];
+    subflow.copies += 1;
+    subflow.latency =
+        std::max(subflow.latency, route.latency + packet_delay(platform_, paths.front(), plan.unit));
     for (const CutPath& path : paths) add_path(known->second, path);
   }
-  for (StrandPlan& strand : plan.strands) normalise(strand, copies * route.copies);
+  for (SubflowPlan& subflow : plan.subflows) normalise(subflow, copies * route.copies);
   list_wires(plan);
   return plan;
 }

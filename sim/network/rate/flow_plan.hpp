@@ -21,15 +21,15 @@ struct Turn {
   Volume served;
 };
 
-/// A strand of a route in the terms of rates. A *flow* is the strand's data on one port, reached one way. The
-/// flows of a leg form a tree, which branches where the route spreads over several paths.
-struct StrandPlan {
+/// A subflow of a route in the terms of rates. A *flow* is the subflow's data on one port, reached one way.
+/// The flows of a leg form a tree, which branches where the route spreads over several paths.
+struct SubflowPlan {
   struct Flow {
     Port* port = nullptr;
     /// The first flow of a leg has neither.
     Turn* turn = nullptr;
     std::uint32_t parent = none;
-    /// Of the strand's bytes.
+    /// Of the subflow's bytes.
     double share = 0;
     bool ends_leg = true;
   };
@@ -53,15 +53,15 @@ struct StrandPlan {
   /// Each follows the tier of the same number.
   std::vector<Junction> junctions;
   double share = 0;
-  /// A plan for a class of like streams stands for this many strands.
+  /// A plan for a class of like streams stands for this many subflows.
   double copies = 0;
   /// The last byte takes this long over idle links: their latency, and packets gathered on the way.
   Seconds latency;
 };
 
 struct FlowPlan {
-  std::vector<StrandPlan> strands;
-  /// Bytes are dealt to the strands in packets of this size.
+  std::vector<SubflowPlan> subflows;
+  /// Bytes are dealt to the subflows in packets of this size.
   Bytes unit;
   /// Each once.
   std::vector<Wire*> wires;

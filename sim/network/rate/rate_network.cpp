@@ -30,9 +30,9 @@ Delivery delivery_of(const Transit& transit, Seconds step_start) {
 /// Gives when the last tail leaves its sender, if that is known.
 Seconds departure_of(const Transit& transit) {
   Seconds last;
-  for (const StrandState& strand : transit.strands) {
-    for (std::size_t leg = 0; leg < strand.legs.size() && strand.plan->legs[leg].tier == 0; ++leg)
-      last = std::max(last, strand.legs[leg].front().tail_passes);
+  for (const SubflowState& subflow : transit.subflows) {
+    for (std::size_t leg = 0; leg < subflow.legs.size() && subflow.plan->legs[leg].tier == 0; ++leg)
+      last = std::max(last, subflow.legs[leg].front().tail_passes);
   }
   return last;
 }
@@ -40,15 +40,15 @@ Seconds departure_of(const Transit& transit) {
 /// Returns the bytes that are cut off.
 Bytes cut_at_senders(Transit& transit, Seconds now) {
   Bytes unsent;
-  for (StrandState& strand : transit.strands) {
+  for (SubflowState& subflow : transit.subflows) {
     // The senders of a merge must all get as far as the first has.
     Volume kept;
-    for (std::size_t leg = 0; leg < strand.legs.size() && strand.plan->legs[leg].tier == 0; ++leg)
-      kept = std::max(kept, strand.legs[leg].front().sent);
-    kept = std::min(strand.size, Volume(std::ceil(kept.value())));
-    if (strand.legs.front().front().tail_passes <= now) continue;
-    unsent += whole_bytes(strand.size - kept);
-    strand.size = kept;
+    for (std::size_t leg = 0; leg < subflow.legs.size() && subflow.plan->legs[leg].tier == 0; ++leg)
+      kept = std::max(kept, subflow.legs[leg].front().sent);
+    kept = std::min(subflow.size, Volume(std::ceil(kept.value())));
+    if (subflow.legs.front().front().tail_passes <= now) continue;
+    unsent += whole_bytes(subflow.size - kept);
+    subflow.size = kept;
   }
   transit.start = std::min(transit.start, now);
   return unsent;
@@ -58,21 +58,21 @@ Bytes cut_at_senders(Transit& transit, Seconds now) {
 Bytes cut_at_receivers(Transit& transit, Seconds now) {
   if (transit.ends <= now) return {};
   Bytes unsent;
-  for (StrandState& strand : transit.strands) {
-    const std::vector<StrandPlan::Leg>& legs = strand.plan->legs;
-    Volume kept = strand.size;
+  for (SubflowState& subflow : transit.subflows) {
+    const std::vector<SubflowPlan::Leg>& legs = subflow.plan->legs;
+    Volume kept = subflow.size;
     for (std::size_t leg = 0; leg < legs.size(); ++leg) {
       Volume landed;
       for (std::size_t i = 0; i < legs[leg].flows.size(); ++i)
-        landed += legs[leg].flows[i].ends_leg ? strand.legs[leg][i].sent : Volume();
+        landed += legs[leg].flows[i].ends_leg ? subflow.legs[leg][i].sent : Volume();
       kept = std::min(kept, Volume(std::ceil(landed.value())));
     }
-    unsent += whole_bytes(strand.size - kept);
-    strand.size = kept;
+    unsent += whole_bytes(subflow.size - kept);
+    subflow.size = kept;
     for (std::size_t leg = 0; leg < legs.size(); ++leg) {
       for (std::size_t i = 0; i < legs[leg].flows.size(); ++i) {
-        const StrandPlan::Flow& flow = legs[leg].flows[i];
-        FlowState& state = strand.legs[leg][i];
+        const SubflowPlan::Flow& flow = legs[leg].flows[i];
+        FlowState& state = subflow.legs[leg][i];
         flow.port->wire->count_unmetered(kept * flow.share - state.sent);
         state = {.sent = kept * flow.share};
       }
@@ -90,16 +90,16 @@ std::shared_ptr<Transit> RateNetwork::make_transit(const Entry& entry) const {
   auto transit = std::make_shared<Transit>(Transit{&plan, entry.start, stream.task, stream.tag,
                                                    stream.is_slice, setup_.totals.leader_of(stream.task)});
   std::vector<std::int64_t> dealt;
-  deal(plan.strands, pieces_to_cover(stream.size, plan.unit), stream.salt, dealt);
+  deal(plan.subflows, pieces_to_cover(stream.size, plan.unit), stream.salt, dealt);
   Bytes left = stream.size;
   for (std::size_t i = 0; i < dealt.size(); ++i) {
     const Bytes size = std::min(plan.unit * dealt[i], left);
     left -= size;
     if (size == Bytes()) continue;
-    StrandState& strand = transit->strands.emplace_back(StrandState{&plan.strands[i], volume_of(size)});
-    if (stream.cap) strand.cap = *stream.cap * (size / stream.size);
-    strand.legs.reserve(strand.plan->legs.size());
-    for (const StrandPlan::Leg& leg : strand.plan->legs) strand.legs.emplace_back(leg.flows.size());
+    SubflowState& subflow = transit->subflows.emplace_back(SubflowState{&plan.subflows[i], volume_of(size)});
+    if (stream.cap) subflow.cap = *stream.cap * (size / stream.size);
+    subflow.legs.reserve(subflow.plan->legs.size());
+    for (const SubflowPlan::Leg& leg : subflow.plan->legs) subflow.legs.emplace_back(leg.flows.size());
   }
   for (Wire* wire : plan.wires) {
     ++wire->users;

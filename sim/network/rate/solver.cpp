@@ -60,19 +60,19 @@ void Solver::read_backlogs(Seconds now, bool senders_run_out) {
     leg.sent = graph_.states[graph_.queues[leg.queue].flows.first]->sent;
     leg.landed = {};
     for (const std::uint32_t end : leg.ends.of(graph_.leg_ends)) leg.landed += graph_.states[end]->sent;
-    Volume offered = leg.transit->start <= now ? leg.strand->size : Volume();
+    Volume offered = leg.transit->start <= now ? leg.subflow->size : Volume();
     if (!senders_run_out && offered - leg.sent > crumb) offered += offered;
     if (leg.from != none) {
       const Junction& junction = graph_.junctions[leg.from];
       const Volume landed = std::ranges::min(junction.inputs.of(graph_.legs), {}, &Leg::landed).landed;
-      offered = in_packets(landed, junction.gathering, leg.strand->size);
+      offered = in_packets(landed, junction.gathering, leg.subflow->size);
       graph_.sources[leg.queue].landed = landed;
       graph_.sources[leg.queue].sent = leg.sent;
     }
     Queue& queue = graph_.queues[leg.queue];
     queue.stored = rate_of(offered - leg.sent, step_);
     // Nothing in a step changes what a sender offers.
-    if (leg.from == none) queue.demand = std::max(Rate(), std::min(leg.strand->cap, queue.stored));
+    if (leg.from == none) queue.demand = std::max(Rate(), std::min(leg.subflow->cap, queue.stored));
   }
   for (Junction& junction : graph_.junctions) {
     if (!junction.is_plain) find_reach(junction);
@@ -91,7 +91,7 @@ void Solver::gather_leg(Queue& queue) {
   const auto within = [&](const Junction& junction) {
     return rate_of(junction.reach + junction.room - leg.sent, step_);
   };
-  Rate limit = leg.from == none ? leg.strand->cap : unlimited;
+  Rate limit = leg.from == none ? leg.subflow->cap : unlimited;
   if (leg.into != none && graph_.junctions[leg.into].pulls)
     limit = std::min(limit, within(graph_.junctions[leg.into]));
   if (leg.from != none) {
@@ -103,7 +103,7 @@ void Solver::gather_leg(Queue& queue) {
       gathered = std::min(gathered, input.landed + moved(landing, step_));
     }
     queue.arriving =
-        rate_of(in_packets(gathered, junction.gathering, leg.strand->size) - leg.sent, step_) - queue.stored;
+        rate_of(in_packets(gathered, junction.gathering, leg.subflow->size) - leg.sent, step_) - queue.stored;
     if (junction.outputs.end - junction.outputs.first > 1) limit = std::min(limit, within(junction));
   }
   queue.demand = std::max(Rate(), std::min(limit, queue.stored + queue.arriving));
@@ -402,7 +402,7 @@ double Solver::waiting_share(const Node& node) const {
     if (queue.stored <= Rate()) continue;
     const Leg& leg = graph_.legs[queue.leg];
     const bool is_pulled = leg.into != none && graph_.junctions[leg.into].pulls;
-    const bool is_below_cap = queue.grant < leg.strand->cap * (1 + (is_full ? 4 : -4) * rate_tolerance);
+    const bool is_below_cap = queue.grant < leg.subflow->cap * (1 + (is_full ? 4 : -4) * rate_tolerance);
     if (leg.from == none && !is_pulled && is_below_cap) waiting = std::max(waiting, node.rate / allowance);
   }
   return waiting;

@@ -7,12 +7,12 @@ namespace {
 
 /// The mean rate of a sender that runs out within the step says nothing of when it does, so the rate that it
 /// had before is taken.
-void leave_sender(const Tails& tails, const StrandState& strand, std::uint32_t flow) {
+void leave_sender(const Tails& tails, const SubflowState& subflow, std::uint32_t flow) {
   FlowState& state = *tails.graph.states[flow];
   const FlowGraph::Queue& queue = tails.graph.queues[tails.graph.queue_of[flow]];
-  const Volume left = strand.size - state.sent;
+  const Volume left = subflow.size - state.sent;
   if (left > moved(queue.served, tails.length) * (1 + 1e-9) + crumb) return;
-  const Rate rate = state.rate > Rate() ? state.rate : std::min(strand.cap, tails.solver.drain_rate(queue));
+  const Rate rate = state.rate > Rate() ? state.rate : std::min(subflow.cap, tails.solver.drain_rate(queue));
   state.tail_passes = tails.start + (left > crumb ? std::min(tails.length, time_for(left, rate)) : Seconds());
 }
 
@@ -45,23 +45,23 @@ void pass_queue(const Tails& tails, std::uint32_t flow, Seconds enters, Seconds&
   state.tail_passes = std::max(enters, tails.start + std::min(wait, tails.length));
 }
 
-/// `numbers` are the graph's for the strand's flows. Returns when the tail passes its last port.
-Seconds follow_strand(const Tails& tails, StrandState& strand, const std::uint32_t* numbers,
-                      Seconds& next_passage) {
+/// `numbers` are the graph's for the subflow's flows. Returns when the tail passes its last port.
+Seconds follow_subflow(const Tails& tails, SubflowState& subflow, const std::uint32_t* numbers,
+                       Seconds& next_passage) {
   Seconds tier_starts;
   Seconds tier_ends;
-  for (std::size_t i = 0; i < strand.legs.size(); ++i) {
-    const StrandPlan::Leg& leg = strand.plan->legs[i];
-    if (i > 0 && leg.tier != strand.plan->legs[i - 1].tier) tier_starts = tier_ends;
+  for (std::size_t i = 0; i < subflow.legs.size(); ++i) {
+    const SubflowPlan::Leg& leg = subflow.plan->legs[i];
+    if (i > 0 && leg.tier != subflow.plan->legs[i - 1].tier) tier_starts = tier_ends;
     if (tier_starts == unknown) return unknown;
-    std::vector<FlowState>& states = strand.legs[i];
-    if (leg.tier == 0 && states.front().tail_passes == unknown) leave_sender(tails, strand, numbers[0]);
+    std::vector<FlowState>& states = subflow.legs[i];
+    if (leg.tier == 0 && states.front().tail_passes == unknown) leave_sender(tails, subflow, numbers[0]);
     if (leg.tier == 0 && states.front().tail_passes == unknown) {
       tier_ends = unknown;
       numbers += states.size();
       continue;
     }
-    strand.is_ending = true;
+    subflow.is_ending = true;
     for (std::size_t n = 0; n < states.size(); ++n) {
       const Seconds enters = n == 0 ? tier_starts : states[leg.flows[n].parent].tail_passes;
       if (states[n].tail_passes == unknown && enters != unknown)
@@ -80,11 +80,11 @@ void Tails::follow(Transit& transit, std::size_t index) const {
   Seconds ends;
   Seconds arrives;
   transit.next_passage = unknown;
-  for (StrandState& strand : transit.strands) {
-    const Seconds passes = follow_strand(*this, strand, numbers, transit.next_passage);
+  for (SubflowState& subflow : transit.subflows) {
+    const Seconds passes = follow_subflow(*this, subflow, numbers, transit.next_passage);
     ends = std::max(ends, passes);
-    arrives = std::max(arrives, passes + strand.plan->latency);
-    for (const std::vector<FlowState>& leg : strand.legs) numbers += leg.size();
+    arrives = std::max(arrives, passes + subflow.plan->latency);
+    for (const std::vector<FlowState>& leg : subflow.legs) numbers += leg.size();
   }
   transit.ends = ends;
   transit.arrives = arrives;
@@ -92,9 +92,9 @@ void Tails::follow(Transit& transit, std::size_t index) const {
 
 bool Tails::would_pass(const Transit& transit, std::size_t index) const {
   const std::uint32_t* number = &graph.numbers[graph.first_numbers[index]];
-  for (const StrandState& strand : transit.strands) {
-    for (const std::vector<FlowState>& leg : strand.legs) {
-      for (std::size_t i = 0; i < leg.size() && strand.is_ending; ++i) {
+  for (const SubflowState& subflow : transit.subflows) {
+    for (const std::vector<FlowState>& leg : subflow.legs) {
+      for (std::size_t i = 0; i < leg.size() && subflow.is_ending; ++i) {
         const FlowGraph::Flow& flow = graph.flows[number[i]];
         const Rate stored = i == 0 ? graph.queues[graph.queue_of[number[i]]].stored : flow.stored;
         if (leg[i].tail_passes == unknown && moved(stored, length) > crumb && flow.arriving == Rate() &&
@@ -110,9 +110,9 @@ bool Tails::would_pass(const Transit& transit, std::size_t index) const {
 void forget_tails_after(Seconds now, Transit& transit) {
   if (transit.ends <= now) return;
   transit.ends = transit.arrives = unknown;
-  for (StrandState& strand : transit.strands) {
+  for (SubflowState& subflow : transit.subflows) {
     for (std::vector<FlowState>& leg :
-         strand.is_ending ? std::span(strand.legs) : std::span(strand.legs).first(0)) {
+         subflow.is_ending ? std::span(subflow.legs) : std::span(subflow.legs).first(0)) {
       for (FlowState& state : leg) state.tail_passes = state.tail_passes <= now ? state.tail_passes : unknown;
     }
   }

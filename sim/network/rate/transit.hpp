@@ -17,12 +17,12 @@ struct FlowState {
   std::vector<Mark> marks;
   /// During the last step.
   Rate rate;
-  /// The *tail* is the strand's last byte. It passes this port at this time.
+  /// The *tail* is the subflow's last byte. It passes this port at this time.
   Seconds tail_passes = unknown;
 };
 
-struct StrandState {
-  const StrandPlan* plan = nullptr;
+struct SubflowState {
+  const SubflowPlan* plan = nullptr;
   Volume size;
   Rate cap = unlimited;
   /// By leg, and in it as the plan's flows.
@@ -41,7 +41,7 @@ struct Transit {
   bool reports_departure = false;
   /// Its stalls count for this task, which is the first of its operation.
   TaskId leader = 0;
-  std::vector<StrandState> strands;
+  std::vector<SubflowState> subflows;
   /// By the plan's wires: how long each had stalled at `start`. It is empty until then.
   std::vector<Seconds> stalled_before;
   /// One of its tails is expected to leave a queue then.

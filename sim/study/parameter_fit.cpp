@@ -2,7 +2,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "icsim/study/knobs.hpp"
+#include "icsim/study/fit_parameters.hpp"
 
 namespace icsim {
 namespace {
@@ -18,27 +18,28 @@ constexpr double pull_of_base = 0.1;
 
 double squared_loss(double error) { return std::pow(softened(error, usual_noise), 2); }
 
-/// Fits the knobs of `start` that `is_free` picks, and keeps the others.
+/// Fits the parameters of `start` that `is_free` picks, and keeps the others.
 Estimates refit(const Evidence& evidence, Estimates start, const std::function<bool(std::size_t)>& is_free) {
   std::vector<Estimate*> free;
   std::vector<Unknown> unknowns;
   for (auto& [index, estimate] : start) {
-    const Knob& knob = evidence.knobs[index];
+    const FitParameter& parameter = evidence.knobs[index];
     if (!is_free(index)) continue;
     free.push_back(&estimate);
     // At a bound the solver would see no slope.
-    const double span = knob.most - knob.least;
-    unknowns.push_back({std::clamp(estimate.value, knob.least + span * 1e-3, knob.most - span * 0.02),
-                        knob.least, knob.most});
+    const double span = parameter.most - parameter.least;
+    unknowns.push_back(
+        {std::clamp(estimate.value, parameter.least + span * 1e-3, parameter.most - span * 0.02),
+         parameter.least, parameter.most});
   }
   const auto residuals = [&](std::span<const double> values, std::vector<double>& into) {
     for (std::size_t i = 0; i < free.size(); ++i) free[i]->value = values[i];
     for (const double error : evidence.errors(start)) into.push_back(softened(error, usual_noise));
     for (const auto& [index, estimate] : start) {
-      const Knob& knob = evidence.knobs[index];
-      const double floor = knob.value.unit == "s" ? 0.3e-6 : 0;
-      if (knob.kind == Knob::Kind::collective_figure)
-        into.push_back(pull_of_base * std::log((estimate.value + floor) / (knob.value.before + floor)));
+      const FitParameter& parameter = evidence.knobs[index];
+      const double floor = parameter.value.unit == "s" ? 0.3e-6 : 0;
+      if (parameter.kind == FitParameter::Kind::collective_figure)
+        into.push_back(pull_of_base * std::log((estimate.value + floor) / (parameter.value.before + floor)));
     }
   };
   const std::vector<Estimate> found = least_squares(unknowns, residuals, noise_floor);
@@ -50,8 +51,8 @@ Estimates refit_all(const Evidence& evidence, const Estimates& start) {
   return refit(evidence, start, [](std::size_t) { return true; });
 }
 
-Estimates with_knob(const Evidence& evidence, Estimates estimates, std::size_t knob) {
-  estimates[knob] = {evidence.knobs[knob].value.before};
+Estimates with_parameter(const Evidence& evidence, Estimates estimates, std::size_t parameter) {
+  estimates[parameter] = {evidence.knobs[parameter].value.before};
   return estimates;
 }
 
@@ -82,17 +83,17 @@ double significance(const std::vector<double>& before, const std::vector<double>
 void add_determined(const Evidence& evidence, const std::vector<std::size_t>& candidates, Estimates& chosen) {
   // All at once first: one that is left at a wrong value makes the others look uncertain.
   Estimates all = chosen;
-  for (const std::size_t knob : candidates) {
-    if (!all.contains(knob)) all = with_knob(evidence, all, knob);
+  for (const std::size_t parameter : candidates) {
+    if (!all.contains(parameter)) all = with_parameter(evidence, all, parameter);
   }
   all = refit_all(evidence, all);
   if (are_determined(evidence, all)) {
     chosen = all;
     return;
   }
-  for (const std::size_t knob : candidates) {
-    if (chosen.contains(knob)) continue;
-    const Estimates trial = refit_all(evidence, with_knob(evidence, chosen, knob));
+  for (const std::size_t parameter : candidates) {
+    if (chosen.contains(parameter)) continue;
+    const Estimates trial = refit_all(evidence, with_parameter(evidence, chosen, parameter));
     if (are_determined(evidence, trial)) chosen = trial;
   }
 }
@@ -105,14 +106,14 @@ bool add_most_significant(const Evidence& evidence, const std::vector<std::size_
   constexpr double preference_for_links = 1.5;
   const std::vector<double> before = evidence.errors(chosen);
   std::multimap<double, Estimates, std::greater<>> trials;
-  for (const std::size_t knob : candidates) {
-    if (chosen.contains(knob)) continue;
-    const Estimates trial = refit(evidence, with_knob(evidence, chosen, knob), [&](std::size_t other) {
-      return other == knob || evidence.knobs[other].is_of_a_link();
-    });
+  for (const std::size_t parameter : candidates) {
+    if (chosen.contains(parameter)) continue;
+    const Estimates trial =
+        refit(evidence, with_parameter(evidence, chosen, parameter),
+              [&](std::size_t other) { return other == parameter || evidence.knobs[other].is_of_a_link(); });
     const double gain = significance(before, evidence.errors(trial));
     if (gain > threshold)
-      trials.emplace(gain * (evidence.knobs[knob].is_of_a_link() ? preference_for_links : 1), trial);
+      trials.emplace(gain * (evidence.knobs[parameter].is_of_a_link() ? preference_for_links : 1), trial);
   }
   for (const auto& [gain, trial] : trials) {
     const Estimates whole = refit_all(evidence, trial);
@@ -130,16 +131,17 @@ double Evidence::cost(const Estimates& estimates) const {
   return std::transform_reduce(found.begin(), found.end(), 0.0, std::plus(), squared_loss);
 }
 
-Estimates fit_knobs(const Evidence& evidence, Knob::Kind last_kind) {
+Estimates fit_parameters(const Evidence& evidence, FitParameter::Kind last_kind) {
   std::vector<std::size_t> basic;
   std::vector<std::size_t> first;
   std::vector<std::size_t> rivals;
   for (std::size_t i = 0; i < evidence.knobs.size(); ++i) {
-    const Knob::Kind kind = evidence.knobs[i].kind;
+    const FitParameter::Kind kind = evidence.knobs[i].kind;
     if (kind > last_kind || evidence.sources_of(i, evidence.simulated).empty()) continue;
-    if (kind != Knob::Kind::collective_figure) basic.push_back(i);
+    if (kind != FitParameter::Kind::collective_figure) basic.push_back(i);
     // Taken first, α would soak up every other fixed cost.
-    const bool competes = kind == Knob::Kind::collective_figure || kind == Knob::Kind::overhead;
+    const bool competes =
+        kind == FitParameter::Kind::collective_figure || kind == FitParameter::Kind::overhead;
     (competes ? rivals : first).push_back(i);
   }
   Estimates chosen;

@@ -7,20 +7,20 @@
 namespace icsim {
 
 /// A collective as one cohort runs it: its plan, and its rounds in order. It is made once and run many times.
-class Script {
+class RoundSequence {
  public:
   /// A run of like rounds.
   struct Line {
     std::size_t first_round = 0;
     std::size_t count = 1;
-    /// It is null if the script has too many messages to keep them all.
+    /// It is null if the round sequence has too many messages to keep them all.
     std::shared_ptr<PacedRound> round;
   };
 
-  Script(const RunContext& context, const Collective& collective, const Team& team, std::size_t replicas,
-         const Layout& layout, StreamPlan plan);
-  Script(const Script&) = delete;
-  Script& operator=(const Script&) = delete;
+  RoundSequence(const RunContext& context, const Collective& collective, const Team& team,
+                std::size_t replicas, const Layout& layout, StreamPlan plan);
+  RoundSequence(const RoundSequence&) = delete;
+  RoundSequence& operator=(const RoundSequence&) = delete;
 
   const StreamPlan& plan() const { return plan_; }
   const Team& team() const { return ranking_.team; }
@@ -32,7 +32,7 @@ class Script {
   /// Like rounds may differ by a byte. This counts the bytes that a whole line has beyond its first round's.
   void correct_payload(std::size_t line, PacedRound& round);
   /// Gives what the collective asked of the software, if that is a real stack. One run of it took `duration`.
-  std::optional<Bill> bill(Seconds duration) const;
+  std::optional<CollectiveCosts> bill(Seconds duration) const;
 
  private:
   void add_lines();
@@ -51,21 +51,21 @@ class Script {
   std::map<std::size_t, std::shared_ptr<components::SolvedBatch>> corrections_;
 };
 
-/// Plans a run's collectives, and keeps each script until the last task that could need it has ended.
-class Scripts {
+/// Plans a run's collectives, and keeps each round sequence until the last task that could need it has ended.
+class RoundSequences {
  public:
-  explicit Scripts(const RunContext& context);
+  explicit RoundSequences(const RunContext& context);
 
-  Script& of(TaskId task, CohortId cohort);
-  /// The task has ended for all its replicas. A program's only task keeps its script, which the result
-  /// describes.
+  RoundSequence& of(TaskId task, CohortId cohort);
+  /// The task has ended for all its replicas. A program's only task keeps its round sequence, which the
+  /// result describes.
   void finish(TaskId task);
 
  private:
   /// The tasks that run the same collective.
   struct Kind {
     std::size_t tasks_left = 0;
-    std::map<CohortId, Script> scripts;
+    std::map<CohortId, RoundSequence> sequences;
   };
 
   /// Gives the plan for one copy of the collective's group.
@@ -80,7 +80,7 @@ class Scripts {
 };
 
 /// Runs a collective `repeats` times. Each round starts when the last message of the one before has arrived.
-void execute_collective(const RunContext& context, Scripts& scripts, TaskId task, CohortId cohort,
+void execute_collective(const RunContext& context, RoundSequences& sequences, TaskId task, CohortId cohort,
                         std::size_t repeats, OnExecuted on_end);
 
 }  // namespace icsim

@@ -1,4 +1,4 @@
-#include "icsim/study/knobs.hpp"
+#include "icsim/study/fit_parameters.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -9,14 +9,14 @@
 namespace icsim {
 namespace {
 
-using Kind = Knob::Kind;
+using Kind = FitParameter::Kind;
 
 bool has_duplex_test(const std::vector<Comparison>& comparisons) {
   return std::ranges::any_of(comparisons,
                              [](const Comparison& each) { return each.curve.test == Test::host_duplex; });
 }
 
-Knob figure_knob(const Figure& figure, std::size_t index, Kind kind) {
+FitParameter figure_parameter(const Figure& figure, std::size_t index, Kind kind) {
   const std::size_t dot = figure.key.find('.');
   const bool is_share = std::holds_alternative<double*>(figure.place);
   const bool is_time = std::holds_alternative<Seconds*>(figure.place);
@@ -37,12 +37,12 @@ Knob figure_knob(const Figure& figure, std::size_t index, Kind kind) {
           index};
 }
 
-double value_of(const Evidence& evidence, const Estimates& estimates, std::size_t knob) {
-  const auto found = estimates.find(knob);
-  return found != estimates.end() ? found->second.value : evidence.knobs[knob].value.before;
+double value_of(const Evidence& evidence, const Estimates& estimates, std::size_t parameter) {
+  const auto found = estimates.find(parameter);
+  return found != estimates.end() ? found->second.value : evidence.knobs[parameter].value.before;
 }
 
-/// Prices points with some knobs turned.
+/// Prices points with some parameters turned.
 class Pricer {
  public:
   Pricer(const Evidence& evidence, const Estimates& estimates) : costs_(evidence.costs) {
@@ -51,13 +51,14 @@ class Pricer {
     static const std::vector<Figure> figures = figures_of(scratch);
     scratch = costs_;
     for (std::size_t i = 0; i < evidence.knobs.size(); ++i) {
-      const Knob& knob = evidence.knobs[i];
+      const FitParameter& parameter = evidence.knobs[i];
       const double value = value_of(evidence, estimates, i);
       const double simulated = value_of(evidence, evidence.simulated, i);
-      if (knob.kind == Kind::rate) changes_[knob.link_type].speed = value / simulated;
-      if (knob.kind == Kind::overhead) changes_[knob.link_type].more_latency = Seconds(value - simulated);
-      if (knob.kind == Kind::duplex_share) duplex_speed_ = value / std::min(1.0, simulated);
-      if (!knob.is_of_a_link()) figures[knob.figure].set(value);
+      if (parameter.kind == Kind::rate) changes_[parameter.link_type].speed = value / simulated;
+      if (parameter.kind == Kind::overhead)
+        changes_[parameter.link_type].more_latency = Seconds(value - simulated);
+      if (parameter.kind == Kind::duplex_share) duplex_speed_ = value / std::min(1.0, simulated);
+      if (!parameter.is_of_a_link()) figures[parameter.figure].set(value);
     }
     costs_ = scratch;
   }
@@ -93,41 +94,44 @@ std::vector<const Link*> host_links(const Platform& platform) {
   return links;
 }
 
-std::vector<Knob> knobs_of(const Platform& platform, const std::vector<Comparison>& comparisons) {
-  std::vector<Knob> knobs;
+std::vector<FitParameter> parameters_of(const Platform& platform,
+                                        const std::vector<Comparison>& comparisons) {
+  std::vector<FitParameter> parameters;
   for (const LinkSpec& type : platform.link_types()) {
     const double rate = type.bandwidth.value();
-    knobs.push_back(
+    parameters.push_back(
         {Kind::rate, {{"link_types", type.type, "bandwidth"}, "B/s", rate}, rate / 50, rate * 5, type.type});
-    knobs.push_back({Kind::overhead,
-                     {{"link_types", type.type, "software_overhead"}, "s", type.software_overhead.value()},
-                     0,
-                     type.software_overhead.value() + 200e-6,
-                     type.type});
+    parameters.push_back(
+        {Kind::overhead,
+         {{"link_types", type.type, "software_overhead"}, "s", type.software_overhead.value()},
+         0,
+         type.software_overhead.value() + 200e-6,
+         type.type});
   }
   if (const auto cpu = std::ranges::find(platform.devices(), true, &Device::drains_to_memory);
       cpu != platform.devices().end()) {
     const double rate = 2 * cpu->drain_rate.value_or(Rate()).value();
-    knobs.push_back({Kind::rate,
-                     {{"devices", "cpu", "memory_bandwidth"}, "B/s", rate},
-                     rate / 50,
-                     rate * 5,
-                     std::string(host_memory_type)});
+    parameters.push_back({Kind::rate,
+                          {{"devices", "cpu", "memory_bandwidth"}, "B/s", rate},
+                          rate / 50,
+                          rate * 5,
+                          std::string(host_memory_type)});
   }
   if (has_duplex_test(comparisons)) {
     const LinkSpec& spec = *host_links(platform).front()->spec;
     const double share =
         std::min(1.0, spec.duplex_bandwidth.value_or(spec.bandwidth * 2) / (spec.bandwidth * 2));
-    knobs.push_back({Kind::duplex_share, {{"links", "duplex_bandwidth"}, "", share}, 0.1, 1.3, spec.type});
+    parameters.push_back(
+        {Kind::duplex_share, {{"links", "duplex_bandwidth"}, "", share}, 0.1, 1.3, spec.type});
   }
   Costs costs = platform.software().costs;
   const std::size_t collectives = collective_figures(costs).size();
   const std::vector<Figure> figures = figures_of(costs);
   for (std::size_t i = 0; i < figures.size(); ++i)
-    knobs.push_back(
-        figure_knob(figures[i], i, i < collectives ? Kind::collective_figure : Kind::device_figure));
-  std::ranges::stable_sort(knobs, {}, &Knob::kind);
-  return knobs;
+    parameters.push_back(
+        figure_parameter(figures[i], i, i < collectives ? Kind::collective_figure : Kind::device_figure));
+  std::ranges::stable_sort(parameters, {}, &FitParameter::kind);
+  return parameters;
 }
 
 std::vector<double> Evidence::errors(const Estimates& estimates) const {
@@ -141,9 +145,9 @@ std::vector<double> Evidence::errors(const Estimates& estimates) const {
   return found;
 }
 
-std::vector<std::string> Evidence::sources_of(std::size_t knob, const Estimates& estimates) const {
+std::vector<std::string> Evidence::sources_of(std::size_t parameter, const Estimates& estimates) const {
   Estimates turned = estimates;
-  turned[knob].value = value_of(*this, estimates, knob) * 0.9 + knobs[knob].most * 1e-3;
+  turned[parameter].value = value_of(*this, estimates, parameter) * 0.9 + knobs[parameter].most * 1e-3;
   Pricer before(*this, estimates);
   Pricer after(*this, turned);
   std::vector<std::string> names;

@@ -1,4 +1,4 @@
-#include "icsim/study/lab.hpp"
+#include "icsim/study/trial_runner.hpp"
 
 #include <algorithm>
 
@@ -8,13 +8,13 @@
 
 namespace icsim {
 
-Node Lab::resolve(const Changes& changes) const {
+Node TrialRunner::resolve(const Changes& changes) const {
   Changes all = common_;
   all.insert(all.end(), changes.begin(), changes.end());
   return file_.resolved_with(all);
 }
 
-std::vector<Trial> Lab::run(std::string_view stage, const std::vector<Changes>& variants) {
+std::vector<Trial> TrialRunner::run(std::string_view stage, const std::vector<Changes>& variants) {
   std::vector<Trial> trials(variants.size());
   std::vector<std::size_t> to_run;
   // Kept, not resolved again, so that a file edited meanwhile cannot put a result under another's key.
@@ -52,7 +52,8 @@ std::vector<Trial> Lab::run(std::string_view stage, const std::vector<Changes>& 
   return trials;
 }
 
-Override Lab::rescale(const Changes& variant, const std::vector<std::string>& path, double factor) const {
+Override TrialRunner::rescale(const Changes& variant, const std::vector<std::string>& path,
+                              double factor) const {
   const Node scenario = resolve(variant);
   const Node* given = scenario.find("platform")->find("scale");
   for (const std::string& step : path) given = given != nullptr ? given->find(step) : nullptr;

@@ -1,10 +1,10 @@
-#include "icsim/serving/ballast.hpp"
+#include "icsim/serving/background_load.hpp"
 
 #include <algorithm>
 
 namespace icsim::serving {
 
-const Route* Ballast::route_over(const RunContext& context, ChannelId channel) {
+const Route* BackgroundLoad::route_over(const RunContext& context, ChannelId channel) {
   const Platform& platform = context.routes.platform();
   if (platform.channel(channel).live == 0) return nullptr;
   const auto [entry, is_new] = routes_.try_emplace({channel, context.routes.version()});
@@ -13,8 +13,8 @@ const Route* Ballast::route_over(const RunContext& context, ChannelId channel) {
   return &entry->second;
 }
 
-void Ballast::send(const RunContext& context, std::span<const ChannelLoad> loads, Seconds duration,
-                   TaskId task) {
+void BackgroundLoad::send(const RunContext& context, std::span<const ChannelLoad> loads, Seconds duration,
+                          TaskId task) {
   const auto batch = std::make_shared<components::Batch>();
   std::vector<ChannelId> channels;
   for (const auto& [channel, load] : loads) {
@@ -32,12 +32,12 @@ void Ballast::send(const RunContext& context, std::span<const ChannelLoad> loads
        [this, &context, channels](std::size_t index) { return route_over(context, channels[index]); }});
 }
 
-ChannelUse Ballast::sent_on(const RunContext& context, ChannelId channel) const {
+ChannelUse BackgroundLoad::sent_on(const RunContext& context, ChannelId channel) const {
   const auto sent = sent_.find(context.network.footprints().bundles().first_of(channel));
   return sent != sent_.end() ? sent->second : ChannelUse();
 }
 
-void Ballast::deduct(const RunContext& context, std::vector<ChannelUse>& channels) const {
+void BackgroundLoad::deduct(const RunContext& context, std::vector<ChannelUse>& channels) const {
   for (ChannelUse& use : channels) {
     const ChannelUse sent = sent_on(context, use.channel);
     use.payload -= std::min(use.payload, sent.payload);

@@ -16,21 +16,21 @@ inline constexpr Picoseconds never{std::numeric_limits<std::int64_t>::max()};
 
 /// Something that sleeps until it can act. Packets and credits are stamped with their arrival time when
 /// they are sent, so whoever wakes sees all of its instant, and waking is the only kind of event.
-class Sleeper {
+class EventHandler {
  public:
   /// Of those that wake at one instant, the early ones act first.
   enum class Turn : std::uint8_t { early, late };
 
-  /// A sleeper should keep what it reads on waking within this many bytes of its start, which are prefetched.
+  /// A handler should keep what it reads on waking within this many bytes of its start, which are prefetched.
   static constexpr std::size_t hot_bytes = 448;
 
-  explicit Sleeper(Turn turn) : turn_(turn) {}
-  Sleeper(const Sleeper&) = delete;
-  Sleeper& operator=(const Sleeper&) = delete;
-  virtual ~Sleeper() = default;
+  explicit EventHandler(Turn turn) : turn_(turn) {}
+  EventHandler(const EventHandler&) = delete;
+  EventHandler& operator=(const EventHandler&) = delete;
+  virtual ~EventHandler() = default;
 
  private:
-  friend class Agenda;
+  friend class EventQueue;
   virtual void wake(Picoseconds now) = 0;
   /// Asks the cache for what `wake` will read `depth` pointers away.
   virtual void prefetch(int /*depth*/) const {}
@@ -44,22 +44,22 @@ inline void prefetch_bytes(const void* start, std::size_t size) {
     __builtin_prefetch(static_cast<const char*>(start) + offset);
 }
 
-/// The agenda is the event queue. Sleepers wake in order of time and turn, and then in the order in which
-/// they asked.
-class Agenda {
+/// The event queue is the event queue. Handlers wake in order of time and turn, and then in the order in
+/// which they asked.
+class EventQueue {
  public:
-  /// Has no effect on a sleeper that wakes sooner anyway: it must then ask again.
-  void wake(Sleeper& sleeper, Picoseconds time) {
-    if (time >= sleeper.wakes_at_) return;
-    sleeper.wakes_at_ = time;
-    const std::uint64_t key = key_of(time) + static_cast<std::uint64_t>(sleeper.turn_);
-    alarms_.add({std::max(alarms_.present(), key), &sleeper});
+  /// Has no effect on a handler that wakes sooner anyway: it must then ask again.
+  void wake(EventHandler& handler, Picoseconds time) {
+    if (time >= handler.wakes_at_) return;
+    handler.wakes_at_ = time;
+    const std::uint64_t key = key_of(time) + static_cast<std::uint64_t>(handler.turn_);
+    alarms_.add({std::max(alarms_.present(), key), &handler});
   }
 
   /// Runs what is due at the next instant, if that is before `limit`. Says whether it was.
   bool run_next_before(Picoseconds limit);
 
-  /// Pays once the sleepers no longer fit the processor's cache.
+  /// Pays once the handlers no longer fit the processor's cache.
   void start_prefetching() { prefetches_ = true; }
 
   bool is_empty() const { return alarms_.empty(); }
@@ -69,7 +69,7 @@ class Agenda {
  private:
   struct Alarm {
     std::uint64_t key = 0;
-    Sleeper* sleeper = nullptr;
+    EventHandler* handler = nullptr;
   };
   static std::uint64_t key_of(Picoseconds time) { return 2 * static_cast<std::uint64_t>(time.value()); }
   static Picoseconds time_of(std::uint64_t key) { return Picoseconds(static_cast<std::int64_t>(key / 2)); }
@@ -83,5 +83,9 @@ class Agenda {
   std::vector<Alarm> due_;
   TimingWheel<Alarm> alarms_;
 };
+
+// Release 0.1.0 had these names.
+using Agenda = EventQueue;
+using Sleeper = EventHandler;
 
 }  // namespace icsim::packet

@@ -13,10 +13,10 @@ struct ChannelLoad {
   double load = 0;
 };
 
-/// *Ballast* stands in a network for steps that are not simulated there: a paced stream on each single link,
-/// at the steps' mean rate. Traffic that lasts for several layers gets as much of the link beside ballast as
-/// beside the steps' own bursts.
-class Ballast {
+/// *BackgroundLoad* stands in a network for steps that are not simulated there: a paced stream on each single
+/// link, at the steps' mean rate. Traffic that lasts for several layers gets as much of the link beside
+/// background load as beside the steps' own bursts.
+class BackgroundLoad {
  public:
   void send(const RunContext& context, std::span<const ChannelLoad> loads, Seconds duration, TaskId task);
   /// Takes its bytes out of a result's counters, since the steps count their own.

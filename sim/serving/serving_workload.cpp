@@ -1,4 +1,4 @@
-#include "icsim/serving/serving_guest.hpp"
+#include "icsim/serving/serving_workload.hpp"
 
 #include <algorithm>
 #include <set>
@@ -10,7 +10,7 @@ Events without_failures(Events events) {
   return events;
 }
 
-void ServingGuest::join(const RunContext& context, Scheduler& scheduler) {
+void ServingWorkload::join(const RunContext& context, Scheduler& scheduler) {
   context_ = &context;
   LinkSharing& sharing = sharing_.emplace(context);
   const bool has_company = !context.program.parts.empty() || !events_.links.empty();
@@ -33,7 +33,7 @@ void ServingGuest::join(const RunContext& context, Scheduler& scheduler) {
   };
 }
 
-void ServingGuest::follow_events() {
+void ServingWorkload::follow_events() {
   const Seconds now = context_->clock.now();
   for (; link_events_ < events_.links.size() && events_.links[link_events_].at <= now; ++link_events_) {
     const LinkEvent& event = events_.links[link_events_];
@@ -48,7 +48,7 @@ void ServingGuest::follow_events() {
 
 /// A collective loads each link by the share of its time for which it keeps that link sending when it is
 /// alone.
-Traffic ServingGuest::traffic_of_collective(const Collective& collective) {
+Traffic ServingWorkload::traffic_of_collective(const Collective& collective) {
   const auto [entry, is_new] = collectives_.try_emplace(
       {collective.group, collective.op, collective.size, collective.matrix_totals.get()});
   Traffic& once = entry->second;
@@ -76,7 +76,7 @@ Traffic ServingGuest::traffic_of_collective(const Collective& collective) {
   return {{}, once.loads, once.duration * collective.repeats, once.write};
 }
 
-void ServingGuest::meet(TaskId task) {
+void ServingWorkload::meet(TaskId task) {
   const Program& program = context_->program;
   const auto* transfer = std::get_if<Transfer>(&program.tasks[task].work);
   const auto* collective = std::get_if<Collective>(&program.tasks[task].work);
@@ -90,7 +90,7 @@ void ServingGuest::meet(TaskId task) {
   deployments_.front().setup.sharing.add(traffic);
 }
 
-void ServingGuest::give_up() {
+void ServingWorkload::give_up() {
   for (Deployment& deployment : deployments_) {
     for (const Deployment::Member& member : deployment.members)
       obstacle = std::max(obstacle, member.steps->obstacle());
@@ -98,7 +98,7 @@ void ServingGuest::give_up() {
   }
 }
 
-void ServingGuest::amend(std::vector<TaskRecord>& records) {
+void ServingWorkload::amend(std::vector<TaskRecord>& records) {
   for (std::size_t i = 0; i < deployments_.size(); ++i) {
     records[deployments_[i].tasks_of().of_all()].end = deployments_[i].last_finish;
     results.push_back(accounts_[i].result());
@@ -108,16 +108,16 @@ void ServingGuest::amend(std::vector<TaskRecord>& records) {
   }
 }
 
-void ServingGuest::add_counters(RunResult& result) {
+void ServingWorkload::add_counters(RunResult& result) {
   for (const DeploymentAccount& account : accounts_) account.add_counters(result);
-  deployments_.front().setup.sharing.deduct_ballast(result.channels);
+  deployments_.front().setup.sharing.deduct_background_load(result.channels);
 }
 
-void ServingGuest::add_lanes(std::map<DeviceId, GpuLanes>& lanes) {
-  for (DeploymentAccount& account : accounts_) account.add_lanes(lanes);
+void ServingWorkload::add_timelines(std::map<DeviceId, GpuTimeline>& timelines) {
+  for (DeploymentAccount& account : accounts_) account.add_timelines(timelines);
 }
 
-void ServingGuest::add_tracks(Recording& recording) {
+void ServingWorkload::add_tracks(Recording& recording) {
   for (const DeploymentAccount& account : accounts_) account.add_tracks(recording);
 }
 

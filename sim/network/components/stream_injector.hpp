@@ -8,12 +8,12 @@
 namespace icsim::components {
 
 /// Feeds streams to a Network at their start times.
-class Player {
+class StreamInjector {
  public:
-  Player(Fidelity fidelity, const NetworkSetup& setup)
+  StreamInjector(Fidelity fidelity, const NetworkSetup& setup)
       : clock_(setup.clock), on_delivery_(setup.on_delivery), network_(make_network(fidelity, setup)) {}
 
-  void play(const TimedStream& timed);
+  void inject(const TimedStream& timed);
   /// As Network::recall. A stream that has not started is cut to nothing, and delivered now.
   std::vector<Unsent> recall();
   Network& network() { return *network_; }

@@ -9,7 +9,7 @@ namespace icsim::serving {
 
 /// Serves the requests of a program's serving workloads inside its run, and tells their instances of the
 /// run's events and of the other workloads' traffic.
-class ServingGuest final : public Guest {
+class ServingWorkload final : public DynamicWorkload {
  public:
   struct Workload {
     const Serving& serving;
@@ -19,8 +19,8 @@ class ServingGuest final : public Guest {
     bool is_live = false;
   };
 
-  ServingGuest(const SideRuns& runs, InstanceClasses& classes, std::vector<Workload> workloads,
-               const Events& events, Account account, bool is_drawn)
+  ServingWorkload(const SideRuns& runs, InstanceClasses& classes, std::vector<Workload> workloads,
+                  const Events& events, Account account, bool is_drawn)
       : runs_(runs),
         classes_(classes),
         workloads_(std::move(workloads)),
@@ -32,7 +32,7 @@ class ServingGuest final : public Guest {
   void give_up() override;
   void amend(std::vector<TaskRecord>& records) override;
   void add_counters(RunResult& result) override;
-  void add_lanes(std::map<DeviceId, GpuLanes>& lanes) override;
+  void add_timelines(std::map<DeviceId, GpuTimeline>& timelines) override;
   void add_tracks(Recording& recording) override;
 
   /// These are by workload, once the run has ended. The reliefs are empty unless the account is whole.

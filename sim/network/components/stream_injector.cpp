@@ -1,15 +1,15 @@
-#include "icsim/network/components/player.hpp"
+#include "icsim/network/components/stream_injector.hpp"
 
 namespace icsim::components {
 
-void Player::play(const TimedStream& timed) {
+void StreamInjector::inject(const TimedStream& timed) {
   waiting_.emplace(timed.stream.tag, timed.stream);
   clock_.at(timed.start, [this, tag = timed.stream.tag] {
     if (const auto due = waiting_.extract(tag)) network_->send(due.mapped());
   });
 }
 
-std::vector<Unsent> Player::recall() {
+std::vector<Unsent> StreamInjector::recall() {
   std::vector<Unsent> unsent = network_->recall();
   for (const auto& [tag, stream] : std::exchange(waiting_, {})) {
     unsent.push_back({tag, stream.size});

@@ -11,7 +11,7 @@
 namespace icsim {
 
 /// A value of a platform that a calibration may change.
-struct Knob {
+struct FitParameter {
   enum class Kind { rate, overhead, duplex_share, device_figure, collective_figure };
 
   Kind kind = Kind::rate;
@@ -27,17 +27,18 @@ struct Knob {
 };
 
 /// The most basic come first, and are fitted first.
-std::vector<Knob> knobs_of(const Platform& platform, const std::vector<Comparison>& comparisons);
+std::vector<FitParameter> parameters_of(const Platform& platform, const std::vector<Comparison>& comparisons);
 /// The links between the GPUs' side and their CPUs.
 std::vector<const Link*> host_links(const Platform& platform);
 
-/// By knob.
+/// By parameter.
 using Estimates = std::map<std::size_t, Estimate>;
 
 /// Simulated curves, from which others' times follow by pricing.
 struct Evidence {
-  const std::vector<Knob>& knobs;
-  /// Before any knob is turned.
+  /// These are the parameters, under the name that release 0.1.0 gave them.
+  const std::vector<FitParameter>& knobs;
+  /// Before any parameter is turned.
   Costs costs;
   std::vector<Comparison> comparisons;
   /// What the curves were simulated with.
@@ -50,12 +51,17 @@ struct Evidence {
   std::vector<double> errors(const Estimates& estimates) const;
   /// What the fit makes least.
   double cost(const Estimates& estimates) const;
-  /// The names of the curves whose times depend on a knob.
-  std::vector<std::string> sources_of(std::size_t knob, const Estimates& estimates) const;
+  /// The names of the curves whose times depend on a parameter.
+  std::vector<std::string> sources_of(std::size_t parameter, const Estimates& estimates) const;
 };
 
-/// Fits the knobs up to a kind that the evidence determines. A figure of the collectives, of which there are
-/// many with like effects, must also lower the error by more than chance would.
-Estimates fit_knobs(const Evidence& evidence, Knob::Kind last_kind);
+/// Fits the parameters up to a kind that the evidence determines. A figure of the collectives, of which there
+/// are many with like effects, must also lower the error by more than chance would.
+Estimates fit_parameters(const Evidence& evidence, FitParameter::Kind last_kind);
+
+// Release 0.1.0 had these names.
+using Knob = FitParameter;
+inline constexpr auto& knobs_of = parameters_of;
+inline constexpr auto& fit_knobs = fit_parameters;
 
 }  // namespace icsim

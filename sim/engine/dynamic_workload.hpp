@@ -7,23 +7,23 @@
 
 namespace icsim {
 
-/// A *guest* is work that cannot be written down before a run, because it depends on how the run goes. It
-/// shares the run's clock, network and GPUs, and some tasks of the program stand for it in the result. The
-/// run calls these functions in the order in which they are listed.
-class Guest {
+/// A *dynamic workload* is work that cannot be written down before a run, because it depends on how the run
+/// goes. It shares the run's clock, network and GPUs, and some tasks of the program stand for it in the
+/// result. The run calls these functions in the order in which they are listed.
+class DynamicWorkload {
  public:
-  Guest() = default;
-  Guest(const Guest&) = delete;
-  Guest& operator=(const Guest&) = delete;
-  virtual ~Guest() = default;
+  DynamicWorkload() = default;
+  DynamicWorkload(const DynamicWorkload&) = delete;
+  DynamicWorkload& operator=(const DynamicWorkload&) = delete;
+  virtual ~DynamicWorkload() = default;
 
   virtual void join(const RunContext& /*context*/, Scheduler& /*scheduler*/) {}
-  /// Nothing more can happen, and a task has not ended. The guest ends those that it took.
+  /// Nothing more can happen, and a task has not ended. The dynamic workload ends those that it took.
   virtual void give_up() {}
   virtual void amend(std::vector<TaskRecord>& /*records*/) {}
   /// Adds what it has moved outside the run's network to the channels and the engine's counts.
   virtual void add_counters(RunResult& /*result*/) {}
-  virtual void add_lanes(std::map<DeviceId, GpuLanes>& /*lanes*/) {}
+  virtual void add_timelines(std::map<DeviceId, GpuTimeline>& /*timelines*/) {}
   virtual void add_tracks(Recording& /*recording*/) {}
 };
 
@@ -32,9 +32,9 @@ class Guest {
 enum class Account : std::uint8_t { times_only, links, whole };
 
 /// Runs a program without the textbook's time. The `flow` fidelity needs SimGrid's clock.
-RunResult run_with_guest(Guest& guest, Clock& clock, const Platform& platform, Router& router,
-                         const Program& program, const Conditions& conditions, const RunSettings& settings,
-                         Account account);
+RunResult run_with_dynamic_workload(DynamicWorkload& dynamic_workload, Clock& clock, const Platform& platform,
+                                    Router& router, const Program& program, const Conditions& conditions,
+                                    const RunSettings& settings, Account account);
 
 /// Starts SimGrid, which a process can do only once.
 Clock& fresh_simgrid_clock();

@@ -22,8 +22,9 @@ struct Kernel {
   Bytes staged;
 };
 
-// Effort, WireTimes, `charge`, Bill::items and Bill::total price whole rounds. icsim itself runs streams, and
-// compat/ defines the two functions for programs that were written against an earlier release.
+// Effort, WireTimes, `charge`, CollectiveCosts::items and CollectiveCosts::total price whole rounds. icsim
+// itself runs streams, and compat/ defines the two functions for programs that were written against an
+// earlier release.
 
 /// What a round asks of the busiest channel.
 struct Effort {
@@ -65,7 +66,7 @@ Charge opening(const Costs& costs, const Kernel& kernel);
 Seconds launch_interval(const Costs& costs, const Kernel& kernel);
 
 /// What a collective's time was made of. With it, other Costs can be tried without running the network again.
-struct Bill {
+struct CollectiveCosts {
   struct Item {
     Effort effort;
     WireTimes wire;
@@ -82,5 +83,8 @@ struct Bill {
                const ChainSummary::LinkChange& remote = {}) const;
   Seconds total(const Costs& costs) const;
 };
+
+// Release 0.1.0 had this name.
+using Bill = CollectiveCosts;
 
 }  // namespace icsim

@@ -10,7 +10,7 @@ namespace icsim {
 
 using Changes = std::vector<Override>;
 
-struct LabSetup {
+struct RunnerSetup {
   Executor executor;
   /// Where earlier results are looked for.
   std::optional<PointStore> store;
@@ -21,10 +21,10 @@ struct LabSetup {
 };
 
 /// Runs variants of one scenario, and none that it has a saved result for.
-class Lab {
+class TrialRunner {
  public:
   /// `common` changes apply to every variant.
-  Lab(ScenarioFile file, Changes common, LabSetup setup)
+  TrialRunner(ScenarioFile file, Changes common, RunnerSetup setup)
       : file_(std::move(file)), common_(std::move(common)), setup_(std::move(setup)) {}
 
   /// A variant that fails, for bad input too, costs the others nothing.
@@ -40,7 +40,7 @@ class Lab {
  private:
   ScenarioFile file_;
   Changes common_;
-  LabSetup setup_;
+  RunnerSetup setup_;
   std::size_t runs_reused_ = 0;
 };
 
@@ -48,5 +48,9 @@ class Lab {
 Changes with(Changes changes, Override change);
 /// A change that a study makes by itself.
 Override change_to(const std::string& key, const std::string& value);
+
+// Release 0.1.0 had these names.
+using Lab = TrialRunner;
+using LabSetup = RunnerSetup;
 
 }  // namespace icsim

@@ -1,4 +1,4 @@
-#include "icsim/engine/script.hpp"
+#include "icsim/engine/round_sequence.hpp"
 
 #include <algorithm>
 #include <set>
@@ -11,7 +11,7 @@ namespace {
 
 using components::append_bytes;
 
-constexpr std::size_t most_messages_in_script = 2'000'000;
+constexpr std::size_t most_messages_in_sequence = 2'000'000;
 
 std::string describe_round(const Messages& messages) {
   std::string key;
@@ -48,8 +48,8 @@ CopyLoad load_of(const Collective& collective, const Layout& layout, const Strea
 
 }  // namespace
 
-Script::Script(const RunContext& context, const Collective& collective, const Team& team,
-               std::size_t replicas, const Layout& layout, StreamPlan plan)
+RoundSequence::RoundSequence(const RunContext& context, const Collective& collective, const Team& team,
+                             std::size_t replicas, const Layout& layout, StreamPlan plan)
     : context_(context),
       plan_(std::move(plan)),
       ranking_{.team = team, .replicas = replicas, .connections = plan_.connections},
@@ -72,7 +72,7 @@ Script::Script(const RunContext& context, const Collective& collective, const Te
     load_.rate = std::min(load_.rate, offered);
 }
 
-void Script::add_sampled_waves() {
+void RoundSequence::add_sampled_waves() {
   // Data crosses the network on its receiver's rail, so the links of one rail must not share another's
   // stalls.
   std::vector<std::size_t> rails;
@@ -91,7 +91,7 @@ void Script::add_sampled_waves() {
     lines_.push_back({0, count * rounds[sample]->laps(), rounds[sample]});
 }
 
-void Script::add_lines() {
+void RoundSequence::add_lines() {
   const Schedule& schedule = plan_.schedule;
   std::unordered_map<std::string, std::shared_ptr<PacedRound>> known;
   for (std::size_t index = 0, count = 1; index < schedule.rounds; index += count) {
@@ -100,7 +100,7 @@ void Script::add_lines() {
     count = messages.empty() || !context_.network.takes_reservations() ? 1 : schedule.alike(index);
     if (messages.empty()) continue;
     Line& line = lines_.emplace_back(Line{index, count});
-    if (messages_kept_ > most_messages_in_script) continue;
+    if (messages_kept_ > most_messages_in_sequence) continue;
     // A lone round has no like, and may be too large to describe.
     std::shared_ptr<PacedRound>& round =
         known[schedule.rounds > 1 ? describe_round(messages) : std::string()];
@@ -113,16 +113,16 @@ void Script::add_lines() {
   }
 }
 
-std::shared_ptr<PacedRound> Script::round_of(const Line& line) const {
+std::shared_ptr<PacedRound> RoundSequence::round_of(const Line& line) const {
   if (line.round) return line.round;
   Messages messages;
   plan_.schedule.add_messages(line.first_round, messages);
   return std::make_shared<PacedRound>(context_, ranking_, plan_, std::move(messages));
 }
 
-std::optional<Bill> Script::bill(Seconds duration) const {
+std::optional<CollectiveCosts> RoundSequence::bill(Seconds duration) const {
   if (!plan_.kernel) return std::nullopt;
-  Bill bill{*plan_.kernel};
+  CollectiveCosts bill{*plan_.kernel};
   std::map<const PacedRound*, std::size_t> places;
   for (const Line& line : lines_) {
     const std::shared_ptr<PacedRound> round = round_of(line);
@@ -134,7 +134,7 @@ std::optional<Bill> Script::bill(Seconds duration) const {
   return bill;
 }
 
-const std::shared_ptr<const Partition::Cells>& Script::cells() {
+const std::shared_ptr<const Partition::Cells>& RoundSequence::cells() {
   if (std::exchange(cells_version_, context_.routes.version()) == context_.routes.version() ||
       (!lines_.empty() && !lines_.back().round))
     return cells_;
@@ -150,7 +150,7 @@ const std::shared_ptr<const Partition::Cells>& Script::cells() {
   return cells_ = context_.network.cells_of(all);
 }
 
-void Script::correct_payload(std::size_t line, PacedRound& round) {
+void RoundSequence::correct_payload(std::size_t line, PacedRound& round) {
   const auto& [first_round, count, kept] = lines_[line];
   if (count == 1 || like_parts_) return;
   const auto [entry, is_new] = corrections_.try_emplace(line);
@@ -168,10 +168,10 @@ void Script::correct_payload(std::size_t line, PacedRound& round) {
       extras[hop.channel] += extra;
   }
   if (is_new) entry->second = context_.network.correction_of(extras);
-  context_.network.book_unseen(entry->second, 1);
+  context_.network.commit_unseen(entry->second, 1);
 }
 
-const Layout& Scripts::layout_of(const Collective& collective, const Team& team) {
+const Layout& RoundSequences::layout_of(const Collective& collective, const Team& team) {
   const auto [entry, is_new] =
       layouts_.try_emplace({collective.group, collective.island_size, collective.copies,
                             context_.routes.starts_with_faults() ? &team : nullptr});
@@ -185,7 +185,7 @@ const Layout& Scripts::layout_of(const Collective& collective, const Team& team)
                                  {one.begin(), one.end()}, collective.island_size);
 }
 
-StreamPlan Scripts::plan_for(const Collective& collective, const Layout& layout) {
+StreamPlan RoundSequences::plan_for(const Collective& collective, const Layout& layout) {
   const Platform& platform = context_.platform;
   const bool is_recorded = collective.origin != Collective::Origin::workload;
   const Launch launch = is_recorded ? Launch::graph : context_.conditions.launch;
@@ -203,7 +203,7 @@ StreamPlan Scripts::plan_for(const Collective& collective, const Layout& layout)
   return plan_streams({collective, layout}, {stack, platform.software().tuning, launches, samples_waves});
 }
 
-Scripts::Scripts(const RunContext& context) : context_(context) {
+RoundSequences::RoundSequences(const RunContext& context) : context_(context) {
   kind_of_.reserve(context.program.tasks.size());
   for (const Task& task : context.program.tasks) {
     const auto* collective = std::get_if<Collective>(&task.work);
@@ -213,23 +213,23 @@ Scripts::Scripts(const RunContext& context) : context_(context) {
   }
 }
 
-Script& Scripts::of(TaskId task, CohortId cohort) {
-  std::map<CohortId, Script>& scripts = kind_of_[task]->scripts;
-  if (const auto known = scripts.find(cohort); known != scripts.end()) return known->second;
+RoundSequence& RoundSequences::of(TaskId task, CohortId cohort) {
+  std::map<CohortId, RoundSequence>& sequences = kind_of_[task]->sequences;
+  if (const auto known = sequences.find(cohort); known != sequences.end()) return known->second;
   const Task& own = context_.program.tasks[task];
   const auto& collective = std::get<Collective>(own.work);
   const Team& team = context_.cohorts.team(collective.group, cohort, own.replicas > 1);
   const Layout& layout = layout_of(collective, team);
-  return scripts
+  return sequences
       .try_emplace(cohort, context_, collective, team, context_.cohorts.replicas(cohort).size(), layout,
                    plan_for(collective, layout))
       .first->second;
 }
 
-void Scripts::finish(TaskId task) {
+void RoundSequences::finish(TaskId task) {
   Kind* kind = kind_of_[task];
   if (kind == nullptr || --kind->tasks_left > 0 || kind_of_.size() == 1) return;
-  kind->scripts.clear();
+  kind->sequences.clear();
   context_.network.count_dropped_solutions();
 }
 

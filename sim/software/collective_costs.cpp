@@ -1,4 +1,4 @@
-#include "icsim/software/bill.hpp"
+#include "icsim/software/collective_costs.hpp"
 
 #include <algorithm>
 
@@ -31,8 +31,8 @@ Charge opening(const Costs& costs, const Kernel& kernel) {
 
 Seconds launch_interval(const Costs& costs, const Kernel& kernel) { return costs.launch * kernel.launches; }
 
-Seconds Bill::time(const Costs& costs, const ChainSummary::LinkChange& local,
-                   const ChainSummary::LinkChange& remote) const {
+Seconds CollectiveCosts::time(const Costs& costs, const ChainSummary::LinkChange& local,
+                              const ChainSummary::LinkChange& remote) const {
   const auto spans = [](const ChainSummary& chain) {
     return std::ranges::any_of(chain.routes, &RouteTimes::is_remote);
   };

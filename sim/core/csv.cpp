@@ -1,0 +1,136 @@
+#include "icsim/core/csv.hpp"
+
+#include <algorithm>
+#include <memory>
+
+#include <csv.h>
+
+#include "icsim/core/text.hpp"
+#include "icsim/core/text_file.hpp"
+
+namespace icsim {
+namespace {
+
+constexpr std::ptrdiff_t most_cells = 5'000'000;
+
+/// The first line with a separator says which it is. A comma beside another may be a decimal mark.
+char separator_of(const std::string& text) {
+  const std::size_t first = text.find_first_of(",;\t");
+  const std::size_t other = text.find_first_of(";\t");
+  return other != std::string::npos && other < text.find('\n', first) ? text[other] : ',';
+}
+
+/// Gives libcsv one line at a time, so that each row knows the line on which it began.
+void parse_rows(const TextFile& file, char separator, const std::function<bool(Node)>& visit) {
+  struct Cells {
+    std::vector<std::string> texts;
+    bool is_whole_row = false;
+  } cells;
+  const auto end_cell = [](void* text, std::size_t size, void* into) {
+    static_cast<Cells*>(into)->texts.emplace_back(trimmed({static_cast<const char*>(text), size}));
+  };
+  const auto end_row = [](int /*last_letter*/, void* into) {
+    static_cast<Cells*>(into)->is_whole_row = true;
+  };
+  csv_parser parser{};
+  csv_init(&parser, CSV_REPALL_NL);
+  const std::unique_ptr<csv_parser, decltype(&csv_free)> owner(&parser, csv_free);
+  csv_set_delim(&parser, static_cast<unsigned char>(separator));
+
+  std::size_t number = 0;
+  std::size_t first_line = 1;
+  for (std::string& line : file.lines()) {
+    ++number;
+    line += '\n';
+    if (csv_parse(&parser, line.data(), line.size(), end_cell, end_row, &cells) != line.size())
+      throw std::bad_alloc();
+    if (!cells.is_whole_row) continue;
+    Node row{.kind = Node::Kind::list, .at = file.at(first_line)};
+    for (std::string& text : std::exchange(cells, {}).texts)
+      row.children.push_back({.kind = Node::Kind::scalar,
+                              .text = std::move(text),
+                              .at = file.at(first_line, row.children.size() + 1)});
+    first_line = number + 1;
+    while (!row.children.empty() && row.children.back().text.empty()) row.children.pop_back();
+    if (!row.children.empty() && !visit(std::move(row))) return;
+  }
+  if (first_line <= number)
+    reject(file.at(first_line, cells.texts.size() + 1),
+           "the quote that opens this cell is never closed; close it, or remove it");
+}
+
+/// These are the digits, points and commas that a cell starts with, if they are followed by a unit at most.
+std::string_view numeral_of(std::string_view cell) {
+  const std::size_t end = std::min(cell.find_first_not_of("0123456789.,"), cell.size());
+  return cell.find_first_of(".,", end) == std::string_view::npos ? cell.substr(0, end) : "";
+}
+
+/// Spreadsheets part cells by semicolons in the countries that write 1,5 for 1.5. So a comma in such a table
+/// is a decimal mark, unless the table also has a point that can only be one, or its only commas are as in
+/// 2,000.
+bool has_decimal_commas(const TextFile& file) {
+  constexpr std::size_t thousands_group = 4;
+  bool has_comma = false;
+  bool has_point = false;
+  parse_rows(file, ';', [&](const Node& row) {
+    for (const Node& cell : row.children) {
+      const std::string_view numeral = numeral_of(cell.text);
+      if (std::ranges::count(numeral, ',') == 1) has_comma = has_comma || !numeral.ends_with(",000");
+      if (std::ranges::count(numeral, '.') == 1 && numeral.find(',') == std::string_view::npos)
+        has_point =
+            has_point || numeral.size() - numeral.find('.') != thousands_group || numeral.starts_with('0');
+    }
+    return !has_point;
+  });
+  return has_comma && !has_point;
+}
+
+/// Rewrites 1.234,5 as 1234.5.
+void use_decimal_point(std::string& cell) {
+  const std::string_view numeral = numeral_of(cell);
+  const std::vector<std::string> parts = split(numeral, ',');
+  if (parts.empty() || parts.size() > 2) return;
+  const std::vector<std::string> groups = split(parts.front(), '.');
+  // Anything else with points, such as a date or a version, is not a number.
+  if (groups.size() > 1 && !std::all_of(groups.begin() + 1, groups.end(),
+                                        [](const std::string& group) { return group.size() == 3; }))
+    return;
+  std::string number(numeral);
+  std::erase(number, '.');
+  std::ranges::replace(number, ',', '.');
+  cell.replace(0, numeral.size(), number);
+}
+
+}  // namespace
+
+Node TextFile::as_csv() const {
+  const auto ends_cell = [](char letter) {
+    return letter == ',' || letter == ';' || letter == '\t' || letter == '\n';
+  };
+  if (std::ranges::count_if(text, ends_cell) > most_cells)
+    reject(at(), "this table is over the limit of 5 million cells");
+  Node table{.kind = Node::Kind::list, .at = at()};
+  for_each_row([&](Node row) {
+    table.children.push_back(std::move(row));
+    return true;
+  });
+  return table;
+}
+
+void TextFile::for_each_row(const std::function<bool(Node)>& visit) const {
+  if (text.find('\0') != std::string::npos) reject(at(), "this is not UTF-8 text; save it as CSV in UTF-8");
+  const char separator = separator_of(text);
+  if (separator != ';' || !has(",") || !has_decimal_commas(*this)) return parse_rows(*this, separator, visit);
+  parse_rows(*this, separator, [&](Node row) {
+    for (Node& cell : row.children) use_decimal_point(cell.text);
+    return visit(std::move(row));
+  });
+}
+
+std::string quoted_cell(std::string_view text) {
+  std::string quoted(csv_write(nullptr, 0, text.data(), text.size()), ' ');
+  csv_write(quoted.data(), quoted.size(), text.data(), text.size());
+  return quoted;
+}
+
+}  // namespace icsim
