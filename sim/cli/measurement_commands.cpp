@@ -95,15 +95,10 @@ void protect_input(const std::string& input, const std::string& output) {
     reject(Location::of("-o"), fmt::format("'{}' is an input; choose another name", printable(output)));
 }
 
-bool is_bundled_platform(const std::string& name) {
-  const std::vector<std::string> names = bundled_names("platform");
-  return std::ranges::find(names, lower_case(name)) != names.end();
-}
-
 /// Its bases are inputs too.
 void protect_platform(const std::string& name, const std::filesystem::path& folder,
                       const std::string& output) {
-  if (is_bundled_platform(name)) return;
+  if (is_bundled("platform", name)) return;
   protect_input((folder / name).string(), output);
   const Document document = load_document(folder / name, {});
   if (const Node* base = document.root.find("base"); base != nullptr && base->is_scalar())
@@ -126,9 +121,9 @@ Calibration calibrate_as_asked(const CalibrateArguments& arguments) {
       arguments.platform,
       std::filesystem::weakly_canonical(std::filesystem::absolute(arguments.output)).parent_path(),
       available_cores(), std::ref(progress)};
-  if (!is_bundled_platform(setup.base)) {
+  if (!is_bundled("platform", setup.base)) {
     setup.base = std::filesystem::proximate(setup.base, setup.folder).string();
-    if (is_bundled_platform(setup.base)) setup.base.insert(0, "./");
+    if (is_bundled("platform", setup.base)) setup.base.insert(0, "./");
   }
   return calibrate(curves, setup);
 }

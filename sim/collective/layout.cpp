@@ -184,9 +184,16 @@ Reach measure_reach(const Survey& survey, const Layout& layout, std::size_t isla
       const Route& route = survey.route(ring[i], next);
       reach.alpha = std::max(reach.alpha, route.latency + route.software_overhead);
       for (const Path& path : route.paths) {
-        for (const Hop& hop : path.hops)
+        for (const Hop& hop : path.hops) {
+          // Software cannot see which cable a hash picks, and so takes the fabric beyond its NICs to be
+          // ample.
+          const Channel& channel = platform.channel(hop.channel);
+          if (platform.device(channel.from).multipath == Multipath::hash &&
+              platform.device(channel.to).kind == DeviceKind::packet_switch)
+            continue;
           loads[{island, hop.channel}] +=
               path.share / route.width_of(hop) / static_cast<double>(layout.rings.size());
+        }
       }
     }
   }

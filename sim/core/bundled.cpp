@@ -31,6 +31,10 @@ std::vector<std::string> bundled_names(std::string_view kind) {
   return names;
 }
 
+bool is_bundled(std::string_view kind, std::string_view name) {
+  return find_bundled(fmt::format("{}s/{}.yaml", kind, lower_case(name))) != nullptr;
+}
+
 Document load_document(const std::filesystem::path& path, const Location& named_at) {
   const TextFile file(path.string(), read_input_file(path, named_at));
   return {path.extension() == ".json" ? parse_json_file(file) : parse_yaml(file.text, file.name),

@@ -22,6 +22,7 @@ Node parse_bundled(std::string_view path);
 
 /// The names of the bundled files of a kind: "scenario", "platform", "model" or "example".
 std::vector<std::string> bundled_names(std::string_view kind);
+bool is_bundled(std::string_view kind, std::string_view name);
 
 struct Document {
   Node root;

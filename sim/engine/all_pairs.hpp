@@ -11,9 +11,6 @@
 
 namespace icsim {
 
-/// A collective in which every rank sends to every other lists its pairs only up to this many ranks.
-inline constexpr std::size_t most_listed_ranks = 2048;
-
 bool sends_between_all_pairs(const Collective& collective);
 /// Says whether the stack sends to all peers at once. NCCL's sends go in waves instead.
 bool sends_all_at_once(const Collective& collective, Stack stack);

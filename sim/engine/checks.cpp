@@ -38,16 +38,33 @@ void check_collective(const Platform& platform, const Collective& collective, co
   check_pairs(platform, collective, conditions, program);
 }
 
+void warn_of_pauses(const Platform& platform, const Conditions& conditions, Program& program) {
+  const auto warn_of_first = [&](const auto& is_amiss, const auto& describe) {
+    const auto found = std::ranges::find_if(platform.channels(), is_amiss);
+    if (found != platform.channels().end())
+      program.warnings.push_back(platform.channel_name(found - platform.channels().begin()) +
+                                 describe(*found));
+  };
+  warn_of_first(lacks_headroom, [](const Channel& channel) {
+    return " loses packets if its receiver stops. " + describe_headroom(channel);
+  });
+  warn_of_first(
+      [&](const Channel& channel) {
+        return channel.pause && channel.pause->xoff + channel.pool < passing_through(platform, channel);
+      },
+      [&](const Channel& channel) {
+        return fmt::format(
+            " is paused even without congestion, because its xoff is below the {} that pass through its "
+            "receiver at a time{}",
+            to_text(passing_through(platform, channel)),
+            conditions.fidelity != Fidelity::packet ? "; only packet fidelity shows those pauses" : "");
+      });
+}
+
 void warn_of_limits(const Platform& platform, Program& program) {
   const std::size_t nodes = platform.nodes();
   std::ranges::copy(platform.notes(), std::back_inserter(program.notes));
   std::ranges::copy(platform.warnings(), std::back_inserter(program.warnings));
-  if (const auto short_one = std::ranges::find_if(platform.channels(), lacks_headroom);
-      short_one != platform.channels().end())
-    program.warnings.push_back(fmt::format(
-        "{} has less than the {} B of headroom that it needs, so it loses packets if its receiver stops",
-        platform.channel_name(short_one - platform.channels().begin()),
-        with_commas(headroom_needed(*short_one->spec).value())));
   if (const std::optional<ConnectionState>& state = platform.connections();
       state && state->miss_share(nodes) > 0)
     program.warnings.push_back(fmt::format(
@@ -106,6 +123,7 @@ void warn_of_borrowed_figures(const Platform& platform, const Conditions& condit
 
 void check_program(const Platform& platform, const Conditions& conditions, Program& program) {
   warn_of_limits(platform, program);
+  warn_of_pauses(platform, conditions, program);
   warn_of_old_figures(platform, conditions, program);
   warn_of_borrowed_figures(platform, conditions, program);
   if (platform.has_congestion_control() && conditions.fidelity != Fidelity::packet)

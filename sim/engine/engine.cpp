@@ -191,8 +191,11 @@ RunResult run_program(const Platform& platform, const Program& program, const Co
   }
   const Bundles bundles = bundles_for(platform, program, conditions.events);
   Router router(platform, bundles);
+  const bool may_use_pattern =
+      settings.textbook || (!settings.exact && conditions.fidelity != Fidelity::flow);
   const std::unique_ptr<AllPairs> pattern =
-      AllPairs::find(platform, router, program, conditions, settings.limits.listed_ranks);
+      may_use_pattern ? AllPairs::find(platform, router, program, conditions, settings.limits.listed_ranks)
+                      : nullptr;
   DynamicWorkload none;
   const Common common{platform, program, router, none, pattern.get()};
   const auto run_analytic = [&](const Conditions& under, const RunSettings& with, Account account) {

@@ -21,16 +21,15 @@ Seconds estimate_collective(const Platform& platform, Router& router, const Coll
     const Route& route = PathPolicy().choose(platform, routes, collective.size, SoftwareCost::paid);
     return route.latency + route.software_overhead + collective.size / route.rate * share;
   };
-  const bool is_exchange = collective.op == Op::all_to_all || collective.op == Op::send_recv;
   const double passes = collective.op == Op::all_reduce ? 2 : 1;
   Seconds time;
   if (local > 1)
     time = time_to(*std::find_if(gpus.begin() + 1, gpus.end(), is_local),
-                   (local - 1) / (is_exchange ? ranks - 1 : local));
+                   (local - 1) / (is_exchange(collective.op) ? ranks - 1 : local));
   if (local < ranks)
-    time =
-        std::max(time, time_to(*std::ranges::find_if_not(gpus, is_local),
-                               (ranks - local) * (is_exchange ? 1 / (ranks - 1) : passes / ranks / local)));
+    time = std::max(time, time_to(*std::ranges::find_if_not(gpus, is_local),
+                                  (ranks - local) * (is_exchange(collective.op) ? 1 / (ranks - 1)
+                                                                                : passes / ranks / local)));
   return time;
 }
 

@@ -173,9 +173,9 @@ class RunCosts {
   const Program& program_;
   const Conditions& conditions_;
   const RunSettings& settings_;
-  Bundles bundles_ = bundles_for(platform_, program_, {});
-  Router router_{platform_, bundles_};
-  components::Footprints footprints_{platform_, bundles_};
+  /// A few routes over single channels cost less than finding the bundles, which the run itself does.
+  Router router_{platform_};
+  components::Footprints footprints_{platform_, no_bundles()};
   std::map<std::tuple<GroupId, Op, Bytes, const void*>, Kind> kinds_;
   std::size_t transfers_ = 0;
   components::Footprint sample_;

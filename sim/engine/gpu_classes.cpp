@@ -19,8 +19,8 @@ using Figures = std::array<Seconds, activities.size() + 2>;
 
 Figures figures_of(const GpuTimeline& timelines) {
   TimeSplit split;
-  for (const std::vector<Span>* lane : {&timelines.main, &timelines.beside}) {
-    for (const Span& span : *lane) split += span.split;
+  for (const std::vector<Span>* track : {&timelines.main, &timelines.beside}) {
+    for (const Span& span : *track) split += span.split;
   }
   Figures figures{};
   std::ranges::copy(split.parts, figures.begin());
@@ -42,8 +42,8 @@ Seconds distance(const Figures& one, const Figures& other) {
 
 std::uint64_t hash_of(const GpuTimeline& timelines) {
   std::uint64_t hash = timelines.main.size();
-  for (const std::vector<Span>* lane : {&timelines.main, &timelines.beside}) {
-    for (const Span& span : *lane) {
+  for (const std::vector<Span>* track : {&timelines.main, &timelines.beside}) {
+    for (const Span& span : *track) {
       hash = scramble(hash + span.task, to_picoseconds(span.end).value());
       for (const Seconds part : span.split.parts) hash = scramble(hash + to_picoseconds(part).value());
     }
@@ -127,9 +127,9 @@ void add_gpu_classes(std::map<DeviceId, GpuTimeline> timelines, const Program& p
       GpuTimeline& own = timelines[gpu];
       const std::size_t offered = room.offer(false);
       if (own.main.size() + own.beside.size() > offered) own.main = by_pass(own.main, program);
-      // The main lane says more, so it may take most of the room.
-      const auto fit = [&](std::vector<Span>& lane, std::size_t most) {
-        return summarised(std::move(lane), {std::max(Room::least_spans, most)});
+      // The main track says more, so it may take most of the room.
+      const auto fit = [&](std::vector<Span>& track, std::size_t most) {
+        return summarised(std::move(track), {std::max(Room::least_spans, most)});
       };
       GpuTimeline& kept = recording.timelines.emplace_back(
           GpuTimeline{fit(own.main, offered - std::min(own.beside.size(), offered / 4))});

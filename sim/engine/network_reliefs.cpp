@@ -5,6 +5,7 @@
 
 #include "icsim/core/text.hpp"
 #include "icsim/engine/critical_traffic.hpp"
+#include "icsim/platform/flow_control.hpp"
 
 namespace icsim {
 namespace {
@@ -74,6 +75,7 @@ class NetworkReliefs {
     add_latency();
     add_channels();
     add_caps();
+    add_congestion_control();
     for (const LinkSpec& spec : platform_.link_types()) {
       if (!types_.contains(spec.type)) continue;
       add_bandwidth(spec.type, fmt::format("double {} bandwidth", spec.type),
@@ -172,6 +174,23 @@ class NetworkReliefs {
     if (relief.saving > Seconds()) reliefs_.push_back(relief);
   }
 
+  /// Gives the time for which data moved while even the busiest link of a type had none to send.
+  Seconds idle_while_moving(const std::string& type) const {
+    return std::max(Seconds(), split_[Activity::wire] + split_[Activity::stall] - types_.at(type).busy);
+  }
+
+  void add_congestion_control() {
+    if (!platform_.has_congestion_control() || run_.conditions.fidelity != Fidelity::packet) return;
+    for (const auto& [type, like] : types_) {
+      if (!platform_.channel(like.busiest).spec->dcqcn || like.busy == Seconds()) continue;
+      reliefs_.push_back({{Limit::Kind::congestion_control, like.busiest},
+                          "turn congestion control off",
+                          "platform.cluster.network.congestion_control=none",
+                          idle_while_moving(type),
+                          idle_while_moving(type)});
+    }
+  }
+
   /// A buffer that stays as it is lets a faster link send no more than a window in each round trip.
   Seconds with_faster_link(const Demand& demand, double factor) const {
     const Channel& channel = platform_.channel(demand.channel);
@@ -221,10 +240,13 @@ class NetworkReliefs {
   void add_buffers(const std::string& type) {
     const LinkClass& like = types_.at(type);
     const ChannelUse* use = run_.result.use_of(like.most_stalled);
+    const Seconds run_dry = may_run_dry(platform_.channel(like.most_stalled)) && use != nullptr
+                                ? std::min({idle_while_moving(type), use->stalled, split_[Activity::stall]})
+                                : Seconds();
     reliefs_.push_back({{Limit::Kind::buffer, like.most_stalled},
                         fmt::format("double {} buffers", type),
                         scale_assignment("buffer", platform_.scale().buffer, type, 2),
-                        credit_saving(&type, doubling(false)),
+                        std::max(credit_saving(&type, doubling(false)), run_dry),
                         most_by_credit(use != nullptr ? use->stalled : Seconds())});
   }
 

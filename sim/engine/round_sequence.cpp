@@ -39,7 +39,7 @@ CopyLoad load_of(const Collective& collective, const Layout& layout, const Strea
   Rate rate = layout.local.rate;
   if (layout.network.rate > Rate()) {
     // A ring takes all of an island's data through each GPU, but sends take only the GPU's own.
-    const bool sends = collective.op == Op::all_to_all || collective.op == Op::send_recv;
+    const bool sends = is_exchange(collective.op);
     const Rate across = layout.network.rate / (sends ? layout.smallest_island() : 1);
     rate = rate > Rate() ? std::min(rate, across) : across;
   }

@@ -9,7 +9,7 @@ namespace icsim {
 /// state here, not SimGrid actors.
 class Scheduler {
  public:
-  /// The budget is that of each lane of a GPU.
+  /// The budget is that of each track of a GPU.
   Scheduler(const RunContext& context, const TrackBudget& track_budget);
 
   /// A dynamic workload of the run may set these.

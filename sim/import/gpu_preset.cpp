@@ -34,9 +34,8 @@ GpuPreset given_preset(const Node& given) {
   for (const std::string& spelling : {name, given.text}) {
     if (const GpuProduct* product = product_named(spelling)) return preset_of(*product, true);
   }
-  std::vector<std::string> names = bundled_names("platform");
-  if (std::ranges::find(names, name) == names.end() && !std::filesystem::exists(given.text)) {
-    names.clear();
+  if (!is_bundled("platform", name) && !std::filesystem::exists(given.text)) {
+    std::vector<std::string> names;
     for (const GpuProduct& product : gpu_catalogue()) names.push_back(product.key);
     reject(given.at,
            fmt::format("'{}' is no GPU preset or platform; {}", printable(given.text), suggest(name, names)));

@@ -48,11 +48,17 @@ Result Simulation::run(const TaskGraph& tasks, const SimulationOptions& options)
   // A scenario cannot be read without a workload, so the least one stands in until the tasks replace it.
   Changes changes = source_->changes;
   std::erase_if(changes, [](const Override& change) { return change.key.starts_with("workload"); });
-  changes.push_back(change_to("workload", "{kind: compute, time: 1us}"));
+  changes.push_back(parse_override("workload={kind: compute, time: 1us}", "set"));
   Scenario scenario = read_scenario(source_->file.resolved_with(changes));
   scenario.programs = {tasks.program_for(*scenario.platform)};
   check_program(*scenario.platform, scenario.conditions, scenario.programs.front());
-  return {source_->file.name(), scenario.platform, run_scenario(scenario, {.exact = options.exact})};
+  Result result{source_->file.name(), scenario.platform, run_scenario(scenario, {.exact = options.exact})};
+  std::vector<PartResult>& parts = result.runs.front().parts;
+  for (TaskId id = 0; id < parts.size(); ++id) {
+    for (const TaskId earlier : scenario.programs.front().tasks[id].after)
+      parts[id].start = std::max(parts[id].start, parts[earlier].finish);
+  }
+  return result;
 }
 
 }  // namespace icsim

@@ -113,6 +113,24 @@ std::size_t count_nodes(const Hardware& node, const Node& cluster, const Node* a
   return count != nullptr ? read_whole_number(*count, 1, max_nodes) : 1;
 }
 
+/// A hash picks one cable, so the cables between a switch that hashes and another switch must not be ganged.
+void separate_hashed_cables(Hardware& hardware) {
+  const auto is_hashed = [&](const Link& link) {
+    const Device& a = hardware.devices[link.a];
+    const Device& b = hardware.devices[link.b];
+    return link.count > 1 && a.kind == DeviceKind::packet_switch && b.kind == DeviceKind::packet_switch &&
+           (a.multipath == Multipath::hash || b.multipath == Multipath::hash);
+  };
+  if (std::ranges::none_of(hardware.links, is_hashed)) return;
+  for (Link& link : std::exchange(hardware.links, {})) {
+    const std::size_t copies = is_hashed(link) ? std::exchange(link.count, 1) : 1;
+    hardware.links.insert(hardware.links.end(), copies, link);
+    if (hardware.links.size() > max_cluster_links)
+      reject(link.at, fmt::format("a cluster holds at most {} links, and each hashed cable counts as one",
+                                  max_cluster_links));
+  }
+}
+
 }  // namespace
 
 LinkSpec generated_link_type(const Hardware& hardware, const Node& map, std::string_view noun) {
@@ -152,12 +170,12 @@ void build_cluster(Hardware& hardware, const Node& platform, const Node* nodes, 
     make_room(hardware, domain, size_of_fat_tree(hardware, hardware.nodes, *network), asked_at);
   const NodeDevices devices = replicate(hardware, domain);
   join_domains(hardware, devices, domain);
-  if (network == nullptr) return;
-  if (is_torus(*network)) {
-    add_torus(hardware, *network, link_types);
-  } else {
+  if (has_fat_tree) {
     add_fat_tree(hardware, devices, *network, scale);
+  } else if (network != nullptr) {
+    add_torus(hardware, *network, link_types);
   }
+  separate_hashed_cables(hardware);
 }
 
 }  // namespace icsim

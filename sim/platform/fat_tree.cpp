@@ -75,10 +75,14 @@ Plan read_plan(const Hardware& hardware, const Node& map, const Scale& scale) {
 }
 
 /// A sweep may cross these keys with those that they depend on, so one that is idle is no error.
-void warn_of_idle_keys(const Node& map, const Plan& plan, bool has_pods, std::vector<std::string>& warnings) {
-  const Multipath multipath = plan.switch_model.multipath;
-  const bool draws = multipath == Multipath::hash || multipath == Multipath::spray || plan.has_dcqcn;
-  if (plan.hashing.queue_pairs > 1 && multipath != Multipath::hash)
+void warn_of_idle_keys(const Node& map, const Plan& plan, bool has_pods, Hardware& hardware) {
+  std::vector<std::string>& warnings = hardware.warnings;
+  const auto some_switch = [&](Multipath kind) {
+    return plan.switch_model.multipath == kind ||
+           std::ranges::count(hardware.devices.all(), kind, &Device::multipath) > 0;
+  };
+  const bool draws = some_switch(Multipath::hash) || some_switch(Multipath::spray) || plan.has_dcqcn;
+  if (plan.hashing.queue_pairs > 1 && !some_switch(Multipath::hash))
     warnings.emplace_back("'queue_pairs' has no effect unless the switches have 'multipath: hash'");
   if (plan.hashing.seed > 0 && !draws)
     warnings.emplace_back("'seed' has no effect unless the switches hash, spray or mark packets");
@@ -203,11 +207,8 @@ class Builder {
     return hardware_.devices.add(std::move(device));
   }
 
-  /// A hash picks one cable, so its cables must not be ganged.
   void join(DeviceId lower, DeviceId upper, std::size_t cables) {
-    const std::size_t ganged = plan_.switch_model.multipath == Multipath::hash ? 1 : cables;
-    for (std::size_t i = 0; i < cables; i += ganged)
-      hardware_.links.push_back({lower, upper, ganged, plan_.spec, plan_.at});
+    hardware_.links.push_back({lower, upper, cables, plan_.spec, plan_.at});
   }
 
   Hardware& hardware_;
@@ -239,7 +240,7 @@ void add_fat_tree(Hardware& hardware, const NodeDevices& nodes, const Node& map,
   }
   if (nodes.size() == 1) return;
   hardware.hashing = plan.hashing;
-  warn_of_idle_keys(map, plan, Shape(plan, nodes.size(), rails.size()).pods > 0, hardware.warnings);
+  warn_of_idle_keys(map, plan, Shape(plan, nodes.size(), rails.size()).pods > 0, hardware);
   Builder(hardware, std::move(plan)).build(rails);
 }
 

@@ -61,6 +61,24 @@ bool lacks_headroom(const Channel& channel) {
          channel.own_buffer() < channel.pause->xoff + headroom_needed(*channel.spec);
 }
 
+std::string describe_headroom(const Channel& channel) {
+  const Bytes xoff = channel.pause.value_or(PauseLevels()).xoff;
+  const Bytes buffer = channel.own_buffer().value_or(max_size);
+  const Bytes needed = headroom_needed(*channel.spec);
+  return fmt::format(
+      "It has {} B of headroom above its xoff of {} B, and needs {} B; raise its 'buffer' to {} B{}",
+      with_commas((buffer - xoff).value()), with_commas(xoff.value()), with_commas(needed.value()),
+      with_commas((xoff + needed).value()), buffer > needed ? ", or lower 'xoff'" : "");
+}
+
+Bytes passing_through(const Platform& platform, const Channel& channel) {
+  return channel.spec->bandwidth * platform.device(channel.to).latency;
+}
+
+bool may_run_dry(const Channel& channel) {
+  return channel.pause && channel.pause->xon + channel.pool < channel.bdp();
+}
+
 std::optional<Bytes> size_of(const BufferSpec& given, const Channel& channel, Bytes usual) {
   if (given.kind == BufferSpec::Kind::unbounded) return std::nullopt;
   const double bytes = given.kind == BufferSpec::Kind::bytes ? given.size.real()
@@ -85,7 +103,7 @@ void size_pause_buffer(const BufferSpec& given, Bytes covering, const Platform& 
     channel.buffer = xoff + headroom;
   } else if (!is_given(pfc.xoff)) {
     // Data that only passes through must not pause its sender, even if that leaves too little headroom.
-    const Bytes passing = channel.spec->bandwidth * receiver.latency + packet * 2;
+    const Bytes passing = passing_through(platform, channel) + packet * 2;
     const Bytes buffer = channel.buffer.value_or(max_size);
     xoff = std::max(buffer - headroom, has_pool ? Bytes() : std::min(passing, buffer));
   }

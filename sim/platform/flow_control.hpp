@@ -23,6 +23,12 @@ void refuse_other_flow_control(const Node& map, const LinkSpec& spec);
 Bytes headroom_needed(const LinkSpec& spec);
 /// Says whether a channel with PFC can overflow its buffer.
 bool lacks_headroom(const Channel& channel);
+/// Says how much headroom such a channel has and needs, and how to give it that.
+std::string describe_headroom(const Channel& channel);
+/// Gives the bytes that a channel's buffer holds at full rate even when nothing waits.
+Bytes passing_through(const Platform& platform, const Channel& channel);
+/// Says whether a channel's buffer can run empty between a resume and the arrival of new data.
+bool may_run_dry(const Channel& channel);
 
 /// Gives the size of a buffer on a channel, or nothing if it is unbounded. One that was left out is `usual`.
 std::optional<Bytes> size_of(const BufferSpec& given, const Channel& channel, Bytes usual);

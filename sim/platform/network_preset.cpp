@@ -14,7 +14,8 @@ namespace {
 
 class PresetWriter {
  public:
-  explicit PresetWriter(int layer) : layer_(layer) {}
+  /// `usual` is the link of the default preset.
+  PresetWriter(int layer, const Node& usual) : layer_(layer), usual_(usual) {}
 
   void write(Node& into, const Node& preset) {
     into.entries();
@@ -40,10 +41,15 @@ class PresetWriter {
   std::vector<std::string> kept;
 
  private:
-  /// An override has no key of its own in a file, and wins in whatever order the overrides come.
+  /// A preset replaces what a bundled platform says, and what a copy of one still says. All else is the
+  /// user's, a calibration's figures too. An override has no key of its own in a file, and wins in whatever
+  /// order they come.
   bool is_the_users(const Node& value) const {
-    return value.layer >= layer_ || value.at.line == 0 ||
-           (value.key_at.line == value.at.line && value.key_at.column == value.at.column);
+    if (value.layer >= layer_ || value.at.line == 0 ||
+        (value.key_at.line == value.at.line && value.key_at.column == value.at.column))
+      return true;
+    const Node* usual = usual_.find(value.key);
+    return find_bundled(*value.at.source) == nullptr && (usual == nullptr || usual->text != value.text);
   }
 
   /// Says whether the preset's value was taken.
@@ -62,6 +68,7 @@ class PresetWriter {
   }
 
   int layer_;
+  const Node& usual_;
 };
 
 }  // namespace
@@ -82,7 +89,7 @@ std::optional<Node> with_network_preset(const Node& platform, std::vector<std::s
   Node* type = types != nullptr && type_name != nullptr ? types->find(type_name->text) : nullptr;
   // The network's own reader says what is wrong with its type.
   if (type == nullptr) return std::nullopt;
-  PresetWriter writer(name->layer);
+  PresetWriter writer(name->layer, *presets.children.front().find("link"));
   writer.write(*type, *preset.find("link"));
   if (const Node* kind = type->find("flow_control");
       kind != nullptr && std::ranges::count(writer.kept, kind->key) > 0) {

@@ -147,6 +147,11 @@ void Platform::size_buffers() {
           given, std::max(covering, channel.spec->credit_batch + channel.credit_for_full_packet()), id);
     }
     channel.pool = channel.buffer ? receiver.buffer_pool : Bytes();
+    // An input that holds x may take more while x < alpha (B - x), so it gets alpha B / (1 + alpha) at most.
+    if (receiver.dynamic_threshold || channel.spec->has_pfc) {
+      const double alpha = receiver.dynamic_threshold.value_or(usual_dynamic_threshold);
+      channel.pool = scaled(channel.pool, alpha / (1 + alpha));
+    }
     if (channel.buffer) *channel.buffer += channel.pool;
     if (channel.pool > Bytes() &&
         this->channel(channels_from(channel.to).front()).spec->has_pfc != channel.spec->has_pfc)

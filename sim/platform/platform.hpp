@@ -50,6 +50,7 @@ struct Channel {
   /// The sub-links that work, and their share of the nominal rate. Timed events change these.
   std::size_t live = 1;
   double speed = 1;
+  /// This is the most that it can take of the receiver's pool.
   Bytes pool;
   /// It has none with credits, or with PFC and a buffer that never fills.
   std::optional<PauseLevels> pause;

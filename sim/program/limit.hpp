@@ -22,7 +22,8 @@ struct Limit {
     straggler,
     outage,
     recorded_kernels,
-    host
+    host,
+    congestion_control
   };
   Kind kind = Kind::none;
   /// For `bandwidth` and `buffer`.

@@ -92,6 +92,11 @@ inline constexpr std::array<std::string_view, 7> op_names{
 inline std::string_view name_of(Op op) { return op_names.at(static_cast<std::size_t>(op)); }
 
 inline bool has_root(Op op) { return op == Op::broadcast || op == Op::reduce; }
+/// In an exchange, ranks send each other different data, and nothing is summed or copied to several.
+inline bool is_exchange(Op op) { return op == Op::all_to_all || op == Op::send_recv; }
+
+/// An all-to-all whose pairs must be listed one by one may have at most this many ranks.
+inline constexpr std::size_t most_listed_ranks = 2048;
 
 struct AlgorithmChoice {
   std::string name = "auto";

@@ -191,6 +191,9 @@ struct ServingResult {
   Limit limit() const;
   Seconds span() const { return last_finish - first_arrival; }
   double gpu_seconds() const { return static_cast<double>(gpus) * span().value(); }
+  std::optional<double> gpu_seconds_per_request() const {
+    return on_time > 0 ? std::optional(gpu_seconds() / static_cast<double>(on_time)) : std::nullopt;
+  }
   double on_time_share() const { return static_cast<double>(on_time) / static_cast<double>(requests); }
 };
 

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "icsim/core/text.hpp"
+#include "icsim/platform/flow_control.hpp"
 #include "icsim/report/limit_text.hpp"
 
 namespace icsim {
@@ -53,7 +54,9 @@ std::string describe_ample_buffers(const Platform& platform, const RunResult& ru
     return cause != nullptr && cause->time > use.busy * negligible;
   };
   const std::vector<const ChannelUse*> worst = run.worst_channels(feeds, 1);
-  if (worst.empty()) return "Buffers never limit: no link waits for credit.";
+  const bool has_pfc = std::ranges::any_of(platform.link_types(), &LinkSpec::has_pfc);
+  if (worst.empty())
+    return fmt::format("Buffers never limit: no link {}waits for credit.", has_pfc ? "is paused or " : "");
   return fmt::format("Buffers never limit: {} only keeps pace with {}, which is slower.",
                      platform.channel_name(worst.front()->channel),
                      platform.channel_name(first_cause(*worst.front(), true)->root));
@@ -92,12 +95,21 @@ std::string describe_buffers(const Platform& platform, const RunResult& run) {
                        percent(worst.busy / (worst.busy + worst.stalled)),
                        buffer_against_bdp(platform.channel(worst.channel)), assumption_note(platform, worst));
   }
+  const std::size_t root = first_cause(first, false)->root;
+  const ChannelUse* congested = run.use_of(root);
+  if (may_run_dry(platform.channel(first.channel)) && congested != nullptr &&
+      congested->busy < (first.busy + first.stalled) * 0.97) {
+    return fmt::format(
+        "Too small to resume from: {} is paused {} of the time, with {}, and yet {} is busy only {} of it.{}",
+        platform.channel_name(first.channel), percent(first.held_up() / run.time),
+        buffer_against_bdp(platform.channel(first.channel)), platform.channel_name(root),
+        percent(congested->busy / run.time), assumption_note(platform, first));
+  }
   return fmt::format(
       "Large enough for their own round trips, but congestion stalls {}. {} waits {} of the time{} on {}.{}",
       counted(stalled.size(), "link"), platform.channel_name(first.channel),
       percent(first.held_up() / run.time), describe_share(first),
-      describe_stall_root(platform, first.channel, first_cause(first, false)->root),
-      assumption_note(platform, first));
+      describe_stall_root(platform, first.channel, root), assumption_note(platform, first));
 }
 
 std::string describe_crossover(const std::string& fast, const std::string& slow, double bytes) {

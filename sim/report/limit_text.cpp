@@ -73,11 +73,11 @@ std::string describe_saving(const RunResult& run, const Relief& relief) {
 }  // namespace
 
 std::string_view limit_name(Limit::Kind kind) {
-  static constexpr std::array<std::string_view, 16> names{
-      "none",       "memory_bandwidth", "flops",     "latency", "bandwidth",
-      "buffer",     "start_time",       "channels",  "kernels", "kv_capacity",
-      "given_time", "sender_rate",      "straggler", "outage",  "recorded_kernels",
-      "host"};
+  static constexpr std::array<std::string_view, 17> names{
+      "none",       "memory_bandwidth",  "flops",     "latency", "bandwidth",
+      "buffer",     "start_time",        "channels",  "kernels", "kv_capacity",
+      "given_time", "sender_rate",       "straggler", "outage",  "recorded_kernels",
+      "host",       "congestion_control"};
   return names.at(static_cast<std::size_t>(kind));
 }
 
@@ -118,6 +118,10 @@ std::string describe_limit(const Platform& platform, const RunResult& run, const
              "sizes.";
     case Limit::Kind::sender_rate:
       return "The 'rate' of a transfer: its sender offers less than its links could carry.";
+    case Limit::Kind::congestion_control:
+      return fmt::format(
+          "Congestion control: DCQCN slows the senders so far that even {} is busy only {} of the time.",
+          platform.channel_name(limit.channel), busy_share(run, limit));
     case Limit::Kind::kv_capacity:
       return "Room in the KV cache: over a tenth of the requests wait for it.";
     case Limit::Kind::latency:
@@ -142,9 +146,10 @@ std::string describe_limit(const Platform& platform, const RunResult& run, const
 
 std::string buffer_against_bdp(const Channel& channel) {
   const std::optional<Bytes> own = channel.own_buffer();
-  const std::string pool = channel.pool > Bytes() ? " and a share of a pool of " + to_text(channel.pool) : "";
+  const std::string pool = channel.pool > Bytes() ? " and up to " + to_text(channel.pool) + " of a pool" : "";
   if (channel.pause)
-    return fmt::format("an xoff of {}{} against a BDP of {}", to_text(channel.pause->xoff), pool,
+    return fmt::format("an xoff of {}{} against a BDP of {}", to_text(channel.pause->xoff + channel.pool),
+                       channel.pool > Bytes() ? " at most, which falls as the pool fills," : "",
                        to_text(channel.bdp()));
   return fmt::format("{}{} against a BDP of {}", own ? to_text(*own) : "unbounded", pool,
                      to_text(channel.bdp()));

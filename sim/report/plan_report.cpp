@@ -14,6 +14,9 @@
 namespace icsim {
 namespace {
 
+/// A layout that serves no request on time has no cost for each one.
+bool has_cost(const Candidate& each) { return !each.served || each.served->on_time > 0; }
+
 using Status = Candidate::Status;
 
 std::string label_of(const Candidate& candidate) {
@@ -35,17 +38,17 @@ std::vector<Row> ranking_rows(const CapacityPlan& plan, std::size_t most) {
     if (!was_simulated(each) ||
         (!kinds.emplace(each.platform, each.prefill_layout.empty()).second && rows.size() > most))
       continue;
-    const bool has_cost = !each.served || each.served->on_time > 0;
-    rows.push_back(
-        {label_of(each), each.platform + (each.is_calibrated ? "" : " *"), std::to_string(each.gpus),
-         to_text(each.latency), each.served ? percent(each.served->on_time_share()) : "-",
-         has_cost ? fmt::format("{:.3g}", each.gpu_seconds) : "-",
-         each.cost && has_cost ? fmt::format("{:.3g}", *each.cost) : "-", std::string(limit_name(each.limit)),
-         each.status == Status::misses_deadline
-             ? (each.reason.empty() ? "misses the deadline" : "never settles")
-         : &each == &plan.candidates.front() ? "best"
-         : each.is_too_close                 ? "too close to call"
-                                             : ""});
+    rows.push_back({label_of(each), each.platform + (each.is_calibrated ? "" : " *"),
+                    std::to_string(each.gpus), to_text(each.latency),
+                    each.served ? percent(each.served->on_time_share()) : "-",
+                    has_cost(each) ? fmt::format("{:.3g}", each.gpu_seconds) : "-",
+                    each.cost && has_cost(each) ? fmt::format("{:.3g}", *each.cost) : "-",
+                    std::string(limit_name(each.limit)),
+                    each.status == Status::misses_deadline
+                        ? (each.reason.empty() ? "misses the deadline" : "never settles")
+                    : &each == &plan.candidates.front() ? "best"
+                    : each.is_too_close                 ? "too close to call"
+                                                        : ""});
   }
   return rows;
 }
@@ -171,11 +174,10 @@ Json candidate_json(const Candidate& each) {
                        {"instances", each.served->prefill_instances}};
   if (!each.reason.empty()) json["reason"] = each.reason;
   if (each.status == Status::dropped) return json;
-  const bool has_cost = !each.served || each.served->on_time > 0;
   json.update({{"simulated", was_simulated(each)},
                {"latency_s", each.latency},
-               {"gpu_seconds_per_request", has_cost ? Json(each.gpu_seconds) : Json()},
-               {"cost_per_million_tokens", has_cost ? or_null(each.cost) : Json()},
+               {"gpu_seconds_per_request", has_cost(each) ? Json(each.gpu_seconds) : Json()},
+               {"cost_per_million_tokens", has_cost(each) ? or_null(each.cost) : Json()},
                {"power_w", or_null(each.power)}});
   if (!was_simulated(each)) return json;
   json.update({{"limit", limit_name(each.limit)},

@@ -26,10 +26,8 @@ std::vector<Row> latency_rows(const ServingResult& served) {
 }
 
 std::vector<Finding> serving_findings(const ServingResult& served) {
-  const std::string each = served.on_time > 0
-                               ? fmt::format(", {:.4g} for each request on time",
-                                             served.gpu_seconds() / static_cast<double>(served.on_time))
-                               : "";
+  const std::optional<double> cost = served.gpu_seconds_per_request();
+  const std::string each = cost ? fmt::format(", {:.4g} for each request on time", *cost) : "";
   std::vector<Finding> findings{
       {"On time", fmt::format("{} of {}, {}: the deadline is {}.",
                               with_commas(static_cast<std::int64_t>(served.on_time)),
@@ -91,8 +89,7 @@ Json serving_json(const ServingResult& served) {
             {"tokens_per_s", served.tokens / served.span().value()},
             {"mean_batch", served.mean_batch},
             {"gpu_seconds", served.gpu_seconds()},
-            {"gpu_seconds_per_request",
-             served.on_time > 0 ? Json(served.gpu_seconds() / static_cast<double>(served.on_time)) : Json()},
+            {"gpu_seconds_per_request", or_null(served.gpu_seconds_per_request())},
             {"memory_bytes", served.memory.total()},
             {"fits", served.memory.fits()},
             {"preemptions", served.preemptions}};

@@ -78,7 +78,7 @@ std::string explain(Deviation deviation, const BufferSeries& series, const Sweep
              "resume from.";
     case Deviation::shared_pool:
       return fmt::format("the formula counts an input's own buffer, and it also has a share of a pool of {}.",
-                         to_text(platform.channel(series.channel).pool));
+                         to_text(platform.device(platform.channel(series.channel).to).buffer_pool));
     case Deviation::headers:
       return "short packets spend more of the buffer on headers than full ones.";
     case Deviation::switch_time:
@@ -137,15 +137,14 @@ std::string describe_latency_range(const BufferSeries& series) {
 }
 
 std::string describe_measured_bound(const BufferSeries& series) {
-  const Platform& platform = *series.best.platform;
-  const Channel& channel = platform.channel(series.channel);
-  const auto measured = platform.calibration().round_trips.find(channel.spec->type);
-  if (measured == platform.calibration().round_trips.end()) return {};
+  const Channel& channel = series.best.platform->channel(series.channel);
+  const std::optional<MeasuredBound> measured = measured_bound(series);
+  if (!measured) return {};
   return fmt::format(
       "A load over {} took {} there and back, which bounds the credit loop from above; the model's loop is "
       "{}. At that bound the BDP would be {}.",
-      channel.spec->type, to_text(measured->second), to_text(channel.round_trip),
-      decimal_text(Bytes(std::llround(channel.spec->bandwidth.value() * measured->second.value()))));
+      channel.spec->type, to_text(measured->round_trip), to_text(channel.round_trip),
+      decimal_text(measured->bdp));
 }
 
 std::string describe_switch_memory(const BufferSeries& series) {
@@ -275,6 +274,15 @@ std::vector<Finding> sweep_findings(const SweepResult& sweep) {
     findings.push_back(
         {"Failed", fmt::format("{} of {}.", counted(failed - overflows, "point"), sweep.points.size())});
   return findings;
+}
+
+std::optional<MeasuredBound> measured_bound(const BufferSeries& series) {
+  const LinkSpec& spec = *series.best.platform->channel(series.channel).spec;
+  const auto& round_trips = series.best.platform->calibration().round_trips;
+  const auto measured = round_trips.find(spec.type);
+  if (measured == round_trips.end()) return std::nullopt;
+  return MeasuredBound{measured->second,
+                       Bytes(std::llround(spec.bandwidth.value() * measured->second.value()))};
 }
 
 PointTable point_table(const SweepResult& sweep) {

@@ -18,6 +18,13 @@ struct SeedSpread {
 };
 std::vector<SeedSpread> seed_spreads(const SweepResult& sweep);
 
+/// A calibration measured this round trip on a series' type of link, which bounds its BDP from above.
+struct MeasuredBound {
+  Seconds round_trip;
+  Bytes bdp;
+};
+std::optional<MeasuredBound> measured_bound(const BufferSeries& series);
+
 std::vector<Finding> sweep_findings(const SweepResult& sweep);
 
 /// A heading and a row for each point, for people.

@@ -79,11 +79,8 @@ Json series_json(const SweepResult& sweep, const BufferSeries& series) {
             {"knee_bytes", nullptr},
             {"bdp_bytes", channel.bdp()},
             {"latency_is_assumed", std::ranges::count(channel.spec->assumed, "latency") > 0}};
-  const auto& round_trips = series.best.platform->calibration().round_trips;
-  if (const auto measured = round_trips.find(channel.spec->type); measured != round_trips.end())
-    json.update(
-        {{"measured_round_trip_s", measured->second},
-         {"bdp_bound_bytes", std::llround(channel.spec->bandwidth.value() * measured->second.value())}});
+  if (const std::optional<MeasuredBound> measured = measured_bound(series))
+    json.update({{"measured_round_trip_s", measured->round_trip}, {"bdp_bound_bytes", measured->bdp}});
   if (series.knee) {
     json.update(knee_json(*series.knee, series.channel));
     json["switches"] = switch_memory_json(*series.knee->trial.platform, series);

@@ -27,7 +27,7 @@ class DeploymentAccount {
   Deployment& deployment_;
   StepTotals totals_;
   /// By channel, this is the first instance that used it, and by instance a summary of its first stage's
-  /// lane.
+  /// track.
   std::unordered_map<ChannelId, std::size_t> users_;
   std::vector<std::vector<Span>> profiles_;
 };

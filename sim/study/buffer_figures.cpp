@@ -50,11 +50,11 @@ BufferFigures compare_with_formula(const Trial& trial, ChannelId id, Seconds bes
       .formula = formula_for(channel.own_buffer()),
       .link_efficiency = use != nullptr ? sending_share(use->busy, use->stalled) : 1};
   if (std::abs(figures.efficiency - figures.formula) <= noticeable) return figures;
-  if (channel.pool > Bytes() || channel.pause) {
+  if (channel.pool > Bytes() || (channel.pause && use != nullptr && use->stalled > Seconds())) {
     figures.deviations = {channel.pause ? Deviation::pauses : Deviation::shared_pool};
     return figures;
   }
-  figures.deviations = figures.efficiency > figures.formula || use == nullptr
+  figures.deviations = figures.efficiency > figures.formula || use == nullptr || channel.pause
                            ? std::vector{Deviation::other_limit}
                            : why_slower(channel, *use, figures, formula_for(channel.window()));
   return figures;

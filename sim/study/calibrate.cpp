@@ -158,9 +158,11 @@ Calibration calibrate(const std::vector<Curve>& curves, const CalibrationSetup& 
   std::ranges::copy_if(
       first.start().comparisons, std::back_inserter(of_healthy),
       [&](const Comparison& each) { return std::ranges::count(healthy, each.curve.name, &Curve::name) > 0; });
+  const std::size_t values_before = file.values.size();
   add_load_figures(of_healthy, first.base(), file);
+  if (file.values.size() > values_before || of_healthy.size() != healthy.size()) of_healthy.clear();
 
-  const Calibrator calibrator(healthy, setup, file);
+  const Calibrator calibrator(healthy, setup, file, std::move(of_healthy));
   const Calibrator::Trial tested =
       calibrator.fit(calibrator.start(), FitParameter::Kind::collective_figure, true, 3);
   const Calibrator::Trial whole = calibrator.fit(tested, FitParameter::Kind::collective_figure, false, 1);

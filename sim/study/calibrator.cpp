@@ -22,12 +22,13 @@ Node resolve_calibrated(const CalibratedFile& file, const std::filesystem::path&
   return resolve_platform(parse_yaml(text_of(file, folder), "the calibrated platform"), folder);
 }
 
-Calibrator::Calibrator(const std::vector<Curve>& curves, const CalibrationSetup& setup, CalibratedFile file)
+Calibrator::Calibrator(const std::vector<Curve>& curves, const CalibrationSetup& setup, CalibratedFile file,
+                       std::vector<Comparison> known)
     : curves_(curves),
       setup_(setup),
       file_(std::move(file)),
       base_(read_platform(resolve_calibrated(file_, setup.folder))) {
-  start_.comparisons = simulate(file_);
+  start_.comparisons = known.empty() ? simulate(file_) : std::move(known);
   parameters_ = parameters_of(base_, start_.comparisons);
   std::erase_if(parameters_, [&](const FitParameter& parameter) {
     return std::ranges::count(file_.values, parameter.value.path, &FittedValue::path) > 0;

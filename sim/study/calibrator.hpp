@@ -17,7 +17,9 @@ class Calibrator {
     double cost = 0;
   };
 
-  Calibrator(const std::vector<Curve>& curves, const CalibrationSetup& setup, CalibratedFile file);
+  /// `known` has the curves as simulated on that file, if the caller has them already.
+  Calibrator(const std::vector<Curve>& curves, const CalibrationSetup& setup, CalibratedFile file,
+             std::vector<Comparison> known = {});
 
   /// This has the curves on the file as it was given.
   const Trial& start() const { return start_; }

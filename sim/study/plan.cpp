@@ -34,7 +34,8 @@ std::vector<Parallel> layouts_to_try(const PlanSetup& setup, const Node& workloa
     if (whole.tp > 1 && model.experts.count > 0 && model.experts.count % whole.expert_ranks() == 0)
       layouts.push_back(whole);
   }
-  for (Parallel& layout : layouts) layout.sequence = own != nullptr && read_parallel(*own, model).sequence;
+  const bool splits_sequence = own != nullptr && read_parallel(*own, model).sequence;
+  for (Parallel& layout : layouts) layout.sequence = splits_sequence;
   return layouts;
 }
 

@@ -60,7 +60,7 @@ Node scenario_for(const Curve& curve, const Predictor& predictor) {
   };
   const bool is_forced =
       !curve.algorithm.empty() && (op == Op::all_reduce || std::ranges::any_of(all_algorithms(), has_kernel));
-  const bool has_protocol = curve.protocol && op != Op::all_to_all && op != Op::send_recv;
+  const bool has_protocol = curve.protocol && !is_exchange(op);
   Node scenario = parse_yaml_argument(
       fmt::format("{{nodes: {}, fidelity: {}, stack: {}, launch: {}, workload: {{kind: collective, op: {}, "
                   "ranks: {}, protocol: {}, size: [{}]}}}}",

@@ -10,13 +10,11 @@
 namespace icsim {
 namespace {
 
-constexpr std::size_t most_ranks = 2048;
-
 bool is_number(const Node& cell) { return split_number(cell.text).has_value(); }
 
 void check_ranks(std::size_t ranks, const Location& where) {
-  if (ranks > most_ranks)
-    reject(where, fmt::format("an uneven all-to-all is limited to {} ranks", most_ranks));
+  if (ranks > most_listed_ranks)
+    reject(where, fmt::format("an uneven all-to-all is limited to {} ranks", most_listed_ranks));
 }
 
 /// Gives -1 for a cell that is no number.

@@ -62,6 +62,47 @@ TEST_CASE("hashed flows end with their fullest uplink, and sprayed or adaptive o
   }
 }
 
+TEST_CASE("a hash picks one of the parallel cables between two switches") {
+  const std::string scenario = R"(
+platform:
+  link_types: {wire: {bandwidth: 10GB/s, payload: 4000B}}
+  devices: {gpu: {kind: gpu, count: 2}, sw: {kind: switch, count: 2, multipath: hash}}
+  links: [{between: [gpu, sw], type: wire, count: 4, wiring: in_order}, {between: [sw0, sw1], type: wire, count: 4}]
+workload: {kind: transfers, transfers: [{from: gpu0, to: gpu1, size: 40MB}]}
+)";
+  CHECK(simulate(scenario).seconds() == near(4e-3, 0.01));
+  CHECK(simulate(scenario, {"platform.devices.sw.multipath=stripe"}).seconds() == near(1e-3, 0.01));
+}
+
+TEST_CASE("NCCL chooses alike whatever the hash draws") {
+  const std::string scenario =
+      "platform: {base: hgx_h100, cluster: {network: {topology: fat_tree, nodes_per_leaf: 1, preset: "
+      "roce}}}\n"
+      "nodes: 2\nworkload: {kind: collective, op: all_gather, size: 1MiB}";
+  const Simulated striped = simulate(scenario, {"platform.cluster.network.switch.multipath=stripe"});
+  for (const char* seed : {"1", "2", "3"})
+    CHECK(simulate(scenario, {fmt::format("platform.cluster.network.seed={}", seed)}).seconds() >=
+          striped.seconds() * 0.99);
+}
+
+TEST_CASE("a preset keeps the user's own figures, and replaces those of a copy of a bundled platform") {
+  const Workspace space;
+  space.output_of("icsim copy hgx_h100 -o copied.yaml");
+  space.write("ours.yaml", "{base: hgx_h100, link_types: {network: {software_overhead: 20us}}}");
+  const auto time_on = [&](const std::string& platform) {
+    return space
+        .json_of(
+            "icsim nccl_all_reduce --json --set stack=ideal --set nodes=2 --set 'workload={kind: collective, "
+            "op: send_recv, ranks: 2, size: 1}'"
+            " --set platform.cluster.network.preset=roce --set platform=" +
+            platform)["runs"][0]["time_s"]
+        .get<double>();
+  };
+  CHECK(time_on("ours.yaml") - time_on("hgx_h100") == near(20e-6 - 4.28e-6, 0.01));
+  // The copy keeps its switch's latency of 250 ns, where the preset has 500.
+  CHECK(time_on("copied.yaml") == near(time_on("hgx_h100") - 250e-9, 0.001));
+}
+
 TEST_CASE("adaptive routing goes round traffic that spraying runs into") {
   // gpu2 fills the way through spine0, and gpu0 may take either spine.
   const std::string scenario = R"(

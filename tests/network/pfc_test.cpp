@@ -54,8 +54,7 @@ TEST_CASE("case 2: 100 m at 400 Gb/s need 116,781 B of headroom, and 100,000 B o
     for (const char* part : {"gpu0 -> gpu1", "100,000 B of headroom", "needs 116,781 B"})
       check_contains(message, part);
   }
-  check_contains(simulate(with_headroom(100'000), {"fidelity=analytic"}).warnings.at(0),
-                 "116,781 B of headroom");
+  check_contains(simulate(with_headroom(100'000), {"fidelity=analytic"}).warnings.at(0), "needs 116,781 B");
 }
 
 TEST_CASE("case 3: N held-up inputs each take alpha B / (1 + N alpha) of a shared buffer") {
@@ -219,6 +218,34 @@ TEST_CASE(
       simulate(dcqcn_platform(16) + "workload: {kind: collective, op: all_gather, size: 34MB}",
                {small_buffers[0], "platform.cluster.network.congestion_control=none"});
   CHECK(paused(gathered) == 0);
+}
+
+TEST_CASE("an event on an idle link leaves DCQCN's rates alone, and DCQCN is named when it is the limit") {
+  const std::string scenario = dcqcn_platform(5) + incast(4, "5MB");
+  const Simulated calm = simulate(scenario, {}, exactly);
+  const Simulated flapping = simulate(
+      scenario +
+          "events: [{at: 1ms, link: [gpu5, leaf0], state: down}, {at: 2ms, link: [gpu5, leaf0], state: up}]",
+      {}, exactly);
+  CHECK(flapping.seconds() == near(calm.seconds(), 0.03));
+  // The receiver's link needs 4 ms.
+  REQUIRE(calm.seconds() > 6e-3);
+  CHECK(std::ranges::count(calm.reliefs, Limit::Kind::congestion_control,
+                           [](const Relief& relief) { return relief.limit.kind; }) == 1);
+}
+
+TEST_CASE("one input's share of a pool is a window at every fidelity") {
+  // It gets 225 KB / 9 and one packet of its own, against a BDP of 101 KB.
+  const std::string scenario = star(2, "bandwidth: 10GB/s, payload: 1000B, latency: 5us",
+                                    "buffer_pool: 225KB, dynamic_threshold: 0.125") +
+                               incast(1, "26MB");
+  for (const std::string& fidelity : all_fidelities)
+    CHECK(simulate(scenario, {fidelity}).seconds() == near(10.1e-3, 0.05));
+}
+
+TEST_CASE("an xoff below what passes through a switch is warned of") {
+  const std::string scenario = star(2, roce_400 + ", pfc: {xoff: 10KB}", "latency: 500ns") + incast(1, "1MB");
+  check_contains(simulate(scenario).warnings.at(0), "below the 25 KB");
 }
 
 }  // namespace

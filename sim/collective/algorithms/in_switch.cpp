@@ -23,6 +23,9 @@ Scatter switch_step(const Ranks& members, const std::vector<Piece>& parts) {
 /// are a single stream; between islands a ring along each rail comes in between.
 Schedule plan_in_switch(const Request& request) {
   const Layout& layout = request.layout;
+  // Where only the first level of a domain's switches reduces, each of those switches has an island.
+  if (layout.by_switch && !has_root(request.op()))
+    return plan_in_switch({request.collective, *layout.by_switch});
   if (!layout.islands_reduce || (has_root(request.op()) && layout.islands.size() > 1)) {
     reject(request.collective.algorithm.at,
            "algorithm: 'nvls' needs a switch that reduces and has links to every GPU of a domain, and for "

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 #include <functional>
+#include <map>
 #include <memory>
 #include <set>
 #include <vector>
@@ -191,6 +192,9 @@ struct Fabric {
   /// Each gives the stage of a packet on its way to a switch, followed by the one that it then takes.
   std::deque<std::function<const Stage*(Picoseconds now)>> forks{1};
   std::uint64_t seed = 0;
+  /// A connection is known by its sender, its NIC and its receiver, so that it keeps its rate when it is
+  /// routed anew.
+  std::map<std::array<std::size_t, 3>, std::shared_ptr<Dcqcn>> connections;
   // Release 0.1.0 had this name.
   EventQueue& agenda = event_queue;
 };

@@ -70,7 +70,7 @@ PauseBuffer::PauseBuffer(const Platform& platform, const Channel& first, Fabric&
     : EventHandler(Turn::early),
       platform_(platform),
       fabric_(fabric),
-      free_(first.pool),
+      free_(platform.device(first.to).buffer_pool),
       alpha_(platform.device(first.to).dynamic_threshold.value_or(usual_dynamic_threshold)) {}
 
 void PauseBuffer::expect(Input& input, Bytes size, Picoseconds time) {
@@ -109,17 +109,9 @@ void PauseBuffer::signal(Input& input, Picoseconds time) {
 }
 
 void PauseBuffer::overflow(const Input& input) const {
-  const Channel& channel = *input.channel;
-  const Bytes xoff = channel.pause.value_or(PauseLevels()).xoff;
-  const Bytes needed = headroom_needed(*channel.spec);
-  throw Error(
-      ExitStatus::cannot_finish,
-      fmt::format("{}: {} would lose packets after a pause. It has {} B of headroom above its xoff of {} B, "
-                  "and needs {} B; raise its 'buffer' to {} B, or lower 'xoff'.",
-                  overflow_words, platform_.channel_name(input.sender->id()),
-                  with_commas((channel.own_buffer().value_or(max_size) - xoff).value()),
-                  with_commas(xoff.value()), with_commas(needed.value()),
-                  with_commas((xoff + needed).value())));
+  throw Error(ExitStatus::cannot_finish,
+              fmt::format("{}: {} would lose packets after a pause. {}.", overflow_words,
+                          platform_.channel_name(input.sender->id()), describe_headroom(*input.channel)));
 }
 
 }  // namespace icsim::packet

@@ -18,7 +18,9 @@ Port& Ports::operator[](ChannelId id) {
     const std::size_t owner = channel.pool > Bytes() ? channel.to : platform_.devices().size() + id;
     shared.pauses = &pause_buffers_.try_emplace(owner, platform_, channel, fabric_).first->second;
   } else if (channel.pool > Bytes()) {
-    shared.pool = &pools_.try_emplace(channel.to, channel.pool, fabric_.event_queue).first->second;
+    shared.pool =
+        &pools_.try_emplace(channel.to, platform_.device(channel.to).buffer_pool, fabric_.event_queue)
+             .first->second;
     shared.pool->set_dynamic_threshold(platform_.device(channel.to).dynamic_threshold);
   }
   if (channel.spec->duplex_bandwidth)

@@ -28,7 +28,8 @@ void lay_leg(const Platform& platform, const Route& route, std::vector<NextHops:
 }
 
 /// A leg that crosses links with congestion control is a connection. Its notifications come back as it went.
-std::shared_ptr<Dcqcn> control_of(const Platform& platform, HopSpan hops) {
+std::shared_ptr<Dcqcn> control_of(const Platform& platform, const Route& route, HopSpan hops,
+                                  Fabric& fabric) {
   const Channel* first = nullptr;
   Seconds feedback;
   for (const Hop& hop : hops) {
@@ -38,8 +39,13 @@ std::shared_ptr<Dcqcn> control_of(const Platform& platform, HopSpan hops) {
     if (first == nullptr) first = &channel;
   }
   if (first == nullptr) return nullptr;
-  return std::make_shared<Dcqcn>(*first->spec->dcqcn, first->spec->payload_rate() * first->count,
-                                 to_picoseconds(feedback));
+  const Hops& whole = route.paths.front().hops;
+  std::shared_ptr<Dcqcn>& known = fabric.connections[{
+      platform.channel(whole.front().channel).from, first->from, platform.channel(whole.back().channel).to}];
+  if (!known)
+    known = std::make_shared<Dcqcn>(*first->spec->dcqcn, first->spec->payload_rate() * first->count,
+                                    to_picoseconds(feedback));
+  return known;
 }
 
 Subflow plan_subflow(const Platform& platform, const Route& route, const std::vector<CutPath>& paths,
@@ -54,7 +60,7 @@ Subflow plan_subflow(const Platform& platform, const Route& route, const std::ve
                 .crossing_time = to_picoseconds(crossing_time(platform, first)),
                 .starts_in_memory = first.joint == Joint::next_tier_from_memory,
                 .sprays = route.sprays,
-                .dcqcn = control_of(platform, paths.front().legs[i])};
+                .dcqcn = control_of(platform, route, paths.front().legs[i], ports.fabric())};
     std::vector<NextHops::Path> distinct;
     for (const CutPath& path : paths) {
       if (distinct.empty() ||

@@ -21,7 +21,9 @@ std::vector<std::size_t> valid_tp(const Model& model) {
 }
 
 /// Experts need not divide: some GPUs then hold one more.
-std::size_t most_ep(const Model& model) { return std::clamp<std::size_t>(model.experts.count, 1, 2048); }
+std::size_t most_ep(const Model& model) {
+  return std::clamp<std::size_t>(model.experts.count, 1, most_listed_ranks);
+}
 
 void check_expert_tp(const Location& at, const Parallel& parallel, const Model& model) {
   if (model.experts.count == 0) reject(at, "'expert_tp' has no effect on a model with no experts; remove it");
