@@ -10,6 +10,7 @@ install(DIRECTORY sim/probe DESTINATION ${CMAKE_INSTALL_DATADIR}/icsim PATTERN C
 install(DIRECTORY docs TYPE DOC)
 install(FILES README.md LICENSE TYPE DOC)
 install(FILES scripts/completion.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME icsim)
+install(FILES python/examples/buffer_knee.py DESTINATION ${CMAKE_INSTALL_DATADIR}/icsim/examples)
 # Debian's Python looks in this folder when the prefix is /usr.
 install(DIRECTORY python/icsim DESTINATION lib/python3/dist-packages PATTERN __pycache__ EXCLUDE)
 

@@ -2,17 +2,14 @@
 #include <iostream>
 #include <string>
 
-#include <icsim/core/text.hpp>
-#include <icsim/scenario/scenario.hpp>
+#include <icsim/icsim.hpp>
 
 int main() {
   try {
-    icsim::ScenarioFile file("hgx_h100_tp8");
+    icsim::Simulation simulation = icsim::Simulation::load("hgx_h100_tp8");
     for (const std::string gpus : {"2", "4", "8"}) {
-      file.set(icsim::parse_override("workload.parallel.tp=" + gpus, "the example"));
-      const icsim::Scenario scenario = icsim::read_scenario(file.resolved_with({}));
-      std::cout << "TP" << gpus << ": " << icsim::to_text(icsim::run_scenario(scenario, {}).front().textbook)
-                << '\n';
+      const icsim::Result result = simulation.set("workload.parallel.tp", gpus).run();
+      std::cout << "TP" << gpus << ": " << icsim::to_text(result.runs.front().textbook) << '\n';
     }
     return 0;
   } catch (const icsim::Error& error) {

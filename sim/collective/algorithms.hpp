@@ -21,6 +21,8 @@ struct Algorithm {
   std::map<Op, Family> kernels;
   /// In an operation that has no root, every rank sends to every other in the same round.
   bool joins_all_pairs = false;
+  /// Each of those messages is the whole buffer, and not one rank's part of it.
+  bool sends_whole_buffer = false;
   /// Switches merge and multicast its data, so it has no choice of path.
   bool uses_switches = false;
 

@@ -103,7 +103,7 @@ std::unique_ptr<AllPairs> AllPairs::find(const Platform& platform, Router& route
 
 /// The parts of a buffer differ by a byte, and each pair gets their mean.
 Schedule AllPairs::schedule(const Collective& collective, std::size_t rounds) const {
-  const bool sends_whole = choose_algorithm(collective).name == "one_shot";
+  const bool sends_whole = choose_algorithm(collective).sends_whole_buffer;
   const double each = collective.size.real() / static_cast<double>(sends_whole ? 1 : ranks);
   Messages messages;
   for (const auto& [from, to, count] : pairs) {

@@ -4,6 +4,18 @@
 namespace icsim::test {
 namespace {
 
+TEST_CASE("a scenario may come from standard input, and its paths then start at the working folder") {
+  const Workspace space;
+  space.output_of("icsim copy hgx_h100 -o ours.yaml");
+  const std::string scenario =
+      "{platform: ours.yaml, workload: {kind: collective, op: all_reduce, size: 1MiB}}";
+  space.write("file.yaml", scenario);
+  CHECK(space.json_of("cat file.yaml | icsim - --json")["runs"] ==
+        space.json_of("icsim file.yaml --json")["runs"]);
+  CHECK(space.json_of("icsim sweep - --vary nodes=1,2 --json < file.yaml")["runs"].size() == 2);
+  check_contains(space.run("echo 'platfrom: x' | icsim -").errors, "stdin:1:1");
+}
+
 TEST_CASE("the main job prints a summary and writes its files") {
   const Workspace space;
   const std::string summary = space.output_of("icsim scenarios/hgx_h100_tp8.yaml");

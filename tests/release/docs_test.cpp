@@ -59,6 +59,16 @@ TEST_CASE("the README's output is the program's, and every page that the docs li
   }
 }
 
+TEST_CASE("each output in the walk-throughs is that of the commands before it") {
+  const std::filesystem::path page = project_folder() / "docs/walkthroughs.md";
+  const Workspace space;
+  std::string printed;
+  for (const std::string& block : blocks_of(page, "sh")) printed += space.output_of("set -e\n" + block);
+  for (const std::string& block : blocks_of(page, "text")) {
+    for (const std::string& line : split(block, '\n')) check_contains(printed, line);
+  }
+}
+
 TEST_CASE("each command's help has an example, which runs unless it names a user's file") {
   const Workspace space;
   for (const std::string command :

@@ -11,6 +11,15 @@ void check_installed(const Workspace& space, const std::string& program) {
   CHECK(result["runs"][0]["textbook_s"].get<double>() == near(5.14696e-3, 1e-3));
 }
 
+/// Python must find the package in `packages` and the program in `programs`, from another folder.
+void check_python(const Workspace& space, const std::string& packages, const std::string& programs) {
+  const std::string printed = space.output_of(fmt::format(
+      R"(export PYTHONPATH="$PWD/{}" PATH="$PWD/{}"; unset ICSIM; cd elsewhere &&
+         /usr/bin/python3 -c 'import icsim; print(icsim.run("hgx_h100_tp8")["runs"][0]["textbook_s"])')",
+      packages, programs));
+  CHECK(std::stod(printed) == near(5.14696e-3, 1e-3));
+}
+
 TEST_CASE("installed, icsim runs the main job from any folder, and a program links its library") {
   const Workspace space;
   space.output_of(R"(cmake --install "$ICSIM_FOLDER" --prefix "$PWD/prefix")");
@@ -18,6 +27,12 @@ TEST_CASE("installed, icsim runs the main job from any folder, and a program lin
   const std::string printed = space.output_of(R"(
     cmake -S prefix/share/icsim/examples/library -B example -G Ninja -DCMAKE_PREFIX_PATH="$PWD/prefix" >&2 && ninja -C example >&2 && example/step_time)");
   CHECK(printed == "TP2: 14.89 ms\nTP4: 7.974 ms\nTP8: 5.148 ms\n");
+  if (space.lacks("/usr/bin/python3 -c 'import pip, setuptools, wheel' && command -v git", "git and pip"))
+    return;
+  space.output_of(R"(set -e; mkdir repository; cp -r "$PROJECT/python" repository; git -C repository init -q
+    git -C repository add .; git -C repository -c user.name=test -c user.email=test@example.invalid commit -qm test
+    /usr/bin/python3 -m pip install -q --no-index --no-build-isolation --target site "git+file://$PWD/repository#subdirectory=python")");
+  check_python(space, "site", "prefix/bin");
 }
 
 TEST_CASE("the Debian package names the libraries that it needs, and its program runs") {
@@ -29,6 +44,8 @@ TEST_CASE("the Debian package names the libraries that it needs, and its program
     check_contains(needs, library);
   check_installed(space, "root/usr/bin/icsim");
   CHECK(space.has("root/usr/share/bash-completion/completions/icsim"));
+  if (!space.lacks("test -x /usr/bin/python3", "python3"))
+    check_python(space, "root/usr/lib/python3/dist-packages", "root/usr/bin");
 }
 
 TEST_CASE("what is bundled is listed, copied without overwriting, and completed") {

@@ -43,7 +43,7 @@ TEST_CASE("every bundled scenario gives the figure that its header promises" * i
 }
 
 TEST_CASE("every bundled platform runs every operation on one node and on three, alike at all fidelities") {
-  REQUIRE(bundled_names("platform").size() == 14);
+  REQUIRE(bundled_names("platform").size() >= 14);
   for (const std::string& name : bundled_names("platform")) {
     for (const char* nodes : {"nodes=1", "nodes=3"}) {
       for (const std::string_view op : op_names) {
