@@ -9,7 +9,8 @@
 
 namespace icsim {
 
-/// Simulated time and the calls that wait for it. Calls of one instant run in the order made.
+/// A Clock keeps simulated time and the calls that are scheduled in it. Calls that are due at the same
+/// instant run in the order in which they were scheduled.
 class Clock {
  public:
   Clock() = default;
@@ -18,15 +19,16 @@ class Clock {
   virtual ~Clock() = default;
 
   Seconds now() const { return now_; }
-  /// A time in the past means now.
+  /// Schedules a call. A time in the past means now.
   void at(Seconds time, std::function<void()> call);
   std::optional<Seconds> next_instant() const;
-  /// The time of the next call that waits, which is now if one of this instant does.
+  /// Gives the time of the next scheduled call. That is now if calls of this instant have yet to run, and
+  /// `max_simulated_time` if nothing is scheduled.
   Seconds quiet_until() const { return calls_left_ > 0 ? now_ : next_instant().value_or(max_simulated_time); }
-  /// Hosts a model with a queue of its own. Before time moves, `run_ahead` works through that queue up to
-  /// the next instant, which its own calls to `at` may bring forward.
+  /// Attaches a model that has an event queue of its own. Before time moves, `run_ahead` works through that
+  /// queue up to the clock's next instant, which its own calls to `at` may bring forward.
   void host(std::function<void()> run_ahead) { run_ahead_ = std::move(run_ahead); }
-  /// Returns when nothing is left to happen.
+  /// Runs the scheduled calls, and returns when none is left.
   virtual void run();
 
  protected:

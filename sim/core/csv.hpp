@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-// TextFile::as_csv and TextFile::for_each_row read CSV, and are defined beside this.
+// The CSV readers TextFile::as_csv and TextFile::for_each_row are defined in csv.cpp too.
 namespace icsim {
 
 /// Puts quotes round a cell of CSV, and doubles those inside it.

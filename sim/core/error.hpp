@@ -8,7 +8,7 @@
 
 namespace icsim {
 
-/// A place in the user's input. Line 0 stands for a whole file or a command-line argument.
+/// A Location is a place in the user's input. Line 0 stands for a whole file or a command-line argument.
 struct Location {
   std::shared_ptr<const std::string> source;
   int line = 0;
@@ -21,7 +21,7 @@ std::string to_text(const Location& location);
 
 enum class ExitStatus { done = 0, failed = 1, bad_input = 2, cannot_finish = 3 };
 
-/// A failure whose message is meant for the user.
+/// An Error is a failure whose message is meant for the user.
 class Error : public std::runtime_error {
  public:
   Error(ExitStatus status, const std::string& message) : std::runtime_error(message), status_(status) {}
@@ -34,7 +34,7 @@ class Error : public std::runtime_error {
 /// The message of a run that overflows a buffer begins with these words.
 inline constexpr std::string_view overflow_words = "buffer overflow";
 
-/// Rejects input. The message says what is wrong, and the fix.
+/// Throws an Error for bad input. The message should say what is wrong and how to fix it.
 [[noreturn]] void reject(const Location& where, std::string_view message);
 
 /// Stops at a broken invariant, because every figure after it would be wrong.
@@ -43,7 +43,8 @@ inline void ensure(bool holds, std::string_view invariant) {
   if (!holds) fail_invariant(invariant);
 }
 
-/// The end of a message about an unknown word: the nearest valid one, or else the choices.
+/// Gives the end of a message about an unknown word. It suggests the nearest valid word, or lists the choices
+/// if none is near.
 std::string suggest(std::string_view word, const std::vector<std::string>& valid);
 
 }  // namespace icsim

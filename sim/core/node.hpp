@@ -8,19 +8,20 @@
 
 namespace icsim {
 
-/// A YAML value that remembers where it was written.
+/// A Node is a YAML value that remembers where it was written, so that errors can point there.
 struct Node {
   enum class Kind { empty, scalar, list, map };
 
   Kind kind = Kind::empty;
   std::string text;
-  /// The items of a list, or the values of a map in the order written.
+  /// These are the items of a list, or the values of a map in the order written.
   std::vector<Node> children;
-  /// The key that this value, or the list that holds it, stands under.
+  /// This is the key of the value. An item of a list has the key of the list.
   std::string key;
   Location at;
   Location key_at;
-  /// Rises from a base file to the file built on it, and on to the command line.
+  /// Input is merged in *layers*: a base file, the file built on it, and then the command line. This is the
+  /// number of the value's layer, and a later layer has a higher one.
   int layer = 0;
 
   bool is_scalar() const { return kind == Kind::scalar; }
@@ -29,11 +30,11 @@ struct Node {
 
   const Node* find(std::string_view name) const;
   Node* find(std::string_view name);
-  /// Where the value of `name` is written, or this map if it has none.
+  /// Gives the place where the value of `name` is written, or the place of this map if it lacks that key.
   const Location& location_of(std::string_view name) const;
   void erase(std::string_view name);
 
-  /// Checked views: each rejects a value of another shape.
+  /// Each of these three accessors rejects a value of another shape as bad input.
   const std::string& scalar() const;
   const std::vector<Node>& items() const;
   const std::vector<Node>& entries() const;

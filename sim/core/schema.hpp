@@ -15,14 +15,16 @@ struct KeyInfo {
   std::string_view name;
   std::string_view help;
   bool required = false;
-  /// Of a single value, where its reader tells: "size", "time" and so on.
+  /// This names the type of a single value, such as "size" or "time". It is empty if the reader does not show
+  /// it.
   std::string_view type;
 };
 
 template <class ReadValue>
 constexpr std::string_view type_read_by() {
   using Value = std::invoke_result_t<ReadValue, const Node&>;
-  // Only a plain function's flag is true or false, and only a closure's count takes no word.
+  // A closure that gives a bool may take other words than true and false, and a plain function that gives a
+  // count may take a word too. So neither of them gets a type.
   constexpr bool is_function = std::is_pointer_v<ReadValue>;
   if (std::is_same_v<Value, Bytes>) return "size";
   if (std::is_same_v<Value, Seconds>) return "time";
@@ -34,19 +36,21 @@ constexpr std::string_view type_read_by() {
   return std::is_same_v<Value, std::size_t> && !is_function ? "whole number" : "";
 }
 
-/// Sees every map that is checked, with its keys. The schemas and the key reference are written from that.
+/// A KeyObserver sees every map that is checked, with its keys. The JSON Schemas and the key reference are
+/// generated from what it sees.
 using KeyObserver =
     std::function<void(const Node& map, std::string_view noun, const std::vector<KeyInfo>& keys)>;
 KeyObserver& key_observer();
 
-/// Rejects unknown keys first, since a missing key is most often a misspelt one.
+/// Rejects a map with an unknown key or without a required one. It looks for unknown keys first, since a
+/// missing key is most often a misspelt one.
 void check_keys(const Node& map, std::string_view noun, const std::vector<KeyInfo>& keys);
 
-/// The value of a key that must be there.
+/// Gives the value of a key, and rejects the map if the key is missing.
 const Node& require_key(const Node& map, std::string_view noun, const KeyInfo& key);
 
-/// The keys of one kind of YAML map, each declared once with its help and its reader.
-/// Defaults are the member initialisers of T. Keys are read in the order declared.
+/// A Schema lists the keys of one kind of YAML map, each declared once with its help and its reader. The
+/// defaults are the member initialisers of T. Keys are read in the order declared.
 template <class T>
 class Schema {
  public:
@@ -62,7 +66,7 @@ class Schema {
       info.type = type_read_by<ReadValue>();
     }
 
-    /// A key that the caller reads by itself.
+    /// Declares a key that the schema accepts and that the caller reads by itself.
     Key(std::string_view name, std::string_view help) : info{name, help} {}
 
     KeyInfo info;

@@ -6,7 +6,7 @@
 
 namespace icsim {
 
-/// While one exists, the signals that ask the program to end go to a handler.
+/// While a StopHandlers exists, the signals that ask the program to end go to the given handler.
 class StopHandlers {
  public:
   explicit StopHandlers(void (*handler)(int)) {

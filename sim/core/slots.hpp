@@ -5,7 +5,8 @@
 
 namespace icsim {
 
-/// Numbered objects at fixed addresses, used again and again. One that is taken is as it was given back.
+/// Slots is a pool of numbered objects whose addresses never change. Objects are reused without being reset,
+/// so one that is taken still holds what it held when it was given back.
 template <class T>
 class Slots {
  public:

@@ -7,7 +7,7 @@ namespace icsim {
 
 struct ProgramOutput {
   bool succeeded = false;
-  /// Standard output and standard error together.
+  /// This holds standard output and standard error together.
   std::string text;
 };
 

@@ -7,7 +7,8 @@
 
 namespace icsim {
 
-/// A number that mixes only with its own unit.
+/// A Quantity is a number with a unit. The compiler refuses to add it to, or compare it with, one of another
+/// unit.
 template <class Unit, class Number>
 class Quantity {
  public:
@@ -18,7 +19,8 @@ class Quantity {
   constexpr double real() const { return static_cast<double>(value_); }
 
   constexpr auto operator<=>(const Quantity&) const = default;
-  // A three-way comparison of doubles takes several branches, which the solver of rates cannot afford.
+  // These are written out because a three-way comparison of doubles takes several branches, which the rate
+  // solver cannot afford.
   constexpr bool operator<(const Quantity& other) const { return value_ < other.value_; }
   constexpr bool operator>(const Quantity& other) const { return value_ > other.value_; }
   constexpr bool operator<=(const Quantity& other) const { return value_ <= other.value_; }
@@ -52,17 +54,17 @@ class Quantity {
 
 using Bytes = Quantity<struct ByteUnit, std::int64_t>;
 using Seconds = Quantity<struct SecondUnit, double>;
-/// The packet model's time: whole numbers, so that simultaneous events are exactly simultaneous.
+/// The packet model counts time in whole picoseconds, so that simultaneous events are exactly simultaneous.
 using Picoseconds = Quantity<struct PicosecondUnit, std::int64_t>;
-/// Bytes a second, in one direction.
+/// A Rate is in bytes a second, in one direction.
 using Rate = Quantity<struct BytePerSecondUnit, double>;
 using Flops = Quantity<struct FlopUnit, double>;
 using Watts = Quantity<struct WattUnit, double>;
 using FlopRate = Quantity<struct FlopPerSecondUnit, double>;
 
-/// Sums of a few such times still fit 64-bit picoseconds.
+/// No run may last longer than this, so that a sum of a few times still fits 64-bit picoseconds.
 inline constexpr Seconds max_simulated_time{1e6};
-/// One PiB: doubles hold every size up to it exactly.
+/// No size may exceed this, which is 1 PiB. A double holds every size up to it exactly.
 inline constexpr Bytes max_size{std::int64_t{1} << 50};
 
 constexpr Seconds operator/(Bytes size, Rate rate) { return Seconds(size.real() / rate.value()); }

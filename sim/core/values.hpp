@@ -10,7 +10,7 @@
 #include "icsim/core/node.hpp"
 #include "icsim/core/units.hpp"
 
-// Readers of single values. Each rejects what it cannot read, at the value's location.
+// These functions read single values. Each rejects what it cannot read, at the value's location.
 namespace icsim {
 
 Bytes read_size(const Node& node);
@@ -18,21 +18,22 @@ Seconds read_time(const Node& node);
 Rate read_rate(const Node& node);
 FlopRate read_flop_rate(const Node& node);
 Watts read_power(const Node& node);
-/// Symbols a second.
+/// Reads a rate like 32GBd, and gives it in symbols a second.
 double read_symbol_rate(const Node& node);
-/// A number with no unit, above zero.
+/// Reads a number that has no unit and is above zero.
 double read_positive_number(const Node& node);
-/// From 0 to 1.
+/// Reads a number from 0 to 1.
 double read_share(const Node& node);
 std::size_t read_whole_number(const Node& node, std::size_t least, std::size_t most);
 bool read_flag(const Node& node);
-/// Text that is shown to people: one short line.
+/// Reads a name that is shown to people, which must be one short line.
 std::string read_name(const Node& node);
 void check_name(std::string_view name, const Location& where);
-/// The `version` key of a file.
+/// Rejects the `version` key of a file unless this program reads that version.
 void check_version(const Node& node);
 
-/// A number and the text after it, or nothing if `text` does not start with a number.
+/// This is a number and the text after it. `split_number` gives nothing for a text that does not start with a
+/// number.
 struct NumberAndUnit {
   double number = 0;
   std::string unit;
@@ -43,16 +44,18 @@ inline auto whole_number(std::size_t least, std::size_t most) {
   return [=](const Node& node) { return read_whole_number(node, least, most); };
 }
 
-/// The index of the name given. Case, '_' and '-' do not matter: AllReduce is all_reduce.
+/// Gives the index in `names` of the name that the node holds. Case, '_' and '-' do not matter, so AllReduce
+/// is all_reduce.
 std::size_t read_choice(const Node& node, std::span<const std::string_view> names);
 
-/// A reader for an enumeration whose values are in the order of `names`.
+/// Gives a reader for an enumeration whose values are in the order of `names`.
 template <class Enum>
 auto one_of(std::span<const std::string_view> names) {
   return [names](const Node& node) { return static_cast<Enum>(read_choice(node, names)); };
 }
 
-/// Rejects a cell like 1.000, which a spreadsheet that parts cells with semicolons may write for a thousand.
+/// Rejects a cell like 1.000, since a spreadsheet that separates cells with semicolons may write that for a
+/// thousand.
 void refuse_thousands_point(const Node& cell);
 
 }  // namespace icsim

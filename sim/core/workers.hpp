@@ -8,7 +8,7 @@
 
 namespace icsim {
 
-/// What a job returned, or the message of its failure.
+/// A JobOutcome holds what a job returned, or the message of its failure.
 struct JobOutcome {
   ExitStatus status = ExitStatus::done;
   std::string output;
@@ -20,7 +20,7 @@ void run_in_workers(std::size_t count, std::size_t workers,
                     const std::function<std::string(std::size_t)>& job,
                     const std::function<void(std::size_t, JobOutcome)>& finished);
 
-/// The cores that this process may use.
+/// Gives the number of cores that this process may use.
 std::size_t available_cores();
 
 }  // namespace icsim

@@ -22,19 +22,20 @@ namespace icsim {
 /// are like no other device, so bundles lie wholly inside the fabric.
 class Bundles {
  public:
-  /// Every channel stands alone.
+  /// Bundles nothing, so every channel stands alone.
   Bundles() = default;
-  /// No bundle holds one of `links`, whose health may change, and the `stops` of transfers are anchors.
+  /// Finds the bundles of a platform. No bundle holds one of `links`, whose health may change during the run.
+  /// The `stops` of transfers count as anchors.
   Bundles(const Platform& platform, std::span<const std::size_t> links, std::span<const DeviceId> stops);
-  /// Bundles the channels between any classes of devices, which a DeviceRefinement with these marks has
-  /// found.
+  /// Bundles the channels between the classes of devices that `colours` gives. The colours must come from a
+  /// DeviceRefinement with the same `link_marks`.
   static Bundles between_classes(const Platform& platform, std::span<const Colour> colours,
                                  std::span<const Colour> link_marks);
 
   ChannelId first_of(ChannelId id) const { return widths_.empty() ? id : first_channels_[id]; }
   /// Gives the number of channels in a channel's bundle.
   std::size_t width_of(ChannelId id) const { return widths_.empty() ? 1 : widths_[id]; }
-  /// Gives those channels in order, if there are several.
+  /// Gives the channels of a bundle in order. The bundle must have more than one.
   std::span<const ChannelId> members_of(ChannelId first) const { return members_.at(first); }
   /// Calls `visit` with each channel of a bundle, also if it has only one.
   template <class Visit>
@@ -50,7 +51,8 @@ class Bundles {
  private:
   void bundle(const Platform& platform, std::span<const Colour> colours, std::span<const Colour> link_marks);
 
-  // These are by channel and by device, and are empty if nothing is bundled.
+  // The first two vectors are indexed by channel and the next two by device. All are empty if nothing is
+  // bundled.
   std::vector<std::uint32_t> first_channels_;
   std::vector<std::uint32_t> widths_;
   std::vector<std::uint32_t> first_devices_;
@@ -58,7 +60,7 @@ class Bundles {
   std::unordered_map<ChannelId, std::vector<ChannelId>> members_;
 };
 
-/// Stands in where no bundles are given.
+/// Gives the Bundles in which every channel stands alone, for callers that have no others.
 const Bundles& no_bundles();
 
 }  // namespace icsim

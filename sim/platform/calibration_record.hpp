@@ -11,15 +11,17 @@
 
 namespace icsim {
 
-/// Says what a calibration has measured. Copies show nothing of NCCL, and collectives nothing of FLOP/s.
+/// A CalibrationRecord says which parts of a platform a calibration has measured. The parts are kept apart
+/// because timed copies show nothing of NCCL, and timed collectives show nothing of FLOP/s.
 struct CalibrationRecord {
   /// These are the links inside a node, the network between nodes, NCCL's collectives, and kernels.
   enum class Part { links, network, collectives, compute };
   static constexpr std::array<std::string_view, 4> part_names{"links", "network", "collectives", "compute"};
 
-  /// Each part has the median error that was left, if that is known.
+  /// This maps each measured part to the median error that remained after the fit, if that is known.
   std::map<Part, std::optional<double>> parts;
-  /// By link type, this is a load's measured round trip, which bounds the credit loop from above.
+  /// This maps a link type to the measured round trip of a load (a read that crosses no NIC). The credit loop
+  /// cannot be longer than that.
   std::map<std::string, Seconds> round_trips;
 };
 

@@ -23,15 +23,17 @@ enum class Multipath { stripe, hash, spray, adaptive };
 /// otherwise.
 inline constexpr double usual_dynamic_threshold = 0.125;
 
-/// Who starts a NIC's transfers.
+/// The initiator is the party that starts a NIC's transfers.
 enum class Initiator { nic, gpu, cpu_proxy };
 inline constexpr std::array<std::string_view, 3> initiator_names{"nic", "gpu", "cpu_proxy"};
-/// Of the bus, before data moves: a doorbell and the request; from a proxy the NIC must also ask for that.
+/// Gives how many times control messages cross the bus to the NIC before data moves. A GPU sends a doorbell
+/// and the request. With a CPU proxy, the NIC must also ask for the request.
 inline std::size_t control_crossings(Initiator initiator) {
   return initiator == Initiator::nic ? 0 : initiator == Initiator::gpu ? 2 : 3;
 }
 
-/// How many links a device can take: of one type, or of all together if `type` is empty.
+/// A PortLimit says how many links of one type a device can take. If `type` is empty, it limits all links
+/// together.
 struct PortLimit {
   std::string type;
   std::size_t ports = 0;
@@ -41,9 +43,10 @@ struct Device {
   std::string name;
   DeviceKind kind = DeviceKind::gpu;
   std::vector<PortLimit> port_limits;
-  /// Time for a packet to pass through.
+  /// A packet takes this long to pass through the device.
   Seconds latency;
-  /// These replace the link's own on everything that this device receives.
+  /// If they are set, these three replace the link's own values on every channel that this device receives
+  /// on.
   std::optional<BufferSpec> buffer;
   std::optional<Bytes> credit_unit;
   std::optional<Seconds> credit_delay;
@@ -65,33 +68,35 @@ struct Device {
   std::optional<FlopRate> flops_16bit;
   std::optional<FlopRate> flops_8bit;
 
-  /// Its host and its NVLink domain. A device that several share has the first.
+  /// These number the device's host and its NVLink domain. A device that several of them share has the number
+  /// of the first.
   std::size_t node = 0;
   std::size_t domain = 0;
   std::vector<std::string> assumed;
   Location at;
 
   std::optional<FlopRate> flops_4bit;
-  /// 0 if unknown; collectives then take none from compute.
+  /// This is 0 if the count is unknown. Collectives then take no multiprocessors from compute kernels.
   std::size_t multiprocessors = 0;
-  /// A second memory, for the KV cache alone.
+  /// A GPU may have a second memory, which holds only the KV cache.
   std::optional<Bytes> kv_memory;
   std::optional<Rate> kv_memory_bandwidth;
 
   std::optional<Initiator> initiator;
-  /// The first control crossing, if it is not as long as the others.
+  /// The first control crossing (see `control_crossings`) takes this long, if it differs from the others.
   std::optional<Seconds> doorbell;
 
   /// This is a GPU's product, or the name that NCCL_IB_HCA knows a NIC by. It may be empty.
   std::string known_as;
-  /// A CPU has this if its memory sets its `drain_rate`.
+  /// This is true for a CPU whose `drain_rate` comes from its memory bandwidth.
   bool drains_to_memory = false;
   /// An input may take this many times the free part of the switch's pool.
   std::optional<double> dynamic_threshold;
-  /// It is in a domain's second level, and can merge what the first level has merged.
+  /// The switch is in a domain's second level, and can merge what the first level has merged.
   bool reduces_for_switches = false;
 
-  /// Numbers that it has no rate for are widened to 16 bits.
+  /// Gives the peak rate for numbers of this width. Numbers that the GPU has no rate for are widened to 16
+  /// bits.
   std::optional<FlopRate> peak_flops(unsigned bits) const {
     return bits == 4 && flops_4bit ? flops_4bit : bits == 8 && flops_8bit ? flops_8bit : flops_16bit;
   }
@@ -99,7 +104,7 @@ struct Device {
 
 /// Reads the keys of one device, or of every member of a group.
 Device read_device(const Node& map);
-/// The same for a switch that a generator makes, which has no `kind` or `count`.
+/// Reads the keys of a switch that a generator makes, which has no `kind` or `count`.
 Device read_switch(const Node& map);
 
 }  // namespace icsim

@@ -11,13 +11,14 @@ namespace icsim {
 
 inline constexpr std::size_t max_devices = 600'000;
 
-/// The devices of a platform in order of appearance, and the names that select them.
+/// A DeviceTable holds the devices of a platform in order of appearance, and the names that select them.
 class DeviceTable {
  public:
   /// Reads the `devices` map of a platform.
   DeviceTable(const Node& map, const Scale& scale);
 
-  /// Adds a device that a generator made, to the group of its name less its number.
+  /// Adds a device that a generator made. It joins the group that its name gives without the number, so gpu8
+  /// joins "gpu".
   DeviceId add(Device device);
   /// Makes room for so many devices in all.
   void reserve(std::size_t devices);
@@ -26,9 +27,9 @@ class DeviceTable {
   const std::vector<Device>& all() const { return devices_; }
   std::optional<DeviceId> find(const std::string& name) const;
 
-  /// The one device that `name` names.
+  /// Gives the one device that `name` names, and rejects an unknown name.
   DeviceId one(const Node& name) const;
-  /// The devices of a name, a group ("gpu"), a range ("gpu0..3"), or a list of these.
+  /// Gives the devices that a name, a group ("gpu"), a range ("gpu0..3") or a list of these selects.
   std::vector<DeviceId> select(const Node& names) const;
 
  private:
@@ -39,7 +40,7 @@ class DeviceTable {
   std::unordered_map<std::string, std::vector<DeviceId>> groups_;
 };
 
-/// "gpu" of "gpu12".
+/// Strips the number from the end of a name, so "gpu12" gives "gpu".
 std::string_view name_without_number(std::string_view name);
 
 }  // namespace icsim

@@ -23,21 +23,23 @@ void refuse_other_flow_control(const Node& map, const LinkSpec& spec);
 Bytes headroom_needed(const LinkSpec& spec);
 /// Says whether a channel with PFC can overflow its buffer.
 bool lacks_headroom(const Channel& channel);
-/// Says how much headroom such a channel has and needs, and how to give it that.
+/// Gives a message that says how much headroom a channel with PFC has and needs, and how to give it enough.
 std::string describe_headroom(const Channel& channel);
 /// Gives the bytes that a channel's buffer holds at full rate even when nothing waits.
 Bytes passing_through(const Platform& platform, const Channel& channel);
 /// Says whether a channel's buffer can run empty between a resume and the arrival of new data.
 bool may_run_dry(const Channel& channel);
 
-/// Gives the size of a buffer on a channel, or nothing if it is unbounded. One that was left out is `usual`.
+/// Gives the size of a buffer on a channel, or nothing if it is unbounded. A buffer that the user left out
+/// has the size `usual`. The link's `buffer_scale` multiplies either.
 std::optional<Bytes> size_of(const BufferSpec& given, const Channel& channel, Bytes usual);
 
 /// Sets a channel's buffer and its levels. `covering` is the least buffer that credits would need. What the
 /// user has left out is chosen so that the link neither overflows nor runs dry.
 void size_pause_buffer(const BufferSpec& given, Bytes covering, const Platform& platform, Channel& channel);
 
-/// Reads the parameters of DCQCN, which may be null, for a link of this rate.
+/// Reads the parameters of DCQCN for a link of this rate. If `map` is null, it gives the defaults for that
+/// rate.
 DcqcnSpec read_dcqcn(const Node* map, Rate line_rate);
 
 }  // namespace icsim

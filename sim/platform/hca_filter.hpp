@@ -7,8 +7,9 @@
 
 namespace icsim {
 
-/// A value of NCCL_IB_HCA, by NCCL's rules: a list of the starts of names. After "=" they are whole names,
-/// and after "^" they are those to leave out. The port after a colon is ignored.
+/// An HcaFilter models how NCCL picks NICs by the variable NCCL_IB_HCA. The value lists prefixes of names.
+/// After "=" they are whole names, and after "^" they are the NICs to leave out. For example, "^=mlx5_1"
+/// leaves out mlx5_1 but not mlx5_10. The model ignores the port after a colon.
 struct HcaFilter {
   explicit HcaFilter(std::string_view text);
 

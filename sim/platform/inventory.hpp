@@ -5,22 +5,22 @@
 
 #include "icsim/platform/platform.hpp"
 
-// A platform in a few rows: like things are counted, not listed.
+// These functions summarise a platform in a few rows, by counting like things instead of listing them.
 namespace icsim {
 
-/// Channels with the same rates, packets, round trip and buffer.
+/// A ChannelClass stands for the channels that have the same rates, packets, round trip and buffer.
 struct ChannelClass {
   ChannelId example = 0;
-  /// In one direction each.
+  /// The class has this many sub-links. The two directions of a cable count separately.
   std::size_t sub_links = 0;
 };
 std::vector<ChannelClass> channel_classes(const Platform& platform);
 
-/// A device's links of one type, added up. Rates are for one direction.
+/// A PortUse adds up a device's links of one type. Rates are for one direction.
 struct PortUse {
   std::string type;
   std::size_t links = 0;
-  /// The limit for this type, or else for all links together.
+  /// This is the device's limit for this type, or else its limit for all links together.
   std::optional<std::size_t> ports;
   Rate raw;
   Rate one_way;
@@ -30,10 +30,10 @@ struct PortUse {
 };
 std::vector<PortUse> port_use(const Platform& platform, DeviceId id);
 
-/// The receive buffers of a device together; nothing if one is unbounded.
+/// Gives the total size of a device's receive buffers, or nothing if one of them is unbounded.
 std::optional<Bytes> buffer_memory(const Platform& platform, DeviceId id);
 
-/// Devices with the same kind, ports and buffers.
+/// A DeviceClass holds devices with the same kind, ports and buffers.
 struct DeviceClass {
   std::vector<DeviceId> members;
   std::vector<PortUse> ports;
@@ -41,7 +41,7 @@ struct DeviceClass {
 };
 std::vector<DeviceClass> device_classes(const Platform& platform);
 
-/// "gpu0..gpu7", or the first few names.
+/// Names devices briefly, as a range like "gpu0..gpu7" or else by the first few names.
 std::string name_devices(const Platform& platform, const std::vector<DeviceId>& ids);
 
 }  // namespace icsim

@@ -12,18 +12,18 @@ namespace icsim {
 /// A *colour* is a hash that like things share. Only the equality of two colours means anything.
 using Colour = std::uint64_t;
 
-/// Gives the colour of all that a network or a router reads of a channel, which includes no name.
+/// Gives a colour that covers everything that a network or a router reads of a channel. It covers no names.
 Colour colour_of(const Platform& platform, ChannelId id);
-/// Gives the same for a device.
+/// Gives a colour that covers everything that a network or a router reads of a device.
 Colour colour_of(const Device& device);
 
-/// A set of up to so many colours. They are hashes already, so their low bits serve as places in one flat
-/// table, which is several times as fast as the standard set.
+/// A ColourSet holds up to `most` colours. Colours are hashes already, so their low bits serve as places in
+/// one flat table, which is several times as fast as the standard set.
 class ColourSet {
  public:
   explicit ColourSet(std::size_t most);
 
-  /// Says whether the colour is new.
+  /// Adds a colour, and says whether it was new.
   bool insert(Colour colour);
 
  private:
@@ -42,7 +42,7 @@ class DeviceRefinement {
   /// from otherwise like ones.
   DeviceRefinement(const Platform& platform, std::vector<DeviceId> open, std::span<const Colour> link_marks);
 
-  /// Takes and gives a colour for each device of the platform.
+  /// Takes a starting colour for each device of the platform, and gives the refined colours.
   std::vector<Colour> refine(std::vector<Colour> colours) const;
 
  private:
@@ -52,7 +52,7 @@ class DeviceRefinement {
   };
 
   std::vector<DeviceId> open_;
-  /// Those of each open device lie together, and end at its entry of `ends_`.
+  /// The neighbours of each open device lie together, and end at that device's entry of `ends_`.
   std::vector<Neighbour> neighbours_;
   std::vector<std::size_t> ends_;
 };

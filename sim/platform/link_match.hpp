@@ -10,14 +10,14 @@ namespace icsim {
 
 using ChannelMap = std::unordered_map<ChannelId, ChannelId>;
 
-/// Finds the channels that are to the GPUs `to` what `used` are to the GPUs `from`, so that what was
-/// simulated on the first GPUs also holds on the others. For example, gpu0's link to a switch matches gpu8's
-/// to the same switch of the next node. It gives nothing unless all those GPUs and links are alike and wired
-/// alike, and no switch on the way hashes.
+/// Maps the channels `used` by the GPUs `from` to the channels that play the same part for the GPUs `to`, so
+/// that what was simulated on the first GPUs also holds on the others. For example, gpu0's link to a switch
+/// matches gpu8's link to the same switch of the next node. It gives nothing unless all those GPUs and links
+/// are alike and wired alike, and no switch on the way hashes.
 std::optional<ChannelMap> match_links(const Platform& platform, std::span<const DeviceId> from,
                                       std::span<const DeviceId> to, std::span<const ChannelId> used);
 
-/// Gives the places of those among some GPUs that are the fewest hops from either end of a channel.
+/// Gives the indices in `gpus` of the GPUs that are the fewest hops from either end of a channel.
 std::vector<std::size_t> nearest_among(const Platform& platform, ChannelId channel,
                                        std::span<const DeviceId> gpus);
 

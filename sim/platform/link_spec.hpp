@@ -12,7 +12,12 @@
 
 namespace icsim {
 
-/// How a link cuts data into packets.
+/// A PacketFormat models how a link cuts data into packets of at most `payload` bytes:
+///
+///     bytes on the wire = data rounded up to whole flits + header
+///
+/// For example, with a payload of 256 B, flits of 16 B and a header of 16 B, a message of 300 B takes 272 +
+/// 64 = 336 B. The model omits credits and acknowledgements, which take no bandwidth.
 struct PacketFormat {
   Bytes payload{256};
   Bytes header;
@@ -25,7 +30,8 @@ struct PacketFormat {
   double efficiency() const { return payload / full_packet(); }
 };
 
-/// A receive buffer as the user gave it. Its size in bytes may depend on the link's BDP.
+/// A BufferSpec is a receive buffer as the user gave it. Its size in bytes may depend on the link's
+/// bandwidth-delay product (BDP).
 struct BufferSpec {
   enum class Kind { covers_bdp, bytes, times_bdp, unbounded };
   Kind kind = Kind::covers_bdp;
@@ -58,33 +64,35 @@ struct DcqcnSpec {
   Rate hyper_increase{50e6};
 };
 
-/// One sub-link's properties: a link type, with whatever a `links` entry changed.
+/// A LinkSpec describes one sub-link, which is one direction of one cable. It is a link type with whatever a
+/// `links` entry changed. The link has no bit errors, so nothing is lost or replayed.
 struct LinkSpec {
   std::string type;
-  /// Before line coding.
+  /// This is the rate before line coding, and `bandwidth` is the rate after it.
   Rate raw_rate;
   Rate bandwidth;
   Seconds latency;
   PacketFormat format;
   BufferSpec buffer;
-  /// Multiplies the buffer, whether the link or its receiver gave it.
+  /// This factor multiplies the buffer, whether the link or its receiver gave the size.
   double buffer_scale = 1;
   std::size_t virtual_channels = 1;
   /// A packet takes whole credits of this size.
   Bytes credit_unit{1};
   Seconds credit_delay;
-  /// What both directions together can carry.
+  /// The two directions together can carry at most this rate.
   std::optional<Rate> duplex_bandwidth;
   Seconds software_overhead;
-  /// The keys whose values are guesses.
+  /// The values of these keys are guesses.
   std::vector<std::string> assumed;
   /// A load is a read that crosses no NIC. Its two ends add this to its round trip.
   std::optional<Seconds> load_overhead;
-  /// In place of that, a route's α is a load's whole round trip.
+  /// If this is set, `load_overhead` is not used, and a load's whole round trip is the route's α (its latency
+  /// plus its software overhead).
   bool load_takes_alpha = false;
   /// Reads reach this share of what their packets allow.
   double load_efficiency = 1;
-  /// Its receivers pause their senders, and return no credits.
+  /// The link uses priority flow control, so its receivers pause their senders and return no credits.
   bool has_pfc = false;
   PauseSpec pfc;
   /// The receiver returns credit once it has this much of it.
@@ -95,13 +103,14 @@ struct LinkSpec {
   Rate payload_rate() const { return bandwidth * format.efficiency(); }
 };
 
-/// `other_keys` are those that the caller has taken out of the map; a misspelt key may mean one of them.
+/// Reads a link type. `other_keys` are the keys that the caller has taken out of the map. They are passed so
+/// that one of them can be suggested for a misspelt key.
 LinkSpec read_link_spec(const Node& map, const std::string& type, std::string_view noun,
                         std::span<const KeyInfo> other_keys = {});
 BufferSpec read_buffer(const Node& node);
 Bytes read_credit_unit(const Node& node);
 
-/// The keys that the `assumed` list of a map names, less those that a later layer has set.
+/// Gives the keys that the `assumed` list of a map names, except those that a later layer has set.
 std::vector<std::string> read_assumed(const Node& map);
 
 }  // namespace icsim

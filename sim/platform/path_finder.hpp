@@ -9,28 +9,29 @@ namespace icsim {
 /// device.
 inline constexpr std::size_t max_paths = 64;
 
-/// The devices that a path may pass, besides switches and GPUs that forward.
+/// Transit says which devices a path may pass, besides switches and GPUs that forward.
 struct Transit {
   bool nics = false;
   bool cpus = false;
-  /// Any device of any node.
+  /// The path may pass any device of any node.
   bool all = false;
 };
 
-/// Finds the shortest paths between two devices over links that work. It searches from both ends and keeps
-/// its tables between searches, so its cost follows the distance and not the size of the platform, as that
-/// of a library's search would.
+/// A PathFinder finds the shortest paths between two devices over links that work. It searches breadth first
+/// from both ends and keeps its tables between searches. Its cost therefore grows with the distance, whereas
+/// that of a library's search would grow with the size of the platform.
 class PathFinder {
  public:
   explicit PathFinder(const Platform& platform);
-  /// It searches one device of each class of like switches, and one channel of each bundle.
+  /// Makes a finder that searches only one device of each class of like switches, and one channel of each
+  /// bundle.
   PathFinder(const Platform& platform, const Bundles& bundles);
 
   struct Query {
     DeviceId from = 0;
     DeviceId to = 0;
     Transit transit;
-    /// The type of the first link; any if empty.
+    /// The first link must be of this type. If it is empty, any type will do.
     std::string_view exit_type;
     /// A switch that hashes draws a way for each queue pair of the two devices.
     std::size_t queue_pair = 0;
@@ -43,27 +44,30 @@ class PathFinder {
 
  private:
   static constexpr std::uint32_t none = UINT32_MAX;
-  /// An entry of a device's list of channels, which all point from `from` towards `to`.
+  /// An Edge is an entry in a device's linked list of channels. All of them point from the query's `from`
+  /// towards its `to`.
   struct Edge {
     ChannelId channel;
     std::uint32_t next;
   };
   struct Mark {
     std::uint32_t search = 0;
-    /// From each end.
+    /// The device is this many hops from the start, and this many from the end.
     std::array<std::uint32_t, 2> depth{none, none};
-    /// The channels that come from the start, and those that lead to the end.
+    /// These are the heads of two lists: the channels that come from the start, and those that lead to the
+    /// end.
     std::array<std::uint32_t, 2> edges{none, none};
     std::uint64_t paths = 0;
-    /// Its next hops are these entries of `ways_`.
+    /// The device's next hops are this range of `ways_`.
     std::uint32_t first_way = 0;
     std::uint32_t end_of_ways = 0;
   };
-  /// A channel as the search reads it. Those of one device lie together, which keeps a search in the cache.
+  /// An Arc holds what the search reads of a channel. The arcs of one device lie together, which keeps a
+  /// search in the cache.
   struct Arc {
     std::uint32_t channel = 0;
     std::uint32_t to = 0;
-    /// This is the node of the device that it leads to, or none if that forwards for any node.
+    /// This is the node of the device that the arc leads to, or `none` if that device forwards for any node.
     std::uint32_t node = none;
   };
   struct Vertex {
@@ -90,7 +94,7 @@ class PathFinder {
 
   const Platform& platform_;
   const Bundles& bundles_;
-  /// These are by device, and one more ends the last device's arcs.
+  /// There is one vertex for each device, and one more that marks the end of the last device's arcs.
   std::vector<Vertex> vertices_;
   std::vector<Arc> arcs_;
   Query query_;

@@ -17,7 +17,7 @@ namespace icsim {
 
 using ChannelId = std::size_t;
 
-/// `count` like links between two devices, ganged.
+/// A Link is `count` like cables between two devices. They are *ganged*, so a packet may take any of them.
 struct Link {
   DeviceId a = 0;
   DeviceId b = 0;
@@ -32,33 +32,46 @@ struct PauseLevels {
   Bytes xon;
 };
 
-/// One direction of a Link: `count` sub-links. An endpoint's drain is a channel too, from the device to
-/// itself, so that every model shares it out the way it shares a link.
+/// A Channel models one direction of a Link, which is `count` sub-links (one direction of one cable each). An
+/// endpoint's *drain*, the limit on how fast it takes in data, is a channel too. It leads from the device to
+/// itself, so that every network model shares it out the way it shares a link.
+///
+/// With credit flow control, a sender starts a packet only when the receiver's buffer has room for all of it.
+/// For each sub-link,
+///
+///     round trip = 2 x latency + one packet's time + the receiver's latency + credit delay
+///     BDP        = bandwidth x round trip
+///     wire rate  = min(bandwidth, window / round trip)
+///
+/// BDP is the bandwidth-delay product, and the window is the whole packets that fit the buffer. A GPU's
+/// latency does not count, and credit that returns in batches counts a batch's packets instead of one. For
+/// example, 25 GB/s with a round trip of 600 ns has a BDP of 15 KB, so a window of 6 KB allows 10 GB/s. The
+/// model omits loss, retransmission and the bandwidth that credits take.
 struct Channel {
   DeviceId from = 0;
   DeviceId to = 0;
   std::size_t count = 1;
   std::shared_ptr<const LinkSpec> spec;
-  /// From sending a full packet to having its credit back, when nothing else is in the way.
+  /// This is the time from sending a full packet to having its credit back, when nothing else is in the way.
   Seconds round_trip;
-  /// The most that a sub-link's virtual channel can have, with the receiver's whole pool; nothing if
-  /// unbounded.
+  /// One virtual channel of a sub-link can hold at most this much, including all that it may take of the
+  /// receiver's pool. It is empty if the buffer is unbounded.
   std::optional<Bytes> buffer;
   Bytes credit_unit{1};
-  /// From a packet leaving the buffer to its credit reaching the sender.
+  /// This is the time from a packet leaving the buffer to its credit reaching the sender.
   Seconds credit_return;
-  /// The sub-links that work, and their share of the nominal rate. Timed events change these.
+  /// This many sub-links work, at this share of their nominal rate. Timed events change both.
   std::size_t live = 1;
   double speed = 1;
-  /// This is the most that it can take of the receiver's pool.
+  /// The channel can take at most this much of the pool that the receiver's inputs share.
   Bytes pool;
-  /// It has none with credits, or with PFC and a buffer that never fills.
+  /// These are the levels of PFC. A channel has none if it uses credits, or if its buffer never fills.
   std::optional<PauseLevels> pause;
 
   bool is_drain() const { return from == to; }
   Bytes bdp() const { return spec->bandwidth * round_trip; }
   Rate payload_rate() const { return spec->payload_rate() * (static_cast<double>(live) * speed); }
-  /// Without the pool.
+  /// Gives the buffer without its share of the pool.
   std::optional<Bytes> own_buffer() const { return buffer ? std::optional(*buffer - pool) : std::nullopt; }
   Bytes credit_for_full_packet() const {
     return credit_unit * pieces_to_cover(spec->format.full_packet(), credit_unit);
@@ -66,29 +79,31 @@ struct Channel {
   /// Gives the wire bytes of the whole packets that fit the buffer. With PFC, it gives the credit that would
   /// keep the same mean backlog.
   std::optional<Bytes> window() const;
-  /// How much longer a packet takes to leave on `next` than to arrive, and so stays in the buffer.
+  /// Gives how much longer a packet takes to leave on `next` than to arrive. It stays in the buffer for that
+  /// time.
   Seconds lag_behind(const Channel& next) const;
-  /// How long a sub-link that always has data waits in each round trip.
+  /// Gives how long a sub-link that always has data waits for credit in each round trip.
   Seconds stall_per_round_trip(const Channel* next = nullptr) const;
 };
 
-/// All GPUs on a grid with wrap-around, in rank order with the first dimension running fastest.
+/// A Torus puts all GPUs on a grid with wrap-around. They lie in rank order, with the first dimension running
+/// fastest.
 struct Torus {
   std::vector<std::size_t> shape;
-  /// Whether traffic to the far side of a ring goes half each way.
+  /// If this is true, traffic to the far side of a ring goes half each way.
   bool splits_ties = true;
-  /// By dimension and rank: the channel to the next GPU.
+  /// `forward[dimension][rank]` is the channel from that GPU to the next one along the dimension.
   std::vector<std::vector<ChannelId>> forward;
 };
 
 /// A connection between two devices has several queue pairs, and a switch that hashes sends each its own way.
 struct Hashing {
   std::size_t queue_pairs = 1;
-  /// It also seeds spraying and the marking of packets.
+  /// This seeds the hash, and also spraying and the marking of packets.
   std::uint64_t seed = 0;
 };
 
-/// What a platform is made of.
+/// Hardware holds the parts of a platform while they are read and generated, before they become a Platform.
 struct Hardware {
   std::vector<LinkSpec> link_types;
   DeviceTable devices;
@@ -108,17 +123,20 @@ struct Hardware {
   std::vector<std::string> warnings;
 };
 
-/// The hardware, checked and fixed: a directed graph of devices and channels.
+/// A Platform models the hardware as a directed graph of devices and channels. Its wiring is checked and
+/// fixed. What a device or link leaves out costs nothing, so there is no hidden overhead or header.
 class Platform {
  public:
   Platform(std::string name, Hardware hardware);
 
-  /// Changes both directions of a link. Only a run's own copy of a platform is changed.
+  /// Sets how many sub-links work, and how fast, in both directions of a link. Only a run's own copy of a
+  /// platform is changed.
   void set_health(std::size_t link, std::size_t live, double speed);
   /// Says whether some link has sub-links that do not work.
   bool has_links_down() const { return links_down_ > 0; }
 
-  /// Makes a channel's packets trains of so many, with as much more buffer as covers their longer round trip.
+  /// Makes a channel move *trains* of so many packets, each as one large packet. The buffer grows by enough
+  /// to cover a train's longer round trip.
   void couple_packets(ChannelId id, std::int64_t packets);
 
   const std::string& name() const { return name_; }
@@ -126,7 +144,7 @@ class Platform {
   const DeviceTable& device_table() const { return wiring_->devices; }
   const std::vector<Device>& devices() const { return wiring_->devices.all(); }
   const Device& device(DeviceId id) const { return devices()[id]; }
-  /// In rank order.
+  /// Gives the GPUs in rank order.
   const std::vector<DeviceId>& gpus() const { return gpus_; }
   std::size_t count_of(DeviceKind kind) const;
   /// Link i has the channels 2i and 2i + 1.
@@ -143,24 +161,24 @@ class Platform {
   bool has_congestion_control() const { return has_congestion_control_; }
   const std::vector<std::string>& notes() const { return notes_; }
   const std::vector<std::string>& warnings() const { return warnings_; }
-  /// Of a GPU.
+  /// Gives the rank of a device, which must be a GPU.
   std::size_t rank_of(DeviceId id) const;
 
   const std::vector<Channel>& channels() const { return channels_; }
   const Channel& channel(ChannelId id) const { return channels_[id]; }
-  /// The links that leave a device; not its drain.
+  /// Gives the channels that leave a device, without its drain.
   const std::vector<ChannelId>& channels_from(DeviceId id) const { return wiring_->channels_from[id]; }
   static ChannelId opposite(ChannelId id) { return id ^ 1U; }
   std::optional<ChannelId> drain_of(DeviceId id) const { return wiring_->drains[id]; }
-  /// The time for a packet from another link to pass through the sender of this channel.
+  /// Gives the time that a packet from another link takes to pass through the sender of this channel.
   Seconds crossing_time(ChannelId id) const;
   std::string channel_name(ChannelId id) const;
 
-  /// The links at a device, of one type or, if `type` is empty, of all.
+  /// Counts the cables of one type at a device, or those of all types if `type` is empty.
   std::size_t links_at(DeviceId id, std::string_view type) const;
 
  private:
-  /// No event changes this, so the copies of a platform share it.
+  /// No event changes the wiring, so the copies of a platform share it.
   struct Wiring {
     DeviceTable devices;
     std::vector<Link> links;

@@ -7,7 +7,11 @@
 
 namespace icsim {
 
-/// What a cluster draws: so much for each node, and so much once.
+/// Power models what a cluster draws:
+///
+///     power = overhead + node x the number of nodes
+///
+/// For example, 8 nodes of 10.2 kW with 5 kW of overhead draw 86.6 kW. The draw does not depend on the load.
 struct Power {
   Watts node;
   Watts overhead;

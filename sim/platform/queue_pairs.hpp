@@ -5,9 +5,9 @@
 
 namespace icsim {
 
-/// Gives the route of a connection whose bytes are dealt evenly over its queue pairs, from the route of each.
-/// All end together, so the link with the most of them sets the rate: 3 of 4 on one link leave 4 / 3 of its
-/// rate.
+/// Joins the routes of a connection's queue pairs into one route. The bytes are dealt evenly over the queue
+/// pairs and all end together, so the link with the most of them sets the rate. For example, if 3 of 4 queue
+/// pairs share a link, the connection reaches 4 / 3 of that link's rate.
 Route join_queue_pairs(const Platform& platform, const std::vector<Route>& each);
 
 }  // namespace icsim

@@ -8,11 +8,12 @@
 
 namespace icsim {
 
-/// The `scale` map of a platform: factors on whole classes of its figures, for asking what if.
+/// Scale is the `scale` map of a platform. Its factors multiply whole classes of figures, so that a user can
+/// ask what a faster or larger part would change.
 struct Scale {
   using ByLinkType = std::map<std::string, double>;
 
-  /// Software overhead and every latency.
+  /// This factor multiplies the software overhead and every latency.
   double alpha = 1;
   double memory_bandwidth = 1;
   double flops = 1;
@@ -32,7 +33,7 @@ struct Scale {
 
 /// Gives the argument of --set that multiplies the factor `key`, which now has the value `given`, by `more`.
 std::string scale_assignment(std::string_view key, double given, double more);
-/// Gives the same for one link type's factor.
+/// Gives the argument of --set that multiplies one link type's factor by `more`.
 std::string scale_assignment(std::string_view key, const Scale::ByLinkType& given, const std::string& type,
                              double more);
 

@@ -33,7 +33,7 @@ inline Tier tier_of(const Platform& platform, ChannelId id) {
   return {sort_of(platform, channel.from), sort_of(platform, channel.to), channel.spec->type};
 }
 
-/// Numbers the sorts of a platform's devices, for work that visits millions of links.
+/// SortNumbers gives each sort of device a number, so that work on millions of links need not compare names.
 class SortNumbers {
  public:
   explicit SortNumbers(const Platform& platform);

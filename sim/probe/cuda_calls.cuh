@@ -10,12 +10,12 @@ namespace icsim::probe {
 
 inline void check(cudaError_t status, const char* what) {
   if (status == cudaSuccess) return;
-  // Clears the error, or the next kernel's check would report it again.
+  // The error must be cleared, or the next kernel's check would report it again.
   static_cast<void>(cudaGetLastError());
   throw Unavailable(std::string(what) + ": " + cudaGetErrorString(status));
 }
 
-/// A stream of the current GPU, and events to time it.
+/// A Stopwatch holds a CUDA stream of the current GPU, and the events that time it.
 class Stopwatch {
  public:
   Stopwatch() {

@@ -1,4 +1,4 @@
-// Just enough to write JSON, since the probe must build with CUDA alone.
+// The probe must build with CUDA alone, so it writes JSON with these few functions and no library.
 #pragma once
 
 #include <array>
@@ -26,7 +26,7 @@ inline std::string json_number(double value) {
   return digits.data();
 }
 
-/// With an `indent`, each item is on a line of its own.
+/// Joins items with commas. With an `indent`, each item is on a line of its own.
 inline std::string json_items(const std::vector<std::string>& items, const std::string& indent) {
   std::string text;
   for (const std::string& item : items) {

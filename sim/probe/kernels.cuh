@@ -5,8 +5,8 @@
 
 namespace icsim::probe {
 
-/// Two 16-bit floats of random sign and mantissa, sane as both half and bfloat16. Zeros would let a matrix
-/// product run cooler, and so faster, than on real weights.
+/// Gives two 16-bit floats of random sign and mantissa, which are ordinary numbers both as half and as
+/// bfloat16. Zeros would let a matrix product run cooler, and so faster, than on real weights.
 __host__ __device__ inline std::uint32_t pattern(std::size_t index) {
   std::uint32_t mixed = static_cast<std::uint32_t>(index) * 2654435761U;
   mixed = (mixed ^ (mixed >> 15U)) * 2246822519U;
@@ -34,7 +34,8 @@ __global__ void find_wrong(const std::uint32_t* words, std::size_t count, std::u
   }
 }
 
-/// The words are zeros, but the compiler cannot know, so each load waits for the last.
+/// Makes a series of dependent loads. The words are zeros, but the compiler cannot know that, so each load
+/// waits for the one before.
 __global__ void chase(const volatile std::uint32_t* words, int loads, int stride, std::uint32_t* sink) {
   std::uint32_t at = 0;
   for (int i = 0; i < loads; ++i) at += stride + words[at];
@@ -70,7 +71,8 @@ __global__ void read_memory(const uint4* __restrict__ data, std::size_t count, s
   if (sum == 1) *sink = sum;
 }
 
-/// The first half of the cache is keys and the second values. Each query scores a key and weighs its value.
+/// Reads a KV cache as attention does. The first half of the cache is keys and the second values. Each query
+/// scores a key and weighs its value.
 __global__ void read_cache(const uint4* __restrict__ cache, std::size_t count, int queries,
                            std::uint32_t* sink) {
   float sum = 0;

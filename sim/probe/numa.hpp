@@ -10,8 +10,8 @@ namespace icsim::probe {
 /// Gives the NUMA node of a PCI device, if the system tells.
 std::optional<int> numa_node_of(const std::string& bus_id);
 
-/// Pages of the host's memory. A GPU reads the other socket's far more slowly, so they can be bound to a
-/// node.
+/// HostPages owns pages of the host's memory. They can be bound to a NUMA node, because a GPU reads the other
+/// socket's memory far more slowly.
 class HostPages {
  public:
   HostPages(ByteCount size, std::optional<int> node);

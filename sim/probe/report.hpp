@@ -11,7 +11,7 @@
 
 namespace icsim::probe {
 
-/// Where a survey's words and file go.
+/// An Outlet says where a survey's messages and its file go.
 struct Outlet {
   std::function<void(const std::string& line)> say;
   /// This gets the whole file each time that it has grown.
@@ -22,7 +22,8 @@ struct Outlet {
   Seconds patience{60};
 };
 
-/// The probe's file as it grows. It is saved after each change, so a crash or a hang loses one test at most.
+/// A Report is the probe's file as it grows. It is saved after each change, so a crash or a hang loses one
+/// test at most.
 class Report {
  public:
   explicit Report(Outlet outlet);
@@ -33,10 +34,10 @@ class Report {
   /// These take JSON objects.
   void set_gpus(std::vector<std::string> gpus);
   void add_test(const std::string& test);
-  /// A note says what was left out. A fault is a sign of a sick machine.
+  /// A note says what was left out. A fault is a sign that the machine is not healthy.
   void add_note(const std::string& text) { add_line(notes_, "note", text); }
   void add_fault(const std::string& text) { add_line(faults_, "fault", text); }
-  /// Tells the watchdog what starts now, and gives that its full patience.
+  /// Tells the watchdog which step starts now. The step may take the whole of the outlet's `patience`.
   void begin(const std::string& what);
   /// Marks the file as complete.
   void finish();

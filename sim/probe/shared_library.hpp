@@ -8,7 +8,8 @@
 
 namespace icsim::probe {
 
-/// A library that need not be there. It stays loaded until the process ends.
+/// A SharedLibrary is loaded at run time, since it need not be installed. It stays loaded until the process
+/// ends.
 class SharedLibrary {
  public:
   explicit SharedLibrary(const std::string& name)

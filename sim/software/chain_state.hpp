@@ -8,7 +8,7 @@
 
 namespace icsim {
 
-/// A time, and the part of it that was latency on the longest way there.
+/// A Moment is a time, together with the part of it that was latency on the critical path to it.
 struct Moment {
   Seconds time;
   Seconds latency;
@@ -19,36 +19,42 @@ struct Moment {
   static Moment waiting(Seconds time) { return {time, time}; }
 };
 
-/// How long one slice of a stream takes over each part of its hop.
+/// HopTimes says how long one slice of a stream takes over each part of its hop.
 struct HopTimes {
-  /// It sets out this long after it could.
+  /// The slice starts this long after it is ready.
   Seconds delay;
-  /// Its sender then takes this long over it, and the last byte that long to arrive.
+  /// The sender then takes `sending` to send it, and its last byte takes `transit` to arrive.
   Moment sending;
   Seconds transit;
-  /// Its first piece is due at the receiver this long after it has set out.
+  /// The slice's first piece (see Chain::Kind::piece) reaches the receiver this long after the slice starts.
   Moment first_piece;
-  /// Word that a slot is free takes this long to come back.
+  /// The news that a slot is free takes this long to reach the sender.
   Seconds acknowledgement;
   /// The stream crosses the network, whose proxy sends whole slices only.
   bool is_remote = false;
 };
 
-/// How far each stream of a chain has come, and the rule by which its next slice may start. With d for the
-/// stream's delay and W for its window, slice k starts at
+/// ChainState models the flow control between the thread blocks of a chain. It records how far each stream
+/// has come, and says when its next slice may start. With d for the stream's delay and W for its window,
+/// slice k starts at
 ///
-///   start(k) = max( departure(k - 1),                                     one slice at a time
-///                   d + arrival of slice k - lead of each stream followed,      the data is there
-///                   d + acknowledgement + the time at which slice k - W was consumed )   a slot is free
+///     start(k) = max( departure(k - 1),                                           one slice at a time
+///                     d + arrival of slice k - lead of each stream followed,      the data is there
+///                     d + acknowledgement + the time at which slice k - W was consumed )  a slot is free
 ///
 /// A slice is consumed when the slices made from it have left, or on arrival if nothing follows it. A stream
-/// that passes on pieces waits for the first piece of slice k - lead, and for all of the slice before.
-/// Whoever moves the slices, be it packets, rates or a timetable, tells this class what they did.
+/// that passes on pieces waits for the first piece of slice k - lead, and for all of the slice before. For
+/// example, a Simple ring has a lead of 2 and a window of 4, so slice 4 needs slice 2 of the stream before
+/// it, and the slot of its own slice 0.
+///
+/// The class does not move data. The packet model, the rate solver or a timetable does that, and reports each
+/// slice's start, departure and arrival.
 class ChainState {
  public:
   ChainState(const Chain& chain, const std::vector<std::vector<Chain::Edge>>& followers, Seconds start);
 
-  /// Gives when the stream's next slice may start, unless that is not known yet or there is none.
+  /// Gives the time at which the stream's next slice may start. It gives nothing if that is not known yet, or
+  /// if no slice is left.
   std::optional<Moment> next_start(std::size_t stream, const HopTimes& hop) const;
 
   void start(std::size_t stream, const Moment& time, const HopTimes& hop) {
@@ -56,7 +62,7 @@ class ChainState {
   }
   void depart(std::size_t stream, const Moment& time) { add(stream, departures, time); }
   void arrive(std::size_t stream, const Moment& time) { add(stream, arrivals, time); }
-  /// Takes all of the stream's slices for arrived by this time.
+  /// Records that all of the stream's slices have arrived by this time.
   void finish(std::size_t stream, const Moment& time);
 
   std::int64_t started(std::size_t stream) const { return counts_[stream][first_pieces]; }
@@ -66,20 +72,23 @@ class ChainState {
   }
 
  private:
-  /// The moments of a slice that are kept.
+  /// The time of each of these stages is kept for a slice.
   enum Stage : std::uint8_t { first_pieces, departures, arrivals };
   static constexpr std::size_t stages = 3;
-  /// The window keeps neighbours too close to need more than a stream's latest slices.
+  /// Only this many of a stream's latest slices are kept. The window stops a stream from running so far ahead
+  /// that its neighbours would need older ones.
   static constexpr std::int64_t depth = Chain::largest_window + 1;
 
-  /// Like slices of all streams lie together, since they are followed together.
+  /// Gives an index into `times_`. Slices with the same number lie together for all streams, since they are
+  /// read together.
   std::size_t place_of(std::size_t stream, Stage stage, std::int64_t slice) const {
     return (static_cast<std::size_t>(slice % depth) * counts_.size() + stream) * stages + stage;
   }
   void add(std::size_t stream, Stage stage, const Moment& time) {
     times_[place_of(stream, stage, counts_[stream][stage]++)] = time;
   }
-  /// Raises `latest` to `lag` after the slice's time, and says whether that time is known.
+  /// Raises `latest` to at least `lag` after the time at which the slice reached this stage. Says whether
+  /// that time is known yet.
   bool wait_for(std::size_t stream, Stage stage, std::int64_t slice, Seconds lag, Moment& latest) const;
   bool wait_for_data(std::size_t stream, const HopTimes& hop, Moment& latest) const;
   bool wait_for_slot(std::size_t stream, const HopTimes& hop, Moment& latest) const;

@@ -5,12 +5,12 @@
 
 namespace icsim {
 
-/// What a stream's route means for one of its slices, whatever the software.
+/// RouteTimes holds the times that a stream's route sets for one slice, whatever the software.
 struct RouteTimes {
   bool is_remote = false;
   Seconds overhead;
   Seconds latency;
-  /// Its sender's busiest link needs this long for one slice of each of the sender's streams.
+  /// The sender's busiest link needs this long for one slice of each of the sender's streams.
   Seconds on_link;
 };
 
@@ -18,19 +18,21 @@ struct RouteTimes {
 HopTimes unhindered_hop(const Costs& costs, const Chain::Kind& kind, const RouteTimes& route,
                         double slowdown = 1);
 
-/// A chain with one stream for each class of like streams. Fits and calibrations work out from it how a
-/// collective's time changes with the software's figures, in microseconds and with no network.
+/// A ChainSummary is a chain reduced to one stream for each class of like streams. Fits and calibrations use
+/// it to work out how a collective's time changes with the software's figures, which takes microseconds and
+/// needs no network. It omits whatever the network would do to hold slices up.
 struct ChainSummary {
   Chain chain;
-  /// By stream.
+  /// There is one entry for each stream of `chain`.
   std::vector<RouteTimes> routes;
-  /// The collective runs it this many times in turn.
+  /// The collective runs the chain this many times in turn.
   std::size_t repeats = 1;
 
-  /// `routes` has one entry for each stream of the whole chain.
+  /// Summarises a chain. `routes` has one entry for each stream of the whole chain.
   static ChainSummary of(const Chain& chain, std::span<const RouteTimes> routes);
 
-  /// The links inside a domain, or those between domains, may be taken to differ from those of the run.
+  /// A LinkChange says how the links inside a domain, or those between domains, are taken to differ from
+  /// those of the run.
   struct LinkChange {
     double speed = 1;
     Seconds more_overhead;

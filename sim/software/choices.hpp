@@ -5,11 +5,12 @@
 
 namespace icsim {
 
-/// The software between the workload and the wires.
+/// A Stack is the software between the workload and the wires.
 enum class Stack { ideal, nccl, vllm };
 inline constexpr std::array<std::string_view, 3> stack_names{"ideal", "nccl", "vllm"};
 
-/// Who starts the kernels: a process or a thread for each GPU, one thread for all of a node, or a CUDA graph.
+/// Launch says who starts the kernels: a process or a thread for each GPU, one thread for a whole node, or a
+/// CUDA graph.
 enum class Launch { process, thread, one_thread, graph };
 inline constexpr std::array<std::string_view, 4> launch_names{"process", "thread", "one_thread", "graph"};
 

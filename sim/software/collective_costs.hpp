@@ -8,16 +8,24 @@
 
 namespace icsim {
 
-/// What a collective's kernel does once.
+/// A Kernel models the costs that a collective pays once, apart from its transfers. For NCCL,
+///
+///     opening = Costs::kernel + staged / copy_rate
+///     time    = max(opening + the time of the chains, launches x Costs::launch)
+///
+/// Sends add `send_setup`, and other transports have their own fixed cost or rate. For example, a kernel of
+/// 3.87 µs that stages 1.40 MB at 17.2 GB/s opens in 85 µs. The model omits any overlap with the next
+/// collective.
 struct Kernel {
   Transport transport = Transport::simple;
   bool sends = false;
-  /// That one host thread makes for it; none in a graph.
+  /// One host thread launches this many kernels for the collective. It launches none in a CUDA graph.
   std::size_t launches = 1;
-  /// Of a hop's path.
+  /// These are the α (latency plus software overhead) of a hop's path inside a domain and between domains.
   Seconds local_alpha;
   Seconds network_alpha;
-  /// By one channel: all its slices, and what it copies before its first transfer and after its last.
+  /// One NCCL channel moves `slices` slices in all. It copies `staged` bytes before its first transfer and
+  /// after its last.
   double slices = 1;
   Bytes staged;
 };
@@ -26,46 +34,49 @@ struct Kernel {
 // itself runs streams, and compat/ defines the two functions for programs that were written against an
 // earlier release.
 
-/// What a round asks of the busiest channel.
+/// An Effort is the work that a round asks of the busiest NCCL channel.
 struct Effort {
-  /// That a chunk crosses in the round.
+  /// A chunk crosses this many hops in the round, inside a domain and between domains.
   double local_hops = 0;
   double network_hops = 0;
-  /// How many times in turn the slot window makes the channel wait for those hops.
+  /// The NCCL channel waits for those hops this many times in turn, because it has only a window of slots.
   double passes = 1;
   double slices = 0;
-  /// Payload that it sends, and that it only copies.
+  /// The NCCL channel sends `moved` bytes of payload, and only copies `copied` bytes.
   Bytes moved;
   Bytes copied;
-  /// Beyond the first.
+  /// It serves this many peers beyond the first, in its own domain and in others.
   double more_peers = 0;
   double more_remote_peers = 0;
-  /// By sends, to one peer.
+  /// Sends move this much over the network to one peer.
   Bytes moved_over_network;
 };
 
-/// What the network did with a round's messages.
+/// WireTimes says how long the network took over a round's messages.
 struct WireTimes {
   Seconds elapsed;
-  /// Of the slowest message inside a domain and between domains, less its α.
+  /// These are the times of the slowest message inside a domain and of the slowest between domains, each less
+  /// its α.
   Seconds local;
   Seconds network;
 };
 
 struct Charge {
   Seconds total;
-  /// The part of it that does not grow with the bytes.
+  /// This part of the total does not grow with the bytes.
   Seconds fixed;
 };
 
-/// The time of a round: no less than the network took.
+/// Gives the time of a round, which is never less than the network took.
 Charge charge(const Costs& costs, const Kernel& kernel, const Effort& effort, const WireTimes& wire);
-/// Before the first round.
+/// Gives the time that a kernel takes before its first round.
 Charge opening(const Costs& costs, const Kernel& kernel);
-/// Collectives cannot follow each other faster than the host launches them.
+/// Gives the least time between two collectives, which cannot follow each other faster than the host launches
+/// them.
 Seconds launch_interval(const Costs& costs, const Kernel& kernel);
 
-/// What a collective's time was made of. With it, other Costs can be tried without running the network again.
+/// CollectiveCosts records what a collective's time was made of, so that other Costs can be tried without
+/// running the network again.
 struct CollectiveCosts {
   struct Item {
     Effort effort;
@@ -75,7 +86,8 @@ struct CollectiveCosts {
   Kernel kernel;
   std::vector<Item> items;
   std::vector<ChainSummary> chains;
-  /// The network took this much longer over them than their own pace, where streams got in each other's way.
+  /// The network took this much longer over the chains than their own pace, because streams got in each
+  /// other's way.
   Seconds hindered;
 
   /// Gives the time with other figures, and on other links.

@@ -10,9 +10,11 @@
 
 namespace icsim {
 
-/// What one way of passing data between thread blocks costs.
+/// StepCosts holds the costs of one way of passing data between thread blocks, such as one of NCCL's
+/// protocols. software/block_work.hpp has the equations.
 struct StepCosts {
-  /// Of a hop, beyond the path's α.
+  /// A hop takes this long inside a domain, and `network_latency` between domains. Both come on top of the
+  /// path's α, which is its latency plus its software overhead.
   Seconds latency;
   Seconds network_latency;
   Seconds slice_cost;
@@ -20,21 +22,27 @@ struct StepCosts {
   double exposure = 0;
 };
 
-/// What one kind of kernel costs beyond the roofline.
+/// KernelCosts models one kind of compute kernel as a roofline with a rounded corner and a fixed cost:
+///
+///     time = kernels x kernel + sqrt((memory / memory_share)^2 + (arithmetic / flops_share)^2)
+///
+/// For example, one kernel of 2 µs whose two terms are 30 µs and 40 µs takes 52 µs. The model omits caches
+/// and changes of the clock.
 struct KernelCosts {
   Seconds kernel;
   double memory_share = 1;
   double flops_share = 1;
 
-  /// `memory` and `arithmetic` are the times at peak rates. Where they are alike, neither hides the other
-  /// whole.
+  /// Gives the time of so many kernels. `memory` and `arithmetic` are their times at peak rates. Where the
+  /// two are alike, neither hides the other completely.
   Seconds time(double kernels, Seconds memory, Seconds arithmetic) const {
     return kernel * kernels +
            Seconds(std::hypot(memory.value() / memory_share, arithmetic.value() / flops_share));
   }
 };
 
-/// What a CUDA copy adds to its transfer.
+/// CopyCosts holds the times that a CUDA copy adds to its transfer, and the shares of the rate that it
+/// reaches.
 struct CopyCosts {
   Seconds to_device;
   Seconds to_host;
@@ -49,13 +57,13 @@ struct CopyCosts {
   double memory_read_efficiency = 1;
 };
 
-/// What an operator and a collective's thread blocks cost each other on one GPU.
+/// SharingCosts says how much an operator and a collective's thread blocks slow each other on one GPU.
 struct SharingCosts {
   double efficiency = 1;
   double copy_efficiency = 1;
 };
 
-/// What a mixture of experts costs beyond its arithmetic and its bytes on the wire.
+/// ExpertCosts holds what a mixture of experts costs beyond its arithmetic and its bytes on the wire.
 struct ExpertCosts {
   Seconds network_latency;
   double direct_efficiency = 1;
@@ -67,7 +75,8 @@ struct ExpertCosts {
   Seconds launch;
 };
 
-/// What a serving engine's host adds to the steps, and how its requests' tokens pick their experts.
+/// ServingCosts holds what a serving engine's host adds to the steps, and how the requests' tokens pick their
+/// experts.
 struct ServingCosts {
   Seconds request;
   Seconds prompt_token;
@@ -77,7 +86,8 @@ struct ServingCosts {
   double favourite_share = 0.25;
 };
 
-/// The fitted figures of a GPU generation's software. `figures_of` says what each is.
+/// Costs holds the fitted figures of a GPU generation's software. The help texts in costs.cpp, which
+/// `figures_of` gathers, say what each one is.
 struct Costs {
   Seconds kernel;
   Seconds launch;
@@ -116,7 +126,8 @@ struct Costs {
   ExpertCosts experts;
   double training_elementwise_share = 1;
   ServingCosts serving;
-  /// One channel's LL data crosses the network no faster than this. It binds only under libfabric.
+  /// The LL data of one NCCL channel crosses the network no faster than this. The limit matters only under
+  /// libfabric.
   Rate ll_network_rate{1e13};
 
   void scale_latencies(double factor);
@@ -124,27 +135,27 @@ struct Costs {
   void scale_channels(double factor);
 };
 
-/// One of the Costs by name, for reading, fitting and writing.
+/// A Figure names one of the Costs, so that it can be read, fitted and written.
 struct Figure {
-  /// A dotted path under a platform's `software` key.
+  /// The key is a dotted path under a platform's `software` key.
   std::string key;
   std::string_view help;
-  /// A plain number is a share, from 0 to 1.
+  /// This points to the value. A plain number is a share, from 0 to 1.
   std::variant<Seconds*, Rate*, double*> place;
 
-  /// In seconds or bytes a second.
+  /// Gives the value as a number. A time is in seconds, and a rate in bytes a second.
   double value() const;
   void set(double value) const;
   void read(const Node& node) const;
-  /// As YAML, to four digits.
+  /// Gives the value as YAML, to about four digits.
   std::string text() const;
 };
 
-/// They point into `costs`.
+/// Each of these gives one group of figures. The figures point into `costs`.
 std::vector<Figure> collective_figures(Costs& costs);
 std::vector<Figure> compute_figures(Costs& costs);
 std::vector<Figure> serving_figures(Costs& costs);
-/// Those, and the copies'.
+/// Gives all figures: the three groups above, those of copies, and `network.ll_rate`.
 std::vector<Figure> figures_of(Costs& costs);
 
 }  // namespace icsim

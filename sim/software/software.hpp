@@ -20,15 +20,16 @@ inline std::string_view name_of(Generation generation) {
 /// Gives the generation whose software figures a product like "NVIDIA H100 80GB HBM3" takes, if it is known.
 std::optional<Generation> generation_of(std::string_view gpu);
 
-/// How the real stacks behave on a platform.
+/// Software says how the real stacks, NCCL and vLLM, behave on a platform.
 struct Software {
   Generation generation = Generation::hopper;
   Costs costs;
   Tuning tuning;
-  /// The platform sets these keys, which no longer act. The first of them stands at `retired_at`.
+  /// The platform sets these keys, which no longer have any effect. The first of them is written at
+  /// `retired_at`.
   std::vector<std::string> retired_keys;
   Location retired_at;
-  /// It says `model: streams`, which a calibration for an earlier model of the stacks does not.
+  /// The platform says `model: streams`. A calibration for an earlier model of the stacks does not.
   bool names_its_model = false;
 };
 

@@ -5,16 +5,21 @@
 
 namespace icsim {
 
-/// When each stream of a chain runs if every one of its slices takes the same times. The rule of ChainState
-/// is followed for the first slices. After those, joined streams move on by one *period* for each slice: the
-/// longest of a stream's sending time, a slot's round trip over the window, and a ring's lap over its leads.
+/// A Timetable works out when each stream of a chain runs, if all slices of a stream take the same times. It
+/// omits the network, so nothing else holds a slice up. It applies the rule of ChainState to the first
+/// slices. After those, streams that are joined by edges move on by one *period* for each slice:
+///
+///     period = max(a stream's sending time, a slot's round trip / window, a ring's lap / the sum of its
+///     leads)
+///
+/// For example, if sending takes 1 µs and each of 8 slots comes back after 12 µs, the period is 1.5 µs.
 struct Timetable {
-  /// It follows the rule for about `most_slices` of each stream. If any are given, each stream ends `late` by
-  /// so much, which holds up later phases.
+  /// Applies the rule to about `most_slices` slices of each stream. If `late` is not empty, each stream ends
+  /// later by its entry, which holds up later phases.
   Timetable(const Chain& chain, const std::vector<std::vector<Chain::Edge>>& followers,
             std::span<const HopTimes> hops, std::int64_t most_slices, std::span<const Seconds> late = {});
 
-  /// These are by stream, from the chain's start at time 0.
+  /// These have one entry for each stream. The chain starts at time 0.
   std::vector<Seconds> first_starts;
   std::vector<Moment> last_arrivals;
   std::vector<Moment> periods;

@@ -9,7 +9,9 @@
 
 namespace icsim {
 
-/// The figures by which the libraries choose. They decide what runs, never how long it takes.
+/// Tuning holds the figures by which NCCL and vLLM choose an algorithm, a protocol and a number of NCCL
+/// channels. NCCL takes the choice with the lowest estimate of latency + size / bandwidth. The figures decide
+/// what runs, never how long it takes. The help texts in tuning.cpp say what each one is.
 struct Tuning {
   struct Latencies {
     ByProtocol<Seconds> base;
@@ -17,7 +19,7 @@ struct Tuning {
     ByProtocol<Seconds> pcie;
     ByProtocol<Seconds> network;
   };
-  /// For one domain, two, and more.
+  /// The three rates apply to one NVLink domain, to two, and to more.
   using ByDomains = std::array<Rate, 3>;
 
   Latencies ring;
@@ -44,8 +46,9 @@ struct Tuning {
   std::array<std::size_t, 2> nvls_channels{};
 
   Bytes direct_limit;
-  /// On 2, 4, 6 and 8 ranks, vLLM takes its peer kernel below the first sizes, and symmetric memory up to the
-  /// second. From so many ranks on, that reduces in the switch.
+  /// These limits are for 2, 4, 6 and 8 ranks. vLLM takes its peer kernel below `peer_limits`, and then
+  /// symmetric memory up to `symmetric_limits`. From `multimem_ranks` ranks on, the kernel for symmetric
+  /// memory reduces in the switch.
   std::array<Bytes, 4> peer_limits{};
   std::array<Bytes, 4> symmetric_limits{};
   std::size_t multimem_ranks = 2;
@@ -57,7 +60,8 @@ struct Tuning {
     double share = 1;
   };
   Pat pat;
-  /// The search packs this many paths into the NVLinks of the generation's best-connected GPU.
+  /// NCCL's search for rings and trees packs this many paths into the NVLinks of the generation's
+  /// best-connected GPU.
   std::size_t nvlink_paths = 16;
 };
 
