@@ -13,7 +13,8 @@ namespace {
 
 constexpr std::ptrdiff_t most_cells = 5'000'000;
 
-/// The first line with a separator says which it is. A comma beside another may be a decimal mark.
+/// Gives the separator of the cells, judged by the first line that has one. A semicolon or tab wins over a
+/// comma, which may be a decimal mark.
 char separator_of(const std::string& text) {
   const std::size_t first = text.find_first_of(",;\t");
   const std::size_t other = text.find_first_of(";\t");
@@ -59,15 +60,16 @@ void parse_rows(const TextFile& file, char separator, const std::function<bool(N
            "the quote that opens this cell is never closed; close it, or remove it");
 }
 
-/// These are the digits, points and commas that a cell starts with, if they are followed by a unit at most.
+/// Gives the digits, points and commas that a cell starts with. It gives nothing if more points or commas
+/// come later, since only a unit may follow a number.
 std::string_view numeral_of(std::string_view cell) {
   const std::size_t end = std::min(cell.find_first_not_of("0123456789.,"), cell.size());
   return cell.find_first_of(".,", end) == std::string_view::npos ? cell.substr(0, end) : "";
 }
 
-/// Spreadsheets part cells by semicolons in the countries that write 1,5 for 1.5. So a comma in such a table
-/// is a decimal mark, unless the table also has a point that can only be one, or its only commas are as in
-/// 2,000.
+/// Says whether the commas in a table with semicolons are decimal marks. Spreadsheets separate cells by
+/// semicolons in the countries that write 1,5 for 1.5. So they are, unless the table also has a point that
+/// can only be a decimal mark, or its only commas are as in 2,000.
 bool has_decimal_commas(const TextFile& file) {
   constexpr std::size_t thousands_group = 4;
   bool has_comma = false;

@@ -10,7 +10,8 @@
 namespace icsim {
 namespace {
 
-/// Insertions, deletions, replacements and swaps of neighbours.
+/// Counts the fewest insertions, deletions, replacements and swaps of neighbours that turn one text into the
+/// other.
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> older(b.size() + 1);
   std::vector<std::size_t> previous(b.size() + 1);

@@ -18,10 +18,10 @@ constexpr std::size_t max_input_bytes = std::size_t{64} << 20;
 
 std::error_code last_error() { return {errno != 0 ? errno : EIO, std::generic_category()}; }
 
-/// A file's new content beside it, which is removed unless it is published.
+/// A Draft holds a file's new content in a temporary file beside it. That is removed unless it is published.
 class Draft {
  public:
-  // Random, not the process id: several machines may share the folder.
+  // The temporary name is random, and not the process id, because several machines may share the folder.
   Draft(std::filesystem::path path, std::string_view content)
       : path_(std::move(path)), draft_(fmt::format("{}.{:08x}.tmp", path_.string(), std::random_device()())) {
     std::error_code error;

@@ -11,7 +11,7 @@ namespace {
 
 std::string in_fitting_unit(double value, double step, std::initializer_list<std::string_view> units) {
   const auto* unit = units.begin();
-  // Just under the step, four digits would round up to it.
+  // A value just under the step takes the next unit too, since four digits would round it up to the step.
   while (std::abs(value) >= step * 0.99995 && unit + 1 != units.end()) {
     value /= step;
     ++unit;

@@ -13,7 +13,8 @@ namespace {
 
 constexpr std::ptrdiff_t most_lines = 5'000'000;
 
-/// A byte-order mark names the encoding. A file without one is UTF-8 already.
+/// Converts a file's bytes to UTF-8. A byte-order mark names the encoding, and a file without one is UTF-8
+/// already.
 std::string to_utf8(const std::string& bytes) {
   UErrorCode status = U_ZERO_ERROR;
   const auto size = static_cast<std::int32_t>(bytes.size());

@@ -19,7 +19,7 @@ Node with_text(Node node, std::string_view text) {
   return node;
 }
 
-/// The parts of a range, brought to one unit.
+/// A Scale reads the parts of a range in one common unit.
 struct Scale {
   std::string unit;
   std::function<double(const Node&)> read;
@@ -57,7 +57,7 @@ std::string spell(double value, const std::string& unit) {
   return fmt::format("{}B", bytes);
 }
 
-/// Where the step starts: at a '*', or at a '+' that is not part of an exponent.
+/// Finds where a range's step starts, which is at a '*' or at a '+' that is not part of an exponent.
 std::size_t find_step(std::string_view text, std::size_t from) {
   for (std::size_t i = from; i < text.size(); ++i) {
     if (text[i] == '*' || (text[i] == '+' && std::tolower(text[i - 1]) != 'e')) return i;

@@ -44,7 +44,7 @@ JobOutcome attempt(const std::function<std::string()>& job) {
     if (written < 0 && errno != EINTR) _exit(1);
     if (written > 0) rest.remove_prefix(static_cast<std::size_t>(written));
   }
-  // Exit handlers and stream buffers belong to the parent.
+  // The worker skips exit handlers and leaves stream buffers unflushed, because they belong to the parent.
   _exit(static_cast<int>(outcome.status));
 }
 
@@ -53,7 +53,7 @@ class Worker {
   Worker(std::size_t index, const std::function<std::string()>& job) : index_(index) {
     std::array<int, 2> ends{};
     check_call(pipe(ends.data()) == 0, "cannot start a worker");
-    // Or a library in the worker could print what is waiting here a second time.
+    // Without this flush, a library in the worker could print the parent's buffered output a second time.
     static_cast<void>(std::fflush(nullptr));
     const pid_t parent = getpid();
     process_ = fork();
@@ -76,7 +76,7 @@ class Worker {
   std::size_t index() const { return index_; }
   int pipe_end() const { return pipe_; }
 
-  /// False once the worker has closed its output.
+  /// Reads some of the worker's output. It gives false once the worker has closed its end.
   bool read_some() {
     std::array<char, 1 << 16> block{};
     const ssize_t size = read(pipe_, block.data(), block.size());

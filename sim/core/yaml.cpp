@@ -35,7 +35,8 @@ void apply_merge_keys(Node& map) {
   reject(where, "the file expands to more than 2 million values or 128 MiB; use counts and ranges");
 }
 
-/// Builds Nodes from yaml-cpp's events. Its own tree keeps repeated keys and allows cycles.
+/// Builds Nodes from yaml-cpp's events. The library's own tree will not do, since it keeps repeated keys and
+/// allows cycles.
 class TreeBuilder final : public YAML::EventHandler {
  public:
   TreeBuilder(Location source, bool has_lines) : source_(std::move(source)), has_lines_(has_lines) {}
@@ -156,7 +157,8 @@ class TreeBuilder final : public YAML::EventHandler {
   std::size_t text_bytes_ = 0;
 };
 
-/// The parser would take seconds, or gigabytes, to find these out. Each mark stands for a value.
+/// Rejects a text that is nested too deeply or has too many values, which the parser would take seconds or
+/// gigabytes to find out. Each comma, colon or list dash counts as one value.
 void check_extent(const std::string& text, const Location& where) {
   constexpr std::size_t most_open_brackets = 10'000;
   std::size_t marks = 0;
@@ -214,11 +216,12 @@ class AliasCounter final : public YAML::EventHandler {
   const TreeBuilder& builder_;
   std::size_t values_ = 0;
   std::unordered_map<YAML::anchor_t, std::size_t> sizes_;
-  /// Each has its anchor, and the values before it.
+  /// Each open list or map has its anchor here, and the number of values that came before it.
   std::vector<std::pair<YAML::anchor_t, std::size_t>> open_;
 };
 
-/// Only a short text is read twice for this. A long one costs more to read than its aliases do to copy.
+/// Rejects aliases that expand too far, before any is copied. Only a short text is read twice for this, since
+/// a long one costs more to read than its aliases do to copy.
 void check_aliases(const std::string& text, const TreeBuilder& builder) {
   constexpr std::size_t short_text = 100'000;
   if (text.size() > short_text || text.find('&') == std::string::npos) return;

@@ -27,7 +27,7 @@ void check_ports(const Platform& platform, DeviceId id, const PortLimit& limit) 
 void check_gpus_connected(const Platform& platform) {
   const std::vector<DeviceId>& gpus = platform.gpus();
   if (gpus.size() < 2) return;
-  // Start from a wired GPU, so that the blame falls on the one that was forgotten.
+  // The search starts from a GPU that has links, so that the error names the one that was forgotten.
   const auto wired =
       std::ranges::find_if(gpus, [&](DeviceId id) { return !platform.channels_from(id).empty(); });
   const DeviceId start = wired != gpus.end() ? *wired : gpus.front();

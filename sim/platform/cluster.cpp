@@ -15,7 +15,8 @@ namespace {
 constexpr std::size_t max_nodes = 131'072;
 constexpr std::size_t max_cluster_links = 4'000'000;
 
-/// Numbered names count on from node to node, so that gpu8 is the second HGX's first GPU.
+/// Names the devices in the copies of a node. Numbered names count on from node to node, so that gpu8 is the
+/// second HGX's first GPU.
 class CopyNamer {
  public:
   explicit CopyNamer(const std::vector<Device>& devices) {
@@ -101,7 +102,7 @@ bool is_torus(const Node& network) {
                               names)) == "torus";
 }
 
-/// A torus' shape says how many nodes there are, unless the scenario does.
+/// Gives the number of nodes. A torus' shape sets it, unless the scenario does.
 std::size_t count_nodes(const Hardware& node, const Node& cluster, const Node* asked) {
   const Node* network = cluster.find("network");
   const std::size_t in_torus =
@@ -113,7 +114,8 @@ std::size_t count_nodes(const Hardware& node, const Node& cluster, const Node* a
   return count != nullptr ? read_whole_number(*count, 1, max_nodes) : 1;
 }
 
-/// A hash picks one cable, so the cables between a switch that hashes and another switch must not be ganged.
+/// Splits each link between a switch that hashes and another switch into single cables. A hash picks one
+/// cable, so they must not be ganged.
 void separate_hashed_cables(Hardware& hardware) {
   const auto is_hashed = [&](const Link& link) {
     const Device& a = hardware.devices[link.a];

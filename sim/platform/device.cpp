@@ -25,7 +25,8 @@ Bytes read_pool(const Node& node) {
   return size;
 }
 
-/// What is written to host memory is read again, so it can come in at half of the bandwidth.
+/// Limits a CPU's drain by its memory bandwidth. What is written to host memory is read again, so it can come
+/// in at half of the bandwidth.
 void read_host_memory(const Node& node, Device& cpu) {
   const Rate inflow = read_rate(node) / 2;
   cpu.drains_to_memory = !cpu.drain_rate || inflow < *cpu.drain_rate;

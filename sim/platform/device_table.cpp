@@ -23,7 +23,7 @@ std::optional<std::size_t> parse_index(std::string_view digits) {
   return index;
 }
 
-/// "gpu0..3" and "gpu0..gpu3" are four names; any other text is one.
+/// Expands a range of names. "gpu0..3" and "gpu0..gpu3" are four names, and a text that is no range is one.
 std::vector<std::string> expand_names(std::string_view text, const Location& where) {
   const std::size_t dots = text.find("..");
   if (dots == std::string_view::npos) return {std::string(text)};
@@ -70,7 +70,8 @@ DeviceTable::DeviceTable(const Node& map, const Scale& scale) {
         if (id == max_devices)
           reject(entry.key_at, fmt::format("a platform holds at most {} devices", max_devices));
         if (!fresh && entry.is_map() && entry.find("kind") == nullptr && entry.layer > 0) {
-          // Most likely meant to change a device of the base.
+          // The entry was most likely meant to change a device of the base, so it is rejected as an unknown
+          // name.
           by_name_.erase(name);
           named(name, entry.key_at);
         }

@@ -5,14 +5,15 @@ namespace {
 
 struct Ring {
   const std::vector<ChannelId>& forward;
-  /// The rank at position 0, and the ranks between positions.
+  /// Position p of the ring has the rank `origin` + p x `stride`.
   std::size_t origin;
   std::size_t stride;
   std::size_t size;
 };
 
-/// Packets change virtual channel at the wrap-around, so that no ring's buffers form a cycle. Spare pairs of
-/// channels keep destinations apart.
+/// Gives the hops one way round a ring, or nothing if a link on that way is down. Packets change virtual
+/// channel at the wrap-around, so that no ring's buffers form a cycle. Spare pairs of virtual channels keep
+/// destinations apart.
 std::optional<Hops> walk(const Platform& platform, const Ring& ring, std::size_t from, std::size_t to,
                          bool rises) {
   Hops hops;

@@ -10,7 +10,7 @@
 namespace icsim {
 namespace {
 
-/// A switch's links in the node as written.
+/// These are a switch's links to the GPUs of the node as written.
 struct Downlinks {
   std::size_t count = 0;
   std::shared_ptr<const LinkSpec> spec;
@@ -26,14 +26,15 @@ Downlinks downlinks_of(const Hardware& hardware, DeviceId id) {
   return down;
 }
 
-/// Gives the links from a first-level switch to the second level.
+/// Gives the number of links from a first-level switch to the second level.
 std::size_t uplinks_for(std::size_t downlinks, const Domain& domain) {
   return static_cast<std::size_t>(
       std::clamp(std::round(static_cast<double>(downlinks) / domain.taper), 1.0, 4096.0));
 }
 
-/// Joins the first-level switches of one plane, each with so many links down, by the fewest switches that
-/// have the ports for it. Each of those has a like share of every switch's links up.
+/// Joins the first-level switches of one plane by the fewest switches that have the ports for it. `lower`
+/// lists each first-level switch with its number of links down. Each new switch gets an equal share of every
+/// lower switch's links up.
 void join_by_second_level(Hardware& hardware, const std::vector<std::pair<DeviceId, std::size_t>>& lower,
                           const Domain& domain, const Domain::SecondLevel& level, std::size_t& made) {
   const std::size_t most_up = uplinks_for(lower.front().second, domain);
@@ -56,7 +57,8 @@ void join_by_second_level(Hardware& hardware, const std::vector<std::pair<Device
   }
 }
 
-/// A domain of any size is a what-if, so a chip gets the ports that it needs, and says so.
+/// Joins the first-level switches of one plane by one switch that is like them. A domain may be larger than
+/// any real one, so each switch gets the ports that it needs, and `ports` is then listed as assumed.
 void join_by_like_switch(Hardware& hardware, const std::vector<std::pair<DeviceId, std::size_t>>& lower,
                          const Domain& domain, const std::shared_ptr<const LinkSpec>& spec,
                          std::size_t& made) {
@@ -121,7 +123,8 @@ Domain read_domain(const Hardware& node, const Node& map) {
     const bool has_level = map.find("second_level") != nullptr;
     if (device.port_limits.empty() && (map.find("taper") != nullptr || has_level)) domain.nodes_per_set = 1;
     for (const PortLimit& limit : device.port_limits) {
-      // A described second level takes its ports from the first, unless one set serves the whole domain.
+      // The links up to a described second level take ports of the first, unless one set serves the whole
+      // domain.
       const bool shares_ports = has_level && limit.type.empty() && links * domain.nodes > limit.ports;
       const auto down = static_cast<std::size_t>(
           static_cast<double>(limit.ports) / (shares_ports ? 1 + 1 / domain.taper : 1) + 1e-9);

@@ -74,7 +74,8 @@ Plan read_plan(const Hardware& hardware, const Node& map, const Scale& scale) {
   return plan;
 }
 
-/// A sweep may cross these keys with those that they depend on, so one that is idle is no error.
+/// Warns of keys that have no effect. They are no error, since a sweep may combine them with every value of
+/// the keys that they depend on.
 void warn_of_idle_keys(const Node& map, const Plan& plan, bool has_pods, Hardware& hardware) {
   std::vector<std::string>& warnings = hardware.warnings;
   const auto some_switch = [&](Multipath kind) {
@@ -93,7 +94,8 @@ void warn_of_idle_keys(const Node& map, const Plan& plan, bool has_pods, Hardwar
         "the spines' oversubscription has no effect on a tree of two levels; set 'leaves_per_pod'");
 }
 
-/// How many switches and cables each level of a tree has.
+/// A Shape says how many switches and cables each level of a fat tree has. A *pod* is a group of leaves and
+/// the spines that join them, in a tree of three levels.
 struct Shape {
   Shape(const Plan& plan, std::size_t nodes, std::size_t rails) : down(links_down(plan, nodes, rails)) {
     const std::size_t in_row = plan.by_rail ? nodes : nodes * rails;
@@ -108,7 +110,7 @@ struct Shape {
       pods = (leaves + in_pod - 1) / in_pod;
     const std::size_t below = pods > 0 ? pods : leaves;
     const std::size_t from_each = pods > 0 ? links_up(in_pod, plan.oversubscription[1]) : up;
-    // The top has the fewest switches that take the links of each one below, the same number each.
+    // The top level has the fewest switches that can share the links of each switch below equally.
     while (from_each % tops != 0 || below * (from_each / tops) > plan.ports) ++tops;
     cables = from_each / tops;
   }
@@ -134,12 +136,13 @@ struct Shape {
   /// A pod has this many leaves, and a tree of two levels has no pods.
   std::size_t in_pod = 0;
   std::size_t pods = 0;
-  /// The top level has this many switches, in each plane if there are pods, and so many cables to each below.
+  /// The top level has `tops` switches, in each plane if there are pods. Each has `cables` cables to each
+  /// switch below it. A *plane* is the spines that have the same place in each pod.
   std::size_t tops = 1;
   std::size_t cables = 0;
 };
 
-/// A network joins a node's NICs, or else its GPUs.
+/// Gives the devices of a node that the network joins. They are its NICs, or its GPUs if it has none.
 std::vector<DeviceId> endpoints_of(const Hardware& hardware, std::size_t devices, const Node& map) {
   for (const DeviceKind kind : {DeviceKind::nic, DeviceKind::gpu}) {
     std::vector<DeviceId> endpoints;
@@ -155,7 +158,7 @@ class Builder {
  public:
   Builder(Hardware& hardware, Plan plan) : hardware_(hardware), plan_(std::move(plan)) {}
 
-  /// `rails[r]` has every node's r-th endpoint.
+  /// Builds the tree. `rails[r]` has every node's r-th endpoint.
   void build(const std::vector<std::vector<DeviceId>>& rails) {
     const std::size_t nodes = rails.front().size();
     const std::size_t per_node = plan_.by_rail ? 1 : rails.size();

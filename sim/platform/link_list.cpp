@@ -23,7 +23,7 @@ constexpr std::array<KeyInfo, 4> wiring_keys{
      {"count", "parallel links, or a count for each device of the second side"},
      {"wiring", "all, in_order or ring"}}};
 
-/// A device of the first side, and the position of its partner in the second.
+/// Each pair is a device of the first side, and the position of its partner in the second side.
 using Pairs = std::vector<std::pair<DeviceId, std::size_t>>;
 
 Pairs pair_all(const std::vector<DeviceId>& left, const std::vector<DeviceId>& right, const Location& where) {
@@ -55,7 +55,7 @@ Pairs pair_in_order(const std::vector<DeviceId>& left, const std::vector<DeviceI
   return pairs;
 }
 
-/// One count for each device of the second side.
+/// Gives the number of parallel links for each device of the second side.
 std::vector<std::size_t> read_counts(const Node* count, std::size_t partners) {
   std::vector<std::size_t> counts;
   if (count == nullptr || !count->is_list()) {

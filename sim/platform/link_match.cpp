@@ -16,8 +16,8 @@ bool compute_alike(const Device& one, const Device& other) {
                              [&](unsigned bits) { return one.peak_flops(bits) == other.peak_flops(bits); });
 }
 
-/// Walks outwards from the GPUs. A link that leads to a new device matches the link in the same place among
-/// those of the matching device.
+/// Matches links by walking outwards from the GPUs. A link that leads to a new device matches the link that
+/// has the same place in the matching device's list.
 class LinkMatcher {
  public:
   LinkMatcher(const Platform& platform, std::span<const ChannelId> used)
@@ -77,7 +77,7 @@ class LinkMatcher {
   std::unordered_map<DeviceId, DeviceId> devices_;
   std::vector<DeviceId> order_;
   ChannelMap channels_;
-  /// These devices and channels already match one.
+  /// These devices and channels are already the match of another, so they cannot be used again.
   std::unordered_set<DeviceId> images_;
   std::unordered_set<ChannelId> taken_;
 };

@@ -13,7 +13,7 @@
 namespace icsim {
 namespace {
 
-/// The share of the line's bits that are data: "128b/130b", or a fraction.
+/// Reads a line code like "128b/130b", or a fraction, and gives the share of the line's bits that are data.
 double read_encoding(const Node& node) {
   if (node.scalar() == "none") return 1;
   const std::vector<std::string> parts = split(lower_case(node.text), '/');
@@ -41,7 +41,8 @@ Bytes read_packet_part(const Node& node, Bytes least) {
   return size;
 }
 
-/// A signal crosses 198 m of fibre in a microsecond, and copper is within a tenth of that.
+/// Reads a cable's length, and gives its delay. A signal crosses 198 m of fibre in a microsecond, and copper
+/// is within a tenth of that.
 Seconds read_cable_delay(const Node& node) {
   constexpr double metres_a_second = 198e6;
   constexpr double most_metres = 1e8;
@@ -54,7 +55,7 @@ Seconds read_cable_delay(const Node& node) {
   return Seconds(parts->number * unit->second / metres_a_second);
 }
 
-/// Of keys that each give the rate, the one from the latest layer.
+/// Picks the key that gives the link's rate. If several do, the one from the latest layer wins.
 const Node& choose_rate_key(const Node& map, std::string_view noun) {
   const Node* chosen = nullptr;
   const Node* rival = nullptr;

@@ -41,9 +41,10 @@ class PresetWriter {
   std::vector<std::string> kept;
 
  private:
-  /// A preset replaces what a bundled platform says, and what a copy of one still says. All else is the
-  /// user's, a calibration's figures too. An override has no key of its own in a file, and wins in whatever
-  /// order they come.
+  /// Says whether a value is the user's, which a preset must keep. A preset replaces only what a bundled
+  /// platform says, and what a copy of one still says. All else is the user's, including a calibration's
+  /// figures. An override has no key of its own in a file, and wins whether it comes before or after the
+  /// preset.
   bool is_the_users(const Node& value) const {
     if (value.layer >= layer_ || value.at.line == 0 ||
         (value.key_at.line == value.at.line && value.key_at.column == value.at.column))
@@ -52,7 +53,7 @@ class PresetWriter {
     return find_bundled(*value.at.source) == nullptr && (usual == nullptr || usual->text != value.text);
   }
 
-  /// Says whether the preset's value was taken.
+  /// Writes one key of the preset, and says whether its value was taken.
   bool write_key(Node& into, Node entry) {
     set_layer(entry, layer_);
     Node* present = into.find(entry.key);
@@ -93,7 +94,7 @@ std::optional<Node> with_network_preset(const Node& platform, std::vector<std::s
   writer.write(*type, *preset.find("link"));
   if (const Node* kind = type->find("flow_control");
       kind != nullptr && std::ranges::count(writer.kept, kind->key) > 0) {
-    // The user has chosen the other kind of flow control, for which the preset's figures are not.
+    // The user has chosen the other kind of flow control, to which the preset's figures do not apply.
     for (const char* key : {"pfc", "credit_unit"}) {
       if (Node* value = type->find(key); value != nullptr && top_layer(*value) <= name->layer)
         set_layer(*value, -1);

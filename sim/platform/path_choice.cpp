@@ -12,8 +12,9 @@ Seconds fixed_cost(const Route& route, SoftwareCost software) {
   return route.latency + (software == SoftwareCost::paid ? route.software_overhead : Seconds());
 }
 
-/// Real software takes a direct link between two GPUs even where the way through a CPU is nominally faster,
-/// since all pairs would share that. A GPU that names no product may have any software.
+/// Says whether software avoids this route. Real software takes a direct link between two GPUs even where the
+/// way through a CPU is nominally faster, since all pairs would share that way. The rule does not apply to a
+/// GPU that names no product, which may have any software.
 bool is_shunned(const Platform& platform, const Route& route, const std::vector<Route>& routes) {
   const auto end_of = [&](const Hop& hop) -> const Device& {
     return platform.device(platform.channel(hop.channel).to);

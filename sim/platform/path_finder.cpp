@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::size_t from_start = 0;
 constexpr std::size_t from_end = 1;
-/// Sums of such counts still fit 64 bits.
+/// Counts of paths stop at this number, so that their sums still fit 64 bits.
 constexpr std::uint64_t most_counted = std::uint64_t{1} << 40;
 
 }  // namespace
@@ -55,7 +55,8 @@ bool PathFinder::may_pass(DeviceId id) const {
          (device.kind == DeviceKind::cpu && query_.transit.cpus);
 }
 
-/// The channel is read only where it can matter, since it is rarely in the cache.
+/// Says whether the search may use a channel. It reads the channel only where that can matter, since the
+/// channel is rarely in the cache.
 bool PathFinder::may_take(ChannelId id, DeviceId sender) const {
   if (platform_.has_links_down() && platform_.channel(id).live == 0) return false;
   return sender != query_.from || query_.exit_type.empty() ||
@@ -102,7 +103,8 @@ std::vector<ChannelId> PathFinder::ways_on(DeviceId id) {
   return {ways_.begin() + mark(id).first_way, ways_.begin() + mark(id).end_of_ways};
 }
 
-/// Also lists the next hops of the device, and of all that they lead to.
+/// Counts the paths from a device to the end. It also lists in `ways_` the next hops of the device, and of
+/// all devices that they lead to.
 std::uint64_t PathFinder::count_paths(DeviceId id) {
   if (id == query_.to) return 1;
   Mark& own = mark(id);

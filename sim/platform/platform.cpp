@@ -12,8 +12,9 @@ namespace {
 
 Seconds packet_time(const LinkSpec& spec) { return spec.format.full_packet() / spec.bandwidth; }
 
-/// Gives the buffer that costs a channel nothing. A packet may wait for one ahead of it and then leave
-/// slowly, and `slowest_exit` is the longest that it can take to leave the receiver on another link.
+/// Gives a buffer that is large enough never to slow the channel. A packet may wait for one ahead of it and
+/// then leave slowly, and `slowest_exit` is the longest that it can take to leave the receiver on another
+/// link.
 Bytes covering_buffer(const Channel& channel, Seconds slowest_exit) {
   const double needed = channel.spec->bandwidth.value() * (channel.round_trip + slowest_exit * 2).value();
   return channel.credit_for_full_packet() *
@@ -97,7 +98,7 @@ void Platform::add_channel(const Link& link, DeviceId from, DeviceId to) {
   wiring_->channels_from[from].push_back(channels_.size());
   Channel& channel = channels_.emplace_back(
       Channel{from, to, link.count, link.spec, {}, {}, credit_unit, credit_return, link.count});
-  // The first packet of a batch has its credit back with the last one's.
+  // The credit of a batch's first packet returns only together with that of its last.
   channel.round_trip = spec.latency + credit_return + packet_time(spec) * packets_in_batch(channel) + inside;
   if (spec.bandwidth.value() * channel.round_trip.value() > max_size.real()) {
     reject(link.at,
@@ -147,7 +148,8 @@ void Platform::size_buffers() {
           given, std::max(covering, channel.spec->credit_batch + channel.credit_for_full_packet()), id);
     }
     channel.pool = channel.buffer ? receiver.buffer_pool : Bytes();
-    // An input that holds x may take more while x < alpha (B - x), so it gets alpha B / (1 + alpha) at most.
+    // With a pool of B, an input that holds x may take more while x < alpha (B - x). So it gets alpha B / (1
+    // + alpha) at most.
     if (receiver.dynamic_threshold || channel.spec->has_pfc) {
       const double alpha = receiver.dynamic_threshold.value_or(usual_dynamic_threshold);
       channel.pool = scaled(channel.pool, alpha / (1 + alpha));

@@ -65,7 +65,8 @@ std::vector<LinkSpec> read_link_types(const Node& map) {
   for (const Node& entry : map.entries()) {
     check_name(entry.key, entry.key_at);
     const bool has_rate = entry.find("bandwidth") != nullptr || entry.find("lanes") != nullptr;
-    // Without a rate, it was most likely meant to change a type of the base.
+    // An entry without a rate was most likely meant to change a type of the base, so it is rejected as an
+    // unknown name.
     if (!has_rate && entry.layer > 0) link_type_named(defined, entry.key, entry.key_at);
     types.push_back(read_link_spec(entry, entry.key, "a link type"));
     defined.children.push_back({.key = entry.key});

@@ -20,7 +20,7 @@ Route join_queue_pairs(const Platform& platform, const std::vector<Route>& each)
       known->share += path.share / static_cast<double>(each.size());
     }
   }
-  // The order of the paths must not hang on which queue pair drew which, or like routes would look unlike.
+  // The order of the paths must not depend on which queue pair drew which, or like routes would look unlike.
   std::ranges::sort(joined.paths, [](const Path& one, const Path& other) {
     return std::ranges::lexicographical_compare(one.hops, other.hops, {}, &Hop::channel, &Hop::channel);
   });

@@ -17,7 +17,8 @@ double count_ways(const Platform& platform, const Bundles& bundles, const Hops& 
   return ways;
 }
 
-/// Raises the rates of all ways together, and freezes those that cross a full channel.
+/// Gives each path its max-min fair rate. It raises the rates of all ways together, and freezes those that
+/// cross a full channel.
 std::vector<Rate> fill_paths(const Platform& platform, const Bundles& bundles,
                              const std::vector<Hops>& paths) {
   struct Use {
@@ -97,8 +98,8 @@ Rate add_drains(const Platform& platform, Hops& hops) {
   return slowest;
 }
 
-/// What the NICs on a route add to its software's cost: control crossings of the bus at the first, and
-/// connection state that misses the cache at each.
+/// Adds the costs of a route's NICs to its software overhead. The first NIC adds its control crossings of the
+/// bus, and every NIC adds the connection state that misses its cache.
 void add_nic_costs(const Platform& platform, Route& route) {
   const Hops& hops = route.paths.front().hops;
   const std::optional<ConnectionState>& state = platform.connections();
@@ -125,7 +126,7 @@ Seconds crossing_time(const Platform& platform, const Hop& hop) {
 }
 
 // A cycle of waiting packets must somewhere go down in device order and then up again. Moving to the next
-// virtual channel at each such turn breaks every cycle. Spare channels keep destinations apart.
+// virtual channel at each such turn breaks every cycle. Spare virtual channels keep destinations apart.
 void assign_virtual_channels(const Platform& platform, Hops& hops) {
   std::uint32_t turns = 0;
   for (std::size_t i = 1; i < hops.size(); ++i) {

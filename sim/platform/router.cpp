@@ -9,9 +9,9 @@
 namespace icsim {
 namespace {
 
-/// The trees of all heads cross every member's link to a switch, so each switch gets data in proportion to
-/// its weakest such link. A head that weighed only its own crossings would overload a link that has lost
-/// lanes.
+/// Makes a route of switch trees. The trees of all heads cross every member's link to a switch, so each
+/// switch gets data in proportion to its weakest such link. A head that weighed only its own crossings would
+/// overload a link that has lost some of its cables.
 Route make_tree_route(const Platform& platform, std::vector<Hops> trees) {
   Route route = make_route(platform, std::move(trees));
   std::vector<Rate> weakest;
@@ -35,7 +35,8 @@ Route make_tree_route(const Platform& platform, std::vector<Hops> trees) {
 
 }  // namespace
 
-/// Software takes a CPU before a NIC inside a node, and a NIC before a CPU between nodes.
+/// Gives the paths between two devices with no stop between. As real software does, it prefers a CPU to a NIC
+/// inside a node, and a NIC to a CPU between nodes. With `relays`, a path may pass any device.
 std::vector<Hops> Router::direct_paths(DeviceId from, DeviceId to, std::string_view exit_type, bool relays) {
   if (relays) return finder_.find({from, to, {.all = true}, exit_type, queue_pair_});
   const auto with_or_without_cpus = [&](bool nics) {
@@ -62,7 +63,8 @@ std::vector<Hops> Router::paths_through(const std::vector<Stop>& stops, std::str
       paths = std::move(parts);
       continue;
     }
-    // Every pairing if that is few enough; otherwise each path and each part at least once.
+    // Each path so far is joined to each new part if that makes few enough paths. Otherwise each path and
+    // each part is used at least once.
     const bool pairs_all = paths.size() * parts.size() <= max_paths;
     std::vector<Hops> longer(pairs_all ? paths.size() * parts.size() : std::max(paths.size(), parts.size()));
     for (std::size_t n = 0; n < longer.size(); ++n) {
@@ -92,7 +94,8 @@ std::optional<DeviceId> nearest_cpu(const Platform& platform, DeviceId id) {
   return std::nullopt;
 }
 
-/// Where data must stop in host memory instead of taking the `direct` path. Empty if it need not.
+/// Gives the stops of data that must be staged in host memory instead of taking the `direct` path. The list
+/// is empty if it need not be.
 std::vector<Router::Stop> Router::staging_stops(DeviceId from, DeviceId to, const Hops& direct) {
   const auto is_direct = [&](const Hop& hop) {
     return platform_.device(platform_.channel(hop.channel).to).gpudirect;
@@ -156,7 +159,7 @@ std::vector<Route> Router::search_one(const std::vector<DeviceId>& devices) {
   stops.reserve(devices.size());
   for (const DeviceId device : devices) stops.push_back({device});
   std::vector<Route> routes;
-  // A GPU that is no router relays only where there is no other way.
+  // A GPU that does not forward relays data only where there is no other way.
   for (const bool relays : {false, true}) {
     for (const LinkSpec& type : platform_.link_types()) {
       const auto has_type = [&](ChannelId out) { return platform_.channel(out).spec->type == type.type; };

@@ -15,7 +15,7 @@ bool merges(const Platform& platform, DeviceId id) {
   return platform.device(id).kind == DeviceKind::packet_switch && platform.device(id).reduces;
 }
 
-/// Gives a device's first working channel to one that passes a test.
+/// Gives a device's first working channel to a device that `is_wanted` accepts.
 std::optional<ChannelId> uplink_of(const Platform& platform, DeviceId id, const auto& is_wanted) {
   const std::vector<ChannelId>& exits = platform.channels_from(id);
   const auto up = std::ranges::find_if(exits, [&](ChannelId out) {
@@ -24,7 +24,7 @@ std::optional<ChannelId> uplink_of(const Platform& platform, DeviceId id, const 
   return up != exits.end() ? std::optional(*up) : std::nullopt;
 }
 
-/// Gives each member's channel to a switch that passes a test, or nothing if one has none.
+/// Gives each member's channel to a switch that `is_wanted` accepts, or nothing if some member has none.
 Level uplinks_of(const Platform& platform, const std::vector<DeviceId>& members, const auto& is_wanted) {
   Level uplinks;
   for (const DeviceId member : members) {
@@ -35,7 +35,8 @@ Level uplinks_of(const Platform& platform, const std::vector<DeviceId>& members,
   return uplinks;
 }
 
-/// Data is merged level by level up to the top, goes down the head's way, and is copied back level by level.
+/// Gives the hops of a tree. Data is merged level by level up to the top and goes down to the head. It then
+/// goes up from the head and is copied down level by level. `shape` picks either half, or both.
 Hops hops_of(Tree shape, const std::vector<Level>& levels, const std::vector<ChannelId>& head_way) {
   Hops hops;
   const auto add_tier = [&](const Level& channels, bool descends) {

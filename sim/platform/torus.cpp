@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::size_t max_dimensions = 6;
 
-/// As near to a cube as the count's factors allow, longest side first.
+/// Gives the shape that is as near to a cube as the factors of `gpus` allow, with its longest side first.
 std::vector<std::size_t> evenest_shape(std::size_t gpus, std::size_t dimensions) {
   std::vector<std::size_t> shape;
   for (std::size_t left = dimensions; left > 0; --left) {

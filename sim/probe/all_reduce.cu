@@ -19,17 +19,17 @@
 namespace icsim::probe {
 namespace {
 
-// As in nccl.h.
+// This type and the two constants match those of nccl.h.
 struct UniqueId {
   std::array<unsigned char, 128> bytes;
 };
 constexpr int nccl_float = 7;
 constexpr int nccl_sum = 0;
 
-/// A rank that hangs ends itself.
+/// A rank ends itself after this many seconds, in case it hangs.
 constexpr unsigned seconds_allowed = 45;
-/// A rank ends with these if its sums are wrong, or if it could not set NCCL up, which is no sign of
-/// sickness.
+/// A rank exits with the first status if its sums are wrong. It exits with the second if it could not set
+/// NCCL up, which is no sign of a faulty machine.
 constexpr int status_wrong_sum = 3;
 constexpr int status_no_start = 4;
 
@@ -89,8 +89,8 @@ __global__ void find_wrong_sums(const float* values, std::size_t count, float ex
   }
 }
 
-/// One process's part in the all-reduce. Rank r gives r + 1 in every element, so a lost or doubled share
-/// shows.
+/// A Rank is one process's part in the all-reduce. Rank r gives r + 1 in every element, so a lost or doubled
+/// share shows.
 class Rank {
  public:
   Rank(int gpu, int rank, int ranks, const UniqueId& id, ByteCount most) : ranks_(ranks) {
@@ -117,7 +117,7 @@ class Rank {
     check(cudaDeviceSynchronize(), "cudaDeviceSynchronize");
     std::vector<Seconds> times(repeats);
     for (Seconds& time : times) {
-      // Warms up, and brings the ranks into step.
+      // Two untimed runs warm up, and bring the ranks into step.
       queue(2);
       watch_->start();
       queue(in_batch);
@@ -152,7 +152,7 @@ AllReduce run_ranks(const std::vector<int>& gpus, const std::vector<ByteCount>& 
   check_nccl(nccl().call("ncclGetUniqueId", &id), "ncclGetUniqueId");
   std::string id_text;
   for (const unsigned char byte : id.bytes) id_text += std::to_string(byte) + ' ';
-  // Not standard output, which NCCL's own messages go to.
+  // The times come back in a file, because NCCL's own messages go to standard output.
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> results(std::tmpfile(), std::fclose);
   if (!results) throw Unavailable("cannot make a temporary file");
 

@@ -19,12 +19,13 @@ namespace {
 constexpr int threads = 512;
 constexpr ByteCount word = sizeof(std::uint32_t);
 
-/// The source holds the pattern; the target is overwritten.
+/// The source buffer holds the test pattern, and copies overwrite the target.
 struct Buffers {
   std::uint32_t* source = nullptr;
   std::uint32_t* target = nullptr;
   ByteCount size = 0;
-  /// Host buffers have this if they lie in the NUMA node that was asked for. The rest is a GPU's.
+  /// This is true for host buffers that lie in the NUMA node that was asked for. Only a GPU uses the members
+  /// after it.
   bool is_bound = false;
   std::uint32_t* sink = nullptr;
   int blocks = 0;
@@ -32,7 +33,7 @@ struct Buffers {
   std::optional<Stopwatch> second_watch;
 };
 
-/// Peer access from the current GPU, for as long as this lasts.
+/// The current GPU has access to a peer's memory for as long as a PeerAccess exists.
 class PeerAccess {
  public:
   explicit PeerAccess(int peer) : peer_(peer) {
@@ -136,7 +137,7 @@ class CudaMachine final : public Machine {
   }
 
   Seconds time_load(int gpu, int owner) override {
-    // Each load is of a cache line that none has touched, and all lie within one large page.
+    // Each load reads a cache line that no earlier load has touched, and all lie within one large page.
     constexpr int loads = 4000;
     constexpr int stride = 64;
     clear(owner, gpu, loads * stride * word);
@@ -253,7 +254,8 @@ class CudaMachine final : public Machine {
     check(cudaDeviceSynchronize(), what);
   }
 
-  /// The next `size` bytes of the source beyond `first`. Going round it keeps them out of the GPU's cache.
+  /// Gives the next `size` bytes of the source beyond the offset `first`. Successive calls go round the
+  /// buffer, which keeps the bytes out of the GPU's cache.
   const void* uncached(const Buffers& buffers, ByteCount first, ByteCount size) {
     return reinterpret_cast<const char*>(buffers.source) + first +
            turn_++ % ((buffers.size - first) / size) * size;
@@ -316,7 +318,7 @@ class CudaMachine final : public Machine {
   std::vector<Gpu> gpus_;
   std::map<int, Buffers> buffers_;
   std::list<HostPages> pages_;
-  /// These are by NUMA node, and by the GPU that uses them.
+  /// These find the host buffers by their NUMA node, and by the GPU that uses them.
   std::map<std::optional<int>, Buffers> on_host_;
   std::map<int, const Buffers*> host_of_;
   std::size_t turn_ = 0;

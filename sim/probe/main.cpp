@@ -1,4 +1,5 @@
-// Measures one node for icsim import and icsim calibrate. It builds with CUDA alone; see docs/calibration.md.
+// This program measures one node for icsim import and icsim calibrate. It builds with CUDA alone, as
+// docs/calibration.md describes.
 #include <cstdio>
 #include <cstdlib>
 #include <fstream>
@@ -16,7 +17,7 @@ constexpr const char* usage =
 
 void say(const std::string& text) { std::cerr << "icsim-probe: " << text << '\n'; }
 
-/// Each version of the file appears whole or not at all.
+/// Replaces the file in one step, so that each version of it appears whole or not at all.
 void save(const std::string& path, const std::string& text) {
   const std::string partial = path + ".partial";
   std::ofstream file(partial);

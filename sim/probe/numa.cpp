@@ -26,7 +26,8 @@ HostPages::HostPages(ByteCount size, std::optional<int> node)
     : size_(size), start_(mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)) {
   if (start_ == MAP_FAILED) throw Unavailable("the host has too little memory");
   static_cast<void>(madvise(start_, size, MADV_HUGEPAGE));
-  // The call is made directly, since libnuma need not be installed. A full node lends pages of another.
+  // The system call is made directly, since libnuma need not be installed. If the node is full, the pages
+  // come from another.
   std::array<unsigned long, 16> nodes{};
   constexpr int bits = 8 * sizeof(unsigned long);
   if (node && *node < bits * static_cast<int>(nodes.size())) {

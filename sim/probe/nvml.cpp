@@ -8,7 +8,7 @@
 namespace icsim::probe {
 namespace {
 
-// The values and layouts of nvml.h, which not every CUDA installation has.
+// These values and layouts are those of nvml.h, which not every CUDA installation has.
 constexpr int success = 0;
 constexpr int invalid_argument = 2;
 constexpr int not_supported = 3;
@@ -21,7 +21,7 @@ constexpr unsigned most_nvlinks = 36;
 struct PciInfo {
   std::array<char, 16> legacy_bus_id;
   std::array<unsigned, 3> address;
-  /// This has the device's id above the vendor's.
+  /// The upper 16 bits are the device's id, and the lower 16 the vendor's.
   unsigned device_and_vendor;
   unsigned subsystem;
   std::array<char, 32> bus_id;
@@ -34,7 +34,7 @@ struct FieldValue {
   long long latency;
   int type;
   int status;
-  /// The first is the value, if that is an unsigned int.
+  /// The first word is the value, if that is an unsigned int.
   std::array<unsigned, 2> words;
 };
 
@@ -90,7 +90,7 @@ NvLink far_end_of(void* device, unsigned index) {
   if (link.far_bus_id.find_first_not_of("fF:.0") == std::string::npos) link.far_bus_id.clear();
   int type = 0;
   const bool knows_type = nvml().call("nvmlDeviceGetNvLinkRemoteDeviceType", device, index, &type) == success;
-  // Like NCCL, take a hidden end for a switch.
+  // A link whose far end is hidden is taken to end at a switch, as NCCL takes it.
   link.ends_at_switch = link.far_bus_id.empty() || (knows_type && type == device_type_switch);
   return link;
 }

@@ -50,7 +50,7 @@ void Report::finish() {
   save();
 }
 
-/// A file with no GPU would only take the place of an earlier one.
+/// Saves the file once it has a GPU. Without one it would only overwrite an earlier file.
 void Report::save() const {
   if (gpus_.empty()) return;
   outlet_.save(json_object({{"format", json_text("icsim-probe")},

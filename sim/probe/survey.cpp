@@ -15,10 +15,10 @@ constexpr ByteCount mebibyte = 1 << 20;
 constexpr ByteCount largest_buffer = 512 * mebibyte;
 constexpr ByteCount largest_copy = 256 * mebibyte;
 constexpr int repeats = 7;
-/// Leaves time for the all-reduce within two minutes.
+/// Other measurements stop after this time, which leaves time for the all-reduce within two minutes.
 constexpr Seconds time_limit{70};
 
-/// CUDA writes "0000:1b:00.0" and NVML "00000000:1B:00.0".
+/// Says whether two bus ids name one device. CUDA writes "0000:1b:00.0" where NVML writes "00000000:1B:00.0".
 bool is_same_device(const std::string& one, const std::string& other) {
   const auto parts = [](const std::string& id) {
     std::array<unsigned, 3> numbers{};
@@ -35,7 +35,8 @@ std::vector<ByteCount> sizes_up_to(ByteCount most) {
   return sizes;
 }
 
-/// From one read to 2 MiB, in steps that are fine enough to show the knee.
+/// Gives the windows (bytes in flight) to measure, from one read to 2 MiB. The steps are fine enough to show
+/// where the rate stops growing.
 std::vector<ByteCount> windows() {
   std::vector<ByteCount> all;
   for (ByteCount window = read_size; window <= 2 * mebibyte; window *= 2) {
@@ -78,7 +79,8 @@ class Survey {
   }
   ByteCount copy_size() const { return std::min(buffer_, largest_copy); }
 
-  /// Every fault is kept with its ends. A test that is merely left out gets one note for all of them.
+  /// Runs an action, and records its failure. Each fault is kept with the `ends` of its transfer. A test that
+  /// is merely left out gets one note for all its ends.
   void attempt(const std::string& what, const std::function<void()>& action, const std::string& ends = "") {
     report_.begin(what + ends);
     try {
@@ -91,7 +93,7 @@ class Survey {
   }
 
   std::string describe_nvlinks(int gpu) {
-    // By the far GPU, or else by the far end's kind and bus id.
+    // Links are counted by the far GPU, or else by the far end's kind and bus id.
     std::map<std::tuple<int, bool, std::string>, int> counts;
     for (const NvLink& link : machine_.nvlinks(at(gpu).bus_id)) {
       int peer = count() - 1;
@@ -180,7 +182,8 @@ class Survey {
     return json_object(fields);
   }
 
-  /// The first runs warm up, and say how many make a batch of about `batch`.
+  /// Measures one point of a test. The first runs warm up, and show how many operations make a batch that
+  /// takes about `batch`.
   void measure(const std::string& test, int from, int to, ByteCount size, const Timing& timing,
                Fields more = {}, Seconds batch = Seconds(1e-3)) {
     attempt(
@@ -217,8 +220,8 @@ class Survey {
 
   int first_ready_gpu() const { return ready_.empty() ? 0 : *ready_.begin(); }
 
-  /// A point's size is the bytes in flight and its time their round trip, so the one over the other is the
-  /// rate.
+  /// Measures reads at each window. A point's size is the bytes in flight and its time is their round trip,
+  /// so size over time is the rate.
   void measure_windows(const char* test, int gpu, int owner) {
     for (const ByteCount window : windows()) {
       if (is_ready(gpu, owner) && window * 4 <= copy_size())
@@ -288,7 +291,7 @@ class Survey {
   }
 
   void measure_products(int gpu) {
-    // Long enough for the GPU to reach its power limit.
+    // A batch runs for this long, so that the GPU reaches its power limit.
     constexpr Seconds sustained{0.05};
     for (const std::size_t tokens : {1, 16, 64, 2048, 8192}) {
       for (const auto& [inputs, outputs] :
@@ -316,7 +319,7 @@ class Survey {
       measure("memory_read", gpu, gpu, size,
               [&](int times) { return machine_.time_memory_read(gpu, size, times); });
     end_test("memory_read");
-    // One query is a decode step; a tile of them is as in prefill.
+    // One query stands for a decode step, and a tile of 16 for prefill.
     for (const int queries : {1, 16}) {
       for (ByteCount size = 8 * mebibyte; size <= buffer_; size *= 4) {
         measure("cache_read", gpu, gpu, size,
@@ -350,7 +353,8 @@ class Survey {
   std::map<std::pair<int, int>, int> direct_links_;
   std::map<std::pair<int, int>, std::string> paths_;
   ByteCount buffer_ = largest_buffer;
-  /// These GPUs have buffers of their own, and these have some on the host too.
+  /// The GPUs in `ready_` have buffers of their own, and those in `has_host_buffers_` have some on the host
+  /// too.
   std::set<int> ready_;
   std::set<int> has_host_buffers_;
   std::map<int, int> numa_nodes_;

@@ -42,7 +42,8 @@ double efficiency_of(const Costs& costs, const BlockWork& work, bool is_remote) 
   return is_in_switch ? costs.nvls_efficiency : costs.link_efficiency;
 }
 
-/// A block and its link each wait for the other at times, so two like times do not quite hide each other.
+/// Combines a block's time with its link's. Each waits for the other at times, so two like times do not quite
+/// hide each other.
 Seconds overlapped(Seconds block, Seconds link) {
   const double squares = std::hypot(block.value() * block.value(), link.value() * link.value());
   return Seconds(std::sqrt(squares));
@@ -64,7 +65,7 @@ SliceCost slice_cost(const Costs& costs, const BlockWork& work, bool is_remote, 
     block = std::max(block, work.moved / costs.ll_network_rate);
   const Seconds link = on_link / efficiency_of(costs, work, is_remote);
   const Seconds sending = overlapped(block, link);
-  // The fences count as far as the block, and not the link, sets the pace.
+  // The fences count as fixed time only to the extent that the block, and not the link, sets the pace.
   return {delay, sending, sending > Seconds() ? fences * std::pow(block / sending, 3) : Seconds(), link};
 }
 

@@ -10,13 +10,15 @@
 namespace icsim {
 namespace {
 
-/// A longer ring whose hops differ keeps only their pattern over as many hops.
+/// Refinement stops after this many rounds. A longer ring whose hops differ keeps only their pattern over
+/// that many hops.
 constexpr std::size_t most_refinements = 320;
 constexpr std::int64_t slices_followed = 8;
 
 std::uint64_t colour_of(Seconds time) { return std::llround(std::log(time.value() + 1e-12) * 200); }
 
-/// Colour refinement: streams are alike if their routes are, and they follow like streams.
+/// Gives like streams the same hash, or *colour*, by colour refinement. Streams are alike if their routes are
+/// alike and they follow like streams.
 std::vector<std::uint64_t> colours_of(const Chain& chain, std::span<const RouteTimes> routes) {
   std::vector<std::uint64_t> colours;
   colours.reserve(routes.size());

@@ -34,7 +34,8 @@ void note_retired_keys(const Node& map, Software& software) {
   }
 }
 
-/// Each file has figures for all generations, and some for each.
+/// Gives the bundled figures of a generation. Each file has figures for all generations, and some for each
+/// one.
 Node defaults_for(Generation generation) {
   static const std::array files{parse_bundled("stacks/published.yaml"), parse_bundled("stacks/fitted.yaml"),
                                 parse_bundled("stacks/compute.yaml"), parse_bundled("stacks/serving.yaml"),

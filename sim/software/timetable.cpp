@@ -69,8 +69,8 @@ std::uint64_t hash_of(std::span<const HopTimes> hops, std::span<const Seconds> l
 }
 
 /// Follows a phase until every stream has moved on by its period for two windows in a row, after which it
-/// must do so for good, or for about `most_slices`. Returns the slices followed. Those that are left are
-/// whole windows, because slices that wait for slots go in bursts of one.
+/// must do so for good, or for about `most_slices`. Returns the number of slices followed. The slices that
+/// are left make whole windows, because slices that wait for slots go in bursts of one window.
 std::int64_t follow_until_steady(const Chain& chain, std::span<const std::uint32_t> members,
                                  std::span<const HopTimes> hops, std::span<const Moment> periods,
                                  std::int64_t most_slices, ChainState& state) {

@@ -8,7 +8,7 @@
 namespace icsim {
 namespace {
 
-/// A reader of a list with an item for each place of the array `List`.
+/// Gives a reader of a list that has one item for each place of the array `List`.
 template <class List, class ReadItem>
 auto fixed_list(ReadItem read_item) {
   return [=](const Node& node) {
