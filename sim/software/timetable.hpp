@@ -9,8 +9,9 @@ namespace icsim {
 /// omits the network, so nothing else holds a slice up. It applies the rule of ChainState to the first
 /// slices. After those, streams that are joined by edges move on by one *period* for each slice:
 ///
-///     period = max(a stream's sending time, a slot's round trip / window, a ring's lap / the sum of its
-///     leads)
+///     period = max( a stream's sending time,
+///                   a slot's round trip / the window,
+///                   a ring's lap / the sum of its leads )
 ///
 /// For example, if sending takes 1 µs and each of 8 slots comes back after 12 µs, the period is 1.5 µs.
 struct Timetable {
