@@ -5,7 +5,7 @@
 
 namespace icsim {
 
-/// What a real stack makes of the algorithm that a collective names.
+/// A family is the kind of kernel that a real stack runs for the algorithm that a collective names.
 enum class Family { chosen_by_nccl, ring, tree, nvls, pat, sends, peer, textbook };
 
 Family family_of(const Collective& collective);

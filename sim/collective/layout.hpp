@@ -6,31 +6,37 @@
 
 namespace icsim {
 
-/// One kind of hop of a ring.
+/// A Reach describes one kind of hop of a ring, either inside an island or between islands. `alpha` is the
+/// hop's latency plus its software overhead.
 struct Reach {
   Seconds alpha;
-  /// With all rings at once, into and out of each rank or island.
+  /// Each rank or island sends and receives at this rate when all rings run at once.
   Rate rate;
 };
 
-/// How a group of GPUs lies on the hardware, which is all that an algorithm knows of it.
+/// A layout says how a group of GPUs lies on the hardware, and is all that an algorithm knows of that
+/// hardware. An *island* is the set of ranks that share an NVLink domain. A *rail* joins the ranks at the
+/// same position in each island.
 struct Layout {
-  /// 0, 1, 2, ...
+  /// This lists all ranks in order, from 0.
   Ranks ranks;
-  /// The ranks of each NVLink domain, in an order that follows its links.
+  /// Each island lists its ranks in an order that follows its links.
   std::vector<Ranks> islands;
-  /// By rank.
+  /// This gives the island of each rank.
   std::vector<std::size_t> island_of;
-  /// Whether every island has a switch that can merge and multicast for it.
+  /// This is true if every island has a switch that can merge and multicast for it.
   bool islands_reduce = false;
-  /// Orders of all ranks that follow real links, and share as few as they can.
+  /// Each ring is an order of all ranks that follows real links. The rings share as few links as they can.
   std::vector<Ranks> rings;
-  /// If the group is a whole torus; the first dimension runs fastest.
+  /// This holds the sides of the torus if the group is a whole one, and is otherwise empty. The first
+  /// dimension runs fastest.
   std::vector<std::size_t> torus_shape;
-  /// From the first rank to the last.
+  /// These are the latency, with software overhead, and the rate of the route from the first rank to the
+  /// last.
   Seconds alpha;
   Rate rate{1};
-  /// Inside an island and from it to the next; zero where there is no such hop.
+  /// These describe a hop inside an island and a hop to the next island. They are zero where there is no such
+  /// hop.
   Reach local;
   Reach network;
   bool has_nvlink = false;
@@ -45,7 +51,8 @@ struct Layout {
   const Layout& for_reduction() const { return by_switch ? *by_switch : *this; }
 };
 
-/// `router` is the platform's. `island_size`, unless 0, makes islands of that many ranks in a row.
+/// Lays a group of GPUs out. `router` must be the platform's. Unless `island_size` is 0, each run of that
+/// many consecutive ranks forms an island.
 Layout lay_out(const Platform& platform, Router& router, const std::vector<DeviceId>& gpus,
                std::size_t island_size);
 /// Gives the layout as NCCL's search finds it. That takes the routes of the path policy, and follows the PCIe

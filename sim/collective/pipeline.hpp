@@ -6,16 +6,17 @@
 
 namespace icsim {
 
-/// A tree over the ranks that moves data in chunks, one hop a round.
+/// A pipeline models a tree over the ranks that moves data in chunks, one hop in each round. With c chunks, a
+/// tree of height h takes h + c - 1 rounds. A line of 8 ranks thus moves 4 chunks in 10 rounds.
 class Pipeline {
  public:
-  /// Each rank's parent; the root is its own.
+  /// `parents` gives each rank's parent. The root is its own parent.
   explicit Pipeline(Ranks parents);
 
   std::size_t height() const { return height_; }
   std::size_t parent(std::size_t rank) const { return parents_[rank]; }
   std::size_t depth(std::size_t rank) const { return depths_[rank]; }
-  /// The root has the sum of chunk i after round height - 1 + i.
+  /// Sums the data towards the root, which has the sum of chunk i after round height - 1 + i.
   Schedule up(Piece piece, std::size_t chunks) const { return flow(piece, chunks, true); }
   Schedule down(Piece piece, std::size_t chunks) const { return flow(piece, chunks, false); }
 
@@ -27,7 +28,7 @@ class Pipeline {
   std::size_t height_ = 0;
 };
 
-/// Two binary trees in which the leaves of one forward in the other.
+/// Gives two binary trees such that the ranks which are leaves in one forward data in the other.
 std::array<Pipeline, 2> double_tree(std::size_t ranks);
 
 }  // namespace icsim

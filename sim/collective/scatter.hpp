@@ -2,16 +2,17 @@
 
 #include "icsim/collective/request.hpp"
 
-// All-reduce, reduce-scatter and all-gather are made of the same two halves, which algorithms build from
-// these.
+// All-reduce, reduce-scatter and all-gather are made of the same two halves, which a Scatter holds.
+// Reduce-scatter runs the first half, all-gather runs the second, and all-reduce runs both. Algorithms build
+// their halves with the functions here.
 namespace icsim {
 
 struct Scatter {
-  /// Leaves each rank with the sum of its own part.
+  /// This half leaves each rank with the sum of its own part.
   Schedule reduce;
-  /// Gives every rank every part.
+  /// This half gives every rank every part.
   Schedule gather;
-  /// By rank.
+  /// This lists the pieces that each rank owns.
   std::vector<std::vector<Piece>> parts;
 };
 
@@ -19,19 +20,19 @@ struct Scatter {
 using ScatterStep = Scatter (*)(const Ranks& members, const std::vector<Piece>& parts);
 Scatter ring_step(const Ranks& members, const std::vector<Piece>& parts);
 
-/// Groups that each scatter what their members hold, all at once.
+/// A level is a set of groups that each scatter what their members hold, all at once.
 struct Level {
   ScatterStep step;
   std::vector<Ranks> groups;
 };
-/// Each level scatters the parts that the one before left. Of a group larger than the smallest of its level,
-/// the members beyond that size get no part.
+/// Runs levels one after another, so that each scatters the parts that the one before left. If a group is
+/// larger than the smallest of its level, its members beyond that size get no part.
 Scatter nest(const std::vector<Level>& levels, Piece whole, std::size_t ranks);
-/// Inside the islands by `local`, then by a ring along each rail. Islands of unequal size serve all-reduce
-/// alone, so for the other operations they count as one.
+/// Scatters inside the islands by `local`, and then by a ring along each rail. Only all-reduce can use
+/// islands of unequal size, so for the other operations such islands count as one.
 Scatter over_islands(const Request& request, ScatterStep local);
 
-/// Scatters of separate data, at once.
+/// Runs scatters of separate data at the same time.
 Scatter combine(std::vector<Scatter> scatters);
 Schedule schedule_for(Op op, Scatter scatter);
 

@@ -3,9 +3,10 @@
 
 #include "icsim/platform/bundles.hpp"
 
-// Packets count what each channel does. Rates count what a whole class of like channels does, under a *wide*
-// number: that of the class's first channel, with the class's *level* in its upper bits. LinkTotals shares
-// such counts out when the run ends.
+// The packet model keeps counters for each channel. The rate model keeps them for a whole class of like
+// channels, under a *wide number*. That is the id of the class's first channel, with a *level* in the bits
+// from this one up. The level says which grouping of channels the class belongs to. LinkTotals shares such
+// counters out to the single channels when the run ends.
 
 namespace icsim {
 

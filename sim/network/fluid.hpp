@@ -9,8 +9,20 @@
 
 namespace icsim {
 
-/// What the flow and analytic fidelities share: a stream is a fluid that costs each channel some time.
-/// Subclasses decide how streams share that time.
+/// This is the model that the flow and analytic fidelities share. A stream is a fluid that needs some time of
+/// each channel on its route, and subclasses decide how streams share that time. The model has headers,
+/// credit windows, duplex limits and rate caps. It omits single packets, buffer levels, backpressure on other
+/// traffic and deadlock.
+///
+/// A stream that puts S bytes, with their headers, on each sub-link of a channel with the credit window W
+/// needs
+///
+///   busy    = S / bandwidth
+///   stalled = (S / W) x the stall in each round trip
+///
+/// The stall in each round trip is zero if W covers the bandwidth-delay product. An idle channel sends its
+/// first window without a wait. For example, a window of half that product stalls for as long as it sends,
+/// which halves the rate.
 class FluidNetwork : public Network {
  public:
   void send(const Stream& stream) final;
@@ -20,17 +32,19 @@ class FluidNetwork : public Network {
   std::int64_t events() const override { return events_; }
 
  protected:
-  /// A channel, or past the last channel, a link's limit on both directions together.
+  /// A number below the count of channels is a channel. Those after it are the links' duplex limits, which
+  /// bound both directions together, and then the senders' rate caps.
   using Resource = std::size_t;
 
-  /// The time that a part of a stream needs of one resource, if nothing else used it.
+  /// A load is the time that a part of a stream would need of one resource if nothing else used it. A *part*
+  /// is the stream's data on one path or on all of them, as `Parts` selects.
   struct Load {
     Resource resource = 0;
     Bytes payload;
     Seconds busy;
     Seconds stalled;
     double pace = 1;
-    /// By one path.
+    /// One path crosses the resource this many times.
     std::size_t crossings = 1;
     bool has_left = false;
 
@@ -40,16 +54,16 @@ class FluidNetwork : public Network {
   enum class Parts { one_for_each_path, one_for_each_stream };
   FluidNetwork(NetworkSetup setup, Parts parts) : setup_(std::move(setup)), parts_are_(parts) {}
 
-  /// Must call `leave` for each of the part's loads, as its resource is done with it.
+  /// Starts to move a part. The subclass must call `leave` for each load when its resource is done with it.
   virtual void move(std::size_t part, std::span<const Load> loads) = 0;
   /// Forgets every part, and returns the share of each that is left to move.
   virtual std::map<std::size_t, double> stop_all() = 0;
   void leave(std::size_t index, std::size_t load);
-  /// The share of the time that credit lets a channel send in the long run, at its nominal rate.
+  /// Gives the long-run share of the time in which credit lets a channel send at its nominal rate.
   double pace(const Channel& channel, const Channel* next) const;
   Resource duplex_resource(ChannelId id) const { return platform().channels().size() + id / 2; }
 
-  /// The sender's rate cap, as a resource that one part has to itself.
+  /// Gives the resource that stands for the sender's rate cap. Each part has one to itself.
   Resource pacer_resource(std::size_t part) const { return 2 * platform().channels().size() + part; }
   bool is_pacer(Resource resource) const { return resource >= pacer_resource(0); }
   const Platform& platform() const { return setup_.platform; }
@@ -64,9 +78,9 @@ class FluidNetwork : public Network {
     ChannelUse use;
     SpanTrack track;
     std::size_t users = 0;
-    /// Since the channel was last idle.
+    /// This span covers the time since the channel was last idle.
     Span period;
-    /// A recall has taken back so much, as negative times, from loads that had left.
+    /// Recalls have taken back this much from loads that had already left. The times are negative.
     TimeSplit taken_back;
   };
   struct Progress {

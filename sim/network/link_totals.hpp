@@ -11,16 +11,18 @@
 
 namespace icsim {
 
-/// The counters of a run's channels, whichever method moved the bytes.
+/// Adds up the counters of a run's channels, whichever method moved the bytes. channel_numbers.hpp explains
+/// the wide numbers under which a class of channels is counted.
 class LinkTotals {
  public:
-  /// These totals keep wide numbers and tasks as they are, for a solution that is added to others later.
+  /// Makes totals that keep wide numbers and tasks as they are, for a solution that is added to others later.
   LinkTotals() = default;
-  /// These are a whole run's, and report single channels. They count a task's stalls as those of its entry in
-  /// `leaders`, which is the first task of its operation.
+  /// Makes the totals of a whole run, which report single channels. They count a task's stalls under its
+  /// entry in `leaders`, which is the first task of its operation.
   LinkTotals(const Platform& platform, const Bundles& bundles, std::span<const TaskId> leaders);
 
-  /// Gives the level for the wide numbers of other classes, which must outlast the report.
+  /// Registers another grouping of channels, and gives the level of its wide numbers. `classes` must outlast
+  /// the report.
   std::size_t add_level(const Bundles& classes);
   TaskId leader_of(TaskId task) const { return leaders_.empty() ? task : leaders_[task]; }
 
@@ -30,13 +32,15 @@ class LinkTotals {
   /// Gives the channels that carried data, in the platform's order, and leaves no counters behind.
   std::vector<ChannelUse> report();
 
-  /// Gives the channel's own number, and the wide ones that it has a share in.
+  /// Gives the channel's own number, and the wide numbers of the classes that it belongs to.
   std::vector<std::size_t> numbers_of(ChannelId channel) const;
-  /// Gives the single channel that the report has blamed for a channel's stalls under a root's number.
+  /// Gives the single channel that the report has blamed for those stalls of `channel` that were counted
+  /// under the number `root`.
   ChannelId root_of(ChannelId channel, std::size_t root) const;
 
  private:
-  /// This is by class of switches, and by whether the bytes enter them.
+  /// This says which member of a class gets the next odd byte. The key is a class of switches, and whether
+  /// the bytes enter or leave them.
   using NextMembers = std::map<std::pair<DeviceId, bool>, std::size_t>;
   /// These are single channels, and their stalls under one wide root.
   using Blamed = std::pair<std::vector<ChannelId>, std::vector<TaskStall>>;
@@ -50,23 +54,25 @@ class LinkTotals {
 
   const Platform* platform_ = nullptr;
   std::span<const TaskId> leaders_;
-  /// These are by level, from level 1.
+  /// Entry i holds the classes of level i + 1.
   std::vector<const Bundles*> classes_;
   std::deque<ChannelUse> uses_;
-  /// These hold places in `uses_`, plus one: by channel for a whole run, and by number for all others.
+  /// These hold positions in `uses_`, plus one. The vector serves the single channels of a whole run, and the
+  /// map serves all other numbers.
   std::vector<std::uint32_t> channel_places_;
   std::unordered_map<std::size_t, std::uint32_t> places_;
-  /// By wide root, these are the stalled channels in order, each with the member that it blames.
+  /// For each wide root, this lists the stalled channels in order, each with the member of the root that it
+  /// blames.
   std::map<std::size_t, std::vector<std::pair<ChannelId, ChannelId>>> blamed_members_;
 };
 
-/// Adds stalled time to that of its task and root.
+/// Adds `more` to the entry with the same task and root, or appends it if there is none.
 void blame(std::vector<TaskStall>& stalls, const TaskStall& more);
 /// Sums a channel's stalls by root into its causes, with the longest first.
 void sum_causes(ChannelUse& use);
-/// Gives one span with all that a channel did, for when nothing is known of its course.
+/// Gives one span that holds all of a channel's totals, for use when their course over time is not known.
 Span span_of_totals(const ChannelUse& use, Seconds start, Seconds end);
-/// Adds a channel's counters so many times, but not its causes.
+/// Adds a channel's counters to `total` this many times. It leaves out the causes of the stalls.
 void add_counters(const ChannelUse& use, std::size_t times, ChannelUse& total);
 
 inline std::size_t translate(std::span<const std::size_t> table, std::size_t number) {

@@ -11,44 +11,46 @@
 
 namespace icsim {
 
-/// The network's unit of work: bytes over a route.
+/// A stream is the network's unit of work: some bytes that cross a route.
 struct Stream {
   const Route* route = nullptr;
   Bytes size;
   TaskId task = 0;
-  /// Varies which paths of the route take a remainder.
+  /// The salt varies which paths get the remainder when the bytes do not divide evenly.
   std::size_t salt = 0;
-  /// The sender's own number for it.
+  /// The sender chooses this number, and gets it back in the Delivery.
   std::size_t tag = 0;
   /// The sender offers payload no faster than this.
   std::optional<Rate> cap;
-  /// It is a slice of a chained stream, whose sender must learn when its last byte has left.
+  /// The stream is one slice of a chained stream, so its sender must learn when its last byte has left.
   bool is_slice = false;
 };
 
-/// A stream's last byte has arrived.
+/// A delivery reports that a stream's last byte has arrived.
 struct Delivery {
   std::size_t tag = 0;
-  /// How long the worst link on its way lacked credit meanwhile.
+  /// The worst link on the stream's way lacked credit for this long while the stream ran.
   Seconds stalled;
-  /// A root is foreign if the stream does not use it. This one caused most of the stalls that have such
-  /// roots.
+  /// The *root* of a stall is the channel that it traces back to, and a root is *foreign* if the stream does
+  /// not cross it. This is the foreign root that caused the most stalled time.
   std::size_t foreign_root = no_index;
-  /// It is told late if its component was solved from a start in the past. This is then when it arrived.
+  /// The delivery is reported late if its component was solved from a start in the past. This then holds the
+  /// true time of arrival.
   std::optional<Seconds> time;
-  /// It was moved with a class of like streams, so its time is that of the class and not its own.
+  /// The stream was moved with a class of like streams, so its time is that of the class and not its own.
   bool is_lumped = false;
-  /// It had no route for this long, and waited for a link to return.
+  /// The stream had no route for this long, and waited for a link to return.
   Seconds stranded;
-  /// This is that worst link, if any lacked credit.
+  /// This is the link that `stalled` refers to, or `no_index` if none lacked credit.
   std::size_t stalled_link = no_index;
-  /// This share of its stalls had foreign roots.
+  /// This share of that link's stalls had foreign roots.
   double foreign_share = 1;
 
   /// Finds the foreign root and share, from the worst link's stalls by root.
   void note_roots(std::span<const ChannelTime> roots, const std::function<bool(ChannelId)>& is_on_route);
 };
 
+/// This holds the bytes that a recall has cut off the stream with this tag.
 struct Unsent {
   std::size_t tag = 0;
   Bytes size;
@@ -57,16 +59,16 @@ struct Unsent {
 struct NetworkSetup {
   const Platform& platform;
   Clock& clock;
-  /// Of each channel's timeline.
+  /// This limits the timeline of each channel.
   TrackBudget track_budget;
   std::function<void(const Delivery&)> on_delivery;
-  /// Move every packet.
+  /// If this is set, the network moves every packet and skips nothing.
   bool exact = false;
-  /// Called now and then in a long stretch between the clock's instants.
+  /// The network calls this now and then during a long stretch between the clock's instants.
   std::function<void(Seconds now)> on_progress;
-  /// Called, through the clock, when the last byte of a slice has left its sender.
+  /// The network calls this, through the clock, when the last byte of a slice has left its sender.
   std::function<void(std::size_t tag)> on_departure;
-  /// These are the bundles of the streams' routes. Only packets report their single channels.
+  /// These are the bundles of the streams' routes. Only the packet model reports a bundle's single channels.
   const Bundles* bundles = &no_bundles();
 };
 
@@ -82,15 +84,16 @@ class Network {
   virtual void send(const Stream& stream) = 0;
   /// Cuts every stream short at what has left its sender. Each is still delivered, later.
   virtual std::vector<Unsent> recall() = 0;
-  /// The platform's health of this link has changed. Streams are recalled first.
+  /// Tells the network that this link's health has changed in the platform. The streams must have been
+  /// recalled first.
   virtual void link_changed(std::size_t link) = 0;
-  /// Once every stream is delivered: fills in the result's channels and engine counts.
+  /// Fills in the result's channels and engine counts. Every stream must have been delivered.
   virtual void report(RunResult& result) = 0;
   /// Gives the events processed so far, where they are many enough to matter.
   virtual std::int64_t events() const { return 0; }
 };
 
-/// The flow fidelity needs a running SimGrid engine.
+/// Makes the network of a fidelity. The flow fidelity needs a running SimGrid engine.
 std::unique_ptr<Network> make_network(Fidelity fidelity, const NetworkSetup& setup);
 
 }  // namespace icsim

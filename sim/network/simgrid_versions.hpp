@@ -1,4 +1,4 @@
-// All that differs between SimGrid 3.32 and 4.x.
+// This file holds everything that differs between SimGrid 3.32 and 4.x.
 #pragma once
 
 #include <string>

@@ -8,7 +8,8 @@
 
 namespace icsim {
 
-/// One shape that several channels or bundles have, each with roots of its own.
+/// A drawing is one *shape*, or list of spans, that several channels or bundles share. Each of them has roots
+/// of its own.
 struct Drawing {
   Shape shape;
   std::vector<std::size_t> numbers;
@@ -20,24 +21,26 @@ using Drawings = std::vector<Drawing>;
 /// Moves the spans of channels into drawings.
 Drawings take_drawings(std::vector<ChannelUse>& uses);
 
-/// Gives the budget of each track of a component that is solved alone, on so many channels.
+/// Gives the budget of each track of a component that is solved alone and crosses this many channels.
 TrackBudget budget_of_component(bool has_timeline, std::size_t channels);
 
-/// Notes what was drawn where and when as a run goes, at a cost that does not grow with a solution's repeats.
-/// Which links get tracks is chosen only at the end, when it is known which matter.
+/// The recorder notes which drawings occur on which channels and when, at a cost that does not grow with a
+/// solution's repeats. A *series* is the list of times at which a set of drawings occurs. The links that get
+/// a timeline, or *track*, are chosen only at the end, when it is known which matter.
 class TrackRecorder {
  public:
-  /// The budget is that of each track of live traffic. With no capacity, nothing must be given to it.
+  /// The budget applies to each track of live traffic. If its capacity is zero, the recorder must not be
+  /// given anything.
   explicit TrackRecorder(const TrackBudget& budget) : budget_(budget), sources_{{.series = {Occurrence()}}} {}
 
   bool is_recording() const { return budget_.capacity > 0; }
   const TrackBudget& budget() const { return budget_; }
 
-  /// Starts a series, and returns its number. If the spans are of several `tasks`, those translate their
-  /// numbers.
+  /// Starts a series, and returns its number. If its spans belong to several tasks, `tasks` translates their
+  /// task numbers.
   std::size_t add_series(std::span<const TaskId> tasks = {});
-  /// Each occurrence of the series draws these, on the `channels` that translate their numbers, if any are
-  /// given.
+  /// Makes each occurrence of the series draw these drawings. `channels` translates their numbers, unless it
+  /// is empty.
   void place(std::size_t series, const std::shared_ptr<const Drawings>& drawings,
              std::span<const ChannelId> channels);
   void add(std::size_t series, const Occurrence& occurrence);
@@ -50,7 +53,7 @@ class TrackRecorder {
   void finish(std::span<const ChannelId> channels, const LinkTotals& totals, Recording& recording);
 
  private:
-  /// Drawings that are placed so many times, with equally many channels for each.
+  /// The drawings are placed `count` times, and `channels` has equally many entries for each placement.
   struct Placements {
     std::shared_ptr<const Drawings> drawings;
     std::size_t count = 0;
@@ -65,7 +68,7 @@ class TrackRecorder {
   class Gathering;
 
   TrackBudget budget_;
-  /// The first is that of live traffic.
+  /// The first source is that of live traffic.
   std::deque<Source> sources_;
   std::map<std::size_t, SpanTrack> live_tracks_;
 };

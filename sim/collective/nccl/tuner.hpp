@@ -7,24 +7,32 @@
 #include "icsim/collective/request.hpp"
 #include "icsim/software/tuning.hpp"
 
-// How NCCL chooses an algorithm, a protocol and channels. docs/stacks.md describes it.
+// This file models how NCCL chooses an algorithm, a protocol and a number of NCCL channels. A search packs
+// rings or trees into the links. Each pair of algorithm and protocol then gets the estimate
+//
+//   time = latency + size / bandwidth
+//
+// from NCCL's own constants, and the lowest wins. Small messages use fewer NCCL channels. The estimates
+// decide what runs, never how long it takes. The model omits CollNet, the differences between NCCL's
+// versions, and link events after time 0. docs/stacks.md describes it.
 namespace icsim::nccl {
 
 enum class Algorithm { ring, tree, nvls, nvls_tree, pat };
 
-/// What NCCL's search packs into the links.
+/// Paths are the rings or trees that NCCL's search packs into the links. There are `count` of them, each with
+/// the rate `speed`.
 struct Paths {
   std::size_t count = 1;
   Rate speed;
   /// A tree or NVLS has this speed inside an island, which may be higher.
   Rate local_speed;
 
-  /// Each path runs twice, which also gives the second tree.
+  /// Gives the number of NCCL channels. Each path runs twice, which also gives the second tree.
   std::size_t channels() const { return 2 * count; }
 };
 
 Paths search_paths(const Layout& layout, const Tuning& tuning);
-/// Finds a path for each head.
+/// Finds a path for each *head*, which is a GPU that has the switch sum its part of the data.
 Paths search_nvls_heads(const Layout& layout, const Tuning& tuning);
 
 struct Choice {
@@ -40,7 +48,7 @@ Choice choose(const Request& request, const Tuning& tuning, std::optional<Algori
 // These are the sizes of NCCL's include/device.h. A connection's buffer is a window of eight slots.
 inline constexpr double window_slots = 8;
 inline constexpr ByProtocol<Bytes> slot_payload{{Bytes(32 << 10), Bytes(576'000), Bytes(512 << 10)}};
-/// This is data and flags over data.
+/// This is the size of the data with the protocol's flags, divided by the size of the data alone.
 inline constexpr ByProtocol<double> flag_factor{{16.0 / 8, 128.0 / 120, 1}};
 /// NVLS has at most this many heads in a domain.
 inline constexpr std::size_t most_nvls_heads = 32;

@@ -7,8 +7,9 @@
 
 namespace icsim::components {
 
-/// Gives the counters of some solutions as their means over each of `classes`, under wide numbers of that
-/// `level`. One round of a pattern then stands for others in which like ranks take each other's places.
+/// Averages the counters of some solutions over each class of channels in `classes`, and files the means
+/// under wide numbers of that `level`. One round of a pattern can then stand for other rounds in which like
+/// ranks take each other's places.
 Solution average_over(std::span<const PlacedSolution> parts, const Bundles& bundles, const Bundles& classes,
                       std::size_t level);
 

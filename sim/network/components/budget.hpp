@@ -30,17 +30,17 @@ class Budget {
   bool is_out_of_packets() const { return packet_events_ >= limits_.packet_events; }
   void spend_on_packets(std::int64_t events) { packet_events_ += events; }
 
-  /// Says whether a batch of streams with so many hops should be moved as classes of like streams. The wider
-  /// it is, the more that saves, and so the sooner it is done.
+  /// Says whether a batch with this many streams and hops should be lumped, that is, moved as classes of like
+  /// streams. Lumping saves more on a wider batch, so a wider batch reaches the limit sooner.
   bool needs_lumping(std::size_t streams, std::size_t hops) const {
     return hops >= limits_.hops_at_once || (streams >= least_streams_to_lump &&
                                             hops_ * streams / least_streams_to_lump >= limits_.hops_in_all);
   }
   void spend_on_hops(std::size_t hops) { hops_ += hops; }
 
-  /// Says whether a chain's slices may be sent one by one. A run that has sent many chains is a step, in
-  /// which each matters little, so it gets a part of the limit. Once there are lumps, all but its first chain
-  /// get far less, since each slice that meets lumps has them all solved again.
+  /// Says whether a chain's slices may be sent one by one. A run that has sent many chains is a model's step,
+  /// in which each chain matters little, so it gets a fifth of the limit. Once a run has lumps, every chain
+  /// but its first gets a fiftieth, since each slice that meets lumps forces them all to be solved again.
   bool can_afford_slices(double slices) const {
     const double parts = chains_ > 0 && counts.parts_lumped > 0 ? 50 : chains_ < few_chains ? 1 : 5;
     return slices_ + slices <= static_cast<double>(limits_.slices) / parts;
@@ -55,7 +55,7 @@ class Budget {
     late_chains_ += std::max(Seconds(), end - std::max(due, late_until_));
     late_until_ = std::max(late_until_, end);
   }
-  /// Says whether those chains were held up for long enough to put a run's time in doubt.
+  /// Says whether the late chains were held up for long enough to put the run's time in doubt.
   bool doubts_chains(Seconds run) const { return late_chains_ > run / 100; }
 
   /// Notes a reason why the result may differ from `--exact`.

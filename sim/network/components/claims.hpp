@@ -6,14 +6,16 @@
 
 namespace icsim::components {
 
-/// A promise that nothing else is on some resources. Whoever wants one of them breaks it first.
+/// A reservation promises its holder that nothing else uses some resources. Any other traffic that wants one
+/// of them is an *intruder*, and must first break the reservation, which calls `on_intrusion`.
 struct Reservation {
   std::shared_ptr<const Partition::Cells> cells;
   std::function<void()> on_intrusion;
 };
 
-/// Who is using which resource. Single streams hold single resources. Reservations and lumped batches hold
-/// whole cells of like resources, so that an operation on thousands of links costs no more than one on a few.
+/// Claims records who is using each resource. Single streams hold single resources. Reservations and lumped
+/// batches hold whole *cells*, which are sets of resources that every operation so far has used alike. An
+/// operation on thousands of links therefore costs no more than one on a few.
 class Claims {
  public:
   explicit Claims(std::size_t resources);
@@ -30,7 +32,8 @@ class Claims {
   void release(Resource resource) { count(resource, -1); }
   bool has_streams(std::size_t cell) const { return cells_[cell].streams > 0; }
 
-  /// Fails if anything is on those cells. The reservation must last until it is cancelled or broken.
+  /// Reserves the cells, or returns false if anything uses one of them. The Reservation object must stay
+  /// alive until it is cancelled or broken.
   bool try_reserve(Reservation& reservation);
   void cancel(const Reservation& reservation);
   /// Breaks the cell's reservation, if it has one.
@@ -41,7 +44,7 @@ class Claims {
   bool has_lumps(std::size_t cell) const { return cells_[cell].lumps > 0; }
   /// A cell gets a new version whenever its members change.
   std::size_t version_of(std::size_t cell) const { return cells_[cell].version; }
-  /// These say that a cell has split under a lumped batch, and the second then forgets it.
+  /// Both functions say whether a cell has split under a lumped batch. The second also clears the flag.
   bool has_stale_lumps() const { return has_stale_lumps_; }
   bool take_stale_lumps() { return std::exchange(has_stale_lumps_, false); }
 
@@ -61,7 +64,7 @@ class Claims {
 
   Partition partition_;
   std::vector<Cell> cells_{1};
-  /// By resource.
+  /// This counts the holders of each resource.
   std::vector<int> holders_;
   std::size_t versions_ = 0;
   bool has_stale_lumps_ = false;

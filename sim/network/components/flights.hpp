@@ -7,51 +7,57 @@
 
 namespace icsim::components {
 
-/// One sending of a batch.
+/// A dispatch is one sending of a batch.
 struct Dispatch {
   std::shared_ptr<Batch> batch;
-  /// It lies in the past if a reservation has kept the batch's links free since then.
+  /// The start may lie in the past if a reservation has kept the batch's links free since then.
   Seconds start;
   TaskId task = 0;
-  /// Is called with a stream's place in the batch when its last byte has arrived, and with its last route.
+  /// The network calls this when a stream's last byte has arrived. It passes the stream's position in the
+  /// batch and the last route that the stream took.
   std::function<void(std::size_t index, const Delivery&, const Route&)> on_delivery;
   /// Gives a stream's route on the links as they are now, or null if it must wait for one to return.
   std::function<const Route*(std::size_t index)> reroute;
-  /// Is called for a slice when its last byte has left its sender, and at the latest when it has arrived.
+  /// The network calls this when the last byte of a slice has left its sender, or at the latest when it has
+  /// arrived.
   std::function<void(std::size_t index)> on_departure;
-  /// If it is given, it is called in place of `on_delivery` for a class of streams that have moved as one.
+  /// If this is set, the network calls it in place of `on_delivery` for a class of streams that have moved as
+  /// one.
   std::function<void(std::span<const std::size_t> indices, const Delivery&, const Route&)> on_class_delivery;
 };
 
-/// A dispatch on its way. A stream travels in several *parts* if a link event or a change of method cuts it.
+/// A flight is a dispatch on its way. A stream travels in several *parts* if a link event or a change of
+/// method cuts it.
 struct Flight : Dispatch {
   struct Progress {
-    /// Its software's overhead is over then. It is negative until the stream has had a route.
+    /// The stream's software overhead ends at this time. It is negative until the stream has had a route.
     Seconds ready{-1};
     const Route* route = nullptr;
     std::uint32_t parts = 1;
-    /// This says why it needs packets, beyond its route's obstacle, once that has been judged.
+    /// This says why the stream needs packets, apart from any obstacle on its route. It has no value until
+    /// the stream has been judged, and is an empty string if rates are valid.
     std::optional<std::string_view> objection;
     Delivery worst;
-    /// So many parts have not left the sender.
+    /// This many parts have not yet left the sender.
     std::int32_t unsent_parts = 1;
     bool has_departed = false;
     std::optional<Seconds> stranded_since;
   };
   std::size_t number = 0;
-  /// It is empty while the whole batch moves as lumps, which then costs nothing for each stream.
+  /// This has an entry for each stream. It stays empty while the whole batch moves as lumps, so that such a
+  /// batch costs nothing for each stream.
   std::vector<Progress> progress;
 
   /// Fills in `progress` for a batch that has set out whole.
   void follow_each_stream();
 
-  /// These count one part of a stream as having left its sender, and as arrived.
+  /// These note that one part of a stream has left its sender, or has arrived.
   void depart(std::size_t index);
   void arrive(std::size_t index, const Delivery& delivery);
 };
 
-/// What a flight has still to hand to the links: for each stream a part of so many bytes, or none. With no
-/// sizes it is the whole batch.
+/// A Pending holds what a flight has still to hand to the links. `sizes` gives the bytes for each stream,
+/// which may be zero. If `sizes` is empty, the whole batch is pending.
 struct Pending {
   std::shared_ptr<Flight> flight;
   std::vector<Bytes> sizes;
@@ -61,7 +67,8 @@ struct Pending {
   Seconds start_of(std::size_t index) const { return std::max(not_before, flight->progress[index].ready); }
 };
 
-/// The unsent bytes of recalled streams, gathered by flight in the order of the flights.
+/// This class gathers the unsent bytes of recalled streams by flight, and returns them in the order of the
+/// flights.
 class Remainders {
  public:
   void add(const std::shared_ptr<Flight>& flight, std::size_t index, Bytes size);
@@ -71,8 +78,9 @@ class Remainders {
   std::map<std::size_t, Pending> by_flight_;
 };
 
-/// The parts that are being moved one by one, each under a tag that is never used again. A component may be
-/// solved several times over, so a tag can be delivered more than once; only the first counts.
+/// This class tracks the parts that are being moved one by one, each under a tag that is never used again. A
+/// component may be solved several times over, so a tag can be delivered more than once. Only the first
+/// delivery counts.
 class Parts {
  public:
   struct Part {
@@ -88,7 +96,7 @@ class Parts {
   Part* find(std::size_t tag);
   void depart(std::size_t tag);
   void deliver(const Delivery& delivery);
-  /// Makes a new part of what was cut off another, which has not been delivered.
+  /// Makes a new part for the bytes that were cut off the part `tag`, which must not have been delivered yet.
   TimedStream remainder(std::size_t tag, Bytes size, Seconds now);
   /// Turns a part that no network has moved back into bytes that are still to be sent.
   void give_up(const TimedStream& timed, Remainders& into);

@@ -11,49 +11,51 @@
 
 namespace icsim::components {
 
-/// A stream and the time at which it starts.
 struct TimedStream {
   Stream stream;
   Seconds start;
 };
 
-/// Whatever two streams can compete for: a bundle, by its first channel, or past the channels a switch's
-/// pool.
+/// A resource is anything that two streams can compete for. A number below the count of channels is a bundle,
+/// named by its first channel. The numbers after those are the switches' buffer pools.
 using Resource = std::size_t;
 
-/// What a route touches, and what that means for the way in which its streams can be moved. A large run has
-/// millions, so the numbers of channels and resources take 32 bits here.
+/// A footprint lists what a route touches, and what that means for the way in which its streams can be moved.
+/// A large run has millions of footprints, so the numbers of channels and resources take 32 bits here.
 struct Footprint {
   struct Crossing {
     std::uint32_t channel = 0;
-    /// A byte has made this many hops when it first gets there.
+    /// A byte has made this many hops when it first reaches the channel.
     std::uint32_t position = 0;
     /// This share of the bytes crosses each channel of its bundle.
     float share = 0;
   };
   std::vector<Crossing> crossings;
-  /// The channels, the other direction of any with a duplex limit, and pools.
+  /// These are the route's channels, the opposite direction of any that has a duplex limit, and the buffer
+  /// pools.
   std::vector<std::uint32_t> resources;
-  /// The hops of all its paths together.
+  /// This counts the hops of all the route's paths together.
   std::size_t hops = 0;
-  /// Its packets can cross this many channels.
+  /// The route's packets can cross this many single channels.
   std::size_t channels = 0;
-  /// It merges or multicasts, so that its branches wait for each other.
+  /// The route merges or multicasts, so its branches wait for each other.
   bool is_tree = false;
-  /// A byte takes this many hops of packets.
+  /// Each byte of payload costs this many packet hops.
   double packet_hops = 0;
-  /// This is its largest packet's payload, and the longest that one of its sub-links takes over a packet.
+  /// These are the payload of the route's largest packet, and the longest time that any of its sub-links
+  /// takes to send a packet.
   Bytes packet;
   Seconds packet_time;
-  /// Says why rates do not agree with packets on this route. It is empty if they do.
+  /// An *obstacle* is a reason why rates do not agree with packets on this route. It is empty if they do
+  /// agree.
   std::string_view obstacle;
-  /// Rates blur what happens within this time: the sum over a path's buffers of the geometric mean of the
-  /// credit round trip and the time that the buffer takes to fill.
+  /// The *blur* is the time within which rates cannot resolve what happens. It is the sum, over a path's
+  /// buffers, of the geometric mean of the credit round trip and the time that the buffer takes to fill.
   Seconds blur;
-  /// After a stream has arrived, its credits still hold up the next for this long.
+  /// After a stream has arrived, its outstanding credits can hold up the next stream for this long.
   Seconds credit_tail;
-  /// These are the places where a convoy of packets can form, because a ganged link or a NIC feeds a link
-  /// that is no wider: the channels before, at and after.
+  /// A *narrowing* is a place where a convoy of packets can form, because a ganged link or a NIC feeds a link
+  /// that is no wider. Each entry has the channels before, at and after that place.
   std::vector<std::array<std::uint32_t, 3>> narrowings;
 };
 
@@ -82,7 +84,8 @@ class Footprints {
   /// Says whether some route so far stands for several, which packets cannot follow.
   bool has_copies() const { return has_copies_; }
 
-  /// The places of some resources in a list. Only one may exist at a time, since all share one table.
+  /// A Numbering maps each resource of a list to its position there. Only one may exist at a time, since all
+  /// share one table.
   class Numbering {
    public:
     Numbering(std::vector<std::uint32_t>& table, std::span<const Resource> resources);
@@ -105,8 +108,9 @@ class Footprints {
   std::size_t count_channels(std::span<const TimedStream> streams);
   /// Groups streams that are joined by shared resources, and gives each group's positions in order.
   std::vector<std::vector<std::size_t>> components_of(std::span<const TimedStream> streams);
-  /// Calls `visit` with each bundle that the streams cross, and the sum on each of its channels of what
-  /// `amount_of` gives for a stream.
+  /// Calls `visit` with each bundle that the streams cross, and with the load on each of its channels. The
+  /// load is the sum of `amount_of` over the streams, each weighted by the share of its bytes that the
+  /// channel carries.
   template <class AmountOf, class Visit>
   void for_each_load(std::span<const TimedStream> streams, AmountOf amount_of, Visit visit) {
     loads_.resize(platform_.channels().size());
@@ -121,7 +125,8 @@ class Footprints {
       }
     }
   }
-  /// Gives the time that the streams need of their busiest channel, or of their slowest sender.
+  /// Gives a lower bound on the streams' duration: the time that their busiest channel or their slowest
+  /// capped sender needs.
   Seconds least_duration(std::span<const TimedStream> streams);
 
  private:
@@ -131,9 +136,9 @@ class Footprints {
   const Bundles& bundles_;
   std::deque<std::pair<const Route*, Footprint>> footprints_;
   bool has_copies_ = false;
-  /// By channel; 0 stands for not known yet.
+  /// This caches the kind of each channel. Zero means that it is not known yet.
   std::vector<Colour> kind_of_;
-  /// By resource, and all zero between calls.
+  /// These scratch tables have an entry for each resource, and are all zero between calls.
   std::vector<std::uint32_t> places_;
   std::vector<double> loads_;
 };

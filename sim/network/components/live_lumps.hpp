@@ -7,25 +7,26 @@
 
 namespace icsim::components {
 
-/// Moves lumped batches as rates, as the run goes.
+/// Moves lumped batches (see Lumps) as rates. They run *live*, which means in step with the run's clock
+/// instead of being solved ahead.
 class LiveLumps {
  public:
   explicit LiveLumps(RunContext& context);
 
   /// The batch's cells must not have split since it was lumped, and must hold no single streams.
   void add(const Pending& pending);
-  /// Cuts every stream short at what has arrived.
+  /// Cuts every stream short at what has arrived, and puts the rest in `into`.
   void recall(Remainders& into);
   void follow_health() { rates_.follow_health(); }
   Drawings hand_over();
   std::int64_t rate_steps() const { return rates_.steps(); }
 
  private:
-  /// A class of like streams on its way.
+  /// A lump is a class of like streams that is on its way as one wide stream.
   struct Lump {
     std::shared_ptr<Flight> flight;
     std::shared_ptr<const Lumps::Class> streams;
-    /// It holds these until it leaves the links.
+    /// The lump holds these cells until it leaves the links.
     std::shared_ptr<const Partition::Cells> cells;
     double packet_hops = 0;
     bool is_delivered = false;
@@ -39,8 +40,8 @@ class LiveLumps {
   RunContext& context_;
   rate::RateNetwork rates_;
   std::unordered_map<std::size_t, Lump> lumps_;
-  /// The rate network points into these plans. The routes of their classes say which link of a wire stalled
-  /// which.
+  /// The rate network points into these plans. The routes of their classes are kept so that a stall on a
+  /// class of links can be traced to the single link that caused it.
   std::vector<std::pair<std::shared_ptr<const std::vector<rate::FlowPlan>>, LikeRoutes>> plans_;
   std::size_t tags_ = 0;
 };

@@ -10,7 +10,7 @@
 
 namespace icsim::components {
 
-/// What the parts of the network of components share.
+/// This is the state that the parts of a ComponentNetwork share.
 struct RunContext {
   Clock& clock;
   Fidelity fidelity = Fidelity::packet;
@@ -24,7 +24,7 @@ struct RunContext {
   TrackBudget packet_budget;
   Parts parts;
 
-  /// Makes new parts of the bytes that a recall has cut off.
+  /// Makes new parts from the bytes that a recall has cut off.
   void add_remainders(const std::vector<Unsent>& unsent, std::vector<TimedStream>& into) {
     for (const auto& [tag, size] : unsent) {
       if (size > Bytes() && parts.find(tag) != nullptr)
@@ -33,9 +33,9 @@ struct RunContext {
   }
 };
 
-/// Moves packets as the run goes, for components that keep being joined by new streams and so cannot be
-/// solved ahead. At analytic fidelity it does the same with that fidelity's network. It holds every link that
-/// it has used until it is idle.
+/// Moves packets in step with the run's clock, for components that new streams keep joining and that
+/// therefore cannot be solved ahead. At analytic fidelity it does the same with that fidelity's network. It
+/// holds every link that it has used until all its streams have ended.
 class LivePackets {
  public:
   /// `on_review` is called when a part has arrived, and now and then in between.
@@ -45,16 +45,18 @@ class LivePackets {
   bool is_running() const { return run_ != nullptr; }
   bool holds(Resource resource) const { return is_held_[resource]; }
   std::int64_t events() const { return run_->injector.network().events(); }
-  /// Says whether streams from the past would join exactly.
+  /// Says whether streams that started in the past can join without error, which may mean running all streams
+  /// again.
   bool can_join_the_past() const;
-  /// These have not been delivered.
+  /// Gives the streams that have not been delivered, by tag.
   const std::map<std::size_t, Stream>& in_flight() const { return in_flight_; }
 
   /// Streams may start in the past if nothing else has been on their links since.
   void add(std::vector<TimedStream> streams);
   /// Lets the packets move up to the run's next instant.
   void run_ahead();
-  /// Cuts every stream short. What is in the fabric goes on, and meets what is added next.
+  /// Cuts every stream short. The packets that are already in the fabric go on, and meet the streams that are
+  /// added next.
   void recall(std::vector<TimedStream>& into);
   void link_changed(std::size_t link);
   /// Cuts every stream short, lets what is in the fabric drain by itself, and frees the links.
@@ -77,7 +79,8 @@ class LivePackets {
   RunContext& context_;
   std::function<void()> on_review_;
   std::unique_ptr<Run> run_;
-  /// These are all the streams so far, for as long as running them again is cheap and gives the same.
+  /// These are all the streams so far. The list is dropped once running them again would cost too much or
+  /// give another result.
   std::optional<std::vector<TimedStream>> history_;
   std::int64_t events_rerun_ = 0;
   std::map<std::size_t, Stream> in_flight_;

@@ -9,9 +9,10 @@
 
 namespace icsim::components {
 
-/// Solves components alone, and remembers each by its *shape*: everything that the solution reads, and no
-/// name. The shape is made from the streams and links themselves, so no choice of a workload can be missing
-/// from it.
+/// The memo solves components alone, and remembers each solution by the component's *shape*. The shape is
+/// everything that the solution reads, such as sizes, starts, routes and the links' health, but without the
+/// ids of links and tasks. It is made from the streams and links themselves, so no choice of a workload can
+/// be missing from it.
 class Memo {
  public:
   struct Setup {
@@ -23,8 +24,9 @@ class Memo {
   Memo(Footprints& footprints, Budget& budget, Setup setup)
       : footprints_(footprints), budget_(budget), setup_(std::move(setup)) {}
 
-  /// The streams are one component, and start at 0 or later. `obstacle` says why they need packets, if they
-  /// do. The solution is null if they cannot finish, which the run must find out at its own time.
+  /// Solves streams that form one component and start at time 0 or later. `obstacle` says why they need
+  /// packets, if they do. The solution is null if they cannot finish. The run must then move them itself, to
+  /// meet the failure at the right time.
   PlacedSolution solve(std::span<const TimedStream> streams, std::string_view obstacle);
 
  private:
@@ -41,7 +43,8 @@ class Memo {
   Setup setup_;
   std::unordered_map<std::string, std::shared_ptr<const Solution>> solutions_;
   std::size_t bytes_kept_ = 0;
-  /// By channel: its number in the component at hand, plus one. All are zero between calls.
+  /// For each channel, this holds its number in the component at hand, plus one. All entries are zero between
+  /// calls.
   std::vector<std::uint32_t> numbers_;
 };
 

@@ -9,11 +9,14 @@
 
 namespace icsim::components {
 
-/// Moves streams one by one: finds the component that each new stream belongs to, and the method for it.
+/// Placement handles the streams that are not lumped. It finds the component that each new stream belongs to,
+/// and the method that moves it.
 ///
-/// A component with its links to itself is solved to its end at once, through the memo, and then *replayed*.
-/// When an intruder joins, the two are solved again from the first one's start. After a few intruders the
-/// component runs live instead, as rates where they are valid and otherwise as packets.
+/// A component that has its links to itself is solved to its end at once, through the memo. It is then
+/// *replayed*: its deliveries are put on the clock. A later stream that wants one of those links is an
+/// *intruder*, and the two are solved again from the first one's start. After a few intruders the component
+/// runs *live* instead, in step with the clock. It moves as rates where they are valid, and otherwise as
+/// packets.
 class Placement {
  public:
   Placement(RunContext& context, Memo& memo);
@@ -65,16 +68,18 @@ class Placement {
   RunContext& context_;
   Memo& memo_;
   Replays replays_;
-  /// These are the recorder's series of replays, by a hash of their solutions and places.
+  /// This maps a hash of a replay's solution and channels to its series in the TrackRecorder.
   std::unordered_map<std::uint64_t, std::size_t> series_;
-  /// By resource: the replay that holds it, and how many streams cross it as live rates.
+  /// For each resource, these give the replay that holds it and the number of streams that cross it as live
+  /// rates.
   std::vector<std::optional<Replays::iterator>> replay_on_;
   std::vector<std::uint32_t> rates_on_;
   std::unordered_map<std::size_t, const Route*> rate_routes_;
   rate::RateNetwork rates_;
   LivePackets packets_;
   BlurAllowance blur_;
-  /// Until then the live packets stay packets, and they do so for good if they could deadlock.
+  /// Live packets are not handed over to rates before this time. They are never handed over if they could
+  /// deadlock.
   Seconds keeps_packets_until_;
   bool could_deadlock_ = false;
   std::optional<Seconds> next_review_;

@@ -10,8 +10,9 @@
 
 namespace icsim::components {
 
-/// Solves one component alone as rates, on a clock of its own. Where its streams fall into few classes it
-/// solves their Quotient. The streams' tags are their positions. It gives nothing if they could deadlock.
+/// Solves one component alone as rates, on a clock of its own. If its streams fall into few classes, it
+/// solves their Quotient instead. Each stream's tag must be its position in `streams`. The result is empty if
+/// they could deadlock.
 std::optional<Solution> solve_by_rates(Footprints& footprints, Budget& budget,
                                        std::span<const TimedStream> streams, bool has_timeline);
 

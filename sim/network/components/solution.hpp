@@ -12,31 +12,31 @@
 
 namespace icsim::components {
 
-/// What a component does when nothing else is on its links, from its first start at time 0. Channels and
-/// tasks are numbered within it, so that like components share it.
+/// A solution describes what a component does when nothing else is on its links, from its first start at time
+/// 0. Channels and tasks are numbered within the component, so that like components can share one solution.
 struct Solution {
   struct Arrival {
     Seconds time;
     Delivery delivery;
   };
 
-  /// By stream.
+  /// There is one arrival for each stream.
   std::vector<Arrival> arrivals;
   std::vector<ChannelUse> channels;
-  /// From then on the links are as if they had been idle.
+  /// From this time on, the links behave as if they had been idle.
   Seconds quiet;
   std::int64_t packet_hops = 0;
-  /// Says why it may differ from `--exact`; it is empty if it should not.
+  /// This says why the solution may differ from `--exact`. It is empty if it should not differ.
   std::string approximate;
-  /// Its numbers stand for single channels, and not for whole bundles.
+  /// Packets gave the solution, so its numbers stand for single channels and not for whole bundles.
   bool is_by_packets = false;
-  /// These are the timelines of its channels. It is null in a run that has none.
+  /// These are the timelines of the channels. The pointer is null in a run that records no timeline.
   std::shared_ptr<Drawings> drawings;
 
   Seconds last_arrival() const { return std::ranges::max(arrivals, {}, &Arrival::time).time; }
 };
 
-/// A solution, and the platform's channels and the program's tasks that its numbers stand for.
+/// This ties a solution to the platform's channels and the program's tasks that its numbers stand for.
 struct PlacedSolution {
   std::shared_ptr<const Solution> solution;
   std::vector<ChannelId> channels;

@@ -4,8 +4,9 @@
 #include "icsim/network/components/budget.hpp"
 #include "icsim/network/components/footprints.hpp"
 
-// Where rates have been shown to agree with packets. The rules read only routes and sizes, never the kind of
-// workload, and tests/engine/accuracy_test.cpp holds them to `--exact`.
+// The rules in this file say where rates have been shown to agree with packets. They read only routes and
+// sizes, never the kind of workload, and tests/engine/accuracy_test.cpp checks them against `--exact`.
+// Footprint defines the terms *obstacle* and *blur*.
 
 namespace icsim::components {
 
@@ -14,19 +15,19 @@ inline constexpr std::string_view too_short = "the messages are too short for ra
 /// Fills in the footprint's obstacle, blur and credit tail.
 void judge_route(const Platform& platform, const Route& route, Footprint& footprint);
 
-/// What is known of some streams before they are moved.
+/// An assessment sums up what is known of some streams before they are moved.
 struct Assessment {
-  /// This is the first of their routes' obstacles, and the longest of their blurs.
+  /// These are the first obstacle on any of the streams' routes, and the longest of their blurs.
   std::string_view obstacle;
   Seconds blur;
   std::size_t hops = 0;
   double packet_hops = 0;
-  /// This guesses the events that packets would take with the skip.
+  /// This estimates the events that packets would take if steady stretches were skipped.
   double packet_events = 0;
 };
 
 Assessment assess(Footprints& footprints, std::span<const TimedStream> streams);
-/// Says whether packets may be tried for streams that need them for this reason.
+/// Says whether the budget allows trying packets for streams that need them because of `obstacle`.
 bool can_afford_packets(Footprints& footprints, const Budget& budget, std::span<const TimedStream> streams,
                         std::string_view obstacle);
 
@@ -38,8 +39,8 @@ bool are_paced_apart(Footprints& footprints, std::span<const TimedStream> stream
 std::string_view why_not_rates(Footprints& footprints, std::span<const TimedStream> streams,
                                bool is_beside_long);
 
-/// Lets short streams join long ones as rates, for as long as all that could be blurred by doing so stays a
-/// negligible share of the time that the run has taken.
+/// Lets short streams join long ones as rates. Each such join can put the time off by a blur, so it is
+/// allowed only while the sum of those blurs stays under 0.4 % of the time simulated so far.
 class BlurAllowance {
  public:
   Seconds available_from(Seconds blur) const { return (spent_ + blur) / share; }

@@ -8,13 +8,16 @@
 
 namespace icsim::packet {
 
-/// Whose turn it is at a port: round-robin over the queues that have a packet ready, by virtual channel.
+/// The arbiter models how an output port chooses its next packet. Each virtual channel has a *round*, which
+/// is the list of its queues that have a packet ready, and serves them round-robin. A queue may send up to
+/// its quantum of packets in a turn, so backlogged queues share the packets in proportion to their quanta.
+/// There are no priorities, and arbitration takes no time.
 class Arbiter {
  public:
   Arbiter(std::size_t virtual_channels, std::pmr::memory_resource& memory)
       : later_(&memory), other_rounds_(virtual_channels - 1) {}
 
-  /// The queue joins the back of the round at `ready`.
+  /// Makes the queue join the back of its round at the time `ready`.
   void expect(Queue& queue, Picoseconds ready) {
     if (ready >= next_expected_) return expect_later({ready, ++arrivals_, &queue});
     if (first_expected_ != nullptr) expect_later({next_expected_, -++arrivals_, first_expected_});
@@ -36,7 +39,8 @@ class Arbiter {
     round.last = &queue;
     ++ready_;
   }
-  /// For the queue that was just served, if it has another packet ready.
+  /// Puts back the queue that was just served, when it has another packet ready. It stays in front until it
+  /// has used its quantum.
   void rejoin(Queue& queue) {
     Round& round = round_of(queue.virtual_channel);
     if (++queue.served == queue.quantum || round.first == nullptr) return join(queue);
@@ -44,7 +48,7 @@ class Arbiter {
     ++ready_;
   }
 
-  /// The queue that is likeliest to be served next; null if there is none.
+  /// Gives the queue that is likeliest to be served next, or null if there is none.
   const Queue* likely_next() const {
     return first_round_.first != nullptr ? first_round_.first : first_expected_;
   }
@@ -79,12 +83,12 @@ class Arbiter {
   };
   struct Expected {
     Picoseconds ready;
-    /// It breaks ties. A queue that loses first place to a sooner one is still ahead of all the others, so it
-    /// gets a negative number.
+    /// This number breaks ties. A queue that loses first place to a sooner one is still ahead of all the
+    /// others, so it gets a negative number.
     std::int64_t arrival = 0;
     Queue* queue = nullptr;
 
-    /// The earliest is the top of the heap.
+    /// The order is reversed, so that the earliest entry is at the top of the heap.
     bool operator<(const Expected& other) const {
       return ready != other.ready ? ready > other.ready : arrival > other.arrival;
     }

@@ -5,8 +5,9 @@
 
 namespace icsim::packet {
 
-/// Memory that is handed out in order and freed all at once, so that a port's parts lie together. Past its
-/// first megabyte it asks for huge pages: a hop touches several ports, and a large fabric outgrows the TLB.
+/// An arena hands out memory in order and frees it all at once, so that a port's parts lie together. Past its
+/// first megabyte it asks for huge pages, because a hop touches several ports and a large fabric outgrows the
+/// TLB.
 class Arena final : public std::pmr::memory_resource {
  public:
   Arena() = default;

@@ -23,13 +23,13 @@ namespace icsim::packet {
 /// The queue pairs of a connection share one rate here, and notifications take no bandwidth and never queue.
 class Dcqcn {
  public:
-  /// A notification takes `feedback` to reach the sender.
+  /// A notification takes the time `feedback` to reach the sender.
   Dcqcn(const DcqcnSpec& spec, Rate line_rate, Picoseconds feedback)
       : spec_(spec), line_rate_(line_rate), feedback_(feedback), rate_(line_rate), target_(line_rate) {}
 
-  /// A marked packet reaches the receiver at this time.
+  /// Notes that a marked packet reaches the receiver at this time.
   void note_mark(Picoseconds arrives);
-  /// The sender starts a packet now. Gives the time before which it may not start the next.
+  /// Notes that the sender starts a packet now, and gives the earliest time at which it may start the next.
   Picoseconds pace(Bytes payload, Picoseconds now);
   /// Says whether a stretch of time shows the connection's mean rate. Rises are so slow that a short one
   /// looks steady when it is not.
@@ -46,12 +46,13 @@ class Dcqcn {
   Rate rate_;
   Rate target_;
   double alpha_ = 1;
-  /// Notifications reach the sender at these times, and the receiver may send the next one at that.
+  /// Notifications reach the sender at the times in `notifications_`. The receiver may not send another
+  /// before `next_notification_`.
   std::deque<Picoseconds> notifications_;
   Picoseconds next_notification_;
   Picoseconds last_cut_ = never;
   Picoseconds next_rise_ = never;
-  /// These count since the last cut.
+  /// These count the rises and the bytes since the last cut of the rate.
   std::size_t timer_rises_ = 0;
   std::size_t byte_rises_ = 0;
   Bytes counted_;

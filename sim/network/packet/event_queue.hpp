@@ -14,11 +14,12 @@ namespace icsim::packet {
 
 inline constexpr Picoseconds never{std::numeric_limits<std::int64_t>::max()};
 
-/// Something that sleeps until it can act. Packets and credits are stamped with their arrival time when
-/// they are sent, so whoever wakes sees all of its instant, and waking is the only kind of event.
+/// An event handler, such as a port, sleeps until it can act. Packets and credits are stamped with their
+/// arrival time when they are sent, so a handler that wakes sees everything of that instant. Waking is
+/// therefore the only kind of event.
 class EventHandler {
  public:
-  /// Of those that wake at one instant, the early ones act first.
+  /// Among the handlers that wake at one instant, the early ones act first.
   enum class Turn : std::uint8_t { early, late };
 
   /// A handler should keep what it reads on waking within this many bytes of its start, which are prefetched.
@@ -32,7 +33,7 @@ class EventHandler {
  private:
   friend class EventQueue;
   virtual void wake(Picoseconds now) = 0;
-  /// Asks the cache for what `wake` will read `depth` pointers away.
+  /// Prefetches the data that `wake` will reach by following `depth` pointers.
   virtual void prefetch(int /*depth*/) const {}
 
   Picoseconds wakes_at_ = never;
@@ -44,11 +45,12 @@ inline void prefetch_bytes(const void* start, std::size_t size) {
     __builtin_prefetch(static_cast<const char*>(start) + offset);
 }
 
-/// The event queue is the event queue. Handlers wake in order of time and turn, and then in the order in
-/// which they asked.
+/// The event queue drives the packet model. It wakes handlers in order of time, then of turn, and then in the
+/// order in which they asked.
 class EventQueue {
  public:
-  /// Has no effect on a handler that wakes sooner anyway: it must then ask again.
+  /// Asks to wake the handler at `time`. This has no effect if it is due to wake sooner, so it must then ask
+  /// again.
   void wake(EventHandler& handler, Picoseconds time) {
     if (time >= handler.wakes_at_) return;
     handler.wakes_at_ = time;
@@ -56,10 +58,10 @@ class EventQueue {
     alarms_.add({std::max(alarms_.present(), key), &handler});
   }
 
-  /// Runs what is due at the next instant, if that is before `limit`. Says whether it was.
+  /// Runs what is due at the next instant, if that is before `limit`. Says whether it ran anything.
   bool run_next_before(Picoseconds limit);
 
-  /// Pays once the handlers no longer fit the processor's cache.
+  /// Turns on deep prefetching, which pays off once the handlers no longer fit the processor's cache.
   void start_prefetching() { prefetches_ = true; }
 
   bool is_empty() const { return alarms_.empty(); }
@@ -79,7 +81,7 @@ class EventQueue {
 
   bool prefetches_ = false;
   std::int64_t events_ = 0;
-  /// These alarms are ringing.
+  /// These are the alarms whose handlers are being woken now.
   std::vector<Alarm> due_;
   TimingWheel<Alarm> alarms_;
 };

@@ -7,20 +7,22 @@
 
 namespace icsim::packet {
 
-/// The streams on their way, laid out as legs and junctions.
+/// This class holds the streams that are on their way. Each is a *flight*, which is laid out as legs and
+/// junctions.
 class Flights {
  public:
   explicit Flights(Fabric& fabric) : fabric_(fabric), legs_(fabric.memory), junctions_(fabric.memory) {}
 
   void start(const Stream& stream, const RoutePlan& plan, Picoseconds now);
-  /// When the leg's flight arrives, if this was its last leg to land.
+  /// Notes that the leg has *landed*: its last byte is on its last wire. Gives the flight's arrival time if
+  /// this was its last leg to land.
   std::optional<Picoseconds> land(const Leg& leg);
-  /// Gives the flight's tag, if this was the last of its legs to leave their senders.
+  /// Notes that the leg has left its sender. Gives the flight's tag if this was its last leg to do so.
   std::optional<std::size_t> depart(const Leg& leg);
   Delivery finish(std::size_t index);
   std::vector<Unsent> recall(Picoseconds now);
 
-  /// Those with bytes not yet on their last wire.
+  /// Counts the flights that have bytes which are not yet on their last wire.
   std::size_t in_the_air() const { return in_the_air_; }
   /// Calls `visit` with the legs of each subflow of each flight, in order of tiers.
   void for_each_subflow(const std::function<void(std::span<Leg* const>)>& visit) const;
@@ -34,7 +36,7 @@ class Flights {
     const RoutePlan* plan = nullptr;
     std::size_t tag = 0;
     std::vector<Leg*> legs;
-    /// For each port of the plan, how long it had stalled when the stream began.
+    /// For each port of the plan, this holds how long it had stalled when the stream began.
     std::vector<Seconds> stalled_before;
     std::size_t legs_to_depart = 0;
     std::size_t legs_to_land = 0;

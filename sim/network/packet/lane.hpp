@@ -8,13 +8,22 @@
 
 namespace icsim::packet {
 
-/// Why a packet stayed in a buffer longer than it had to. Its credit takes this back to the sender.
+/// A WaitCause says how long a packet stayed in a buffer beyond what it had to, and which channel was the
+/// root of that wait. The packet's credit carries it back to the sender, which can then trace its own stalls.
 struct WaitCause {
   Picoseconds waited;
   std::size_t root = no_index;
 };
 
-/// One virtual channel of one sub-link: the sender's credit, and the receiver's buffer that it stands for.
+/// A lane models credit flow control on one virtual channel of one sub-link. It holds the sender's credit,
+/// and the level of the receiver's buffer that the credit stands for. The sender starts a packet only if it
+/// has credit for all of it. That credit comes back a fixed time after the packet has left the buffer, so
+///
+///   in flight = buffer - credit + loan from a shared pool
+///   rate      <= buffer / credit round trip
+///
+/// For example, a buffer of 10 KB with a round trip of 1 us carries at most 10 GB/s. Credits take no
+/// bandwidth and are never lost.
 class alignas(64) Lane {
  public:
   /// A packet's passage reads only this much of a lane, unless the receiver is `fifo`.
@@ -39,7 +48,7 @@ class alignas(64) Lane {
     }
     return credit_ >= size;
   }
-  /// Counts what the pool has lent too, so call it after borrowing.
+  /// Spends credit. The peak in flight includes what the pool has lent, so call this after borrowing.
   void spend(Bytes size) {
     credit_ -= size;
     least_credit_ = std::min(least_credit_, credit_ - loan_.size);
@@ -62,15 +71,15 @@ class alignas(64) Lane {
   void note_holdup(const WaitCause& holdup) { last_holdup_ = holdup; }
   Bytes in_flight() const { return buffer_ - credit_ + loan_.size; }
 
-  /// From the receiver's shared pool.
+  /// A loan is the credit that the lane has borrowed from the receiver's shared pool.
   struct Loan {
     Bytes size;
     bool is_wanted = false;
   };
   Loan& loan() { return loan_; }
 
-  /// From now on only the peak of the buffer's level is exact. A packet that cannot raise the peak is then
-  /// counted before it arrives, which saves keeping its time.
+  /// Makes the lane keep only the peak of the buffer's level exact. A packet that cannot raise the peak is
+  /// then counted before it arrives, which saves storing its time.
   void keep_only_peak_level() { keeps_only_peak_ = true; }
   void expect_in_buffer(Bytes size, Picoseconds arrives, Arena& memory) {
     if (arrivals_.empty() && can_count_early(size)) {
@@ -95,7 +104,8 @@ class alignas(64) Lane {
   Bytes peak_in_flight() const { return buffer_ - least_credit_; }
   Bytes peak_buffered() const { return peak_buffered_; }
 
-  /// For a `fifo` receiver, where only the oldest packet may compete for its output.
+  /// The line holds the packets at a `fifo` receiver, where only the oldest packet may compete for its
+  /// output.
   struct Line {
     PacketList behind_head;
     bool has_head = false;
@@ -122,7 +132,7 @@ class alignas(64) Lane {
   Picoseconds next_credit_ = never;
   Ring<Credit> returns_;
   Bytes credit_;
-  /// The credit in hand, less any loan, was this low when most was in flight.
+  /// This is the lowest that the credit in hand, less any loan, has been. It gives the peak in flight.
   Bytes least_credit_;
   Ring<Arrival> arrivals_;
   Bytes buffered_;

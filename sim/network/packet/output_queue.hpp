@@ -8,14 +8,17 @@
 
 namespace icsim::packet {
 
-/// Packets wait in their inputs' buffers. This counts those that are bound for one output, for a switch that
-/// routes by its outputs' loads or marks packets by their queues (ECN). A packet that leaves a queue q behind
-/// is marked with the probability
+/// This class models a switch's view of the queue for one output. Packets really wait in their inputs'
+/// buffers, so it holds none and only counts their bytes. A switch needs that count if it routes by its
+/// outputs' loads, or marks packets by their queues (ECN). A packet that leaves a queue of q bytes behind is
+/// marked with the probability
 ///
-///   0 up to k_min,   p_max (q - k_min) / (k_max - k_min) up to k_max,   1 above.
+///   0                                     up to k_min
+///   p_max (q - k_min) / (k_max - k_min)   up to k_max
+///   1                                     above k_max
 class OutputQueue {
  public:
-  /// It marks nothing if `marking` is null.
+  /// The queue marks nothing if `marking` is null.
   OutputQueue(const DcqcnSpec* marking, std::uint64_t seed) : marking_(marking), dice_(seed) {}
 
   void expect(const Packet& packet) {

@@ -7,18 +7,19 @@
 
 namespace icsim::packet {
 
-/// This is the memory behind one input with PFC, or behind all those that share a pool, which
-/// platform/flow_control.hpp describes. A packet counts from the arrival of its first byte until its last has
-/// left. An input pauses its sender when
+/// This class models priority flow control (PFC) at a receiver, which platform/flow_control.hpp describes. It
+/// is the memory behind one input, or behind all the inputs that share a pool. A packet counts from the
+/// arrival of its first byte until its last has left. An input pauses its sender when
 ///
 ///   level > xoff + alpha x (free bytes of the device's pool)
 ///
-/// so N inputs that are all held up each take alpha B / (1 + N alpha) of a pool B: a sixteenth for 8 inputs
-/// and an alpha of 1 / 8. What arrives after that goes into the input's own headroom. The input resumes its
-/// sender when the headroom is empty and the level is as far below that threshold as xon is below xoff.
+/// So N inputs that are all held up each take alpha B / (1 + N alpha) of a pool B, which is a sixteenth for 8
+/// inputs and an alpha of 1 / 8. What arrives after that goes into the input's own headroom. The input
+/// resumes its sender when the headroom is empty and the level is as far below that threshold as xon is below
+/// xoff. Pauses take no bandwidth, and loss is not modelled: an overflow ends the run.
 ///
-/// Arrivals and departures are known ahead, so they are taken in whenever a sender asks, and on time only
-/// while a sender is paused.
+/// Arrivals and departures are known ahead, so the buffer applies them whenever a sender asks. It wakes for
+/// each one on time only while a sender is paused.
 class PauseBuffer final : public EventHandler {
  public:
   /// This is one lane's part of the memory.
@@ -32,12 +33,12 @@ class PauseBuffer final : public EventHandler {
     Ring<Picoseconds> signals;
   };
 
-  /// `first` is one of the channels that it receives.
+  /// `first` may be any one of the channels that feed this buffer.
   PauseBuffer(const Platform& platform, const Channel& first, Fabric& fabric);
 
-  /// A packet arrives at a time, or with a negative size leaves.
+  /// Notes that a packet will arrive at `time`, or will leave then if `size` is negative.
   void expect(Input& input, Bytes size, Picoseconds time);
-  /// Takes in what has happened until now. A buffer that overflows ends the run.
+  /// Applies all arrivals and departures up to now. A buffer that overflows ends the run.
   void advance(Picoseconds now);
 
  private:
@@ -47,7 +48,8 @@ class PauseBuffer final : public EventHandler {
     Input* input = nullptr;
     std::int64_t number = 0;
 
-    /// The earliest is the top of the heap. At one instant, departures come first.
+    /// The order is reversed, so that the earliest change is at the top of the heap. At one instant,
+    /// departures come first.
     bool operator<(const Change& other) const {
       return std::tuple(time, size > Bytes(), number) >
              std::tuple(other.time, other.size > Bytes(), other.number);

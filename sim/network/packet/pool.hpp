@@ -6,7 +6,8 @@
 
 namespace icsim::packet {
 
-/// Objects at fixed addresses, used again and again. One that is taken is as it was given back.
+/// A pool keeps objects at fixed addresses and reuses them. `take` does not reset an object, so it is in the
+/// state in which it was given back.
 template <class T>
 class Pool {
  public:

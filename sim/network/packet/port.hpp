@@ -13,46 +13,63 @@
 
 namespace icsim::packet {
 
-/// One channel: puts packets on whichever of its sub-links is free and holds credit for them.
+/// A port models the sending end of one channel. It takes packets from its queues in turn, and puts each on
+/// whichever sub-link is free and holds credit for all of it. Switches are virtual cut-through, so a packet
+/// that starts at time t has
+///
+///   duration = bytes on the wire / the sub-link's rate
+///   head     = t + latency
+///   tail     = head + duration
+///   ready    = max(head, tail - its duration on the next hop) + the switch's crossing time
+///
+/// It may start on the next hop at `ready`, so its tail never leaves before it has arrived. For example,
+/// 4,000 bytes at 50 GB/s take 80 ns, and wait 40 ns after their head arrives if the next hop has 100 GB/s.
+///
+/// At any moment a sub-link is busy, idle or *stalled*, which means that data waits and there is no credit.
+/// The model omits bit errors, loss and retransmission, and credits take no bandwidth.
 class alignas(64) Port final : public EventHandler {
  public:
-  /// What it has in common with other ports; null where it has nothing.
+  /// The port shares these with other ports. A pointer is null if the port has no such thing.
   struct Shared {
     SharedPool* pool = nullptr;
-    /// By sub-link, until when the limit on both directions together is used up.
+    /// For each sub-link, the duplex limit on both directions together is used up until this time.
     Picoseconds* duplex_free_at = nullptr;
     PauseBuffer* pauses = nullptr;
   };
   Port(const Platform& platform, ChannelId id, const Channel& channel, Fabric& fabric, Shared shared,
        const TrackBudget& track_budget);
 
-  /// The queues here for packets from the stage before, as Stage::next_queues.
+  /// Gives the queues at this port for packets from the stage `before`, in the form of Stage::next_queues.
   Queue* queues_between(const Stage& before, const Hop& here);
   /// Lets a leg that starts here compete, if it has a packet to send and is not competing already.
   void offer(Leg& leg, Picoseconds now);
-  /// A packet of this port starts to leave the receiver's buffer, and has left it at `gone`.
+  /// Notes that a packet which this port sent now starts to leave the receiver's buffer, and has left it at
+  /// `gone`.
   void release(const Packet& packet, Picoseconds now, Picoseconds gone, const WaitCause& holdup);
 
   /// Forgets the legs that compete here and have nothing left to send.
   void drop_spent_sources(Picoseconds now);
-  /// A channel with no working sub-link still passes on the packets that were already on their way to it.
+  /// Takes on the channel's new health. A channel with no working sub-link still passes on the packets that
+  /// were already on their way to it.
   void follow_health(const Channel& channel, Picoseconds now);
 
   void for_each_input(const std::function<void(const Queue&)>& visit) const;
-  /// Whether a packet waits here with no credit for it, in hand or on the way.
+  /// Says whether a packet waits here with no credit for it, either in hand or on the way.
   bool is_starved(std::size_t virtual_channel);
 
-  /// The receiver sends credit back to a lane, for data that has left its buffer at `gone`.
+  /// Sends credit from the receiver back to a lane, for data that has left the buffer at `gone`.
   void note_credit(Lane& lane, Bytes credit, Picoseconds gone, const WaitCause& holdup) {
     lane.send_credit_back(credit, gone + wire_->credit_return, holdup, fabric_.memory);
   }
-  /// Does the same, and wakes the port for it if it waits.
+  /// Does what `note_credit` does, and also wakes the port when the credit arrives if the sub-link is
+  /// stalled.
   void return_credit(Lane& lane, Bytes credit, Picoseconds gone, const WaitCause& holdup) {
     note_credit(lane, credit, gone, holdup);
     if (sub_links_[lane.sub_link()].stalled_since != never)
       fabric_.event_queue.wake(*this, gone + wire_->credit_return);
   }
-  /// Gives how long a packet would wait here, if nothing held the port up. Only a switch that adapts knows.
+  /// Gives the picoseconds that a new packet would wait here if nothing held the port up. Call it only on a
+  /// switch that routes adaptively, since others may not keep the count.
   double load(Picoseconds now) const;
 
   const Wire& wire() const { return *wire_; }
@@ -65,14 +82,14 @@ class alignas(64) Port final : public EventHandler {
   PortMeter& meter() { return meter_; }
   void skip(Picoseconds now, Picoseconds duration);
   std::size_t sub_link_count() const { return sub_links_.size(); }
-  /// Checks that all credit has come back.
+  /// Checks that all credit has come back, and gives the channel's counters.
   ChannelUse finish();
 
  private:
   struct SubLink {
     Picoseconds free_at;
     Picoseconds stalled_since = never;
-    /// The part of a picosecond that packets so far have been rounded down by.
+    /// Packet times are whole picoseconds. This fraction carries the rounding error over to the next packet.
     double carry = 0.5;
   };
 
@@ -101,8 +118,9 @@ class alignas(64) Port final : public EventHandler {
     return lanes_[sub_link * virtual_channels_ + virtual_channel];
   }
 
-  // In order of use, so that a packet's passage reads few cache lines. First what the port before needs.
-  /// A plain port has one lane with its own credit, and so nothing to choose but whose turn it is.
+  // The members lie in order of use, so that a packet's passage reads few cache lines. Those that the
+  // upstream port reads come first. A *plain* port has one lane with its own credit, so it has only to choose
+  // whose turn it is.
   bool is_plain_ = false;
   /// These two say whether `control_` and `output_` are set, which lie beyond what a plain port reads.
   bool has_control_ = false;
@@ -113,11 +131,11 @@ class alignas(64) Port final : public EventHandler {
   const Wire* wire_;
   Arbiter arbiter_;
 
-  // Then what the port after needs.
+  // The members that the downstream port reads start here.
   Fabric& fabric_;
   /// A port with one sub-link or one lane holds it in itself, and any other has them in the arena.
   SubLink only_sub_link_;
-  /// The first `live_` work.
+  /// Only the first `live_` sub-links are working.
   std::span<SubLink> sub_links_;
   Lane* lanes_ = &only_lane_;
   PortMeter meter_;
@@ -133,9 +151,9 @@ class alignas(64) Port final : public EventHandler {
   std::size_t next_virtual_channel_ = 0;
   ChannelId id_;
   Bytes bdp_;
-  /// A packet's time at the limit on both directions, over its time on the wire.
+  /// This is a packet's time at the duplex limit, divided by its time on the wire.
   double duplex_ratio_;
-  /// By input channel, its virtual channel, and ours.
+  /// The key is the input channel, the virtual channel there, and the virtual channel on this port.
   std::map<std::tuple<ChannelId, std::size_t, std::size_t>, std::pmr::vector<Queue>> input_queues_;
 };
 

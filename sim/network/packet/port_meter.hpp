@@ -14,7 +14,8 @@ class PortMeter {
  public:
   PortMeter(ChannelId id, const Channel& channel, const TrackBudget& track_budget, Fabric& fabric);
 
-  /// After the port has acted at `now`: how many sub-links wait for credit, and how much sending lies ahead.
+  /// Notes the port's state after it has acted at `now`: how many sub-links wait for credit, and how much
+  /// sending lies ahead.
   void observe(Picoseconds now, std::size_t stalled_sub_links, Picoseconds busy_ahead,
                Picoseconds busy_until) {
     stalled_ = stalled_until(now);
@@ -32,9 +33,9 @@ class PortMeter {
   void count_level(Bytes buffered) {
     if (timeline_) timeline_->note_level(buffered);
   }
-  /// A packet has left the receiver's buffer. Each votes for the root of its wait with the length of that
-  /// wait, so the root that leads is the one whose packets take up most of the buffer. Old votes fade within
-  /// a few dozen packets.
+  /// Notes that a packet has left the receiver's buffer. Each packet votes for the root of its wait, weighted
+  /// by the length of that wait. The leading root is therefore the one whose packets take up most of the
+  /// buffer. Old votes fade within a few dozen packets.
   void count_wait(const WaitCause& holdup) {
     lead_ -= lead_ / 32;
     lead_ += holdup.root == leading_root_ ? holdup.waited : Picoseconds() - holdup.waited;
@@ -42,32 +43,33 @@ class PortMeter {
     lead_ = Picoseconds() - lead_;
     leading_root_ = holdup.root;
   }
-  /// A sub-link's stall has ended; `holdup` came with its last credit.
+  /// Counts a sub-link's stall that has just ended. `holdup` is the cause that came with the last credit.
   void count_stall(Picoseconds duration, const WaitCause& holdup);
 
-  /// Of the mean sub-link, so far.
+  /// Gives how long the mean sub-link has stalled so far.
   Seconds stalled(Picoseconds now) const { return mean(stalled_until(now) + commits_->skipped_stall); }
-  /// A wait for this port is blamed on it, unless it was held up itself in that time.
+  /// Gives the cause of a packet's wait for this port since `ready`. The root is this port, unless the port
+  /// itself stalled in that time, in which case it is the root of that stall.
   WaitCause holdup_since(Picoseconds ready, Picoseconds now) const {
     if (ready == now) return {};
     return {now - ready, stalled_sub_links_ > 0 || last_stall_end_ > ready ? root_ : id_};
   }
-  /// The root of most of its stalls so far.
+  /// Gives the root of most of the port's stalled time so far.
   std::size_t main_root();
   /// Gives the stalls of one task by root. If it has had none, the main root stands in.
   std::vector<ChannelTime> roots_of(TaskId task);
 
-  /// Starts the stretch that `skip` takes as its model.
+  /// Starts the measured stretch that `skip` extrapolates from.
   void mark(Picoseconds now);
   void count_skipped(Bytes payload) { commits_->payload_to_skip += payload; }
   struct PortState {
     std::size_t live = 0;
     Picoseconds busy_ahead;
-    /// For a byte of payload; it serves if the port has sent nothing since the mark.
+    /// A byte of payload nominally takes this long. It is used if the port has sent nothing since the mark.
     double nominal_picoseconds = 0;
   };
-  /// Books `duration` in which the port sent what `count_skipped` was told, and otherwise did as since
-  /// `mark`.
+  /// Counts a skipped `duration`. In it the port sent the payload that `count_skipped` was given, and
+  /// otherwise behaved as it has since `mark`.
   void skip(Picoseconds now, Picoseconds duration, const PortState& port);
 
   ChannelUse finish();
@@ -75,7 +77,7 @@ class PortMeter {
  private:
   /// These are stalled times by task and root.
   using Blames = boost::container::flat_map<std::pair<TaskId, std::size_t>, Picoseconds>;
-  /// What no packet touches, kept out of the port's cache lines.
+  /// The books hold the counters that no packet touches, which keeps them out of the port's cache lines.
   struct Books {
     std::size_t sub_links = 0;
     /// These are in the order in which the roots first appeared.
@@ -97,7 +99,8 @@ class PortMeter {
   void blame(TaskId task, std::size_t root, Picoseconds duration) const;
   void blame(std::size_t root, Picoseconds duration) const;
   void settle_blame();
-  /// Gives a span with those stalls and their causes.
+  /// Shares skipped stall time among tasks and roots in the proportions seen since the mark. Gives a span
+  /// with those stalls and their causes.
   Span blame_like_since_mark(Picoseconds duration);
 
   std::unique_ptr<PortTimeline> timeline_;
@@ -107,17 +110,18 @@ class PortMeter {
   bool covers_bdp_;
   std::uint32_t stalled_sub_links_ = 0;
   Bytes payload_;
-  /// Summed over the sub-links.
+  /// These times are summed over the sub-links.
   Picoseconds busy_;
   Picoseconds stalled_;
   Picoseconds observed_at_;
   Picoseconds last_stall_end_;
   std::size_t root_;
   std::size_t downstream_root_ = no_index;
-  /// Stalls not yet in the commits: those of `downstream_root_`, and its own.
+  /// These stalls are not yet in the books. The first has `downstream_root_` as its root, and the second has
+  /// this port.
   Picoseconds passed_on_;
   Picoseconds own_;
-  /// A stall counts for the task of the last packet sent. Those not yet in the commits are of
+  /// A stall counts for the task of the last packet sent. The stalls that are not yet in the books belong to
   /// `stalled_task_`.
   TaskId task_ = 0;
   TaskId stalled_task_ = 0;

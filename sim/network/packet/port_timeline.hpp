@@ -12,7 +12,7 @@ class PortTimeline {
   PortTimeline(const TrackBudget& budget, std::size_t sub_links, const Picoseconds& skipped)
       : track_(budget), sub_links_(sub_links), skipped_(skipped) {}
 
-  /// The meter's counters, summed over the sub-links and without what was skipped.
+  /// A reading holds the meter's counters, summed over the sub-links and without what was skipped.
   struct Reading {
     Picoseconds now;
     Picoseconds busy;
@@ -25,14 +25,15 @@ class PortTimeline {
     fresh_in_flight_ = std::max(fresh_in_flight_, in_flight);
   }
   void note_level(Bytes buffered) { fresh_buffered_ = std::max(fresh_buffered_, buffered); }
-  /// After the port has acted: `busy_ahead` of its sending lies between now and `busy_until`.
+  /// Notes the port's state after it has acted. `busy_ahead` of its sending lies between now and
+  /// `busy_until`.
   void record(const Reading& reading, bool is_stalled, Picoseconds busy_ahead, Picoseconds busy_until);
-  /// A sub-link's stall has ended, and so much of it had this root.
+  /// Notes that a sub-link's stall has ended, and that `duration` of it had this root.
   void blame(std::size_t root, Picoseconds duration);
 
-  /// Starts the stretch that a skip takes as its model.
+  /// Starts the measured stretch that a skip extrapolates from.
   void mark(Picoseconds now) { model_ = {.start = to_seconds(now), .merged = 0}; }
-  /// Ends the open span before the skip, and opens it again after.
+  /// Records a skipped stretch. It ends the open span before the skip, and opens it again after.
   void skip(const Reading& reading, Picoseconds busy_ahead, Picoseconds duration, const TimeSplit& split,
             std::size_t stall_root);
   /// Does the same for a stretch whose sums and causes are those of `skipped`.
@@ -50,7 +51,7 @@ class PortTimeline {
   /// A stall's root is known only when it ends, so a span that ends in mid-stall waits here with the time
   /// that is still unblamed, and so do all after it.
   std::vector<std::pair<Span, Picoseconds>> waiting_;
-  /// So much of the open span's stalls has been blamed.
+  /// This much of the open span's stalled time already has a root.
   Picoseconds blamed_;
   std::size_t sub_links_;
   const Picoseconds& skipped_;
@@ -58,13 +59,13 @@ class PortTimeline {
   Span span_;
   Reading at_span_start_;
   TaskId task_ = 0;
-  /// Peaks since the port last acted.
+  /// These are the peaks since the port last acted.
   Bytes fresh_in_flight_;
   Bytes fresh_buffered_;
-  /// As last recorded.
+  /// These hold the values from the last call of `record`.
   Picoseconds busy_;
   Picoseconds busy_until_;
-  /// The spans since the mark: their number and their peaks.
+  /// This holds the number and the peaks of the spans since the mark.
   Span model_;
 };
 

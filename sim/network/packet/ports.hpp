@@ -8,7 +8,8 @@
 
 namespace icsim::packet {
 
-/// The ports of a platform, and what some of them share. Each is made on first use.
+/// This class owns the ports of a platform, and the pools and limits that some of them share. It makes each
+/// on first use.
 class Ports {
  public:
   Ports(const Platform& platform, Fabric& fabric, const TrackBudget& track_budget)
@@ -19,12 +20,12 @@ class Ports {
   ~Ports();
 
   Port& operator[](ChannelId id);
-  /// Null if nothing has used it.
+  /// Gives the channel's port, or null if nothing has used that channel.
   Port* find(ChannelId id) const;
   Fabric& fabric() const { return fabric_; }
   Picoseconds longest_round_trip() const { return longest_round_trip_; }
   bool has_pauses() const { return !pause_buffers_.empty(); }
-  /// In the order made.
+  /// Gives the ports in the order in which they were made.
   const std::vector<Port*>& all() const { return all_; }
 
  private:
@@ -35,9 +36,10 @@ class Ports {
   std::vector<Port*> all_;
   std::unordered_map<ChannelId, Port*> by_channel_;
   std::unordered_map<DeviceId, SharedPool> pools_;
-  /// These are by device if it has a pool, and otherwise by channel, counted on from the devices.
+  /// The key is the receiving device if it has a pool. Otherwise it is the number of devices plus the
+  /// channel.
   std::unordered_map<std::size_t, PauseBuffer> pause_buffers_;
-  /// By link and sub-link.
+  /// For each link and sub-link, this holds the time until which the duplex limit is used up.
   std::unordered_map<std::size_t, std::vector<Picoseconds>> duplex_free_at_;
 };
 

@@ -6,7 +6,8 @@
 
 namespace icsim::packet {
 
-/// A queue that owns no memory until used, unlike std::deque. It grows in memory that is freed all at once.
+/// A ring is a FIFO queue that, unlike std::deque, takes no memory until it is used. It never frees memory,
+/// so it must grow in an arena.
 template <class T>
 class Ring {
  public:

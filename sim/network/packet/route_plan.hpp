@@ -5,21 +5,22 @@
 
 namespace icsim::packet {
 
-/// The paths of a route that meet at the same junctions, so that packets can take any of them. A stream's
-/// bytes are dealt to the subflows beforehand, because a junction must know how many to expect.
+/// A subflow is the set of a route's paths that meet at the same junctions, so that packets can take any of
+/// them. A stream's bytes are dealt to the subflows beforehand, because a junction must know how many to
+/// expect.
 struct Subflow {
   double share = 0;
-  /// In order of tiers.
+  /// The legs are in the order of their tiers.
   std::vector<LegPlan> legs;
 };
 
-/// A route in the packet model's terms, shared by all its streams.
+/// A RoutePlan is a route in the packet model's terms. All streams on the route share it.
 struct RoutePlan {
   /// These are its subflows, under the name that release 0.1.0 gave them.
   std::vector<Subflow> strands;
-  /// The largest packet's payload, which is what bytes are dealt in.
+  /// Bytes are dealt to the subflows in units of this size, which is the largest packet's payload.
   Bytes unit;
-  /// Each once.
+  /// This lists each port of the route once.
   std::vector<Port*> ports;
 };
 

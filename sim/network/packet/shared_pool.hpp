@@ -6,18 +6,27 @@
 
 namespace icsim::packet {
 
-/// A switch's memory that all its inputs borrow from once their own credit is spent. A lane may hold an
-/// equal share among the lanes that hold or want some, so that a congested one cannot take it all.
+/// This class models a switch's shared memory, which all its inputs borrow from once their own credit is
+/// spent. A lane may hold an equal share among the lanes that hold or want some, so that a congested lane
+/// cannot take it all. It may borrow if the pool has room for the packet and
+///
+///   held < size / such lanes        by default
+///   held < alpha x (size - lent)    with a dynamic threshold
+///
+/// For example, four congested lanes each get a quarter of the pool. The model omits the messages by which a
+/// sender would ask for a loan, so a sender sees the pool's state at once.
 class SharedPool {
  public:
   SharedPool(Bytes size, EventQueue& event_queue) : event_queue_(event_queue), size_(size) {}
 
-  /// From now on a lane may instead hold this many times what is free.
+  /// Sets the dynamic threshold. With one, a lane may hold `alpha` times the free bytes instead of an equal
+  /// share.
   void set_dynamic_threshold(std::optional<double> alpha) { alpha_ = alpha; }
 
-  /// A refusal counts as wanting.
+  /// Says whether the lane may borrow this much now. A lane that is refused counts as wanting some of the
+  /// pool.
   bool can_lend(Lane& lane, Bytes credit, Picoseconds now);
-  /// The lane has sent a packet, on this much of the pool.
+  /// Notes that the lane has sent a packet, for which it borrowed this much.
   void lend(Lane& lane, Bytes credit) { update(lane, credit, false); }
   void send_back(Lane& lane, Bytes credit, Picoseconds arrives, const WaitCause& holdup);
   /// Wakes `handler` when credit next comes back.

@@ -4,33 +4,40 @@
 
 namespace icsim::packet {
 
-/// The skip shortcut. It measures every stream's rate over windows of growing length. Once two windows agree
-/// and no backlog grows, it takes off each stream what it would have sent until the next change, and credits
-/// the counters. Packets and credits stay where they are: the model's time just falls behind the clock's.
+/// The Skipper jumps over stretches in which packets move at steady rates. It measures every stream's rate
+/// over windows of growing length. Once two windows agree and no backlog grows, it skips the time T until the
+/// next change:
+///
+///   bytes taken off each stream = its rate x T, in whole packets
+///
+/// It adds those bytes and their time to the ports' counters. Packets and credits stay where they are, and
+/// the model's time just falls behind the clock's. Rates agree if they are within 0.8 %, or within 0.1 %
+/// under PFC. A skip omits the single stalls in T, and could pass over a deadlock that depends on chance
+/// timing.
 class Skipper {
  public:
   Skipper(Fabric& fabric, const Ports& ports, const Flights& flights)
       : fabric_(fabric), ports_(ports), flights_(flights) {}
 
-  /// A stream has started, ended or been cut short, so what has been measured is void.
+  /// Discards the measurements, because a stream has started, ended or been cut short.
   void start_over(Picoseconds now);
   Picoseconds window_end() const { return window_end_; }
-  /// Call at `window_end`. May skip up to `most`.
+  /// Judges the window that has ended, and may skip up to `most`. Call it at the time `window_end()`.
   void end_window(Picoseconds most);
 
-  /// Skips only if the run is too long to move every packet.
+  /// Makes the skipper skip only if the run is too long to move every packet.
   void become_reluctant() { is_reluctant_ = true; }
 
   std::int64_t skips() const { return skips_; }
 
  private:
   struct Verdict {
-    /// The largest relative difference between two measurements of a stream's rate.
+    /// This is the largest relative difference between two measurements of a stream's rate.
     double disagreement = 0;
-    /// Picoseconds until the first sender runs out.
+    /// The first sender runs out of data after this many picoseconds.
     double time_left = std::numeric_limits<double>::infinity();
     std::size_t subflows = 0;
-    /// The packets that are still to be sent, times their hops.
+    /// This counts the packets that are still to be sent, times their hops.
     double hops_left = 0;
   };
 
@@ -43,7 +50,7 @@ class Skipper {
   const Ports& ports_;
   const Flights& flights_;
   Picoseconds window_end_ = never;
-  /// Zero while things settle after a change.
+  /// This is the length of the present window. It is zero while the traffic settles after a change.
   Picoseconds length_;
   Picoseconds steady_since_;
   std::int64_t events_when_steady_ = 0;

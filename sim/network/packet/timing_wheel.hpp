@@ -37,8 +37,8 @@ class TimingWheel {
     bucket.items.push_back(item);
   }
 
-  /// Puts the items of the earliest key in place of `taken`, if that key is below `limit`. Says whether it
-  /// was.
+  /// Replaces the contents of `taken` with the items of the earliest key, if that key is below `limit`. Says
+  /// whether it was.
   bool take_below(std::uint64_t limit, std::vector<Item>& taken) {
     while (!empty()) {
       const std::size_t index = first_slot();
@@ -65,7 +65,8 @@ class TimingWheel {
     int bits = 0;
     std::size_t first_slot = 0;
 
-    /// `differing` has the bits in which a key differs from the present.
+    /// Says whether a key belongs on this level. `differing` has the bits in which the key differs from the
+    /// present.
     constexpr bool holds(std::uint64_t differing) const {
       return differing >> lowest_bit != 0 && differing >> lowest_bit >> bits == 0;
     }

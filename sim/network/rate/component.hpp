@@ -7,10 +7,14 @@
 
 namespace icsim::rate {
 
-/// Streams that are joined by the wires that they share, moved step by step.
+/// A component is a set of streams that are joined by the wires that they share. This class integrates their
+/// rates over time in steps, and the Solver gives the mean rates in each. A step of length T adds rate x T to
+/// what each flow has sent.
 ///
-/// A step is first planned, and committed only when its time has passed, so a stream that joins can cut it
-/// short. Steps are short after a change and grow from there, and they never depend on what is due later.
+/// A step is first planned, and is committed only when its time has passed, so a stream that joins can cut it
+/// short. After a change, steps start at about 0.4 % of the briefest stream's life and grow fourfold. Once no
+/// backlog moves, they jump to the next change. Rates that vary within a step are not resolved, and no step
+/// depends on what is due later.
 class Component {
  public:
   using Transits = std::vector<std::shared_ptr<Transit>>;
@@ -35,9 +39,10 @@ class Component {
            static_cast<double>(transits_.size());
   }
   bool has_cycle() const { return graph_.has_cycle; }
-  /// Says whether its backlogs swing in the planned step.
+  /// Says whether the backlogs *swing* in the planned step, that is, fill and empty in turn instead of
+  /// settling.
   bool swings() const { return now_ < swings_until_; }
-  /// Gives the flows that sweeps have visited since the last call.
+  /// Gives the number of flows that sweeps have visited since the last call.
   std::size_t take_work();
 
  private:
@@ -61,15 +66,17 @@ class Component {
   double coarseness_;
   Solver solver_;
   bool has_timeline_;
-  /// All its streams are of this operation, if there is only one.
+  /// If all the streams belong to one operation, this is its first task.
   std::optional<TaskId> leader_;
   Seconds now_;
   Seconds changed_at_;
-  /// The length that the rates are means over, and when the step ends, which is sooner if all streams do.
+  /// The rates are means over the length `step_`. The step ends at `step_end_`, which is sooner if all
+  /// streams end first.
   Seconds step_;
   Seconds step_end_;
   bool is_steady_ = false;
-  /// The steps whose sweeps have not agreed, and until when the backlogs are taken to swing.
+  /// `failures_` counts the steps whose sweeps have not agreed. The backlogs are taken to swing until
+  /// `swings_until_`.
   int failures_ = 0;
   Seconds swings_until_;
   /// The sweeps are expected to agree on steps of up to this length.

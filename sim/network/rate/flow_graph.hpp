@@ -7,8 +7,9 @@
 
 namespace icsim::rate {
 
-/// The streams of one component, laid out in arrays for the solver's sweeps. Nodes come in the order that
-/// data passes them, and each node's queues and each queue's flows lie together.
+/// A FlowGraph lays the streams of one component out in arrays for the solver's sweeps. A *node* is a port,
+/// and a *flow* is one subflow's data on one port. Nodes come in the order in which data passes them, and
+/// each node's queues and each queue's flows lie together.
 struct FlowGraph {
   struct Range {
     std::uint32_t first = 0;
@@ -22,56 +23,59 @@ struct FlowGraph {
 
   struct Flow {
     std::uint32_t parent = none;
-    /// It gets this share of what its parent sends.
+    /// The flow gets this share of what its parent sends.
     double split = 1;
-    /// Its backlog spread over the step, what joins that, and what leaves.
+    /// `stored` is the flow's backlog divided by the step's length. `arriving` joins that backlog, and `rate`
+    /// leaves it.
     Rate stored;
     Rate arriving;
     Rate rate;
   };
 
-  /// One competitor for a port: a turn, or a leg that starts there.
+  /// A queue is one competitor for a port. It is either a Turn or a leg that starts there.
   struct Queue {
     Range flows;
     std::uint32_t node = 0;
     std::uint32_t leg = none;
-    /// A turn has the node that feeds it.
+    /// These are set if the queue is a turn. `input` is the node that feeds it.
     Turn* turn = nullptr;
     std::uint32_t input = none;
-    /// Its quantum in bytes.
+    /// The round-robin weight is the queue's quantum in bytes.
     double weight = 1;
     /// A packet takes this much longer to leave on this port than it took to arrive.
     Seconds lag;
-    /// Sums over its flows; what it would send if it could; and what it does send.
+    /// `stored` and `arriving` are sums over the queue's flows. `demand` is what it would send if it could,
+    /// and `served` is what it does send.
     Rate stored;
     Rate arriving;
     Rate demand;
     Rate served;
-    /// Round robin would give it this if it always had a packet.
+    /// Round robin would give the queue this rate if it always had a packet.
     Rate grant = unlimited;
-    /// It would take more if its grant rose.
+    /// The queue would take more if its grant rose.
     bool is_hungry = true;
   };
 
-  /// One way out of a node's buffer: a turn's queue, or a flow that ends in a junction.
+  /// An exit is one way out of a node's buffer. It is a turn's queue, or a flow that ends in a junction.
   struct Exit {
     std::uint32_t queue = none;
     std::uint32_t flow = none;
     std::uint32_t leg = none;
-    /// Behind a plain junction, this queue takes the data on.
+    /// If the exit is a plain junction (see Source), this queue takes the data on from there.
     std::uint32_t relay = none;
     double share = 0;
     /// A plain junction holds this much more than its room at the start of the step.
     Volume excess;
   };
-  /// Where a queue that starts a leg gets its data. Nearly all are senders, or follow a *plain* junction,
-  /// which only cuts one flow's data anew. A sweep finds all that it needs of those here, in its own order,
-  /// since looking up their legs and junctions would miss the cache several times for each.
+  /// A source says where a queue that starts a leg gets its data. Nearly all such queues are senders, or
+  /// follow a *plain* junction, which only cuts one flow's data into new packets. A sweep finds all that it
+  /// needs of those here, in its own order, since looking up their legs and junctions would miss the cache
+  /// several times for each.
   struct Source {
     enum class Kind : std::uint8_t { other, sender, plain_junction };
 
     Kind kind = Kind::other;
-    /// These are of a plain junction: the flow that feeds it, and its figures at the start of the step.
+    /// These describe a plain junction: the flow that feeds it, and its figures at the start of the step.
     std::uint32_t feeder = none;
     Volume landed;
     Volume sent;
@@ -83,15 +87,17 @@ struct FlowGraph {
     Port* port = nullptr;
     Range queues;
     Range exits;
-    /// These are the wire's, copied so that a sweep reads only the graph. `packets` is one for each sub-link.
+    /// These figures are copied from the wire, so that a sweep reads only the graph. `packets` is the payload
+    /// of one packet on each sub-link.
     Volume window;
     Seconds round_trip;
     Volume packets;
-    /// What the wire leaves for this port.
+    /// This is the part of the wire's rate that other ports leave for this one.
     Rate capacity;
     Rate demand;
     Rate rate;
-    /// Its buffer holds this at the end of the step, and most of it waits for that node.
+    /// The node's buffer holds `backlog` at the end of the step, and most of that waits for the node
+    /// `waits_for`.
     Volume backlog;
     std::uint32_t waits_for = none;
     bool shares_wire = false;
@@ -106,23 +112,24 @@ struct FlowGraph {
     const Transit* transit = nullptr;
     const SubflowState* subflow = nullptr;
     std::uint32_t queue = 0;
-    /// Into `leg_ends`.
+    /// This is a range of `leg_ends`, which lists the flows that end the leg.
     Range ends;
     std::uint32_t from = none;
     std::uint32_t into = none;
-    /// At the start of the step: what has left its first port, and its last ones.
+    /// By the start of the step, `sent` has left the leg's first port and `landed` has left its last ports.
     Volume sent;
     Volume landed;
   };
 
   struct Junction {
-    /// Into `legs`.
+    /// These are ranges of `legs`.
     Range inputs;
     Range outputs;
     Volume room;
     bool pulls = false;
     Volume gathering;
-    /// The slowest of the legs that it keeps together can have sent this by the end of the step.
+    /// The slowest of the legs that the junction keeps together can have sent this much by the end of the
+    /// step.
     Volume reach = boundless;
     std::uint32_t slowest = none;
     bool is_plain = false;
@@ -131,26 +138,27 @@ struct FlowGraph {
   explicit FlowGraph(std::span<Transit* const> transits);
 
   std::vector<Flow> flows;
-  /// By flow.
+  /// These two have an entry for each flow.
   std::vector<FlowState*> states;
   std::vector<std::uint32_t> queue_of;
   std::vector<Queue> queues;
-  /// By queue.
+  /// This has an entry for each queue.
   std::vector<Source> sources;
   std::vector<Exit> exits;
   std::vector<Node> nodes;
   std::vector<Leg> legs;
   std::vector<std::uint32_t> leg_ends;
   std::vector<Junction> junctions;
-  /// The graph's numbers of all flows, in the order of the transits and their plans, and each transit's
-  /// first.
+  /// `numbers` gives each flow's position in `flows`, in the order of the transits and their plans.
+  /// `first_numbers` says where each transit's entries start.
   std::vector<std::uint32_t> numbers;
   std::vector<std::uint32_t> first_numbers;
   std::vector<Wire*> wires;
   /// Buffers wait for each other in a circle, so they could deadlock, which rates cannot show.
   bool has_cycle = false;
   bool has_shared_wires = false;
-  /// Memories, merges and multicasts pass rates against the order of the nodes, and so a sweep late.
+  /// Memories, merges and multicasts pass rates against the order of the nodes, so those rates arrive one
+  /// sweep late.
   bool has_late_rates = false;
 };
 

@@ -8,7 +8,9 @@
 
 namespace icsim::rate {
 
-/// Moves streams as rates, on a clock. A change solves only its own component again.
+/// This network models streams as fluids with rates, queues and credit windows, and moves them on a clock. It
+/// omits single packets, and cannot show a deadlock. solver.hpp has its equations. When a stream starts or
+/// ends, only its own component is solved again.
 class RateNetwork {
  public:
   struct Setup {
@@ -16,18 +18,20 @@ class RateNetwork {
     const Bundles& bundles;
     Clock& clock;
     LinkTotals& totals;
-    /// This is for the timeline of each bundle.
+    /// This limits the timeline of each bundle.
     TrackBudget track_budget;
     std::function<void(const Delivery&)> on_delivery;
-    /// Called when a stream has left all its links, which may be before or after it is delivered.
+    /// The network calls this when a stream has left all its links, which may be before or after it is
+    /// delivered.
     std::function<void(std::size_t tag)> on_leaving;
-    /// Without it every buffer counts as unbounded, which is how the analytic fidelity sees them.
+    /// If this is false, every buffer that covers its round trip counts as unbounded, as at the analytic
+    /// fidelity.
     bool has_backpressure = true;
-    /// As in NetworkSetup.
+    /// The network calls this when the last byte of a slice has left its sender.
     std::function<void(std::size_t tag)> on_departure;
   };
 
-  /// A stream, or a class of like streams, that starts at some time.
+  /// An entry is a stream, or a class of like streams, with its start time.
   struct Entry {
     const FlowPlan* plan = nullptr;
     Stream stream;
@@ -41,11 +45,11 @@ class RateNetwork {
   /// Adds streams. They may start in the past if no other stream has been on their links since; the network
   /// then catches up. Returns false if they close a cycle of buffers, and must be recalled.
   bool add(std::span<const Entry> entries);
-  /// Cuts streams short at what has left their senders: those joined to any of `wires`, or with none given,
-  /// all. Each is still delivered.
+  /// Cuts streams short at what has left their senders. It cuts those in the components of `wires`, or all if
+  /// `wires` is empty. Each is still delivered.
   std::vector<Unsent> recall(std::span<Wire* const> wires = {});
-  /// Does the same at what has reached the receivers, and empties the buffers. Another network that sends the
-  /// rest then has all the work that is left.
+  /// Works like `recall`, but cuts at what has reached the receivers and empties the buffers. Another network
+  /// that sends the rest then has all the work that is left.
   std::vector<Unsent> take_back(std::span<Wire* const> wires = {});
   /// Reads the health of every link again. The streams must have been recalled.
   void follow_health();
@@ -56,7 +60,7 @@ class RateNetwork {
   std::int64_t steps() const { return steps_; }
   /// Says whether backlogs have swung for so long that finish times hang on small differences.
   bool has_swung() const { return swing_steps_ * 4 > steps_ * 3; }
-  /// Gives the cost of the steps so far, in the time that it takes to place one hop of a stream.
+  /// Gives the cost of the steps so far. The unit is the time that it takes to place one hop of a stream.
   std::size_t work() const { return flows_swept_ / 32; }
 
  private:
@@ -75,7 +79,7 @@ class RateNetwork {
 
   Setup setup_;
   Planner planner_;
-  /// In the order made, so that results never depend on addresses.
+  /// The components stay in the order in which they were made, so that results never depend on addresses.
   std::list<std::shared_ptr<Component>> components_;
   std::unordered_map<const Component*, std::list<std::shared_ptr<Component>>::iterator> places_;
   std::int64_t steps_ = 0;

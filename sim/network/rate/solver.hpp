@@ -27,7 +27,7 @@ namespace icsim::rate {
 /// docs/performance.md has a worked example.
 class Solver {
  public:
-  /// It gives up on a step after `most_sweeps`.
+  /// The solver gives up on a step after `most_sweeps` sweeps.
   Solver(FlowGraph& graph, int most_sweeps) : graph_(graph), most_sweeps_(most_sweeps) {}
 
   /// Leaves the rates in the graph, and says whether the sweeps came to agree.

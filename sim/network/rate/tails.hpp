@@ -5,12 +5,15 @@
 
 namespace icsim::rate {
 
-/// A stream ends when its tail, the last byte, has passed every queue on its way. A step gives only mean
-/// rates, so the moment at which a tail passes a port within it is worked out here.
+/// A stream ends when its *tail*, the last byte, has passed every queue on its way. A step gives only mean
+/// rates, so this class estimates the moment within the step at which a tail passes each port:
+///
+///   from a sender   start + bytes left / the sender's rate before the step
+///   from a queue    max(when the tail enters, start + bytes ahead of it / the queue's drain rate)
 struct Tails {
   const FlowGraph& graph;
   const Solver& solver;
-  /// Of the step that has been solved.
+  /// These describe the step that has been solved.
   Seconds start;
   Seconds length;
 

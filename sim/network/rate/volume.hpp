@@ -7,10 +7,10 @@
 
 namespace icsim::rate {
 
-/// Payload as a fluid: bytes, with their fractions.
+/// A volume is an amount of payload as a fluid, so it counts fractions of a byte too.
 using Volume = Quantity<struct VolumeUnit, double>;
 
-/// Less than this is rounding.
+/// A volume below this is only rounding error.
 inline constexpr Volume crumb{0.01};
 inline constexpr Volume boundless{1e30};
 inline constexpr Rate unlimited{1e30};

@@ -13,33 +13,41 @@ namespace icsim::rate {
 class Component;
 struct Wire;
 
-/// One virtual channel of a wire: the sender's arbiter, and the receive buffer that its credit stands for.
+/// A port is one virtual channel of a wire. It stands for the sender's arbiter and for the receive buffer
+/// behind its credit.
 struct Port {
   Wire* wire = nullptr;
-  /// The buffer lets it send this fast. Each solution starts from the one before.
+  /// The buffer lets the port send this fast. The value is kept so that each solution can start from the one
+  /// before.
   Rate allowance = unlimited;
-  /// Its place in the graph that is being built.
+  /// This is the port's position in the FlowGraph that is being built.
   std::uint32_t node = UINT32_MAX;
 };
 
-/// What a wire does during one step. The two shares are of the time of its mean sub-link.
+/// This says what a wire does during one step. `busy` and `stalled` are shares of the time of its mean
+/// sub-link.
 struct WireState {
   double busy = 0;
   double stalled = 0;
-  /// The part of `stalled` that its own buffer is too small for, and the root of the rest.
+  /// The wire's own buffer is too small and causes this part of `stalled`. `root` is the root of the rest.
   double stalled_by_buffer = 0;
   const Wire* root = nullptr;
   Volume buffered;
   Volume in_flight;
-  /// This is the task of all its data, if there is only one.
+  /// If all the wire's data belongs to one task, this is that task.
   std::size_t task = no_index;
   bool has_several_tasks = false;
-  /// The rates of its flows sum to this, once a step that stalls has been shared out among them.
+  /// This is the sum of the rates of the wire's flows. It is set only when a step's stalls are shared out
+  /// among them.
   Rate shared;
 };
 
-/// One bundle as rates see it, or a class of like bundles, which act as one wide channel. Its figures are
-/// payload, summed over all working sub-links, and it keeps its own counters.
+/// A wire models one bundle as rates see it, or a class of like bundles that act as one wide channel. It
+/// keeps its own counters. Its figures are payload, summed over the n working sub-links, which it does not
+/// tell apart:
+///
+///   capacity = n x a sub-link's payload rate x the channel's speed
+///   window   = n x a sub-link's usable buffer x payload / bytes on the wire
 struct Wire {
   Wire(const Platform& platform, const Bundles& of_routes, std::vector<ChannelId> members);
   Wire(const Wire&) = delete;
@@ -47,20 +55,21 @@ struct Wire {
 
   /// Reads the channel's health again.
   void follow_health();
-  /// Gives it a timeline, if it has none yet. The budget is for each of its bundles.
+  /// Gives the wire a timeline, if it has none yet. The budget is for each of its bundles.
   void start_track(const TrackBudget& budget);
   /// Counts `duration` from `start`, spent as `state` says.
   void record(Seconds start, Seconds duration);
-  /// Counts a share of the stalls of that duration as a task's.
+  /// Charges a task with a share of the stalls in `duration`.
   void blame(TaskId task, Seconds duration, double share);
-  /// Gives a task's stalls by the first channel of their root, with so much more of the step under way.
+  /// Gives a task's stalls by the first channel of their root. It adds `uncounted`, the stalled time of the
+  /// step under way, to the present root.
   std::vector<ChannelTime> roots_of(TaskId task, Seconds uncounted) const;
   /// Counts the busy time of bytes that no step has moved, or with a negative volume takes some back.
   void count_unmetered(Volume volume);
   /// Ends the open span of its timeline.
   void close_span();
-  /// Hands over its counters, and its timeline if it has one. `own_roots` has for each of its bundles in turn
-  /// the number of the bundle that it blames in each of `roots`.
+  /// Adds the wire's counters to `totals`, and gives its timeline if it has one. For each of the wire's
+  /// bundles in turn, `own_roots` has the number of the bundle that it blames within each of `roots`.
   std::optional<Drawing> hand_over(std::vector<std::size_t> own_roots, LinkTotals& totals);
 
   /// These are the first channels of its bundles, which are all equally wide.
@@ -68,11 +77,11 @@ struct Wire {
   const Bundles& bundles;
   const Channel& channel;
   std::deque<Port> ports;
-  /// The other direction, if the two share a limit.
+  /// This is the opposite direction, if the two share a duplex limit.
   Wire* opposite = nullptr;
 
   Rate capacity;
-  /// Of each virtual channel.
+  /// Each virtual channel has a credit window of this size.
   Volume window;
   Seconds round_trip;
   /// One sub-link takes this long for a byte of payload.
@@ -83,28 +92,31 @@ struct Wire {
   std::size_t users = 0;
   WireState state;
   ChannelUse use;
-  /// These have been the roots of its stalls.
+  /// These wires have been the roots of this wire's stalls.
   std::vector<const Wire*> roots;
 
  private:
-  /// Counters are of the mean sub-link, and those that are down do nothing.
+  /// Gives the share of the sub-links that work. Counters describe the mean sub-link, and those that are down
+  /// do nothing.
   double working_share() const { return sub_links / static_cast<double>(channel.count * width()); }
   std::size_t width() const { return channels.size() * bundles.width_of(channels.front()); }
-  /// Calls `visit` with the place of each root of the stalls in a duration, and with its part of them.
+  /// Calls `visit` for each root of the stalls in a duration, with its position in `roots` and its part of
+  /// the stalled time.
   template <class Visit>
   void for_each_root(Seconds duration, Visit visit);
   Bytes per_sub_link(Volume volume) const;
 
-  /// A sub-link's buffer holds from one packet to this much, in wire bytes, of which each byte of payload on
-  /// the whole wire makes that many.
+  /// A sub-link's buffer holds from `full_packet_` to `most_held_` wire bytes. Each byte of payload on the
+  /// whole wire makes `wire_bytes_` of those.
   Bytes full_packet_;
   Bytes most_held_;
   double wire_bytes_ = 1;
-  /// These are by task and by place in `roots`, which the spans' roots are too.
+  /// These are stalled times, by task and by position in `roots`. The spans name their roots by that position
+  /// too.
   boost::container::flat_map<std::pair<TaskId, std::size_t>, Seconds> blames_;
   std::optional<SpanTrack> track_;
   Span span_{.merged = 0};
-  /// The track has had no span to count this busy time in.
+  /// The track has had no span yet to which this busy time could be added.
   Seconds undrawn_;
 };
 
