@@ -18,7 +18,8 @@ std::vector<DeviceId> devices_of(const Ranks& ranks, const std::vector<DeviceId>
   return devices;
 }
 
-/// Sweeps each dimension back and forth. If the last has an odd length, the way home is a few hops.
+/// Gives a ring that snakes through a torus, and its reverse. The snake sweeps each dimension back and forth.
+/// If the last dimension has an odd length, the way back to the start takes a few hops.
 std::vector<Ranks> torus_rings(const std::vector<std::size_t>& shape) {
   Ranks snake{0};
   for (const std::size_t side : shape) {
@@ -39,7 +40,8 @@ std::vector<Ranks> in_ranks_of(const Ranks& island, std::vector<Ranks> orders) {
   return orders;
 }
 
-/// The rings of one island, in ranks of the whole group; none if a switch makes any order as good.
+/// Gives the rings of one island, in ranks of the whole group. There are none if a switch makes every order
+/// equally good.
 std::vector<Ranks> island_rings(const Platform& platform, const std::vector<DeviceId>& gpus,
                                 const Ranks& island) {
   return in_ranks_of(island, find_mesh_rings(platform, devices_of(island, gpus)));
@@ -86,8 +88,9 @@ class EntryMatching {
   std::map<std::size_t, std::size_t> entry_by_exit_;
 };
 
-/// Ring `channel` crosses between islands on rails, alternating between two; an odd number of islands
-/// closes the ring over a third. Inside a mesh it follows a cycle, forwards and backwards in turn.
+/// Gives the ring of NCCL channel number `channel`. It crosses between islands on rails, alternating between
+/// two, and an odd number of islands closes the ring over a third. Inside a mesh it follows a cycle, forwards
+/// and backwards in turn.
 Ranks ring_over_rails(const std::vector<Ranks>& islands, const std::vector<std::vector<Ranks>>& cycles,
                       std::size_t channel) {
   const auto rail_into = [&](std::size_t island) {
@@ -111,7 +114,7 @@ Ranks ring_over_rails(const std::vector<Ranks>& islands, const std::vector<std::
   return ring;
 }
 
-/// Also puts each island of a mesh in the order of a cycle.
+/// Finds the layout's rings. It also puts each island that is a mesh in the order of one of its cycles.
 std::vector<Ranks> find_rings(const Platform& platform, const std::vector<DeviceId>& gpus, Layout& layout) {
   if (!layout.torus_shape.empty()) {
     std::vector<Ranks> snakes = torus_rings(layout.torus_shape);
@@ -137,7 +140,7 @@ std::vector<Ranks> find_rings(const Platform& platform, const std::vector<Device
   return rings;
 }
 
-/// The GPUs that are being laid out, and how software finds the ways between them.
+/// A survey holds the GPUs that are being laid out, and says how software finds the routes between them.
 struct Survey {
   const Platform& platform;
   Router& router;
@@ -153,8 +156,8 @@ struct Survey {
   }
 };
 
-/// Goes on from each GPU to the nearest that is left, so that the ring leaves each PCIe switch and socket
-/// once.
+/// Orders an island by going from each GPU to the nearest one that is left, so that the ring leaves each PCIe
+/// switch and socket once.
 void follow_pcie_tree(const Survey& survey, Ranks& island) {
   for (auto here = island.begin(); here + 1 < island.end(); ++here) {
     const auto nearest = std::ranges::min_element(here + 1, island.end(), {}, [&](std::size_t rank) {
@@ -170,8 +173,9 @@ std::size_t islands_to_measure(const Platform& platform, const Layout& layout) {
   return platform.has_links_down() ? layout.islands.size() : 1;
 }
 
-/// The rings' hops that leave a rank of one of the first `islands`, for another island or within its own, at
-/// the rate that their busiest link allows. Each island is measured as if it were alone.
+/// Measures the rings' hops that start in the first `islands` islands. It takes the hops to another island if
+/// `leaves` is set, and otherwise those within one. The rate is what their busiest link allows. Each island
+/// is measured as if it were alone.
 Reach measure_reach(const Survey& survey, const Layout& layout, std::size_t islands, bool leaves) {
   const Platform& platform = survey.platform;
   Reach reach;
@@ -218,7 +222,7 @@ Rate measure_merging(const Survey& survey, const Layout& layout, std::size_t isl
   return least;
 }
 
-/// Ranks for which `key_of` gives the same form an island.
+/// Lays the GPUs out so that ranks with the same `key_of` form an island.
 Layout lay_out_by(const Survey& survey, const std::function<std::size_t(std::size_t rank)>& key_of) {
   const auto& [platform, router, gpus, path, follows_pcie] = survey;
   Layout layout{Ranks(gpus.size())};

@@ -24,8 +24,9 @@ class RingSearch {
     }
   }
 
-  /// Taking neighbours in order repeats a ring until its links are full, which can strand the other links. So
-  /// a second search has only two of each gang's sub-links, and its rings are then repeated in turn.
+  /// Taking neighbours in order repeats a ring until its links are full, which can strand the other links. If
+  /// that falls short, a second search gets only two sub-links of each ganged link, and its rings are then
+  /// repeated in turn.
   std::vector<Ranks> run() {
     start_ring();
     std::size_t gang = 0;
@@ -80,7 +81,7 @@ class RingSearch {
     }
   }
 
-  /// Sub-links that no ring has taken, by sender and receiver.
+  /// This counts the sub-links that no ring has taken, by sender and receiver.
   std::vector<Ranks> free_;
   std::size_t goal_ = most_rings;
   int steps_ = 0;

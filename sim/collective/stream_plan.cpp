@@ -9,7 +9,8 @@
 namespace icsim {
 namespace {
 
-/// An algorithm that NCCL lacks runs as if it had it, and each round is one Simple hop.
+/// Plans an algorithm that NCCL lacks as if NCCL had it. Each textbook round costs one hop of the Simple
+/// protocol.
 StreamPlan plan_borrowed(const Request& request) {
   StreamPlan plan = plan_textbook_streams(request);
   plan.protocol = Protocol::simple;

@@ -7,7 +7,8 @@ namespace {
 /// compute is assumed to take as many. A low-latency kernel leaves the GPU once its NIC has the addresses.
 constexpr std::size_t copying_blocks = 20;
 
-/// The blocks of a normal kernel copy all that their GPU sends or forwards, so each sender has its own pace.
+/// The blocks of the `normal` token kernel copy all that their GPU sends or forwards, so each sender has its
+/// own pace.
 Chain paced_by_sender(const Request& request, const Schedule& schedule) {
   Messages messages;
   schedule.add_messages(0, messages);

@@ -45,7 +45,7 @@ std::optional<StreamPlan> choose_kernel(const Request& request, const Tuning& tu
       ranks / 2 > tuning.peer_limits.size() || (ranks > 2 && !is_fully_joined))
     return std::nullopt;
   if (collective.size < tuning.peer_limits.at(ranks / 2 - 1)) {
-    // A second shot saves bytes from three ranks on.
+    // A second shot saves bytes only with three ranks or more.
     const Bytes one_shot_limit((ranks <= 4 ? 512 : 256) << 10);
     return in_shots(request, ranks == 2 || collective.size < one_shot_limit ? "one_shot" : "two_shot");
   }

@@ -9,7 +9,8 @@
 namespace icsim {
 namespace {
 
-/// In packet times. A fifo input passes on one packet at a time, however many slower links the next hop has.
+/// Gives the wait that head-of-line blocking adds to each packet, in packet times. A fifo input passes on one
+/// packet at a time, however many slower links the next hop has.
 double head_of_line_lag(const Platform& platform, const Channel& channel, const Channel* next) {
   if (next == nullptr || platform.device(channel.to).queueing != Queueing::fifo) return 0;
   return channel.lag_behind(*next) / (channel.spec->format.full_packet() / channel.spec->bandwidth);

@@ -5,7 +5,8 @@
 namespace icsim {
 namespace {
 
-/// A drain takes packets of any size, so it never starts a leg.
+/// Cuts a path at each joint, and wherever the packet size changes. An endpoint's drain takes packets of any
+/// size, so it never starts a leg.
 std::vector<HopSpan> cut_into_legs(const Platform& platform, HopSpan hops) {
   std::vector<HopSpan> legs;
   while (!hops.empty()) {

@@ -93,8 +93,9 @@ void LinkTotals::blame_members(std::size_t root, const Blamed& blamed) {
   std::ranges::sort(members);
 }
 
-/// The odd bytes of all bundles into a class of switches go to its members in turn, and so do those out of
-/// it. Each switch between two leaves then sends exactly what it gets.
+/// Divides a payload among the channels of a class. The odd bytes of all bundles into a class of switches go
+/// to its members in turn, and so do those out of it. Each switch between two leaves then sends exactly what
+/// it gets.
 std::vector<Bytes> LinkTotals::deal_payload(std::size_t number, Bytes payload,
                                             NextMembers& next_members) const {
   if (level_of(number) == 0) return {payload};
@@ -114,7 +115,7 @@ std::vector<Bytes> LinkTotals::deal_payload(std::size_t number, Bytes payload,
 void LinkTotals::share_out() {
   std::map<std::size_t, Blamed> by_root;
   NextMembers next_members;
-  // By index, since the members are added to the list.
+  // The loop uses an index, since it adds the members to the list.
   for (std::size_t i = 0, end = platform_ != nullptr && !places_.empty() ? uses_.size() : 0; i < end; ++i) {
     const std::size_t number = uses_[i].channel;
     ChannelUse each = std::exchange(uses_[i], {number});

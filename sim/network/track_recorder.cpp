@@ -126,11 +126,12 @@ class TrackRecorder::Gathering {
 
   const LinkTotals& totals_;
   Recording& recording_;
-  /// These are the places of the tracks that have a share in each number.
+  /// For each channel number or wide number, this lists the positions of the tracks that have a share in it.
   std::unordered_map<std::size_t, std::vector<std::size_t>> tracks_;
-  /// This is by a number's first channel, and spares most of the millions of numbers a search.
+  /// This is indexed by a number's first channel. It spares most of the millions of numbers a search of
+  /// `tracks_`.
   std::vector<bool> is_wanted_;
-  // These are of the source at hand.
+  // These describe the source that is being added.
   Source* source_ = nullptr;
   bool keeps_tasks_ = false;
   std::optional<std::size_t> series_;

@@ -21,8 +21,8 @@ Level rings_along(const Layout& layout, std::size_t dimension, bool rises) {
 
 }  // namespace
 
-/// Rings along one dimension of a torus after another. A slice of the data starts on each port, so all work
-/// at once.
+/// Plans rings along one dimension of a torus after another. The data is split evenly over the ports, and
+/// each share starts on its own port, so all ports work at once.
 Schedule plan_by_dimension(const Request& request) {
   const std::size_t dimensions = request.layout.torus_shape.size();
   if (dimensions == 0 && request.ranks() > 1) {

@@ -3,7 +3,7 @@
 namespace icsim {
 namespace {
 
-/// One round from every rank to every other, each starting at rank + 1.
+/// Gives one round in which every rank sends to every other, starting with rank + 1.
 template <class PieceFor>
 Schedule everyone_to_everyone(std::size_t ranks, Message::Effect effect, PieceFor piece_for) {
   return one_round([=](Messages& messages) {
@@ -25,7 +25,8 @@ Scatter direct_step(const Ranks& members, const std::vector<Piece>& parts) {
                                [parts](std::size_t from, std::size_t) { return parts[from]; })};
 }
 
-/// An uneven all-to-all sends nothing for an empty cell.
+/// Gives the block that one rank sends to another. An uneven all-to-all sends nothing for an empty cell of
+/// its matrix.
 std::optional<Piece> block_to_send(const Request& request, std::size_t from, std::size_t to) {
   const Piece block = request.block(from, to);
   if (request.collective.matrix_totals && block.size == Bytes()) return std::nullopt;
@@ -34,7 +35,7 @@ std::optional<Piece> block_to_send(const Request& request, std::size_t from, std
 
 }  // namespace
 
-/// Round k sends to the rank k further on.
+/// In round k, counted from 1, each rank sends to the rank k places further on.
 Schedule plan_pairwise(const Request& request) {
   const std::size_t rounds =
       request.op() == Op::send_recv ? std::min<std::size_t>(1, request.ranks() - 1) : request.ranks() - 1;

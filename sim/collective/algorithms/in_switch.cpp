@@ -3,7 +3,7 @@
 namespace icsim {
 namespace {
 
-/// A tree for each part, headed by the member that owns it.
+/// Gives one round with a switch tree for each part, headed by the member that owns the part.
 Schedule trees(Tree shape, const Ranks& members, const std::vector<Piece>& parts) {
   return one_round([shape, group = std::make_shared<const Ranks>(members), parts](Messages& messages) {
     for (std::size_t i = 0; i < parts.size() && group->size() > 1; ++i) {
@@ -19,8 +19,8 @@ Scatter switch_step(const Ranks& members, const std::vector<Piece>& parts) {
 
 }  // namespace
 
-/// NVLS: the switch sums each part for its owner, and copies the owner's result to all. In one island the two
-/// are a single stream; between islands a ring along each rail comes in between.
+/// With NVLS, the switch sums each part for its owner, and copies the owner's result to all. In one island
+/// the two steps are a single stream. With several islands, a ring along each rail runs between the steps.
 Schedule plan_in_switch(const Request& request) {
   const Layout& layout = request.layout;
   // Where only the first level of a domain's switches reduces, each of those switches has an island.

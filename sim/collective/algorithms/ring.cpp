@@ -6,7 +6,8 @@
 namespace icsim {
 namespace {
 
-/// In its first round each member sends the part of the one `behind` places before it.
+/// Passes the parts once around a ring. In the first round, each member sends the part of the member `behind`
+/// places before it.
 Schedule around(const Ranks& members, const std::vector<Piece>& parts, std::size_t behind,
                 Message::Effect effect) {
   const std::size_t size = members.size();
@@ -18,11 +19,12 @@ Schedule around(const Ranks& members, const std::vector<Piece>& parts, std::size
         for (std::size_t i = 0; i < size; ++i)
           messages.push_back({members[i], members[(i + 1) % size], parts[first_part(i, round)], effect});
       }};
-  // A small ring's rounds are cheap to tell apart, so there even a byte counts.
+  // A small ring's rounds are cheap to tell apart, so they count as alike only if all parts have exactly the
+  // same size.
   constexpr std::size_t small_ring = 64;
   const auto [least, most] = std::ranges::minmax(parts, {}, &Piece::size);
   if (most.size - least.size > Bytes(size > small_ring ? 1 : 0)) return schedule;
-  // Twice around, so that no run of parts wraps.
+  // These running sums go twice around the ring, so that no run of parts wraps.
   std::vector<Bytes> before{Bytes()};
   for (std::size_t i = 0; i < 2 * size; ++i) before.push_back(before.back() + parts[i % size].size);
   schedule.alike = [size](std::size_t round) { return size - 1 - round; };
@@ -35,7 +37,7 @@ Schedule around(const Ranks& members, const std::vector<Piece>& parts, std::size
   return schedule;
 }
 
-/// The ring cut open at the root, with chunks following each other along it.
+/// Cuts the ring open at the root, and sends chunks along it one after another.
 Schedule chain(const Request& request, Ranks ring, Piece piece) {
   std::rotate(ring.begin(), std::ranges::find(ring, request.collective.root), ring.end());
   if (request.op() == Op::reduce) std::reverse(ring.begin() + 1, ring.end());
@@ -52,7 +54,8 @@ Scatter ring_step(const Ranks& members, const std::vector<Piece>& parts) {
   return {around(members, parts, 1, Message::Effect::add), around(members, parts, 0, Message::Effect::copy)};
 }
 
-/// Each of n parts goes once around to be summed, and once more to be copied. Channels split the data.
+/// Each of the n parts goes once around the ring to be summed, and once more to be copied. Several rings may
+/// split the data, as NCCL channels do.
 Schedule plan_ring(const Request& request) {
   std::vector<Schedule> chains;
   std::vector<Scatter> scatters;

@@ -5,7 +5,8 @@
 namespace icsim::nccl {
 namespace {
 
-/// `size` is for one head of one channel. Smaller messages get smaller chunks, so that the pipeline fills.
+/// Gives the size of an NVLS chunk. `size` is the data of one head on one NCCL channel. Smaller messages get
+/// smaller chunks, so that the pipeline fills.
 double nvls_chunk(double size, const Layout& layout) {
   constexpr double largest = 128 << 10;
   const std::size_t islands = layout.islands.size();
@@ -26,9 +27,9 @@ Message through_switch(const Ranks& island, std::size_t head, Tree tree) {
   return {.from = island[head], .to = island[head], .tree = tree, .group = &island};
 }
 
-/// The switch sums a head's part in each island, one of the two trees sums and returns it between like heads,
-/// and the switch copies it to all. The trees run on different channels, so neither waits for the other's
-/// slots.
+/// Adds the streams of one head. The switch sums the head's part in each island, one of the two trees sums
+/// and returns it between like heads, and the switch copies it to all. The trees run on different NCCL
+/// channels, so neither waits for the other's slots.
 void write_head(const Layout& layout, std::size_t head, std::size_t which, double payload,
                 const Chain::Kind& in_switch, ChainWriter& writer) {
   const std::vector<Ranks>& islands = layout.islands;
@@ -70,7 +71,8 @@ StreamPlan nvls_streams(const Request& request, const Choice& choice) {
                               .slices = slices};
 
   ChainWriter writer(spans ? "nvls_tree" : "nvls", choice);
-  // A slice's own time covers one of its copies for each stream that it takes through the switch.
+  // A slice's own time covers one of its copies for each stream that it takes through the switch. The other
+  // copies are paid before the first slice.
   const int more_copies = request.op() == Op::all_reduce && !spans ? 2 : 1;
   writer.kernel() = {.transport = Transport::nvls, .staged = scattered * more_copies};
   writer.set_kind(in_switch);

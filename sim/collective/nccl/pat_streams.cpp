@@ -4,9 +4,9 @@
 
 namespace icsim::nccl {
 
-/// Parallel aggregated trees: each rank's part follows a binomial tree, and what the trees send over the same
-/// distance goes together. An all-gather starts with one part over the longest distance, and ends with half
-/// of all parts to the next rank. A reduce-scatter does the reverse.
+/// PAT stands for parallel aggregated trees. Each rank's part follows a binomial tree, and what the trees
+/// send over the same distance goes together. An all-gather starts with one part over the longest distance,
+/// and ends with half of all parts to the next rank. A reduce-scatter does the reverse.
 StreamPlan pat_streams(const Request& request, const Choice& choice) {
   const bool gathers = request.op() == Op::all_gather;
   const std::size_t ranks = request.ranks();

@@ -19,8 +19,8 @@ StreamPlan ring_streams(const Request& request, const Choice& choice) {
   const double slice = part / static_cast<double>(passes * lead);
 
   ChainWriter writer("ring", choice);
-  // The last step of each pass only copies a chunk out of the connection's buffer. Sending hides all but the
-  // last.
+  // The last step of each pass only copies a chunk out of the connection's buffer. Sending hides all those
+  // copies but the last.
   writer.kernel().staged =
       choice.protocol == Protocol::ll128 ? Bytes() : at_least(is_simple ? slice * lead : slice);
   writer.set_kind({.work = {.transport = writer.kernel().transport,

@@ -61,7 +61,7 @@ Paths search_nvls_heads(const Layout& layout, const Tuning& tuning) {
         std::ranges::find_if(speeds, [&](Rate speed) { return times_it_fits(speed, capacity) > 0; });
     return found != speeds.end() ? *found : capacity;
   };
-  // A ring's hop can take any switch between its two GPUs, but a head needs one that reaches all.
+  // A ring's hop can take any switch between its two GPUs, but a head needs a switch that reaches all GPUs.
   const Rate rings = local_capacity(layout, tuning);
   const Rate local =
       (layout.merging > Rate() ? std::min(rings, layout.merging * tuning.nvlink_share) : rings) / heads;

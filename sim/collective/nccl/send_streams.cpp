@@ -11,7 +11,7 @@ namespace {
 constexpr std::size_t send_channels = 32;
 constexpr Bytes ll_limit{16 << 10};
 
-/// How one send is cut, as in enqueue.cc.
+/// This says how one send is cut into NCCL channels and chunks, as in NCCL's enqueue.cc.
 struct Cut {
   std::size_t channels = 1;
   Bytes chunk;
@@ -28,7 +28,8 @@ Cut cut_for(Bytes size, const Request& request) {
   return {channels, chunk};
 }
 
-/// The sends to the islands from `first` places on up to `end`, which run at once.
+/// A wave is a set of sends that run at once. It holds those to the islands whose distance from the sender's
+/// is from `first` up to `end`.
 struct Wave {
   std::size_t first = 0;
   std::size_t end = 0;
@@ -53,7 +54,7 @@ struct Wave {
   }
 };
 
-/// What the busiest rank and the busiest pair of a wave have to send.
+/// This holds what the busiest rank and the busiest pair of a wave have to send.
 struct Demand {
   Bytes of_rank;
   Bytes of_pair;
@@ -91,7 +92,7 @@ class WaveWriter {
 
   void write(const Wave& wave) {
     const std::vector<Leg> legs = legs_of(wave);
-    // By send: the stream that takes it to its relay.
+    // For each send, this holds the stream that takes it to its relay.
     std::vector<std::uint32_t> feeders(legs.size(), no_stream);
     std::vector<ChainWriter::Follows> this_wave(request_.ranks());
     for (auto first = legs.begin(), end = first; first != legs.end(); first = end) {
@@ -166,7 +167,7 @@ class WaveWriter {
   const Request& request_;
   ChainWriter& writer_;
   std::vector<std::size_t> rail_of_;
-  /// By rank: its sends and receives between islands in the last wave that it had any.
+  /// For each rank, this lists its sends and receives between islands in the last wave in which it had any.
   std::vector<ChainWriter::Follows> wave_before_;
 };
 
@@ -206,11 +207,14 @@ StreamPlan plan_waves(const Request& request, std::span<const std::pair<Wave, De
   return plan;
 }
 
+/// Chooses the waves that stand for all, of which there are nine at most, and fills in the `order` in which
+/// they run.
+///
 /// Waves differ only in how far they reach, and so in how much of their data climbs to each level of
 /// switches. That changes ever more slowly with the distance, and is the same forwards and backwards. So the
 /// waves whose distances lie within the same power of two share a sample, which is their middle one, and so
 /// do the nearest few percent. The first wave has the rank's own island and the last may be short, so each
-/// stands for itself. Gives the samples' waves, of which there are nine at most.
+/// stands for itself.
 std::vector<std::size_t> choose_samples(std::size_t waves, std::vector<StreamPlan::SampledWaves>& order) {
   const std::size_t near = std::bit_ceil((waves + 63) / 64);
   std::vector<std::size_t> chosen;
@@ -229,8 +233,8 @@ std::vector<std::size_t> choose_samples(std::size_t waves, std::vector<StreamPla
 
 }  // namespace
 
-/// Plans an all-to-all or a send-receive. A rank serves as many peers at once as it has channels, island by
-/// island.
+/// Plans an all-to-all or a send-receive. A rank serves as many peers at once as it has NCCL channels, island
+/// by island.
 StreamPlan send_streams(const Request& request, bool samples_waves) {
   const std::size_t islands = request.op() == Op::send_recv ? 1 : request.layout.islands.size();
   const std::size_t largest_island = std::ranges::max(request.layout.islands, {}, &Ranks::size).size();

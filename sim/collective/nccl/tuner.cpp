@@ -6,7 +6,7 @@
 namespace icsim::nccl {
 namespace {
 
-/// NCCL's cost model, of graph/tuning.cc. Its "nodes" are NVLink domains.
+/// The tuner reproduces the cost model of NCCL's graph/tuning.cc. What that calls nodes are NVLink domains.
 class Tuner {
  public:
   Tuner(const Request& request, const Tuning& tuning)
@@ -60,7 +60,7 @@ class Tuner {
     if (given > 0) return {algorithm, protocol, given, heads_.count};
     if (algorithm == Algorithm::nvls || algorithm == Algorithm::nvls_tree)
       return {algorithm, protocol, tuning_.nvls_channels.at(nodes_ > 1 ? 1 : 0), heads_.count};
-    // Threads in a block, times the least work worth a thread.
+    // Each entry is the threads in a block, times the least work that is worth a thread.
     static constexpr ByProtocol<Bytes> least_work{{Bytes(4096), Bytes(5120), Bytes(32'768)}};
     const Bytes least = least_work.of(protocol) *
                         (algorithm == Algorithm::ring && protocol == Protocol::ll ? request_.ranks() : 1);
@@ -117,7 +117,8 @@ class Tuner {
     if (protocol == Protocol::ll) bus = std::min(bus / 3.8, cap(tuning_.ll_cap));
     if (protocol == Protocol::ll128)
       bus = std::min(bus * (nodes_ == 1 ? 7.0 / 9 : 15.0 / 16), cap(tuning_.tree_ll128_cap) * paths_.count);
-    // All of a node's network traffic then goes through one GPU.
+    // With one rank in each node, all of a node's network traffic goes through one GPU, which lowers the
+    // estimate.
     return bus * (ranks_ == nodes_ ? 0.85 : 1) / 2;
   }
 

@@ -7,8 +7,12 @@
 namespace icsim {
 namespace {
 
-/// Each channel shares its time evenly among its streams, whatever holds them up elsewhere. A stream ends
-/// with its slowest channel, so streams that start together end at the busiest-link bound.
+/// This is the analytic fidelity. It models each channel as a processor-sharing server, which divides its
+/// time evenly among its streams, whatever holds them up elsewhere. With n streams on a channel, each gets dt
+/// / n of service in the time dt. A stream ends with its slowest channel, so streams that start together end
+/// at the busiest-link bound.
+///
+/// Beyond what FluidNetwork omits, this omits the rate that one stream's bottleneck frees for another.
 class AnalyticNetwork final : public FluidNetwork {
  public:
   explicit AnalyticNetwork(const NetworkSetup& setup) : FluidNetwork(setup, Parts::one_for_each_stream) {}
@@ -17,7 +21,7 @@ class AnalyticNetwork final : public FluidNetwork {
 
  private:
   struct Customer {
-    /// The value of its server's `served` at which it is done.
+    /// The customer, which is one load, is done when its server's `served` reaches this value.
     Seconds done_at;
     Seconds needs;
     std::size_t part = 0;
@@ -27,12 +31,12 @@ class AnalyticNetwork final : public FluidNetwork {
   };
 
   struct Server {
-    /// What a stream that had been here since the channel was last idle would have got.
+    /// A stream that had been here since the channel was last idle would have got this much service.
     Seconds served;
     Seconds updated_at;
-    /// A heap.
+    /// This is a heap, with the customer that ends first on top.
     std::vector<Customer> customers;
-    /// Tells the current call from those that an arrival has outdated.
+    /// The version tells the current timer call from those that a later arrival has outdated.
     std::size_t version = 0;
     bool is_unplanned = false;
   };

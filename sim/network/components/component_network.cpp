@@ -8,8 +8,8 @@
 namespace icsim::components {
 namespace {
 
-/// The track of a link that rates move grows only with its changes, so it can have far more room than one of
-/// packets.
+/// Gives the budget of a live track. The track of a link that rates move grows only when a rate changes, so
+/// it can have far more room than the track of a link that packets move.
 TrackBudget live_budget(const TrackBudget& of_packets, const Platform& platform) {
   constexpr std::size_t most_spans_in_all = 1'500'000;
   constexpr std::size_t most_spans = 4096;
@@ -61,7 +61,8 @@ ComponentNetwork::ComponentNetwork(const Setup& setup)
 void ComponentNetwork::send(Dispatch dispatch) {
   const auto flight = std::make_shared<Flight>(Flight{std::move(dispatch), flights_++});
   Pending pending{flight, {}, flight->start};
-  // A batch that was lumped before is likely to be lumped again.
+  // A batch that was lumped before is likely to be lumped again, so its streams are not admitted one by one
+  // yet.
   if (!flight->batch->lumps || !flight->batch->moves_whole || !flight->on_class_delivery) admit_each(pending);
   set_out(std::move(pending));
 }
@@ -96,7 +97,8 @@ void ComponentNetwork::set_out(Pending pending) {
   for (const TimedStream& timed : context_.parts.make(pending)) plain_->inject(timed);
 }
 
-/// Each broken reservation may add the batch that it had under way.
+/// Breaks the reservations on the pending batches' links. Each broken reservation may add the batch that it
+/// had under way, so the list can grow during the loop.
 void ComponentNetwork::break_reservations() {
   std::size_t next = 0;
   while (next < pending_.size()) {
@@ -155,7 +157,7 @@ void ComponentNetwork::choose_lumps() {
 /// Starts the pending lumps, and returns the other streams.
 std::vector<TimedStream> ComponentNetwork::take_single_streams() {
   std::vector<Pending> all = std::exchange(pending_, {});
-  // Those that began in the past catch up before the others join them.
+  // The batches that began in the past catch up before the others join them.
   std::ranges::stable_sort(all, {}, &Pending::not_before);
   std::vector<TimedStream> streams;
   for (Pending& pending : all) {

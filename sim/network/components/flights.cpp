@@ -29,7 +29,7 @@ void Flight::arrive(std::size_t index, const Delivery& delivery) {
   stream.worst.time = delivery.time ? std::max(stream.worst.time, delivery.time) : std::nullopt;
   stream.worst.is_lumped = stream.worst.is_lumped || delivery.is_lumped;
   if (--stream.parts > 0) return;
-  // Lumps and empty streams do not say when they left.
+  // Lumps and empty streams do not report when they left, so their departure is reported now.
   stream.unsent_parts = 0;
   depart(index);
   on_delivery(index, stream.worst, *stream.route);
@@ -38,7 +38,7 @@ void Flight::arrive(std::size_t index, const Delivery& delivery) {
 void Remainders::add(const std::shared_ptr<Flight>& flight, std::size_t index, Bytes size) {
   Pending& pending = by_flight_[flight->number];
   if (!pending.flight) pending = {flight, std::vector<Bytes>(flight->progress.size())};
-  // Two parts of one stream become one.
+  // Two recalled parts of one stream merge into one part.
   if (pending.sizes[index] > Bytes()) {
     --flight->progress[index].parts;
     --flight->progress[index].unsent_parts;

@@ -78,7 +78,7 @@ void LiveLumps::deliver(Delivery delivery) {
 
 Drawings LiveLumps::hand_over() {
   using Routes = std::vector<const Route*>;
-  // By the first channel of a wire, these are the routes of the classes that cross it.
+  // For each wire, by its first channel, this lists the routes of the classes that cross it.
   std::unordered_map<ChannelId, std::vector<const Routes*>> crossing;
   for (const auto& [plans, routes] : plans_) {
     for (std::size_t i = 0; i < routes.size(); ++i) {
@@ -86,7 +86,8 @@ Drawings LiveLumps::hand_over() {
     }
   }
   return rates_.hand_over([&](std::span<const ChannelId> stalled, std::span<const ChannelId> roots) {
-    // The routes over the roots come first. The others belong to victims, which meet them on a stalled link.
+    // The routes over the roots come first. The others belong to victims, which meet those routes on a
+    // stalled link.
     Routes routes;
     std::unordered_set<const Routes*> taken;
     for (const std::span<const ChannelId> channels : {roots.first(1), stalled}) {

@@ -3,9 +3,10 @@
 namespace icsim::components {
 namespace {
 
-/// Streams from the past join exactly if the whole run is done again with them. That may cost this much.
+/// Streams from the past join without error only if all live streams are run again with them. Such reruns may
+/// cost this many events in all.
 constexpr std::int64_t most_events_rerun = 2'000'000;
-/// An event of the analytic network costs as much as so many of a packet.
+/// An event of the analytic network costs as much as this many events of the packet network.
 constexpr std::int64_t analytic_event_cost = 16;
 constexpr std::size_t longest_history = 100'000;
 
@@ -60,9 +61,9 @@ void LivePackets::hold(const TimedStream& timed) {
   }
 }
 
-/// Moves the streams that started in the past up to the present by themselves, and leaves what they have not
-/// sent by then. What they have sent meets nothing new, which can be wrong by the time that a buffer drains
-/// in.
+/// Moves the streams that started in the past up to the present by themselves, and returns the other streams
+/// with what these have not sent by then. What they have sent meets no other traffic, so times can be off by
+/// as long as a buffer takes to drain.
 std::vector<TimedStream> LivePackets::bring_to_present(std::vector<TimedStream> streams) {
   const Seconds now = context_.clock.now();
   const auto past = std::stable_partition(streams.begin(), streams.end(),

@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::size_t most_bytes_kept = std::size_t{128} << 20;
 
-/// Abandons a run of packets that has used up its events.
+/// This exception abandons a run of packets that has used up its events.
 struct OverBudget : std::exception {};
 
 std::size_t size_of(const Solution& solution) {
@@ -25,11 +25,12 @@ std::size_t size_of(const Solution& solution) {
 
 }  // namespace
 
-/// Also numbers the streams' tags, tasks and channels within the component.
+/// Gives the component's shape, which is its key in the memo. It also renumbers the streams' tags and tasks,
+/// and numbers their channels, within the component.
 std::string Memo::shape_of(std::vector<TimedStream>& streams, PlacedSolution& placed) {
   const Platform& platform = footprints_.platform();
   numbers_.resize(platform.channels().size());
-  // Most components are tiny, and their tables then need no memory but this.
+  // Most components are tiny, so their tables fit in this buffer and need no allocation.
   std::array<std::byte, 2048> room;  // NOLINT(cppcoreguidelines-pro-type-member-init)
   std::pmr::monotonic_buffer_resource memory(room.data(), room.size());
   std::pmr::unordered_map<DeviceId, std::uint32_t> devices(&memory);
@@ -46,7 +47,7 @@ std::string Memo::shape_of(std::vector<TimedStream>& streams, PlacedSolution& pl
         shape, footprints_.kind_of(id),
         devices.try_emplace(footprints_.bundles().first_like(channel.to), devices.size()).first->second);
     if (channel.spec->duplex_bandwidth) append_bytes(shape, numbers_[Platform::opposite(id)]);
-    // Each port sprays by dice of its own.
+    // Each port sprays by random numbers of its own, so the channel's id is part of the shape.
     if (sprays) append_bytes(shape, id);
   };
   for (std::size_t i = 0; i < streams.size(); ++i) {
@@ -100,8 +101,9 @@ void Memo::renumber(Solution& solution) const {
   }
 }
 
-/// The last credits are still on their way back when the last byte arrives. That matters only where a window
-/// limits, and only if software does not make the next stream wait as long anyway.
+/// Gives the time from which the links behave as if they had been idle. The last credits are still on their
+/// way back when the last byte arrives. That matters only where a window limits the rate, and only if
+/// software does not make the next stream wait as long anyway.
 Seconds Memo::quiet_after(const Solution& solution, std::span<const TimedStream> streams) const {
   const Seconds end = solution.last_arrival();
   const Seconds overhead = std::ranges::min(streams, {}, &TimedStream::start).start;
@@ -156,7 +158,7 @@ Solution Memo::by_network(std::span<const TimedStream> streams, std::int64_t mos
   return solution;
 }
 
-/// Gives nothing if the streams could deadlock.
+/// Solves the streams as rates. The result is empty if they could deadlock.
 std::optional<Solution> Memo::by_rates(std::span<const TimedStream> streams) {
   std::optional<Solution> solution = solve_by_rates(footprints_, budget_, streams, setup_.has_timeline);
   if (!solution) return std::nullopt;

@@ -8,11 +8,12 @@
 namespace icsim::components {
 namespace {
 
-/// Each intruder costs a solution from the start, so after this many a live run is cheaper.
+/// Each intruder costs a new solution from the start, so after this many a live run is cheaper.
 constexpr std::size_t most_intruders = 3;
-/// A handover empties the buffers, which is an error worth making only to save this many hops of packets.
+/// A handover from packets to rates empties the buffers. That error is worth making only to save this many
+/// packet hops.
 constexpr double least_hops_to_hand_over = 2e6;
-/// Packets that a focus has asked for go on for this many blurs.
+/// After the time that `--focus` names, traffic stays packets for this many blurs (see Footprint::blur).
 constexpr double blurs_in_focus = 200;
 
 }  // namespace
@@ -29,8 +30,8 @@ Placement::Placement(RunContext& context, Memo& memo)
               [this](std::size_t tag) { context_.parts.depart(tag); }}),
       packets_(context, [this] { review_packets(); }) {}
 
-/// Judges the streams that are new. Those of one flight that share links last as long as all of them
-/// together. Says whether rates suit any of the streams.
+/// Works out whether each new stream needs packets, and says whether rates suit any of the streams. The
+/// streams of one flight that share links are judged together, since each lasts as long as all of them do.
 bool Placement::judge(std::span<const TimedStream> streams, bool is_beside_long) {
   bool suits_rates = false;
   std::map<std::size_t, std::vector<TimedStream>> by_flight;
@@ -67,7 +68,7 @@ std::vector<TimedStream> Placement::withdraw_all() {
 void Placement::add(std::vector<TimedStream> streams, bool must_run_live) {
   Footprints& footprints = context_.footprints;
   std::vector<TimedStream> all;
-  // By stream in `all`.
+  // For each stream in `all`, this counts the intruders that its component has had.
   std::vector<std::size_t> intruders;
   for (const TimedStream& timed : streams) {
     for (const Resource resource : footprints.of(*timed.stream.route).resources) {
@@ -93,7 +94,8 @@ void Placement::add(std::vector<TimedStream> streams, bool must_run_live) {
   rate_work_counted_ = rates_.work();
 }
 
-/// Gives the reason why the group needs packets, if it does. It is *mixed* if only some short streams do.
+/// Gives the reason why the group needs packets, if it does. It sets `is_mixed` if the group has long streams
+/// and only its short ones need packets.
 std::string_view Placement::why_packets(const Group& group, bool& is_mixed) {
   const Assessment assessment = assess(context_.footprints, group.streams);
   context_.budget.spend_on_hops(assessment.hops);
@@ -122,7 +124,7 @@ std::string_view Placement::why_packets(const Group& group, bool& is_mixed) {
 
 void Placement::place(Group group, bool must_run_live) {
   for (const TimedStream& timed : group.streams) {
-    // The next slice would intrude on a replay at once.
+    // A slice must run live, since the next slice would intrude on its replay at once.
     must_run_live = must_run_live || timed.stream.is_slice;
     for (const Resource resource : context_.footprints.of(*timed.stream.route).resources) {
       group.meets_packets = group.meets_packets || packets_.holds(resource);
@@ -132,7 +134,8 @@ void Placement::place(Group group, bool must_run_live) {
   bool is_mixed = false;
   const std::string_view obstacle = why_packets(group, is_mixed);
   const bool is_alone = !group.meets_packets && !group.meets_rates;
-  // A replay that an intruder joins to the live packets joins them exactly only while they can be run again.
+  // An intruder may later join a replay to the live packets. That is exact only while the live packets can be
+  // run again, so after that a group that needs packets is not replayed.
   must_run_live =
       must_run_live || is_mixed || group.intruders > most_intruders ||
       (!obstacle.empty() && context_.fidelity == Fidelity::packet && !packets_.can_join_the_past());
@@ -194,7 +197,8 @@ bool Placement::try_replay(const Group& group, std::string_view obstacle) {
   return true;
 }
 
-/// The recorder keeps the drawings, so their address stays theirs alone.
+/// Adds a replay to the timeline. The recorder keeps the drawings alive, so their address is safe to use in a
+/// key.
 void Placement::record(const Replay& replay) {
   const auto& [solution, channels, tasks] = replay.placed;
   const bool has_one_task = tasks.size() == 1;
@@ -282,7 +286,8 @@ void Placement::move_as_packets(std::vector<TimedStream> streams) {
   packets_.add(std::move(streams));
 }
 
-/// Hands the live packets over to rates once those are valid for all that is left, or packets cost too much.
+/// Hands the live packets over to rates once rates are valid for all that is left, or once packets cost too
+/// much.
 void Placement::review_packets() {
   if (!packets_.is_running() || context_.fidelity != Fidelity::packet || could_deadlock_) return;
   const Seconds now = context_.clock.now();

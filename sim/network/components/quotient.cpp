@@ -14,18 +14,20 @@
 namespace icsim::components {
 namespace {
 
-/// Around a ring of full links, a difference travels one link in each round and may never come to rest.
+/// These limit the rounds of refinement. Around a ring of full links, a difference travels one link in each
+/// round and may never come to rest.
 constexpr int most_refinements = 16;
 constexpr int most_refinements_among_others = 4;
 
-/// Values count as alike within these shares of each other.
+/// Streams' figures, and links' loads, count as alike if they are within these shares of each other.
 struct Tolerances {
   double stream = 0;
   double load = 0;
 };
-/// Parts of one buffer differ by a byte, which must not tell them apart.
+/// The parts of one buffer differ by a byte, which must not tell them apart.
 constexpr Tolerances rounding{1e-3, 1e-3};
-/// Random routing makes every stream and link differ a little. It is the links' loads that set the time.
+/// Random routing makes every stream and link differ a little. The links' loads set the time, so they get the
+/// tighter tolerance.
 constexpr Tolerances scatter{0.5, 0.05};
 
 Colour roughly(double value, double tolerance) {
@@ -41,7 +43,7 @@ Colour first_colour(const TimedStream& timed, double tolerance) {
                   pace);
 }
 
-/// Which streams cross which resources, in arrays for the rounds of refinement.
+/// This records which streams cross which resources, in flat arrays for the rounds of refinement.
 struct Incidence {
   struct Crossing {
     std::uint32_t resource = 0;
@@ -81,7 +83,7 @@ struct Incidence {
   std::vector<bool> are_trees;
   /// These are the two directions of each link with a duplex limit.
   std::vector<std::pair<std::uint32_t, std::uint32_t>> duplex_pairs;
-  /// This is by resource, for each of its channels.
+  /// For each resource, this is the rate that the streams offer to each of its channels.
   std::vector<Rate> offered;
 };
 
@@ -151,7 +153,7 @@ std::vector<Colour> colour_loads(Footprints& footprints, std::span<const TimedSt
   return colours;
 }
 
-/// Gives the colours that the streams and their resources have of their own.
+/// Gives the first colours of the streams and their resources, which depend only on their own figures.
 Quotient unrefined(Footprints& footprints, std::span<const TimedStream> streams,
                    double tolerance = rounding.stream) {
   Quotient first{.resources = footprints.resources_of(streams)};
@@ -184,8 +186,8 @@ Quotient mix_in(Quotient quotient, const Incidence& incidence, std::span<const C
   return quotient;
 }
 
-/// Goes on until no class splits, or there are too many rounds or classes. After the very first round, only
-/// some resources take part, or all if none are named.
+/// Refines until no class splits, or there are too many rounds or classes. After the very first round, only
+/// the resources in `takes_part` take part, or all if that is empty.
 Quotient refine(Quotient quotient, const Incidence& incidence, const std::vector<bool>& takes_part,
                 int rounds, std::size_t most_classes) {
   for (int round = 0; round < rounds && !quotient.is_stable && quotient.stream_classes <= most_classes;
@@ -201,7 +203,7 @@ Quotient refine(Quotient quotient, const Incidence& incidence, const std::vector
 }  // namespace
 
 Colour role_of(const Footprint::Crossing& crossing) {
-  // The lowest bits of a share are rounding.
+  // The lowest bits of a share are only rounding error, so they are dropped.
   return scramble(crossing.position, (std::bit_cast<std::uint32_t>(crossing.share) + 0x55U) >> 8U);
 }
 

@@ -6,12 +6,12 @@
 namespace icsim::components {
 namespace {
 
-/// A quotient is solved only if it has this many times fewer streams.
+/// A quotient is solved only if the streams outnumber its classes by this factor.
 constexpr std::size_t least_saving_by_quotient = 2;
 
 using Classes = std::vector<std::vector<std::size_t>>;
 
-/// A rate network with a clock and totals of its own.
+/// A bench is a rate network with a clock and totals of its own, on which one component is solved alone.
 class RateBench {
  public:
   RateBench(Footprints& footprints, std::span<const TimedStream> streams, bool has_timeline)
@@ -26,7 +26,8 @@ class RateBench {
                solution_.arrivals[delivery.tag] = {clock_.now(), delivery};
              }}) {}
 
-  /// These two say whether the streams close no cycle of buffers.
+  /// These two functions add the streams, singly or as classes. They return false if the streams close a
+  /// cycle of buffers.
   bool add_each() {
     std::vector<rate::RateNetwork::Entry> entries;
     entries.reserve(streams_.size());

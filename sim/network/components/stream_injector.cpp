@@ -18,7 +18,7 @@ std::vector<Unsent> StreamInjector::recall() {
   return unsent;
 }
 
-/// Says whether anything was due.
+/// Runs the next instant, and says whether anything was due.
 bool SideClock::run_instant() {
   if (next_instant() != now()) run_hosted_model();
   if (!next_instant()) return false;

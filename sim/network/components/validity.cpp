@@ -9,28 +9,35 @@
 namespace icsim::components {
 namespace {
 
-/// Streams are long if they last this many blurs, or that many beside others that are long.
+/// Streams are long enough for rates if they last this many blurs. The second limit applies beside other
+/// streams that are long.
 constexpr double least_blurs = 30;
 constexpr double least_blurs_beside_long = 10;
-/// The slices of a chained stream follow each other, so the links' state carries over from one to the next.
+/// The slices of a chained stream follow each other, so the links' state carries over from one to the next. A
+/// slice may therefore be shorter.
 constexpr double least_blurs_of_a_slice = 3;
-/// Streams that cannot fill a link are timed by rates to about a packet, so they must last this many.
+/// Rates time streams that cannot fill a link to within about a packet, so such streams must last this many
+/// packet times.
 constexpr double least_packet_times = 100;
-/// The mean stream must have this many packets, or the turn that it happens to have in round robin matters.
+/// The mean stream must have this many packets. With fewer, its time depends on the turn that it happens to
+/// have in round robin.
 constexpr double least_packets = 128;
-/// A sender that paces this many streams at once needs only so many packets in all.
+/// A sender that paces at least 16 streams at once is a *crowd*, and needs only 1,024 packets in all.
 constexpr double least_streams_in_crowd = 16;
 constexpr double least_packets_in_crowd = 1024;
-/// Packets wait for each other even at a port that is not congested, and a buffer must have room for that.
+/// Packets wait for each other even at a port that is not congested, so a buffer must have this many packets
+/// to spare.
 constexpr double least_spare_packets = 1.99;
 /// After each change, a skip needs about this many packets of every stream on every hop.
 constexpr double packets_to_settle = 300;
 
-/// Packets get slower once their ports outgrow the processor's cache, by up to that factor.
+/// Packets get slower to simulate once their ports outgrow the processor's cache, by up to the factor
+/// `most_slowness`.
 constexpr double ports_in_cache = 2000;
 constexpr double most_slowness = 5;
 
-/// Rates see a buffer's mean level, which stands for PFC only if that level is this many of its swings.
+/// Rates see only a buffer's mean level. That stands for PFC only if the level is at least this many times
+/// its swing between pauses.
 constexpr int least_swings = 4;
 /// Likewise, a buffer must hold this many batches of credit beyond its bandwidth-delay product.
 constexpr int least_spare_batches = 12;
@@ -40,7 +47,8 @@ Bytes swing_of(const Channel& channel, const PauseLevels& levels) {
   return levels.xoff - levels.xon + channel.bdp() + channel.spec->pfc.response;
 }
 
-/// `next` is null where the data ends or is cut anew.
+/// Gives the reason why rates are not valid on this channel, or an empty string if they are. `next` is null
+/// where the data ends or is cut into new packets.
 std::string_view obstacle_at(const Platform& platform, const Channel& channel, const Channel* next,
                              bool is_last) {
   if (channel.pool > Bytes()) return "a switch has a shared buffer pool";
@@ -101,12 +109,13 @@ bool is_paced_crowd(std::span<const TimedStream> streams, double packets, double
   return count >= least_streams_in_crowd * senders && packets >= least_packets_in_crowd * senders;
 }
 
-/// Senders that start together go through their streams in step. Where several then send to the same place
-/// over one ganged link or NIC, their packets arrive as a convoy and leave one by one, and that wait
-/// lengthens the credit loop. Rates see only the mean, so they are wrong if the buffer does not cover the
-/// longer loop.
+/// Says whether the streams form convoys that a buffer does not cover. Senders that start together go through
+/// their streams in step. Where several then send to the same place over one ganged link or NIC, their
+/// packets arrive as a *convoy* and leave one by one, and that wait lengthens the credit loop. Rates see only
+/// the mean, so they are wrong if the buffer does not cover the longer loop.
 bool form_convoys(Footprints& footprints, std::span<const TimedStream> streams) {
-  // Classes of streams do not say who is in step with whom, and their maker judges that.
+  // Routes that stand for classes of streams do not say which senders are in step, so the code that made them
+  // must judge that.
   const auto narrows = [&](const TimedStream& timed) {
     return !footprints.of(*timed.stream.route).narrowings.empty();
   };
@@ -125,7 +134,8 @@ bool form_convoys(Footprints& footprints, std::span<const TimedStream> streams) 
   for (const TimedStream& timed : streams) turns.push_back(streams_of[first_channel(timed.stream)]++);
 
   std::unordered_map<ChannelId, Gang> gangs;
-  // By a hash of the place, the turn and the start.
+  // This counts the streams in each convoy. The key is a hash of the place, the stream's turn at its sender
+  // and its start.
   std::unordered_map<std::uint64_t, std::size_t> convoys;
   convoys.reserve(streams.size());
   for (std::size_t i = 0; i < streams.size(); ++i) {

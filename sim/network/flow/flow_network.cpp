@@ -19,8 +19,9 @@ namespace {
 namespace s4u = simgrid::s4u;
 namespace routing = simgrid::kernel::routing;
 
-/// SimGrid knows one route for each pair of hosts, and a stream here may take any of many. So every
-/// communication goes between the same two hosts, and this zone answers with the links of the one starting.
+/// SimGrid knows one route for each pair of hosts, but a stream here may take any of many. Every
+/// communication therefore goes between the same two hosts, and this zone answers with the links of the
+/// communication that is starting.
 class ChosenPathZone final : public routing::NetZoneImpl {
  public:
   ChosenPathZone() : NetZoneImpl("fabric") {}
@@ -50,7 +51,9 @@ void bound_latest_communication(Rate rate) {
   }
 }
 
-/// Each path of a stream is a SimGrid communication, and SimGrid's max-min solver shares the links.
+/// This is the flow fidelity. Each path of a stream is a SimGrid communication, and SimGrid's solver shares
+/// the links max-min: all rates rise together, and each stops when one of its links is full. A credit window
+/// that limits the rate is one more link, in series with the wire. FluidNetwork says what the model omits.
 class FlowNetwork final : public FluidNetwork {
  public:
   explicit FlowNetwork(const NetworkSetup& setup)
@@ -85,7 +88,7 @@ class FlowNetwork final : public FluidNetwork {
     std::size_t part = 0;
     std::size_t loads = 0;
     double size = 0;
-    /// What follows this communication, and on which links.
+    /// This many bytes follow the present communication, on `rest_links`.
     double rest = 0;
     Links rest_links;
     s4u::CommPtr communication;
@@ -121,8 +124,8 @@ class FlowNetwork final : public FluidNetwork {
     }
   }
 
-  /// Sized to take, alone, the time of its slowest channel. What fits the credit in hand goes first, with no
-  /// window to cap it.
+  /// Starts a part as a communication, sized so that alone it takes the time of its slowest channel. The
+  /// bytes that fit the credit in hand go first, with no window to cap them.
   void move(std::size_t part, std::span<const Load> all) override {
     const bool is_paced = is_pacer(all.back().resource);
     const std::span<const Load> loads = all.first(all.size() - (is_paced ? 1 : 0));
@@ -186,10 +189,12 @@ class FlowNetwork final : public FluidNetwork {
   ChosenPathZone* zone_;
   s4u::Host* sender_ = nullptr;
   s4u::Host* receiver_ = nullptr;
-  /// By resource and pace. At pace 1 it is the wire; below, a credit window in series with it.
+  /// The key is a resource and a pace. At pace 1 the link is the wire itself. At a lower pace it is a credit
+  /// window in series with that wire.
   std::map<std::pair<Resource, double>, s4u::Link*> links_;
   std::unordered_map<const s4u::Activity*, Flow> flows_;
-  /// Kept, so that a late notice of their end cannot be taken for that of a new one at the same address.
+  /// Cancelled communications are kept alive, so that a late notice of their end cannot be taken for that of
+  /// a new one at the same address.
   std::vector<s4u::CommPtr> cancelled_;
 };
 

@@ -14,7 +14,7 @@ Arena::~Arena() {
 }
 
 void* Arena::do_allocate(std::size_t size, std::size_t alignment) {
-  // Nothing spans more cache lines than it must.
+  // The alignment is raised so that no object spans more cache lines than it must.
   alignment = std::max(alignment, std::bit_ceil(std::min<std::size_t>(size, 64)));
   if (std::align(alignment, size, free_, room_) == nullptr) {
     constexpr std::size_t huge_page = std::size_t{2} << 20;

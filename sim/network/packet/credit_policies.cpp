@@ -33,7 +33,8 @@ class PooledCredit final : public FlowControl {
   SharedPool& pool_;
 };
 
-/// The buffer holds a batch and a packet more, so the rest of a batch can wait for the next packets.
+/// This models a receiver that returns credit in batches. The buffer holds at least a batch and one packet
+/// more, so an incomplete batch can wait for the next packets without stopping the sender.
 class BatchedCredit final : public FlowControl {
  public:
   BatchedCredit(Port& port, Bytes batch) : port_(port), batch_(batch), states_(port.lane_count()) {}

@@ -9,7 +9,8 @@ constexpr double least_share = 0.001;
 }  // namespace
 
 void Dcqcn::note_mark(Picoseconds arrives) {
-  // A mark in the receiver's quiet time is answered when that ends, unless an answer is due then already.
+  // The receiver sends at most one notification in a period. A mark within that period is answered when it
+  // ends, unless an answer is already due then.
   const Picoseconds period = to_picoseconds(spec_.notification_period);
   if (arrives <= next_notification_ - period) return;
   const Picoseconds sent = std::max(arrives, next_notification_);

@@ -5,7 +5,7 @@
 namespace icsim::packet {
 namespace {
 
-/// A channel's buffers of one virtual channel.
+/// This names a channel's buffers for one virtual channel.
 using Buffers = std::pair<ChannelId, std::size_t>;
 using Waits = std::map<Buffers, std::set<Buffers>>;
 
@@ -42,7 +42,7 @@ std::vector<ChannelId> find_deadlock(const Ports& ports, const Flights& flights,
     std::erase_if(waits, [&](const auto& entry) {
       return !ports.find(entry.first.first)->is_starved(entry.first.second);
     });
-  // Whatever waits for something that can move will get credit back.
+  // Buffers that wait for something that can move will get their credit back, so they are dropped.
   const auto can_move = [&](const Buffers& buffers) { return !waits.contains(buffers); };
   while (std::erase_if(waits,
                        [&](const auto& entry) { return std::ranges::any_of(entry.second, can_move); }) > 0) {

@@ -13,7 +13,8 @@ constexpr std::size_t handlers_ahead = 2;
 
 }  // namespace
 
-/// One handler's reads each wait for the one before. Those of several, taken depth by depth, overlap.
+/// Prefetches for several handlers at once. Each of one handler's reads must wait for the one before, but the
+/// reads of several handlers overlap if they are taken depth by depth.
 void EventQueue::prefetch_from(std::size_t first) const {
   const std::size_t end = std::min(due_.size(), first + prefetched_together);
   for (std::size_t i = first; i < end; ++i) prefetch_bytes(due_[i].handler, EventHandler::hot_bytes);

@@ -7,8 +7,8 @@
 namespace icsim::packet {
 namespace {
 
-/// Credit comes back in bursts as large as the route's largest packet, and a paced sender must not lose its
-/// rate to the gaps between them.
+/// A paced sender may catch up by this many packets. Credit comes back in bursts as large as the route's
+/// largest packet, and the sender must not lose its rate to the gaps between them.
 constexpr std::int64_t packets_in_bucket = 4;
 
 }  // namespace
@@ -126,7 +126,7 @@ std::vector<Unsent> Flights::recall(Picoseconds now) {
   std::vector<Unsent> unsent;
   std::set<Port*> sources;
   for_each_subflow([&](std::span<Leg* const> legs) {
-    // The senders of a merge must all get as far as the first has.
+    // The senders of a merge must all get as far as the furthest one has.
     Bytes kept;
     for (const Leg* leg : legs) kept = std::max(kept, leg->sent);
     if (kept == legs.front()->size) return;

@@ -5,7 +5,8 @@
 namespace icsim::packet {
 namespace {
 
-/// Moves `least` on to the lowest `count` of the legs, if its own leg has passed it. Says whether it did.
+/// Updates `least` to the lowest `count` of the legs, if the leg that was `slowest` has passed it. Says
+/// whether `least` changed.
 bool follow_slowest(const std::vector<Leg*>& legs, Bytes Leg::*count, const Leg*& slowest, Bytes& least) {
   if (slowest->*count == least) return false;
   slowest = std::ranges::min(legs, {}, count);
@@ -25,8 +26,9 @@ void Junction::connect(Fabric& fabric, std::span<Leg* const> inputs, std::span<L
   const LegPlan& out = *outputs.front()->plan;
   const Port& last_port = *in.chains.front().stages.back().port;
   crossing_time_ = out.crossing_time;
-  // Two for each link, so that one can be gathered while the other waits. With one, streams that take turns
-  // all fill up together, and the link idles while they all gather again.
+  // The room is two packets for each output link, so that one can be gathered while the other waits. With
+  // only one, streams that take turns would all fill up together, and the link would idle while they all
+  // gather again.
   room_ = out.packet_payload * (2 * out.first().port->sub_link_count()) +
           in.packet_payload * last_port.sub_link_count();
   pulls_ = inputs.size() > 1 || in.starts_in_memory;

@@ -7,7 +7,7 @@
 namespace icsim::packet {
 namespace {
 
-/// Often enough to end a run within a second of a deadlock that leaves other traffic moving.
+/// Checks are frequent enough to end a run within a second of a deadlock that leaves other traffic moving.
 constexpr std::int64_t events_between_checks = 1 << 21;
 
 /// Says whether a nanosecond can decide a route's share of a congested fabric. That is so where its packets
@@ -22,7 +22,11 @@ bool is_sensitive(const Platform& platform, const Route& route) {
   return route.sprays || route.adapts || std::ranges::any_of(hops, is_parallel_and_bursty);
 }
 
-/// Runs the ports between the clock's instants.
+/// This is the packet fidelity. It models a lossless fabric packet by packet, with credits or pauses,
+/// round-robin outputs and virtual cut-through switches. It omits loss, link retry and the bandwidth of
+/// control messages. port.hpp and lane.hpp have the equations.
+///
+/// It has more events than SimGrid could take, so it runs its own event queue between the clock's instants.
 class PacketNetwork final : public Network {
  public:
   explicit PacketNetwork(const NetworkSetup& setup)
@@ -125,7 +129,8 @@ class PacketNetwork final : public Network {
     if (!setup_.clock.next_instant() && !event_queue.is_empty()) fail_time_limit();
   }
 
-  /// A skip stops at the time that the user wants to look at, and the next is a window later.
+  /// Ends the skipper's window. A skip stops at the time that `--focus` names, and the next skip comes a
+  /// window later.
   void end_window() {
     const Picoseconds now = skipper_.window_end();
     const Picoseconds focus = to_event_queue_time(setup_.track_budget.focus.value_or(Seconds()));
@@ -138,7 +143,7 @@ class PacketNetwork final : public Network {
     next_check_ = fabric_.event_queue.events() + events_between_checks +
                   20 * static_cast<std::int64_t>(fabric_.packets.in_use());
     setup_.on_progress(to_clock_time(fabric_.event_queue.now()));
-    // That call may have asked the clock for an instant.
+    // The progress call may have put a new instant on the clock.
     horizon_ =
         std::min(horizon_, to_event_queue_time(setup_.clock.next_instant().value_or(max_simulated_time)));
     const bool is_at_rest = fabric_.event_queue.is_empty();

@@ -49,7 +49,7 @@ class PauseControl final : public FlowControl {
  private:
   struct State {
     PauseBuffer::Input input;
-    /// A pause has reached the sender, which may still start so many bytes.
+    /// `is_paused` says that a pause has reached the sender, which may then still start `allowance` bytes.
     bool is_paused = false;
     Bytes allowance;
   };

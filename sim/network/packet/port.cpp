@@ -237,7 +237,7 @@ bool Port::try_send(std::size_t sub_link, Picoseconds now) {
   return false;
 }
 
-/// Returns how long the packet takes.
+/// Occupies a sub-link with a packet, and returns how long the packet takes.
 Picoseconds Port::occupy(std::size_t index, Bytes on_wire, Picoseconds now) {
   SubLink& sub_link = sub_links_[index];
   const double exact = on_wire.real() * wire_->picoseconds_per_byte + sub_link.carry;
@@ -245,7 +245,8 @@ Picoseconds Port::occupy(std::size_t index, Bytes on_wire, Picoseconds now) {
   sub_link.carry = exact - duration.real();
   sub_link.free_at = now + duration;
   if (is_duplex_) {
-    // The two directions take turns at the limit. A packet's worth of unused time is kept, for the gaps.
+    // The two directions take turns at the duplex limit. Up to a packet's worth of unused time is kept, so
+    // that short gaps cost no rate.
     Picoseconds& both = shared_.duplex_free_at[index];
     both = std::max(both, now - duration) + Picoseconds(std::llround(duration.real() * duplex_ratio_));
     sub_link.free_at = std::max(sub_link.free_at, both);
@@ -306,7 +307,8 @@ Packet& Port::take_from_input(Queue& queue, Picoseconds now, Picoseconds gone) {
   return packet;
 }
 
-/// `head` and `tail` are when the packet's first and last bytes reach the receiver.
+/// Hands a packet to the receiver. `head` and `tail` are the times at which its first and last bytes get
+/// there.
 void Port::pass_on(Packet& packet, Picoseconds head, Picoseconds tail) {
   if (packet.stage->fork != 0) [[unlikely]]
     packet.stage = fabric_.forks[packet.stage->fork](head - wire_->latency);
@@ -316,7 +318,8 @@ void Port::pass_on(Packet& packet, Picoseconds head, Picoseconds tail) {
   if (packet.is_marked && stage.next_queues == nullptr && leg.plan->dcqcn) [[unlikely]]
     leg.plan->dcqcn->note_mark(tail);
   if (stage.next_queues != nullptr) {
-    // Cut-through, but no sooner than lets the tail arrive before it has to leave.
+    // The switch cuts through, but the packet starts late enough that its tail has arrived before it has to
+    // leave.
     const Wire& next = *std::next(&stage)->port->wire_;
     const Picoseconds leaving = packet.payload == next.format.payload
                                     ? next.full_packet_time
@@ -388,7 +391,7 @@ void Port::end_stall(SubLink& sub_link, const Lane& lane, Picoseconds now) {
     control_->end_stall(this->lane(lane.sub_link(), i));
 }
 
-/// For a sub-link that is stalled.
+/// Gives the next time at which a stalled sub-link may be able to send.
 Picoseconds Port::next_chance_for(std::size_t sub_link, Picoseconds now) {
   Picoseconds chance = never;
   for (std::size_t virtual_channel = 0; virtual_channel < virtual_channels_; ++virtual_channel) {

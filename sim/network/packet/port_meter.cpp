@@ -14,7 +14,8 @@ PortMeter::PortMeter(ChannelId id, const Channel& channel, const TrackBudget& tr
       commits_(std::make_unique<Books>(Books{channel.count})) {}
 
 // A buffer that covers its round trip stalls only because some packet in it waits, though not always the one
-// whose credit ended the stall. In a smaller one, that packet's wait explains no more than its own length.
+// whose credit ended the stall. The whole stall is therefore blamed downstream. In a smaller buffer, that
+// packet's wait explains no more than its own length, and the port itself is the root of the rest.
 void PortMeter::count_stall(Picoseconds duration, const WaitCause& holdup) {
   const std::size_t root = covers_bdp_ || holdup.root != no_index ? leading_root_ : no_index;
   if (root != downstream_root_ || task_ != stalled_task_) {
@@ -82,7 +83,7 @@ Span PortMeter::blame_like_since_mark(Picoseconds duration) {
   if (recent.empty()) recent[{task_, root_}] = duration;
   Picoseconds all;
   for (const auto& [key, time] : recent) all += time;
-  // Each takes its share of what is left, so that the last leaves nothing.
+  // Each entry takes its share of what is left, so that rounding leaves nothing over after the last.
   for (const auto& [key, time] : recent) {
     const Picoseconds share =
         time == all ? duration : Picoseconds(std::llround(duration.real() * (time / all)));

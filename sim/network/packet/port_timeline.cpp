@@ -5,7 +5,8 @@
 
 namespace icsim::packet {
 
-/// A port with nothing to send sleeps through the end of its last packet.
+/// A port with nothing to send sleeps through the end of its last packet, so the idle time is noticed only
+/// afterwards.
 void PortTimeline::notice_idleness(const Reading& reading) {
   if (state_ == State::sending && busy_until_ < reading.now)
     change_state(State::idle, {busy_until_, busy_, reading.stalled});

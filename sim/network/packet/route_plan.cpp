@@ -27,7 +27,8 @@ void lay_leg(const Platform& platform, const Route& route, std::vector<NextHops:
   leg.chains.back().up_to = UINT64_MAX;
 }
 
-/// A leg that crosses links with congestion control is a connection. Its notifications come back as it went.
+/// Gives the congestion control of a leg, or null if it crosses no link that has any. Such a leg is a
+/// connection, and its notifications come back over the links that it took.
 std::shared_ptr<Dcqcn> control_of(const Platform& platform, const Route& route, HopSpan hops,
                                   Fabric& fabric) {
   const Channel* first = nullptr;

@@ -6,18 +6,19 @@
 namespace icsim::packet {
 namespace {
 
-/// Rates that agree this well are taken, if measuring on would cost a noticeable share of the skip. A run
-/// that has not yet taken a noticeable number of events measures on.
+/// Rates that agree this well are accepted if measuring further would cost a noticeable share of the skip. A
+/// run that has not yet taken a noticeable number of events keeps measuring.
 constexpr double tolerance = 0.008;
-/// Pauses swing a backlog over many round trips, so two windows can agree by chance.
+/// Pauses swing a backlog over many round trips, so two windows can agree by chance and the tolerance must be
+/// tighter.
 constexpr double tolerance_with_pauses = 0.001;
 constexpr double noticeable_share = 0.01;
 constexpr std::int64_t noticeable_events = 20'000;
-/// Rates that agree this well are taken at once.
+/// Rates that agree this well are accepted at once.
 constexpr double certainty = 2e-6;
 constexpr double least_packets_in_window = 3;
 constexpr double growth = 1.4;
-/// A reluctant skipper moves every packet of a run that takes no more events than these.
+/// A reluctant skipper moves every packet of a run that takes no more than this many events.
 constexpr double affordable_events = 12e6;
 constexpr double events_per_hop = 2;
 
@@ -25,7 +26,7 @@ bool has_landed(std::span<Leg* const> legs) {
   return std::ranges::all_of(legs, [](const Leg* leg) { return leg->landing == leg->size; });
 }
 
-/// Credits a leg's ports with bytes that were never made into packets.
+/// Adds skipped bytes to the counters of a leg's ports, and returns the packet hops that they stand for.
 std::int64_t credit_ports(const LegPlan& plan, Bytes bytes) {
   Bytes before;
   if (plan.next_hops) {
@@ -123,7 +124,7 @@ void Skipper::end_window(Picoseconds most) {
     length = length_.real();
   } else if (fabric_.event_queue.events() - events_at_window_start_ <
              static_cast<std::int64_t>(verdict.subflows + ports_.all().size())) {
-    // Judging must stay cheap beside moving packets.
+    // The windows grow faster here, since judging one must stay cheap beside moving its packets.
     length = std::max(length, length_.real() * 3);
   }
   start_window(now, Picoseconds(std::llround(std::min(length, to_picoseconds(max_simulated_time).real()))));

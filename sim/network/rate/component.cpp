@@ -7,23 +7,24 @@
 namespace icsim::rate {
 namespace {
 
-/// No step need be shorter than this share of the briefest stream's life. Finishes closer than that share
-/// one.
+/// No step need be shorter than this share of the briefest stream's life. Finishes that lie closer together
+/// than that share one step.
 constexpr double resolution = 0.004;
-/// A step costs as much as its component has flows. Beyond this many, steps grow with them up to that factor,
-/// as far as the ports are crowded: where each has many flows, the moment of one finish hardly changes its
-/// load.
+/// A step costs as much as its component has flows. Beyond this many flows the component is *coarse*, and its
+/// steps grow with the flows by up to `most_coarseness`. They grow only as far as the ports are crowded,
+/// because where a port has many flows, the moment of one finish hardly changes its load.
 constexpr double flows_in_fine_steps = 20'000;
 constexpr double most_coarseness = 12;
 constexpr double flows_of_a_crowded_port = 10;
-/// A step that its sweeps have not agreed on after this many is shortened. A coarse component has fewer.
+/// A step is shortened if its sweeps have not agreed after this many. A coarse component gets fewer sweeps.
 constexpr double most_sweeps = 40;
 constexpr double least_sweeps = 6;
 /// A step is at most this many times as long as the time since the last change.
 constexpr double growth = 3;
 /// Backpressure can feed back on itself so that the backlogs swing and never settle. The sweeps then keep
 /// failing to agree, and a long step would give the point of balance, which is not the mean of the swing.
-/// After so many failures, each further one makes the steps shorter by a factor, for so many shortest steps.
+/// From `failures_of_a_swing` failures on, each failure makes the steps `swing_refinement` times shorter, for
+/// as long as `swing_steps` shortest steps would take.
 constexpr int failures_of_a_swing = 6;
 constexpr double swing_refinement = 16;
 constexpr double swing_steps = 64;
@@ -54,7 +55,7 @@ void for_each_flow(Transit& transit, Visit visit) {
   }
 }
 
-/// Counts the payload, and the time for whatever the steps have left over.
+/// Retires a transit. It counts the payload, and the busy time of any bytes that the steps have left over.
 void close_accounts(Transit& transit) {
   for_each_flow(transit, [](Wire& wire, Volume size, FlowState& state) {
     wire.use.payload += whole_bytes(size);
@@ -117,7 +118,7 @@ Component::Limits Component::limits() {
     briefest = std::min(briefest, now_ - transit->start + time_for(left, transit->plan->rate));
     limits.finest = std::max(limits.finest, transit->plan->longest_round_trip / 2);
   }
-  // Few streams have few finishes, which can be afforded one by one.
+  // A component with few streams has few finishes, so it can afford a step for each.
   const double crowding = std::min(1.0, static_cast<double>(transits_.size() - retired_) / 64);
   // The last finish is the one that a collective waits for, so steps shorten as it draws near.
   const Seconds coarse = std::min(briefest * (resolution * coarseness_) * crowding, until_last_finish / 2);
@@ -138,7 +139,7 @@ void Component::note_tasks() const {
   }
 }
 
-/// The operations on a wire share its stalls as they share its rate.
+/// Charges the stalls of each wire to the operations on it, in proportion to their rates.
 void Component::share_stalls(Seconds duration) {
   const auto stalls = [](const Wire* wire) { return wire->state.stalled > 0; };
   if (leader_) {
@@ -151,7 +152,7 @@ void Component::share_stalls(Seconds duration) {
     for (const std::shared_ptr<Transit>& transit : transits_) {
       if (transit->is_retired || transit->start > now_ || std::ranges::none_of(transit->plan->wires, stalls))
         continue;
-      // Flows that all stand still share equally.
+      // Each rate is raised a little, so that flows which all stand still share equally.
       for_each_flow(*transit, [&](Wire& wire, Volume /*size*/, const FlowState& state) {
         if (stalls(&wire)) visit(*transit, wire, state.rate + Rate(1));
       });
@@ -179,8 +180,9 @@ bool Component::hides_a_change() const {
   });
 }
 
-/// The moment at which a tail passes within a step is an estimate, but the last cannot pass before the
-/// busiest wire has carried all of the step's bytes. Returns when it does.
+/// The moment at which a tail passes within a step is an estimate, but the last tail cannot pass before the
+/// busiest wire has carried all of the step's bytes. This delays that tail if need be, and returns when it
+/// passes.
 Seconds Component::wait_for_wires(Seconds last_end) {
   Seconds carried = last_end;
   for (const Wire* wire : graph_.wires) carried = std::max(carried, now_ + step_ * wire->state.busy);
@@ -233,7 +235,8 @@ void Component::plan() {
   step_end_ = std::min(last_end, std::max(step_end_, Seconds(std::nextafter(now_.value(), unknown.value()))));
 }
 
-/// Marks where in the turn's backlog the data lies that has arrived while it was `sending`.
+/// Marks where in the turn's backlog each flow's new data lies, so that the backlog leaves in order of
+/// arrival. The new data is what has arrived in the time `sending`.
 void Component::keep_order(const FlowGraph::Queue& queue, Seconds sending) {
   if (queue.stored == Rate() && queue.served >= queue.demand) return;
   Turn& turn = *queue.turn;
@@ -248,7 +251,7 @@ void Component::keep_order(const FlowGraph::Queue& queue, Seconds sending) {
     if (flow.arriving > Rate() && (marks.empty() || marks.back().position < old_end - crumb))
       marks.push_back({old_end, arrived - moved(flow.arriving, sending)});
     if (flow.arriving > Rate()) marks.push_back({new_end, arrived});
-    // An unbounded buffer gathers thousands of marks, so they are not all looked at.
+    // An unbounded buffer gathers thousands of marks, so a binary search finds those that have been served.
     marks.erase(marks.begin(),
                 is_empty ? marks.end()
                          : std::ranges::upper_bound(marks, turn.served, {}, &FlowState::Mark::position));

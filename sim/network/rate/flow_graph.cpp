@@ -11,7 +11,7 @@ std::uint32_t count_of(const Items& items) {
   return static_cast<std::uint32_t>(items.size());
 }
 
-/// Sorts `items` numbers into buckets, and keeps their order within each.
+/// Sorts the numbers below `items` into buckets, and keeps their order within each bucket.
 struct Buckets {
   template <class BucketOf>
   Buckets(std::size_t buckets, std::uint32_t items, BucketOf bucket_of) : starts(buckets + 2), places(items) {
@@ -29,11 +29,12 @@ struct Buckets {
   }
 
   std::vector<std::uint32_t> starts;
-  /// By item.
+  /// This gives each item's position in the sorted order.
   std::vector<std::uint32_t> places;
 };
 
-/// First lists everything in the order of the plans, and then sorts it into the order of the sweeps.
+/// Builds a FlowGraph. It first lists everything in the order of the plans, and then sorts it into the order
+/// of the sweeps.
 class GraphBuilder {
  public:
   explicit GraphBuilder(FlowGraph& graph) : graph_(graph) {}
@@ -156,7 +157,7 @@ class GraphBuilder {
     }
   }
 
-  /// Takes in the leg that is being added.
+  /// Extends a range of legs to include the leg that is being added.
   void extend(FlowGraph::Range& legs) const {
     if (legs.end == 0) legs.first = count_of(graph_.legs);
     legs.end = count_of(graph_.legs) + 1;
@@ -256,7 +257,7 @@ class GraphBuilder {
   FlowGraph& graph_;
   std::vector<Port*> ports_;
   std::vector<Turn*> turns_;
-  /// By exit.
+  /// This gives the node of each exit.
   std::vector<std::uint32_t> exit_nodes_;
   std::vector<std::pair<std::uint32_t, std::uint32_t>> edges_;
 };

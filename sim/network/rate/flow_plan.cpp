@@ -12,7 +12,7 @@ std::uint64_t code_of(const Hop& before, const Hop& here) {
                   scramble(here.channel, here.virtual_channel));
 }
 
-/// Gives the room that the packet model's Junction has.
+/// Gives a junction with the same room as the packet model's Junction has.
 SubflowPlan::Junction junction_between(const Platform& platform, HopSpan input, std::size_t inputs,
                                        HopSpan output) {
   if (output.front().joint == Joint::next_tier_from_memory) return {boundless};
@@ -20,15 +20,17 @@ SubflowPlan::Junction junction_between(const Platform& platform, HopSpan input, 
   const Channel& in = platform.channel(input.back().channel);
   const bool pulls = inputs > 1 || input.front().joint == Joint::next_tier_from_memory;
   Bytes room = out.spec->format.payload * (2 * out.count) + in.spec->format.payload * in.count;
-  // Of the two BDPs for each hop that a pulled sender may run ahead, one is on the wire.
+  // A pulled sender may run two bandwidth-delay products ahead for each hop. One of them is on the wire, so
+  // only the other counts as room.
   for (const Hop& hop : pulls ? input : HopSpan())
     room += platform.channel(hop.channel).bdp() * platform.channel(hop.channel).count;
   return {volume_of(room), pulls,
           volume_of(std::max(Bytes(), out.spec->format.payload - in.spec->format.payload))};
 }
 
-/// A fluid passes all legs at once, but a packet is whole at each junction before it goes on. So the last one
-/// adds its time on every tier but the slowest, and on one sub-link where the fluid had them all.
+/// Gives the delay that whole packets add to a fluid's time. A fluid passes all legs at once, but a packet
+/// must be whole at each junction before it goes on. The last packet therefore adds its time on every tier
+/// but the slowest, and it uses one sub-link where the fluid had them all.
 Seconds packet_delay(const Platform& platform, const CutPath& path, Bytes unit) {
   Seconds sum;
   Seconds slowest;
@@ -46,7 +48,8 @@ Seconds packet_delay(const Platform& platform, const CutPath& path, Bytes unit) 
       on_one = std::max(on_one, packet / channel.payload_rate() * channel.live);
     }
     sum += std::max(on_all, (on_all + on_one) / 2);
-    // The solver itself sees the gathering of larger packets, where that holds up the slowest tier.
+    // The solver already models the gathering of larger packets where that holds up the slowest tier, so it
+    // is not counted twice.
     if (packet > packet_before && on_all > slowest) gathering += before * (1 - packet_before / packet);
     slowest = std::max(slowest, on_all);
     before = on_all;
@@ -72,8 +75,8 @@ SubflowPlan lay_out(const Platform& platform, const CutPath& path) {
   return subflow;
 }
 
-/// Turns sums over the route's like subflows into shares of one, and makes it stand for all copies of the
-/// route.
+/// Turns the flows' shares of the route into shares of the subflow, and makes the subflow stand for all
+/// copies of the route.
 void normalise(SubflowPlan& subflow, double copies) {
   subflow.copies *= copies;
   for (SubflowPlan::Leg& leg : subflow.legs) {
@@ -131,7 +134,8 @@ Wire& Planner::wire_of(ChannelId id) {
   return *wire;
 }
 
-/// Round robin serves each turn between single channels apart, so a turn between bundles counts them.
+/// Round robin serves each turn between single channels separately, so a turn between bundles gets the quanta
+/// of all the turns that it stands for.
 Volume Planner::quantum_of(const Hop& input, const Hop& output) const {
   const Channel& channel = platform_.channel(input.channel);
   const auto inputs = static_cast<double>(bundles_.width_of(input.channel)) /
@@ -144,9 +148,9 @@ Volume Planner::quantum_of(const Hop& input, const Hop& output) const {
 FlowPlan Planner::plan(const Route& route, double copies, const PortOf& port_of,
                        const TurnOf& turn_of) const {
   FlowPlan plan{.rate = route.rate * copies};
-  // Strands whose legs start and end on the same ports become one.
+  // Subflows whose legs start and end on the same ports become one.
   std::map<std::vector<const Port*>, std::size_t> by_ends;
-  // By subflow, leg, parent and port.
+  // The key is a hash of a flow's subflow, leg, parent and port.
   std::unordered_map<std::uint64_t, std::uint32_t> known_flows;
   const bool is_lone_path = route.paths.size() == 1;
   const auto add_path = [&](std::size_t index, const CutPath& path) {

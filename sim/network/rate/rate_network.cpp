@@ -37,11 +37,11 @@ Seconds departure_of(const Transit& transit) {
   return last;
 }
 
-/// Returns the bytes that are cut off.
+/// Cuts a transit short at what has left its senders, and returns the bytes that are cut off.
 Bytes cut_at_senders(Transit& transit, Seconds now) {
   Bytes unsent;
   for (SubflowState& subflow : transit.subflows) {
-    // The senders of a merge must all get as far as the first has.
+    // The senders of a merge must all get as far as the furthest one has.
     Volume kept;
     for (std::size_t leg = 0; leg < subflow.legs.size() && subflow.plan->legs[leg].tier == 0; ++leg)
       kept = std::max(kept, subflow.legs[leg].front().sent);
@@ -54,7 +54,8 @@ Bytes cut_at_senders(Transit& transit, Seconds now) {
   return unsent;
 }
 
-/// The time that the ports have spent on the bytes that are taken back is taken back too.
+/// Cuts a transit short at what has reached its receivers, and returns the bytes that are cut off. It also
+/// takes back the time that the ports have spent on those bytes.
 Bytes cut_at_receivers(Transit& transit, Seconds now) {
   if (transit.ends <= now) return {};
   Bytes unsent;
@@ -123,7 +124,8 @@ void RateNetwork::break_up(Component& component, Transits& into) {
   components_.erase(places_.extract(&component).mapped());
 }
 
-/// Says whether the new components are free of cycles.
+/// Groups the transits into new components and starts them. Says whether they are all free of cycles of
+/// buffers.
 bool RateNetwork::regroup(Transits transits, Seconds now) {
   boost::disjoint_sets_with_storage<> sets(transits.size());
   std::unordered_map<const Wire*, std::size_t> first_user;
@@ -235,7 +237,7 @@ bool RateNetwork::add(std::span<const Entry> entries) {
     added.push_back(make_transit(entry));
   }
   if (earliest < setup_.clock.now()) {
-    // They catch up alone, since their neighbours have come as far as the present.
+    // The new streams catch up alone, since their neighbours have already come as far as the present.
     const bool is_sound = regroup(std::exchange(added, {}), earliest);
     if (present.empty()) return is_sound;
     take_neighbours();
@@ -270,7 +272,8 @@ void RateNetwork::follow_health() {
 Drawings RateNetwork::hand_over(const RootLocator& locate) {
   struct Blamed {
     std::vector<ChannelId> stalled;
-    /// Each of those gets one bundle of the root, and they are handed out in the same order.
+    /// For each of the `stalled` channels, in the same order, this holds the bundle of the root that it
+    /// blames.
     std::vector<ChannelId> members;
     std::size_t next = 0;
   };

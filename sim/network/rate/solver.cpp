@@ -14,7 +14,8 @@ using Node = FlowGraph::Node;
 using Queue = FlowGraph::Queue;
 using Source = FlowGraph::Source;
 
-/// The sweeps agree when no port's rate would change by this share, or by so many packets in the step.
+/// The sweeps agree when no port's rate would change by more than `rate_tolerance` of itself, or by more than
+/// `packet_tolerance` packets in the step.
 constexpr double rate_tolerance = 1e-3;
 constexpr double packet_tolerance = 0.05;
 /// In a long step even that share is many buffers' worth, which would empty a full buffer and hide its stall.
@@ -31,7 +32,7 @@ Volume in_packets(Volume gathered, Volume gathering, Volume size) {
   return std::max(Volume(), gathered - std::max(Volume(), filling));
 }
 
-/// Gives what more a flow has sent by the time that its turn has served up to `position`.
+/// Gives how much more a flow has sent by the time that its turn has served up to `position`.
 Volume sent_by(const FlowState& state, const Turn& turn, Volume position) {
   FlowState::Mark before{turn.served, state.sent};
   for (const FlowState::Mark& mark : state.marks) {
@@ -85,7 +86,8 @@ void Solver::read_backlogs(Seconds now, bool senders_run_out) {
   }
 }
 
-/// A leg's data comes from its sender or from a junction, and a junction at either end may hold it back.
+/// Works out the demand of a queue that starts a leg. Its data comes from its sender or from a junction, and
+/// a junction at either end may hold it back.
 void Solver::gather_leg(Queue& queue) {
   const Leg& leg = graph_.legs[queue.leg];
   const auto within = [&](const Junction& junction) {
@@ -127,7 +129,7 @@ void Solver::gather(Queue& queue) {
   queue.demand = queue.stored + arriving;
 }
 
-/// The backlog leaves first, and then what has arrived since.
+/// Sets the rates of a queue's flows. The backlog leaves first, and then what has arrived since.
 void Solver::serve(Queue& queue, Rate level) {
   queue.served = std::min(queue.demand, level * queue.weight);
   if (queue.leg != none) {
@@ -150,7 +152,8 @@ void Solver::serve(Queue& queue, Rate level) {
   for (Flow& flow : queue.flows.of(graph_.flows)) flow.rate = flow.stored + flow.arriving * of_arriving;
 }
 
-/// Raises the level until the queues, which want more than `total`, take exactly that.
+/// Gives the round-robin level L at which the queues, which want more than `total`, take exactly that. It
+/// raises the level until no more queues are satisfied.
 Rate Solver::level_of(const Node& node, Rate total) const {
   if (node.queues.end - node.queues.first == 1) return total / graph_.queues[node.queues.first].weight;
   Rate level;
@@ -241,8 +244,8 @@ void Solver::find_reach(Junction& junction) {
     std::ranges::for_each(junction.inputs.of(graph_.legs), consider);
 }
 
-/// The left side of the credit loop's equation is convex and piecewise linear in X, so Newton's method from
-/// above ends on it exactly.
+/// Solves the credit loop's equation (see Solver) for the port's rate X. Its left side is convex and
+/// piecewise linear in X, so Newton's method from above ends on the solution exactly.
 Rate Solver::allowance_of(Node& node) {
   const double per_rate = node.rate > Rate() ? 1 / node.rate.value() : 0;
   Seconds round_trip = node.round_trip;
@@ -280,7 +283,8 @@ Rate Solver::allowance_of(Node& node) {
     if (held <= node.window * (1 + 1e-9)) break;
     allowance -= rate_of(held - node.window, slope);
   }
-  // A port that sent nothing would tell the next sweep nothing of where its data goes.
+  // The allowance stays above zero, since a port that sent nothing would not tell the next sweep where its
+  // data goes.
   allowance = std::max(allowance, node.capacity * 1e-7);
 
   Volume largest;
@@ -296,7 +300,8 @@ Rate Solver::allowance_of(Node& node) {
   return allowance;
 }
 
-/// Where a port has rate to spare, its hungry queues would divide that among them.
+/// Sets the grants of a port's queues. If the port has rate to spare, its hungry queues would divide that
+/// among them.
 void Solver::set_grants(const Node& node) {
   const std::span<Queue> queues = node.queues.of(graph_.queues);
   const Rate total = std::min(node.capacity, node.port->allowance);
@@ -320,7 +325,8 @@ void Solver::set_grants(const Node& node) {
         std::min(total, (top + (total - node.demand) / std::max(hungry, queue.weight)) * queue.weight);
 }
 
-/// Says whether the next sweep would leave every port's rate as it is.
+/// Updates the allowances from the receivers to the senders. Says whether the next sweep would leave every
+/// port's rate as it is.
 bool Solver::sweep_backward(double damping) {
   bool agrees = true;
   const Rate per_byte = rate_of(Volume(packet_tolerance), step_);
@@ -381,12 +387,13 @@ Rate Solver::drain_rate(const Queue& queue) const {
   double weights = 0;
   for (const Queue& other : node.queues.of(graph_.queues))
     weights += other.served > Rate() ? other.weight : 0;
-  // It gets its turns in round robin, and its part of what the port has to spare.
+  // The queue gets its turns in round robin, and its part of what the port has to spare.
   return std::max(total * (queue.weight / weights),
                   std::min(queue.grant, total * (queue.served / node.rate)));
 }
 
-/// A sub-link stalls only while a whole packet waits. A sender has one for as long as it is below its cap.
+/// Gives the share of the step in which data waits at a port. A sub-link stalls only while a whole packet
+/// waits, and a sender has one for as long as it is below its cap.
 double Solver::waiting_share(const Node& node) const {
   const Wire& wire = *node.port->wire;
   const Rate allowance = node.port->allowance;

@@ -5,8 +5,8 @@
 namespace icsim::rate {
 namespace {
 
-/// The mean rate of a sender that runs out within the step says nothing of when it does, so the rate that it
-/// had before is taken.
+/// Works out when the tail leaves its sender, if it does so within the step. The mean rate of a sender that
+/// runs out says nothing of when it does, so this uses the rate that it had before.
 void leave_sender(const Tails& tails, const SubflowState& subflow, std::uint32_t flow) {
   FlowState& state = *tails.graph.states[flow];
   const FlowGraph::Queue& queue = tails.graph.queues[tails.graph.queue_of[flow]];
@@ -24,8 +24,9 @@ bool runs_empty(const FlowGraph& graph, std::uint32_t flow, Seconds step) {
   return moved(all - own.rate, step) <= crumb + moved(all, step) * 1e-9;
 }
 
-/// The tail reaches the flow's queue at `enters`, behind all that has reached it before. If it does not pass
-/// within the step, `next_passage` is lowered to when it would at the present rates.
+/// Works out when a tail passes the flow's queue. The tail reaches the queue at `enters`, behind all that has
+/// reached it before. If it does not pass within the step, `next_passage` is lowered to when it would at the
+/// present rates.
 void pass_queue(const Tails& tails, std::uint32_t flow, Seconds enters, Seconds& next_passage) {
   FlowState& state = *tails.graph.states[flow];
   const FlowGraph::Queue& queue = tails.graph.queues[tails.graph.queue_of[flow]];
@@ -45,7 +46,8 @@ void pass_queue(const Tails& tails, std::uint32_t flow, Seconds enters, Seconds&
   state.tail_passes = std::max(enters, tails.start + std::min(wait, tails.length));
 }
 
-/// `numbers` are the graph's for the subflow's flows. Returns when the tail passes its last port.
+/// Follows a subflow's tail through the step, and returns when it passes its last port. `numbers` gives the
+/// positions of the subflow's flows in the graph.
 Seconds follow_subflow(const Tails& tails, SubflowState& subflow, const std::uint32_t* numbers,
                        Seconds& next_passage) {
   Seconds tier_starts;

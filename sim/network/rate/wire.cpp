@@ -73,7 +73,7 @@ void Wire::record(Seconds start, Seconds duration) {
   if (state.stalled > 0) {
     for_each_root(duration, [&](std::size_t root, Seconds time) { span.blame(root, time); });
     use.stalled += span.split[Activity::stall];
-    // It stands for many single stalls between packets.
+    // The span counts as merged, since it stands for many single stalls between packets.
     span.merged = 2;
   }
   if (!track_) return;
