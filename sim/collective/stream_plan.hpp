@@ -39,7 +39,7 @@ struct StreamPlan {
 struct Library {
   Stack stack = Stack::ideal;
   const Tuning& tuning;
-  /// This has the same meaning as Kernel::launches.
+  /// One host thread launches this many kernels for a collective. It launches none in a CUDA graph.
   std::size_t launches = 1;
   bool samples_waves = false;
 };

@@ -6,7 +6,7 @@ namespace icsim {
 namespace {
 
 constexpr std::size_t live_series = 0;
-/// A series that outgrows this is merged down to half as many.
+/// A series with more occurrences than this is merged down to half as many.
 constexpr std::size_t most_occurrences = 50'000;
 
 Drawing drawing_of(std::size_t number, std::vector<Span> spans) {

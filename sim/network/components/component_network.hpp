@@ -68,7 +68,7 @@ class ComponentNetwork {
 
   bool is_exact() const { return is_exact_; }
   bool takes_reservations() const { return !plain_; }
-  /// Gives null if the batch lacks a route or cannot finish.
+  /// Solves a batch as if nothing else were on its links. Gives null if it lacks a route or cannot finish.
   std::shared_ptr<SolvedBatch> solve_alone(Batch& batch);
   std::shared_ptr<const Partition::Cells> cells_of(std::span<const Resource> resources) {
     return context_.claims.cells_of(resources);

@@ -92,7 +92,7 @@ class Parts {
   };
 
   std::vector<TimedStream> make(const Pending& pending);
-  /// Gives null once the part has been delivered.
+  /// Gives the part with this tag, or null once it has been delivered.
   Part* find(std::size_t tag);
   void depart(std::size_t tag);
   void deliver(const Delivery& delivery);

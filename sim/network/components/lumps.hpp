@@ -22,7 +22,7 @@ struct Lumps {
   /// these colours.
   std::vector<std::uint64_t> resource_colours;
   struct Class {
-    /// These are positions in the batch.
+    /// The members are positions of streams in the batch.
     std::vector<std::size_t> members;
     Bytes size;
   };

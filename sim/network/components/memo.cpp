@@ -174,7 +174,7 @@ std::optional<Solution> Memo::solve_anew(std::span<const TimedStream> streams, s
       try {
         return by_network(streams, budget_.packet_events_left());
       } catch (const OverBudget&) {
-        // Rates take over below.
+        // Packets have cost too much, so rates take over below.
       }
     }
     std::optional<Solution> solution = by_rates(streams);

@@ -117,7 +117,7 @@ class Arbiter {
   Queue* first_expected_ = nullptr;
   std::size_t ready_ = 0;
   Round first_round_;
-  /// The expected queues after the first are in this heap.
+  /// This heap holds the expected queues after the first.
   std::pmr::vector<Expected> later_;
   std::int64_t arrivals_ = 0;
   std::vector<Round> other_rounds_;

@@ -88,7 +88,7 @@ class alignas(64) Lane {
       arrivals_.push_back({arrives, size}, memory);
     }
   }
-  /// Returns the buffer's level as the packet starts to leave.
+  /// Takes a packet out of the buffer, and returns the buffer's level as the packet starts to leave.
   Bytes take_from_buffer(Bytes size, Picoseconds now) {
     for (; !arrivals_.empty(); arrivals_.pop_front()) {
       const Arrival& next = arrivals_.front();

@@ -141,7 +141,7 @@ class alignas(64) Port final : public EventHandler {
   PortMeter meter_;
   Lane only_lane_;
 
-  // A plain port needs none of the rest to move a packet.
+  // A plain port needs none of the members from here on to move a packet.
   Shared shared_;
   std::unique_ptr<FlowControl> control_;
   std::unique_ptr<OutputQueue> output_;

@@ -80,7 +80,7 @@ class PortMeter {
   /// The books hold the counters that no packet touches, which keeps them out of the port's cache lines.
   struct Books {
     std::size_t sub_links = 0;
-    /// These are in the order in which the roots first appeared.
+    /// This holds the stalled time of each root, in the order in which the roots first appeared.
     std::vector<std::pair<std::size_t, Picoseconds>> stalls_by_root;
     Blames before_mark;
     Blames since_mark;

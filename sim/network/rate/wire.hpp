@@ -57,7 +57,7 @@ struct Wire {
   void follow_health();
   /// Gives the wire a timeline, if it has none yet. The budget is for each of its bundles.
   void start_track(const TrackBudget& budget);
-  /// Counts `duration` from `start`, spent as `state` says.
+  /// Adds `duration` from `start` to the counters and the timeline, split as `state` says.
   void record(Seconds start, Seconds duration);
   /// Charges a task with a share of the stalls in `duration`.
   void blame(TaskId task, Seconds duration, double share);
