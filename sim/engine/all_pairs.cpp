@@ -12,7 +12,8 @@
 namespace icsim {
 namespace {
 
-/// Like links in a row, such as those of a mesh's relays, would feed themselves as one wide link.
+/// Says whether a route crosses two links of one class. Like links in a row, such as those of a mesh's
+/// relays, would feed themselves if they were treated as one wide link.
 bool crosses_a_class_twice(const Route& route, const Bundles& classes) {
   return std::ranges::any_of(route.paths, [&](const Path& path) {
     std::set<ChannelId> crossed;
@@ -101,7 +102,7 @@ std::unique_ptr<AllPairs> AllPairs::find(const Platform& platform, Router& route
   return pattern;
 }
 
-/// The parts of a buffer differ by a byte, and each pair gets their mean.
+/// The parts of a buffer may differ by a byte, so each pair gets their mean size.
 Schedule AllPairs::schedule(const Collective& collective, std::size_t rounds) const {
   const bool sends_whole = choose_algorithm(collective).sends_whole_buffer;
   const double each = collective.size.real() / static_cast<double>(sends_whole ? 1 : ranks);

@@ -8,9 +8,10 @@ namespace {
 
 using components::Footprint;
 
-/// Slices are sent one by one only if those that need packets have at most so many packet hops.
+/// A chain is sent slice by slice only if its streams that need packets have at most this many packet hops.
 constexpr double most_packet_hops = 10e6;
-/// Streams always meet if they send for this share of the time, or keep within that share of a slice.
+/// Streams always meet if they send for `least_duty` of the time, or keep within `most_skew` of a slice of
+/// each other.
 constexpr double least_duty = 0.97;
 constexpr double most_skew = 0.05;
 /// Slices are alike if their backlogs, and their stalls, differ by less than these shares of a slice.
@@ -48,7 +49,7 @@ void for_each_hop(const Route& route, Bytes payload, Visit visit) {
   }
 }
 
-/// The two directions under a duplex limit count as one link.
+/// Gives one number for both directions of a link that has a duplex limit, since they share it.
 ChannelId shared_link(const Platform& platform, ChannelId id) {
   return platform.channel(id).spec->duplex_bandwidth ? id / 2 * 2 : id;
 }
@@ -95,8 +96,9 @@ bool carries_over(const Bundles& bundles, const components::SolvedBatch& one,
 
 }  // namespace
 
-/// A stream that the network holds up is also sent with two slices, since the first has a head start: it
-/// finds the buffers empty. Says whether the slices can finish.
+/// Measures a sample's sending and transit times, and says whether its slices can finish. If the network
+/// holds up a stream, the sample is also sent with two slices, because the first has a head start: it finds
+/// the buffers empty.
 bool ChainModel::measure(Sample& sample) {
   components::ComponentNetwork& network = context().network;
   const std::int64_t slices = source_.chain().kind_of(sample.members.front()).slices;
@@ -152,7 +154,8 @@ void ChainModel::measure_transits_apart(const Sample& sample) {
   }
 }
 
-/// In a sample all streams send at once. That is as in the chain if those that compete for a link always do.
+/// Says whether a sample stands for every slice of its phase. All streams of a sample send at once, which
+/// matches the chain if those that compete for a link always send together.
 bool ChainModel::stands_for_all(const Sample& sample, const Timetable& timetable) const {
   components::Footprints& footprints = context().network.footprints();
   const std::unordered_set<ChannelId> contested = contested_links(footprints, sample.batch, *sample.solved);
@@ -189,7 +192,8 @@ void ChainModel::forget_samples() {
 }
 
 std::optional<RoundModel::Alone> ChainModel::solve() {
-  // A sample of waves is approximate anyway, and this takes one solution where a timetable may take three.
+  // A sample of *waves*, which are the sends of NCCL's all-to-all that run at once, is approximate anyway.
+  // Mean rates take one solution, where a timetable may take three.
   if (messages().ranking().averages_over != nullptr) return at_mean_rates();
   samples_.clear();
   needs_slices_ = false;
@@ -206,7 +210,8 @@ std::optional<RoundModel::Alone> ChainModel::solve() {
       for (const Sample& sample : is_late ? samples_ : std::span<const Sample>())
         measure_transits_apart(sample);
       Alone made = is_late ? by_timetable(source_.timetable_of(measured_)) : by_timetable(timetable);
-      // Slices that cannot be afforded now never can be, and only they would need the samples again.
+      // If slices cannot be afforded now they never can be, and only sending them would need the samples
+      // again.
       if (!can_afford_slices()) forget_samples();
       return made;
     }
@@ -290,7 +295,8 @@ RoundModel::Alone ChainModel::by_timetable(const Timetable& timetable) {
   return made;
 }
 
-/// A slice over many hops, such as a multicast, counts as several.
+/// Gives the number of slices to charge to the budget. A slice over many hops, such as a multicast, counts as
+/// several.
 double ChainModel::weighed_slices() {
   constexpr double usual_hops = 16;
   double sum = 0;
@@ -307,7 +313,7 @@ bool ChainModel::can_afford_slices() {
   // A sample of waves must be solved alone, since it stands for the others.
   if (messages().ranking().averages_over != nullptr) return false;
   const components::Budget& budget = context().network.budget();
-  // Each stream has a slice at least.
+  // Each stream has at least one slice, which gives a cheap first test.
   if (!budget.can_afford_slices(static_cast<double>(messages().all().size()))) return false;
   double packet_hops = 0;
   for (const Stream& stream : batch()->streams) {

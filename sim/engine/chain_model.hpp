@@ -5,14 +5,19 @@
 
 namespace icsim {
 
-/// A round whose streams form a chain.
+/// Models a round whose streams form a *chain*: they send their bytes in slices, and a slice waits for slices
+/// of other streams, as in NCCL's ring. The rule for when a slice starts is in software/chain_state.hpp and
+/// docs/stacks.md. The round is timed in one of three ways.
 ///
-/// Alone on its links, it needs the network only for one slice of each stream: every other slice takes as
+/// 1. Alone on its links, it needs the network only for one slice of each stream. Every other slice takes as
 /// long, and a Timetable then gives the whole. That holds unless streams get in each other's way at some
-/// times and not at others, or backlogs grow from slice to slice. Then, and when it meets other traffic, a
-/// ChainRun sends it slice by slice. Where that cannot be afforded, each stream keeps to its unhindered
-/// timetable, as the paces of the base class say, and the result is marked as approximate if the network then
-/// held them up for long.
+/// times and not at others, or backlogs grow from slice to slice.
+///
+/// 2. In those cases, and when it meets other traffic, a ChainRun sends it slice by slice.
+///
+/// 3. Where the run cannot afford that, each stream keeps to its unhindered timetable, as the paces of the
+/// base class say. This omits how one stream's delay holds up the others, so the result is marked as
+/// approximate if the network held them up for long.
 class ChainModel final : public RoundModel {
  public:
   ChainModel(const RunContext& context, PacedRound& source, const std::vector<HopTimes>& hops,
@@ -26,7 +31,7 @@ class ChainModel final : public RoundModel {
   Alone* alone() override;
 
  private:
-  /// One slice of each stream of a phase, and what the network does with them.
+  /// A sample holds one slice of each stream of a phase, and what the network does with those slices.
   struct Sample {
     std::vector<std::uint32_t> members;
     components::Batch batch;
@@ -50,10 +55,10 @@ class ChainModel final : public RoundModel {
   PacedRound& source_;
   const std::vector<HopTimes>& unhindered_;
   Seconds unhindered_end_;
-  // These are of the last solution.
+  // These belong to the latest solution.
   std::vector<Sample> samples_;
   std::vector<HopTimes> measured_;
-  /// The timetable was not valid, and the slices could still be afforded.
+  /// The timetable was not valid, and the run could still afford to send the slices.
   bool needs_slices_ = false;
 };
 

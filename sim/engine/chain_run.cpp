@@ -17,7 +17,8 @@ class ChainRun : public std::enable_shared_from_this<ChainRun> {
     }
   }
 
-  /// Slices that were under way when a reservation broke set out from their own starts, in the past.
+  /// Starts the chain. Slices that were under way when a reservation broke set out from their own starts, in
+  /// the past.
   void start() {
     for (std::uint32_t i = 0; i < streams_.size(); ++i) {
       candidates_.push_back(i);
@@ -37,7 +38,7 @@ class ChainRun : public std::enable_shared_from_this<ChainRun> {
     Seconds sending;
   };
   struct StreamState {
-    /// These follow it, in any phase.
+    /// These streams follow this one, in any phase.
     std::vector<std::uint32_t> dependents;
     const Route* route = nullptr;
     Seconds stranded;
@@ -104,7 +105,8 @@ class ChainRun : public std::enable_shared_from_this<ChainRun> {
          [self, slices](std::size_t index) { self->depart((*slices)[index].stream); }});
   }
 
-  /// The stream may go on, and has freed a slot of each that it follows.
+  /// Notes that a slice has left its sender. Its stream may go on, and has freed a slot of each stream that
+  /// it follows.
   void depart(std::uint32_t stream) {
     state().depart(stream, {clock().now()});
     candidates_.push_back(stream);
@@ -117,7 +119,8 @@ class ChainRun : public std::enable_shared_from_this<ChainRun> {
     own.route = &route;
     stranded_ = std::max(stranded_, own.stranded += delivery.stranded);
     progress_.stalls.add(delivery);
-    // A slice's loss is not known, so only the greater part of its stalls can make its stream a victim.
+    // The time that a slice lost is not known, so a stream is a victim only if foreign congestion caused most
+    // of its worst slice's stalls.
     if (delivery.stalled > own.longest_stall)
       own.foreign_root = delivery.foreign_share > 0.5 ? delivery.foreign_root : no_index;
     own.longest_stall = std::max(own.longest_stall, delivery.stalled);
@@ -129,7 +132,8 @@ class ChainRun : public std::enable_shared_from_this<ChainRun> {
     if (state().arrived(stream) == chain_.kind_of(stream).slices) deliver(stream);
   }
 
-  /// An outage anywhere in the chain may have held up the stream.
+  /// Reports that a stream has ended. An outage anywhere in the chain may have held it up, so it is told of
+  /// the longest.
   void deliver(std::uint32_t stream) {
     sending_.on_delivery(
         stream,
@@ -142,7 +146,7 @@ class ChainRun : public std::enable_shared_from_this<ChainRun> {
   ChainProgress progress_;
   RoundModel::Sending sending_;
   std::vector<StreamState> streams_;
-  /// These streams may have come to know when their next slice starts.
+  /// The start of the next slice may have become known for these streams.
   std::vector<std::uint32_t> candidates_;
   std::map<Seconds, std::vector<Slice>> due_;
   std::int64_t lap_ = 0;

@@ -5,7 +5,8 @@
 
 namespace icsim {
 
-/// A stall anywhere in a chain may hold up any of its streams, so each is told of them all.
+/// This sums the stalls of a chain. A stall anywhere in it may hold up any of its streams, so each stream is
+/// told of them all.
 struct ChainStalls {
   Seconds total;
   /// This is the longest that one slice stalled, and where.
@@ -22,11 +23,11 @@ struct ChainStalls {
   }
 };
 
-/// A chain, and how far it has come.
+/// This holds a chain and says how far it has come.
 struct ChainProgress {
   const RunContext& context;
   PacedRound& source;
-  /// This has the streams' routes.
+  /// The round supplies the streams' routes.
   RoundModel& round;
   /// These are the slices' unhindered times at the present pace.
   const std::vector<HopTimes>* hops = nullptr;

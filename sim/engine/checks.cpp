@@ -92,7 +92,7 @@ void warn_of_old_figures(const Platform& platform, const Conditions& conditions,
         "its collectives may be off by a tenth or more");
 }
 
-/// Says where a GPU's figures are those of another.
+/// Warns if a GPU's figures are borrowed from another product.
 void warn_of_borrowed_figures(const Platform& platform, const Conditions& conditions, Program& program) {
   if (platform.gpus().empty() || platform.device(platform.gpus().front()).known_as.empty()) return;
   const Device& gpu = platform.device(platform.gpus().front());
@@ -134,7 +134,7 @@ void check_program(const Platform& platform, const Conditions& conditions, Progr
         "a GPU's speed has no effect on a workload with no compute; to slow its links, name it under "
         "'device'");
   }
-  // A step repeats a few kinds of task.
+  // A step repeats a few kinds of task, so each kind is checked once.
   std::set<std::pair<GroupId, std::string_view>> checked;
   for (const Task& task : program.tasks) {
     const auto* collective = std::get_if<Collective>(&task.work);

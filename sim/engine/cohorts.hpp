@@ -16,17 +16,17 @@ namespace icsim {
 using CohortId = std::size_t;
 using Replicas = std::vector<std::uint32_t>;
 
-/// The GPUs of a group that belong to a cohort.
+/// A team holds the GPUs of a group that belong to one cohort.
 struct Team {
-  /// These are their places in the group, and the GPUs themselves.
+  /// These are the GPUs' indices in the group, and the GPUs themselves.
   std::vector<std::size_t> places;
   std::vector<DeviceId> gpus;
-  /// By GPU: the position of its replica in the cohort.
+  /// For each GPU, this gives the position of its replica in the cohort.
   std::vector<std::uint32_t> replica_places;
-  /// These are those of the cohort's replicas that have a GPU in the group, and the others.
+  /// These divide the cohort into the replicas that have a GPU in the group and those that have none.
   CohortId present = 0;
   std::optional<CohortId> absent;
-  /// These are the places in the group of the GPUs that the timeline shows.
+  /// The timeline shows the GPUs at these indices of the group.
   std::vector<std::size_t> drawn;
   std::shared_ptr<const Partition::Cells> cells;
 };
@@ -38,11 +38,11 @@ class Cohorts {
   Cohorts(const Program& program, GpuSharing& sharing, std::function<bool(DeviceId)> is_drawn)
       : program_(program), sharing_(sharing), is_drawn_(std::move(is_drawn)) {}
 
-  /// The replicas are in order, and there is one at least.
+  /// Gives the cohort of these replicas, which must be sorted. There must be at least one.
   CohortId of(const Replicas& replicas);
   CohortId whole(std::size_t replicas);
   const Replicas& replicas(CohortId cohort) const { return replicas_[cohort]; }
-  /// With `by_replica` false, all of the group counts as replica 0.
+  /// Gives a cohort's GPUs in a group. If `by_replica` is false, the whole group counts as replica 0.
   const Team& team(GroupId group, CohortId cohort, bool by_replica);
 
  private:

@@ -7,7 +7,8 @@ namespace {
 
 constexpr Seconds no_horizon{std::numeric_limits<double>::infinity()};
 
-/// A kernel's opening copies data, and the rest of a launch is latency.
+/// Splits a software cost by activity. The copying in a kernel's opening counts as wire time, and the rest as
+/// latency.
 TimeSplit split_of(const Charge& charge) {
   TimeSplit split;
   split[Activity::startup] = charge.fixed;
@@ -15,8 +16,9 @@ TimeSplit split_of(const Charge& charge) {
   return split;
 }
 
-/// A place in the repeats of a round sequence, and the time at which it is reached. Each repeat is the
-/// kernel's opening, the rounds of each line, and the wait for the host to launch the next.
+/// A position is a point in the repeats of a round sequence, with the time at which it is reached. Each
+/// repeat consists of the kernel's opening, the rounds of each line, and the wait for the host to launch the
+/// next.
 struct Position {
   std::size_t repeats_left = 1;
   Seconds time;
@@ -27,7 +29,8 @@ struct Position {
 };
 
 /// Runs a round sequence for one cohort. While the links are free it reserves them and passes whole stretches
-/// of rounds at once, by their solutions alone. Otherwise it sends round after round through the network.
+/// of rounds at once, using each round's solution on idle links. Otherwise it sends round after round through
+/// the network.
 class CollectiveExecution : public std::enable_shared_from_this<CollectiveExecution> {
  public:
   CollectiveExecution(const RunContext& context, RoundSequences& sequences, TaskId task, Execution so_far,
@@ -47,11 +50,12 @@ class CollectiveExecution : public std::enable_shared_from_this<CollectiveExecut
   }
 
  private:
-  /// The rounds that a reservation is for: those of all lines or of one, which start before the horizon.
+  /// A stretch is the rounds that a reservation covers: those of all lines, or of one, that start before the
+  /// horizon.
   struct Stretch {
     std::optional<std::size_t> only_line;
     Seconds horizon = no_horizon;
-    /// The rounds must also have left the network by then.
+    /// If this is set, the rounds must also have left the network by the horizon.
     bool ends_by_horizon = false;
   };
 
@@ -78,7 +82,8 @@ class CollectiveExecution : public std::enable_shared_from_this<CollectiveExecut
     for (auto& [gpu, own] : execution.by_gpu) own += split;
   }
 
-  /// A GPU spends a round on the latest message that it sent or received, and then waits.
+  /// Counts the time of some rounds. A GPU spends a round on the latest message that it sent or received, and
+  /// then waits.
   void spend_rounds(const RoundTimes& times, const RoundTimes::Slowest& slowest, std::size_t rounds,
                     Execution& execution) const {
     const TimeSplit critical = slowest.critical() * rounds;
@@ -133,8 +138,8 @@ class CollectiveExecution : public std::enable_shared_from_this<CollectiveExecut
     spend_rounds(alone.times, alone.slowest, rounds, execution_);
   }
 
-  /// Moves a position through the reserved stretch, up to the first round that cannot be committed. With
-  /// `counts` it is the execution's own, and the time and the bytes are counted.
+  /// Moves a position through the reserved stretch, up to the first round that cannot be committed. If
+  /// `counts` is set, the position is the execution's own, and the time and the bytes are counted.
   void pass_stretch(Position& position, bool counts) {
     while (position.repeats_left > 0) {
       if (stretch_.only_line && position.line != *stretch_.only_line) return;
@@ -144,7 +149,7 @@ class CollectiveExecution : public std::enable_shared_from_this<CollectiveExecut
       PacedRound& round = stretch_.only_line ? *round_ : *line.round;
       RoundModel::Alone* alone = round.at(slowdown_).alone();
       const Seconds each = alone != nullptr ? alone->slowest.duration() : Seconds();
-      // The next round must not meet this one's credits.
+      // A round cannot be committed if its credits would still be on the links when the next one starts.
       if (alone == nullptr || alone->quiet > each * (1 + 1e-9)) return;
       const Seconds busy = std::max(alone->quiet, each);
       const Seconds room = stretch_.horizon - position.time - (stretch_.ends_by_horizon ? busy : Seconds());
@@ -185,7 +190,8 @@ class CollectiveExecution : public std::enable_shared_from_this<CollectiveExecut
     next();
   }
 
-  /// Another stream wants the reserved links. The round under way is sent after all, from its own start.
+  /// Gives up the reservation, because another stream wants its links. The round under way is then sent after
+  /// all, from its own start.
   void give_way() {
     is_reserved_ = false;
     const Seconds now = context_.clock.now();
@@ -206,7 +212,8 @@ class CollectiveExecution : public std::enable_shared_from_this<CollectiveExecut
     send();
   }
 
-  /// A round is paced by the operators that run beside it when it starts.
+  /// Cuts a reservation short when the operators change, because a round is paced by those that run beside it
+  /// when it starts.
   void follow_operators() {
     if (!kernel()) return;
     const Seconds now = context_.clock.now();
@@ -246,7 +253,8 @@ class CollectiveExecution : public std::enable_shared_from_this<CollectiveExecut
                  }});
   }
 
-  /// Lumps keep their replicas in step, so one message of a class says how long all took.
+  /// Counts a class of like messages that moved as one *lump*. Lumps keep their replicas in step, so one
+  /// message says how long all took.
   void arrive_together(std::span<const std::size_t> indices, const Delivery& delivery, const Route& route) {
     const Seconds elapsed = delivery.time.value_or(context_.clock.now()) - position_.time;
     const RoundMessages& messages = round_->messages();
@@ -297,7 +305,7 @@ class CollectiveExecution : public std::enable_shared_from_this<CollectiveExecut
     return {std::move(execution), position};
   }
 
-  /// The replicas that are done go on as a cohort of their own.
+  /// Lets the replicas that are done go on as a cohort of their own.
   void leave_stragglers() {
     awaits_stragglers_ = false;
     auto [execution, position] = take_finished();
@@ -348,7 +356,7 @@ class CollectiveExecution : public std::enable_shared_from_this<CollectiveExecut
   bool is_reserved_ = false;
   Stretch stretch_;
 
-  // These are of the round that is being sent. The vectors are by position in the cohort.
+  // These describe the round that is being sent. The vectors are indexed by position in the cohort.
   std::shared_ptr<PacedRound> round_;
   RoundModel* sent_ = nullptr;
   RoundTimes times_;

@@ -25,7 +25,8 @@ bool slows_group(const Events::Fault& fault, const std::vector<DeviceId>& group)
                              [&](DeviceId gpu) { return std::ranges::binary_search(fault.gpus, gpu); });
 }
 
-/// A group goes at the pace of its slowest GPU, so easing one straggler helps only as far as the next.
+/// Gives the saving from easing one straggler. A group goes at the pace of its slowest GPU, so that helps
+/// only as far as the next slowest.
 Seconds straggler_saving(const FinishedRun& run, const Events::Fault& fault,
                          const std::vector<const Events::Fault*>& faults) {
   std::map<GroupId, std::vector<const Events::Fault*>> by_group;

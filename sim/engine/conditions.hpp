@@ -7,7 +7,7 @@
 
 namespace icsim {
 
-/// What a scenario says about how its programs run.
+/// The conditions are what a scenario says about how its programs run.
 struct Conditions {
   Fidelity fidelity = Fidelity::packet;
   PathPolicy path;

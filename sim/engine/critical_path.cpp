@@ -26,14 +26,15 @@ Seconds wait_for_host(const Program& program, const std::vector<TaskRecord>& rec
   return std::max(Seconds(), launched - ready);
 }
 
-/// The busiest stage computes, communicates, or waits for the other stages.
+/// Divides a step's time by what its busiest stage does: it computes, communicates, or waits for the other
+/// stages.
 void break_down(const Program& program, const std::vector<TaskRecord>& records, Seconds time,
                 StepResult& step) {
   struct Stage : Breakdown {
     Seconds beside;
     Seconds busy;
     Seconds exposed;
-    /// The host has launched the present pass by this task.
+    /// The host launched the present pass in this task.
     TaskId launch = no_index;
     Seconds behind_host;
   };
@@ -54,7 +55,7 @@ void break_down(const Program& program, const std::vector<TaskRecord>& records, 
     if (task.overlaps) continue;
     const Seconds exposed = wait_for_communication(program, records, task);
     const Seconds launching = wait_for_host(program, records, task);
-    // A pass that waits for its host would be no shorter without its communication.
+    // A pass that waits for its host would be no shorter without its communication, so that counts as hidden.
     Seconds hidden;
     for (const TaskId earlier : std::span(task.after).first(launching > Seconds() ? task.after.size() : 0))
       hidden += std::exchange(communication_by_launch[earlier], {});
@@ -66,7 +67,7 @@ void break_down(const Program& program, const std::vector<TaskRecord>& records, 
   }
   const Stage& busiest = *std::ranges::max_element(stages, {}, &Stage::busy);
   const Seconds left = time - busiest.compute[0] - busiest.compute[1] - busiest.compute[2];
-  // What a step without communication leaves over is rounding.
+  // A step without communication leaves only a rounding error over, which is dropped.
   const Seconds rest = left > time * 1e-11 ? left : Seconds();
   step.compute = busiest.compute;
   step.communication = stages.size() == 1 ? rest : std::min(rest, busiest.communication + busiest.exposed);

@@ -21,8 +21,8 @@ Seconds longest_after(const std::vector<Demand>& demands, const Easing& ease) {
   return longest;
 }
 
-/// A link's counters are those of its mean sub-link, so dead sub-links and a shared duplex rate hide its
-/// load.
+/// Gives each channel's demand. A link's counters are those of its mean sub-link, so they are corrected for
+/// dead sub-links and for a shared duplex rate, which both hide its load.
 std::vector<Demand> demands_of(const FinishedRun& run) {
   std::map<std::size_t, std::size_t> live;
   for (const LinkEvent& event : run.conditions.events.links) {
@@ -63,7 +63,7 @@ class TrafficSorter {
       if (transfer_channels_.contains(demand.channel)) transfers_.demands[type].push_back(demand);
       if (local_.moving > Seconds() && (local_types.empty() || local_types.contains(type))) {
         local_.demands[type].push_back(demand);
-        // What the collectives inside a domain can account for is not also the others' load.
+        // The load that the collectives inside a domain can account for is not charged to the others too.
         const double rest = demand.total > local_.moving ? 1 - local_.moving / demand.total : 0;
         demand = {demand.channel, demand.busy * rest, demand.total * rest};
       }
@@ -82,7 +82,7 @@ class TrafficSorter {
     return record.split[Activity::wire] + record.split[Activity::stall];
   }
 
-  /// A transfer depends on the links of its route, and on those that stall them.
+  /// Adds a transfer, which depends on the links of its route and on those that stall them.
   void add(const Transfer& transfer, const TaskRecord& record) {
     transfers_.split += record.split;
     transfers_.moving += moving_time(record);
@@ -116,7 +116,7 @@ class TrafficSorter {
     if (traffic.moving > Seconds()) traffic.nccl_share = by_nccl / traffic.moving;
   }
 
-  /// Gives none if the links need not be told apart.
+  /// Gives the types of link inside an NVLink domain, or none if the links need not be told apart.
   std::set<std::string> types_inside_a_domain(Router& router) const {
     if (!local_pair_ || remote_.moving == Seconds()) return {};
     const std::vector<Route>& routes = router.between(local_pair_->first, local_pair_->second);
@@ -137,7 +137,8 @@ class TrafficSorter {
   std::optional<std::pair<DeviceId, DeviceId>> local_pair_;
 };
 
-/// Time in which links were down and even the busiest had nothing to show for it is the outage's.
+/// Takes outages out of the time in which data moved. They get the time that links were down, as far as even
+/// the busiest link cannot account for it.
 void leave_out_outages(const FinishedRun& run, std::vector<CriticalTraffic>& all) {
   Seconds down;
   for (const Events::Fault* fault : worst_faults(run))
@@ -152,7 +153,8 @@ void leave_out_outages(const FinishedRun& run, std::vector<CriticalTraffic>& all
   }
 }
 
-/// NCCL's channels are taken to need whatever time neither the links nor their stalls explain.
+/// Gives the time that NCCL channels need, which is taken to be whatever neither the links nor their stalls
+/// explain.
 Seconds time_of_channels(const CriticalTraffic& traffic) {
   double rest = weigh(std::max(Seconds(), traffic.moving - traffic.split[Activity::stall]));
   for (const auto& [type, demands] : traffic.demands)

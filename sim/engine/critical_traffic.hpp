@@ -8,12 +8,12 @@
 
 namespace icsim {
 
-/// This is the time that a channel needed for its data.
+/// A demand is the time that a channel needed for its data.
 struct Demand {
   ChannelId channel = 0;
   /// A working sub-link sent for this long.
   Seconds busy;
-  /// This adds its waits for the credit of its own buffer.
+  /// This is `busy` plus the channel's waits for the credit of its own buffer.
   Seconds total;
 };
 
@@ -33,16 +33,17 @@ struct CriticalTraffic {
   TimeSplit split;
   /// Data moved for this long, which leaves out start-up and outages.
   Seconds moving;
-  /// The senders' caps or NCCL's channels alone would need this long.
+  /// The senders' rate caps or the NCCL channels alone would need this long.
   Seconds by_senders;
-  /// This share of the time is in collectives that NCCL's channels move.
+  /// This share of the time is in collectives that NCCL channels move.
   double nccl_share = 0;
   bool is_of_transfers = false;
-  /// These are by link type, the longest first. Drains have the empty type.
+  /// These are keyed by link type, and each list has the longest first. An endpoint's drain has the empty
+  /// type.
   std::map<std::string, std::vector<Demand>> demands;
 
-  /// Gives the saving if the channels of one type, or of all types if it is null, are eased, and the senders
-  /// are so many times as fast.
+  /// Gives the saving if the channels of one type are eased, and the senders are `sender_factor` times as
+  /// fast. A null `type` eases all types.
   Seconds saving(const std::string* type, const Easing& ease, double sender_factor = 1) const;
   Seconds longest_demand() const;
 };

@@ -8,8 +8,8 @@
 namespace icsim {
 
 /// A *dynamic workload* is work that cannot be written down before a run, because it depends on how the run
-/// goes. It shares the run's clock, network and GPUs, and some tasks of the program stand for it in the
-/// result. The run calls these functions in the order in which they are listed.
+/// goes, as serving does. It shares the run's clock, network and GPUs, and some tasks of the program stand in
+/// for it in the result. The run calls these functions in the order in which they are listed.
 class DynamicWorkload {
  public:
   DynamicWorkload() = default;
@@ -18,20 +18,23 @@ class DynamicWorkload {
   virtual ~DynamicWorkload() = default;
 
   virtual void join(const RunContext& /*context*/, Scheduler& /*scheduler*/) {}
-  /// Nothing more can happen, and a task has not ended. The dynamic workload ends those that it took.
+  /// The run calls this if nothing more can happen and a task has not ended. The workload must then end the
+  /// tasks that it took over.
   virtual void give_up() {}
   virtual void amend(std::vector<TaskRecord>& /*records*/) {}
-  /// Adds what it has moved outside the run's network to the channels and the engine's counts.
+  /// Adds the traffic that the workload moved outside the run's network to the channels' and the engine's
+  /// counters.
   virtual void add_counters(RunResult& /*result*/) {}
   virtual void add_timelines(std::map<DeviceId, GpuTimeline>& /*timelines*/) {}
   virtual void add_tracks(Recording& /*recording*/) {}
 };
 
-/// A run that only serves for comparison needs no account of its links. One that is added to others needs no
-/// reliefs, but keeps its channels' stalls by task.
+/// This says how much of a result is worked out. A run that only serves for comparison needs `times_only`.
+/// One that is added to others needs `links`, which has no reliefs but keeps the channels' stalls by task.
 enum class Account : std::uint8_t { times_only, links, whole };
 
-/// Runs a program without the textbook's time. The `flow` fidelity needs SimGrid's clock.
+/// Runs a program together with a dynamic workload, and does not work out the textbook's time. The `flow`
+/// fidelity needs SimGrid's clock.
 RunResult run_with_dynamic_workload(DynamicWorkload& dynamic_workload, Clock& clock, const Platform& platform,
                                     Router& router, const Program& program, const Conditions& conditions,
                                     const RunSettings& settings, Account account);

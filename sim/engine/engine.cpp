@@ -26,7 +26,8 @@ TrackBudget budget_of_links(const Platform& platform, const RunSettings& setting
   return {settings.timeline ? std::max(least, each) : 0, settings.focus};
 }
 
-/// The timelines of like GPUs are kept only once in the end, so each can have far more room than a link.
+/// Gives the budget of each GPU's track. The timelines of like GPUs are kept only once in the end, so each
+/// can have far more room than a link.
 TrackBudget budget_of_gpus(const Platform& platform, const RunSettings& settings,
                            const std::function<bool(DeviceId)>& is_drawn) {
   constexpr std::size_t least = 32;
@@ -83,7 +84,7 @@ void describe_work(const Platform& platform, const Program& program, const std::
                        sequence.bill(duration)};
 }
 
-/// What the textbook's run and the real one share.
+/// The textbook's run and the real one share these.
 struct Common {
   const Platform& platform;
   const Program& program;
@@ -231,7 +232,8 @@ RunResult run_with_dynamic_workload(DynamicWorkload& dynamic_workload, Clock& cl
 }
 
 Clock& fresh_simgrid_clock() {
-  // SimGrid's tear-down is slow and fails after an error, and the process is about to end.
+  // The clock is leaked on purpose. SimGrid's tear-down is slow and fails after an error, and the process is
+  // about to end.
   static Clock* const simgrid = start_simgrid_clock().release();
   ensure(simgrid->now() == Seconds() && !simgrid->next_instant(), "SimGrid runs once in a process");
   return *simgrid;

@@ -10,16 +10,17 @@
 namespace icsim {
 
 struct RunSettings {
-  /// Move every packet, with no shortcut.
+  /// If this is set, the run moves every packet and takes no shortcut.
   bool exact = false;
   bool timeline = false;
-  /// From when the timeline stays exact; from each track's first stall unless given.
+  /// The timeline stays exact from this time on, or from each track's first stall if none is given.
   std::optional<Seconds> focus;
-  /// Called often, with an estimate of the share done.
+  /// The run calls this often, with an estimate of the share that is done.
   std::function<void(double)> on_progress;
-  /// Called before a run that is expected to take over ten seconds.
+  /// This is called before a run that is expected to take over ten seconds.
   std::function<void(const std::string&)> on_warning;
-  /// Whether to work out the textbook's time too.
+  /// If this is set, the run also works out the *textbook's* time: that of the ideal stack at analytic
+  /// fidelity.
   bool textbook = true;
   WorkLimits limits;
 };

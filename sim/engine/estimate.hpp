@@ -6,8 +6,13 @@
 
 namespace icsim {
 
-/// A step's time in closed form, with no network run: each operator as the stack runs it, and each collective
-/// as one α and its busiest rank's bytes on idle links. It errs on the short side.
+/// Estimates a step's time in closed form, with no network run. Each operator takes as long as the stack
+/// needs for it, and each collective takes
+///
+///     kernel + α + the busiest rank's bytes / the route's rate
+///
+/// where α is the route's latency and software overhead. The step is the longest chain of tasks. The estimate
+/// omits contention, stalls, faults and all but one α of a collective, so it errs on the short side.
 Seconds estimate_step(const Platform& platform, Router& router, const Program& program,
                       const Conditions& conditions);
 

@@ -7,10 +7,10 @@
 namespace icsim {
 namespace {
 
-/// Rates and packets agree on a stall to well within this.
+/// The rate solver and the packet model agree on a stall to well within this factor.
 constexpr double feeding_margin = 1.1;
 
-/// These are the channels of one device that stall for one root, added up as one.
+/// A feeder adds up the channels of one device that stall for one root.
 struct Feeder {
   Bytes payload;
   Rate rate;
@@ -23,7 +23,7 @@ struct Feeders {
   std::set<DeviceId> relays;
 };
 
-/// The run's own counters give the rate, because events may have changed the platform's.
+/// Gives a channel's rate by the run's own counters, because events may have changed the platform's figure.
 Rate rate_while_sending(const Platform& platform, ChannelId id, const ChannelUse* use) {
   const Seconds sending = use != nullptr ? use->busy + use->stalled_by_buffer() : Seconds();
   return sending > Seconds() ? use->payload / sending : platform.channel(id).payload_rate();

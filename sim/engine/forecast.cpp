@@ -17,7 +17,8 @@ using Cause = Forecast::Cause;
 
 constexpr Seconds worth_a_warning{10};
 
-/// These are the costs of a channel of the platform, a task, and a stream that is planned and solved once.
+/// These are the costs of a channel of the platform, of a task, and of a stream that is planned and solved
+/// once.
 constexpr Seconds channel_cost{2e-6};
 constexpr Seconds task_cost{8e-6};
 constexpr Seconds stream_cost{10e-6};
@@ -27,8 +28,8 @@ constexpr Seconds pair_cost{15e-6};
 constexpr Seconds uneven_stream_cost{40e-6};
 constexpr Seconds transfer_cost{600e-6};
 constexpr Seconds packet_hop_cost{0.15e-6};
-/// A platform that outgrows the processor's caches makes the same work dearer. Planning costs twice as much
-/// on so many channels, and a packet hop on that many, up to a factor.
+/// A platform that outgrows the processor's caches makes the same work dearer. Planning and packet hops each
+/// cost twice as much at their number of channels here, and a packet hop's factor has a ceiling.
 constexpr double channels_that_slow_planning = 2e6;
 constexpr double channels_that_slow_packets = 7000;
 constexpr double most_packet_slowness = 4;
@@ -56,7 +57,7 @@ class RunCosts {
       times[Cause::exact] = packet_hop_cost * packet_hops_ *
                             std::min(most_packet_slowness, 1 + channels / channels_that_slow_packets);
     if (conditions.fidelity != Fidelity::packet || settings.exact) return;
-    // Irregular traffic gains little from the skip, and its packets miss the cache.
+    // Irregular traffic has few steady stretches to skip, and its packets miss the cache.
     times[Cause::packets] =
         packet_hop_cost *
         (2 * std::min(irregular_packet_hops_, static_cast<double>(settings.limits.packet_events)));
@@ -65,7 +66,8 @@ class RunCosts {
   std::map<Cause, Seconds> times;
 
  private:
-  /// A few pairs of devices show what the routes are like.
+  /// Gives the footprint of the fastest route between two devices. A few such pairs show what all routes are
+  /// like.
   const components::Footprint* footprint_between(DeviceId from, DeviceId to) {
     const std::vector<Route>& routes = router_.between(from, to);
     return routes.empty() ? nullptr : &footprints_.of(*std::ranges::max_element(routes, {}, &Route::rate));
@@ -92,7 +94,7 @@ class RunCosts {
     }
     const double hops = transfer.size.real() * sample_.packet_hops;
     packet_hops_ += hops;
-    // A few transfers settle at once, and are skipped through.
+    // A few transfers reach a steady state at once, which the packet model skips through.
     if (transfers_ > most_routed && (hops < short_message_hops || !sample_.obstacle.empty()))
       irregular_packet_hops_ += hops;
     const bool is_by_rates =
@@ -221,7 +223,7 @@ const char* advice_on(Cause cause) {
 
 bool can_afford_connections(const Platform& platform, const Program& program, const Conditions& conditions) {
   constexpr Seconds affordable{60};
-  // The skip passes over most of a long transfer, but not over a collective's slices.
+  // The packet model skips over most of a long transfer, but not over a collective's slices.
   const auto is_transfer = [](const Task& task) { return std::holds_alternative<Transfer>(task.work); };
   return std::ranges::all_of(program.tasks, is_transfer) ||
          RunCosts(platform, program, conditions, {.exact = true}).times[Cause::exact] <= affordable;

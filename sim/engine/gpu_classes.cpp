@@ -14,7 +14,7 @@ constexpr std::size_t most_spans = 40'000;
 constexpr std::size_t most_members = 256;
 constexpr std::size_t most_classes_in_stage = 24;
 
-/// These are what a GPU spent on each activity, and when it began and was half done.
+/// These are the times that a GPU spent on each activity, and those at which it began and was half done.
 using Figures = std::array<Seconds, activities.size() + 2>;
 
 Figures figures_of(const GpuTimeline& timelines) {

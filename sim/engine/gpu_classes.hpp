@@ -13,7 +13,7 @@ namespace icsim {
 void add_gpu_classes(std::map<DeviceId, GpuTimeline> timelines, const Program& program, const Stages& stages,
                      Seconds time, Recording& recording);
 
-/// Gives spans within a budget, with their sums kept.
+/// Merges spans until they fit a budget, and keeps their sums.
 std::vector<Span> summarised(std::vector<Span> spans, const TrackBudget& budget);
 
 }  // namespace icsim

@@ -6,7 +6,7 @@
 namespace icsim {
 namespace {
 
-/// The hardware's schedulers leave an operator this much, whatever runs beside it.
+/// The hardware's schedulers leave an operator at least this share of a GPU, whatever runs beside it.
 constexpr double least_share = 0.25;
 
 GpuSharing::Operator::Piece& piece_on(GpuSharing::Operator& running, std::size_t cell) {

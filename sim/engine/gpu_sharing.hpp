@@ -8,10 +8,10 @@
 
 namespace icsim {
 
-/// What a collective's thread blocks take of each of its GPUs while it runs.
+/// A copy load is what a collective's thread blocks take of each of its GPUs while it runs.
 struct CopyLoad {
   double blocks = 0;
-  /// They read and write memory at this rate.
+  /// The blocks read and write memory at this rate.
   Rate rate;
 };
 
@@ -28,25 +28,31 @@ Seconds time_beside(const OperatorTime& time, const CopyLoad& load, const Device
 /// for the share u of its time: 1 + u (1 / sharing.copy_efficiency - 1).
 double copy_slowdown(const OperatorTime& time, const Costs& costs);
 
-/// Shares each GPU's multiprocessors and memory bandwidth among the operators and collectives that run on it.
-/// Several operators on one GPU take turns, so each of n runs at 1 / n of its speed. GPUs that are alike and
-/// run the same work form one cell, which is worked out once.
+/// Models how the operators and collectives on a GPU share its multiprocessors and memory bandwidth. A
+/// collective slows an operator by time_beside, and an operator slows a collective by copy_slowdown. Several
+/// operators on one GPU take turns, so each of n runs at 1 / n of its speed. For example, 16 NCCL channels on
+/// an H100 leave a large matrix product (1 - 16 / 132) x 0.95 = 83 % of its arithmetic.
+///
+/// The model omits caches and the placement of single thread blocks. Instead, no share falls below a quarter.
+///
+/// GPUs that are alike and run the same work form one *cell*, which is worked out once.
 class GpuSharing {
  public:
-  /// A running collective. It is told when the operators beside it change.
+  /// This is a running collective. It is told when the operators beside it change.
   struct Copying {
     std::shared_ptr<const Partition::Cells> cells;
     CopyLoad load;
     std::function<void()> on_change;
   };
 
-  /// A running operator.
+  /// This is a running operator.
   struct Operator {
-    /// Its work on one cell.
+    /// A piece is the operator's work on one cell.
     struct Piece {
       std::size_t cell = 0;
       OperatorTime time;
-      /// This share was left at `since`, and the whole would take `whole` at the speed since then.
+      /// This share of the work was left at `since`. All of the work would take `whole` at the speed since
+      /// then.
       double left = 1;
       Seconds since;
       Seconds whole;
@@ -55,11 +61,11 @@ class GpuSharing {
       Seconds end() const { return since + whole * left; }
     };
     std::vector<Piece> pieces;
-    /// Is called whenever some of the pieces are done.
+    /// This is called whenever some of the pieces are done.
     std::function<void(const Operator&)> on_progress;
     std::optional<Seconds> alarm;
-    /// It was recorded in a trace, by the rank of this group. Its time already allows for that rank's other
-    /// kernels and for collectives, so only other operators slow it.
+    /// If this is set, the operator was recorded in a trace, by the rank of this group. Its time already
+    /// allows for that rank's other kernels and for collectives, so only other operators slow it.
     std::optional<GroupId> recorded_by;
   };
 
@@ -69,11 +75,11 @@ class GpuSharing {
     return partition_.add(gpus);
   }
   const Partition& partition() const { return partition_; }
-  /// It is null under the ideal stack.
+  /// Gives the stack's costs, or null under the ideal stack.
   const Costs* costs() const { return costs_; }
 
   void run(const std::shared_ptr<Operator>& running);
-  /// The collective must stay where it is until `end`.
+  /// Starts a collective's load. `copying` must stay at its address until `end` is called.
   void begin(Copying& copying);
   void end(Copying& copying);
   /// Gives the copy_slowdown on the collective's worst GPU.

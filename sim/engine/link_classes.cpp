@@ -14,11 +14,12 @@ constexpr std::size_t most_classes = 400;
 constexpr std::size_t most_tracks = 1500;
 constexpr std::size_t most_stalls_drawn = 100;
 
-/// A shorter stall is rounding, or the brief wait that any two packets may have.
+/// Says whether a stall counts. One under 1 % of the busy time is rounding, or the brief wait that any two
+/// packets may have.
 bool matters(Seconds stalled, const ChannelUse& use) { return stalled > use.busy / 100; }
 
-/// Gives the pairs of an operation and a root at which it lost time although it does not use it, while some
-/// other operation that stalls there does.
+/// Gives the pairs (operation, root) in which the operation lost time to a root that it does not use, while
+/// some other operation that stalls for that root does use it.
 std::set<std::pair<std::size_t, std::size_t>> victims_of(const Operations& operations,
                                                          const std::vector<TaskRecord>& records,
                                                          const RunResult& result) {
@@ -35,7 +36,8 @@ std::set<std::pair<std::size_t, std::size_t>> victims_of(const Operations& opera
   return victims;
 }
 
-/// Channels that agree in all of these may be alike: their role, stage, sorts of ends and kind of link.
+/// Channels are *kin*, and may be alike, if they agree in role, stage, the sorts of their ends and the kind
+/// of link.
 using Kin = std::tuple<LinkRole, std::size_t, std::size_t, std::size_t, const LinkSpec*>;
 
 /// These channels are kin, and their times differ by a few percent at most.
@@ -138,7 +140,7 @@ std::vector<LinkClass> find_link_classes(const Platform& platform, const Stages&
     caused[stall.root] += stall.cost + stall.stalled * 1e-9;
     if (stall.like == i && named.size() < 2 * most_stalls_drawn) named.insert({stall.link, stall.root});
   }
-  // A root stands for its class by what it cost, since it need not stall itself.
+  // The costliest root stands for its class, since a root need not stall itself.
   const auto cost_of = [&](const ChannelUse* use) {
     return caused.contains(use->channel) ? caused[use->channel] : Seconds();
   };

@@ -7,8 +7,8 @@
 
 namespace icsim {
 
-/// Gives the role of each of a result's channels. They must still have their stalls by task, or none is a
-/// victim.
+/// Gives the role of each of a result's channels. The channels must still have their stalls by task, or no
+/// victim is found.
 std::vector<LinkRole> find_roles(const Operations& operations, const std::vector<TaskRecord>& records,
                                  const RunResult& result);
 

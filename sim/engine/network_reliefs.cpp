@@ -10,7 +10,8 @@
 namespace icsim {
 namespace {
 
-/// A buffer that is left out or given in BDPs keeps up with a faster or a shorter link by itself.
+/// Says whether a buffer keeps up with a faster or a shorter link by itself, as one does that is left out or
+/// given in BDPs.
 bool buffer_follows_bdp(const Platform& platform, const Channel& channel) {
   const BufferSpec given = platform.device(channel.to).buffer.value_or(channel.spec->buffer);
   return given.kind != BufferSpec::Kind::bytes && channel.pool == Bytes();
@@ -20,7 +21,8 @@ Seconds with_more_credit(const Demand& demand, double factor) {
   return std::max(demand.busy, demand.total / factor);
 }
 
-/// Gives the --set that doubles the one cap that binds. There is none if several do, or inside `concurrent`.
+/// Gives the --set that doubles the one rate cap that binds. It is empty if several bind, or inside
+/// `concurrent`.
 std::string cap_assignment(const FinishedRun& run) {
   std::vector<std::string> binding;
   std::size_t entry = 0;
@@ -94,12 +96,12 @@ class NetworkReliefs {
   }
 
  private:
-  /// These are the channels by which a type of link is named.
+  /// A relief for a type of link names one of these channels.
   struct LinkClass {
     ChannelId busiest = 0;
     ChannelId most_stalled = 0;
     Seconds busy;
-    /// The stalls for its own buffer rank first, and then all stalls.
+    /// These are the stalls of `most_stalled`. Those for its own buffer rank first, and then all of them.
     std::pair<Seconds, Seconds> stalls;
   };
 
@@ -116,12 +118,13 @@ class NetworkReliefs {
     return sum;
   }
 
-  /// More credit can give back only the stalls.
+  /// Gives the saving from more credit, which can give back only the stalls.
   Seconds credit_saving(const std::string* type, const Easing& ease) const {
     return std::min(saving(type, ease), split_[Activity::stall]);
   }
 
-  /// Twice the resource at best halves the communication, and ends its stalls.
+  /// Gives the most that a relief can save. Twice the resource at best halves the communication, and ends its
+  /// stalls.
   Seconds most() const { return (split_[Activity::startup] + moving_ + split_[Activity::stall]) / 2; }
 
   /// Gives the channel of a type that the critical path needed for longest.
@@ -191,7 +194,8 @@ class NetworkReliefs {
     }
   }
 
-  /// A buffer that stays as it is lets a faster link send no more than a window in each round trip.
+  /// Gives a demand's total on a faster link. A buffer that stays as it is lets that link send no more than a
+  /// window in each round trip.
   Seconds with_faster_link(const Demand& demand, double factor) const {
     const Channel& channel = platform_.channel(demand.channel);
     if (!channel.buffer || buffer_follows_bdp(platform_, channel)) return demand.total / factor;
@@ -199,13 +203,15 @@ class NetworkReliefs {
     return demand.busy / std::clamp(*channel.window() / channel.bdp(), 1.0, factor);
   }
 
-  /// Says whether the data passed over a route by this type of link, which is the cheaper one for some sizes.
+  /// Says whether the run left a route by this type of link unused, although that route is the cheaper one
+  /// for some sizes.
   bool was_passed_over(const std::string& type) const {
     const std::optional<PathResult>& path = run_.result.path;
     return path && path->crossover_bytes > 0 && !path->slow_was_taken && type == path->slow;
   }
 
-  /// A few links of one type may follow each other, and a small message's time on them counts as start-up.
+  /// Gives the most that a faster type of link can save. A few links of one type may follow each other, and a
+  /// small message's time on them counts as start-up.
   Seconds most_by_bandwidth(const std::string& type) const {
     if (was_passed_over(type)) return most();
     const Seconds busy = types_.at(type).busy;
@@ -222,7 +228,7 @@ class NetworkReliefs {
          most_by_bandwidth(type)});
   }
 
-  /// Gives the easing by twice the channels' pools, or else by twice their own buffers.
+  /// Gives the easing that doubles the channels' pools, or else their own buffers.
   Easing doubling(bool of_pools) const {
     return [this, of_pools](const Demand& demand) {
       const Channel& channel = platform_.channel(demand.channel);
@@ -232,7 +238,7 @@ class NetworkReliefs {
     };
   }
 
-  /// Larger buffers can save no more than the links stalled.
+  /// Gives the most that larger buffers can save, which is no more than the links stalled.
   Seconds most_by_credit(Seconds stalled) const {
     return std::min(most(), std::max(stalled, stalled > Seconds() ? split_[Activity::stall] : Seconds()));
   }

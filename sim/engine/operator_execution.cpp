@@ -18,7 +18,7 @@ OperatorGains gains_of(const Compute& compute, const OperatorTime& time) {
   return {1 - time.time(2, 1) / whole, 1 - time.time(1, 2) / whole, 1 - lighter.time() / whole};
 }
 
-/// An operator on one cohort. Each replica goes on as soon as its own slowest GPU is done.
+/// Runs an operator for one cohort. Each replica goes on as soon as its own slowest GPU is done.
 struct OperatorExecution {
   using Piece = GpuSharing::Operator::Piece;
 
@@ -92,7 +92,7 @@ struct OperatorExecution {
       done_and_busy.at(is_busy[i] ? 1 : 0).push_back(replicas[i]);
     if (done_and_busy[0].empty()) return;
     cohort = context.cohorts.of(done_and_busy[1]);
-    // Naming a new team can split cells, and so lengthen the list of pieces.
+    // The pieces are copied, because naming a new team can split cells and so lengthen their list.
     release(context.cohorts.of(done_and_busy[0]), std::vector(running.pieces));
   }
 };

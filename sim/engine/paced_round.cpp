@@ -12,8 +12,8 @@ constexpr double slowdown_step = 0.02;
 /// A timetable follows about this many slices one by one, over all its streams.
 constexpr std::int64_t slices_followed = 2'000'000;
 
-/// A chain is a steady flow if it has this many laps, and its busiest stream sends for this share of the
-/// time.
+/// A chain is a steady flow if it has at least this many laps, and its busiest stream sends for this share of
+/// the time.
 constexpr std::int64_t least_laps = 3;
 constexpr double least_duty_in_laps = 0.97;
 constexpr std::int64_t least_slices_in_lap = 32;
@@ -102,7 +102,8 @@ std::vector<Pace> PacedRound::paces_of_a_lap(std::span<const HopTimes> hops,
   return paces;
 }
 
-/// Each stream runs from its first slice's start to its last one's end, at its mean rate.
+/// Gives paces by which each stream runs at its mean rate, from its first slice's start to its last one's
+/// end.
 std::vector<Pace> PacedRound::paces_by_timetable(std::span<const HopTimes> hops,
                                                  const Timetable& timetable) const {
   std::vector<Pace> paces;

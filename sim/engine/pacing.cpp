@@ -5,7 +5,8 @@
 namespace icsim {
 namespace {
 
-/// A NIC fetches what it sends, so it paces all the GPUs that share it.
+/// Gives the hop of a path that leaves a NIC, if any. A NIC fetches what it sends, so it paces all the GPUs
+/// that share it.
 std::span<const Hop> hop_from_nic(const Platform& platform, const Path& path) {
   const auto found = std::ranges::find_if(path.hops, [&](const Hop& hop) {
     return platform.device(platform.channel(hop.channel).from).kind == DeviceKind::nic;
@@ -13,11 +14,11 @@ std::span<const Hop> hop_from_nic(const Platform& platform, const Path& path) {
   return {found, found == path.hops.end() ? found : found + 1};
 }
 
-/// The time that links need for the slices of one phase and one kind of hop, by link and then by sender.
+/// Adds up the time that each link needs for one slice of each stream, within one phase and one kind of hop.
 class LinkLoads {
  public:
-  /// Returns the links that it has loaded. A switch's tree loads the link of every member, for whichever
-  /// sender.
+  /// Adds a stream, and returns the links that it loads. A switch's tree loads the link of every member,
+  /// whoever sends.
   std::vector<ChannelId> add(const Platform& platform, const Route& route, bool is_tree, Bytes size,
                              double slices) {
     std::vector<ChannelId> loaded;
@@ -47,9 +48,9 @@ class LinkLoads {
   std::unordered_map<ChannelId, Seconds> times_;
 };
 
-/// Where a hot expert's GPU has far more to receive than a sender has to send, backpressure sets that
-/// sender's pace. Its caps would hardly change the time, and would keep thousands of small streams under way
-/// to the end, so they go.
+/// Removes the link's cap from senders that backpressure paces anyway, because a hot expert's GPU has far
+/// more to receive than they have to send. Their caps would hardly change the time, and would keep thousands
+/// of small streams under way to the end.
 void leave_to_backpressure(const Messages& messages, std::vector<RouteTimes>& routes) {
   constexpr double far_more = 1.25;
   std::map<std::pair<std::size_t, bool>, Bytes> sent;

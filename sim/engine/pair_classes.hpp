@@ -10,11 +10,13 @@
 
 namespace icsim {
 
-/// The classes of like devices and channels for work in which all GPUs of a group do the same. Links are
-/// alike only if the same events befall them, so the classes hold for a whole run.
+/// Finds the classes of like devices and channels for work in which all GPUs of a group do the same. It uses
+/// colour refinement: devices start with a *colour* for their own figures, and keep sharing one only while
+/// their links and neighbours match too. Links are alike only if the same events befall them, so the classes
+/// hold for a whole run.
 class LikeParts {
  public:
-  /// If the GPUs have `roles`, by rank, only those with the same role can be alike.
+  /// `roles` may give each rank a role. Only GPUs with the same role can then be alike.
   LikeParts(const Platform& platform, std::span<const DeviceId> gpus, const Events& events,
             std::span<const std::size_t> roles = {});
 
@@ -33,7 +35,7 @@ class LikeParts {
   std::vector<std::size_t> senders_;
 };
 
-/// So many ordered pairs of ranks are like this one.
+/// A pair class stands for `pairs` ordered pairs of ranks that are like (`from`, `to`).
 struct PairClass {
   std::size_t from = 0;
   std::size_t to = 0;

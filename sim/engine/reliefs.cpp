@@ -7,13 +7,14 @@
 namespace icsim {
 namespace {
 
-/// A trace's kernels and gaps have reliefs of their own.
+/// Says whether a task is a trace's kernel or gap, which have reliefs of their own.
 bool is_replayed(const Task& task) {
   const auto* compute = std::get_if<Compute>(&task.work);
   return (compute != nullptr && compute->is_recorded) || task.is_arrival();
 }
 
-/// No --set is offered for a time that the scenario states, since halving it would ask another question.
+/// Adds the reliefs of times that the scenario states. They have no --set, since halving such a time would
+/// ask another question.
 void add_stated_times(const FinishedRun& run, std::vector<Relief>& reliefs) {
   Seconds before_starts;
   Seconds given;

@@ -28,7 +28,8 @@ ReplayResult account_for(const Replay& replay, std::span<const Task> tasks,
   return result;
 }
 
-/// `key` is the path of the trace's workload in the scenario, and its tasks are those from `first` on.
+/// Adds the reliefs of one trace. `key` is the path of its workload in the scenario, and its tasks are those
+/// from `first` on.
 void add_reliefs(const FinishedRun& run, const Replay& replay, const ReplayResult& result,
                  const std::string& key, TaskId first, std::vector<Relief>& reliefs) {
   Seconds compute;

@@ -16,7 +16,8 @@ KernelCosts kernel_costs(const Compute& compute, const Costs& costs) {
       kind.flops_share /= costs.training_attention_time;
       break;
     case Compute::Variant::latent_inference:
-      // Its heads are wide and in decode share one key, so the kernel runs like a dense product.
+      // Latent attention's heads are wide and in decode share one key, so its kernel runs like a dense
+      // product.
       kind.flops_share = costs.gemm.flops_share;
       break;
     case Compute::Variant::grouped:

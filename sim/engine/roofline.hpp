@@ -6,7 +6,14 @@
 
 namespace icsim {
 
-/// An operator at a GPU's peak rates. It takes the longer of the two times.
+/// Models an operator by the roofline: it takes the longer of two times at a GPU's peak rates.
+///
+///     memory     = bytes / memory bandwidth
+///     arithmetic = FLOPs / peak FLOP/s
+///
+/// For example, reading 100 MB at 3,350 GB/s takes 30 µs and 1 GFLOP at 989 TFLOP/s takes 1 µs, so an
+/// operator with both takes 30 µs. A KV cache that has a memory of its own is read in parallel. The roofline
+/// omits caches, launches and every inefficiency.
 struct Roofline {
   Seconds memory;
   Seconds arithmetic;
@@ -14,27 +21,32 @@ struct Roofline {
   Seconds time() const { return std::max(memory, arithmetic); }
 };
 
-/// A GPU that lacks a rate that the operator needs is bad input.
+/// Gives an operator's roofline on a GPU. It rejects the input if the GPU lacks a rate that the operator
+/// needs.
 Roofline roofline(const Compute& compute, const Device& gpu);
 
-/// An operator as a stack runs it.
+/// Models an operator as a stack runs it. The ideal stack takes the roofline, and a real one takes
+///
+///     max(least, fixed + hypot(bounds.memory, bounds.arithmetic))
+///
+/// where `fixed` is the cost of the kernels and of the host's work for each sequence.
 struct OperatorTime {
-  /// At the rates that it reaches.
+  /// These are the times at the rates that the operator's kernels reach.
   Roofline bounds;
   Seconds fixed;
-  /// That the host takes to launch it.
+  /// The host takes this long to launch the operator.
   Seconds least;
   bool is_real = false;
 
-  /// With so much of the memory bandwidth and of the multiprocessors to itself.
+  /// Gives the time when the operator has these shares of the memory bandwidth and of the multiprocessors.
   Seconds time(double memory_share = 1, double processor_share = 1) const;
 };
 
-/// Of the GPU at `place` in the operator's group. `costs` is null under the ideal stack.
+/// Gives an operator's time on the GPU at index `place` of its group. `costs` is null under the ideal stack.
 OperatorTime operator_time(Compute compute, std::size_t place, const Device& gpu, const Costs* costs,
                            Launch launch);
 
-/// `costs` is null under the ideal stack.
+/// Gives a pause's time, with the launching of its layers. `costs` is null under the ideal stack.
 Seconds pause_time(const Pause& pause, const Costs* costs, Launch launch);
 
 }  // namespace icsim

@@ -11,7 +11,7 @@ class Room {
  public:
   static constexpr std::size_t least_spans = 12;
 
-  /// Of `all` the tracks, so many `firsts` stand for their classes, and get more.
+  /// Of `all` the tracks, `firsts` stand for their classes and get a larger share.
   Room(std::size_t spans, std::size_t firsts, std::size_t all)
       : spans_(spans), weights_(firsts * (weight_of_first - 1) + all) {}
 

@@ -56,7 +56,7 @@ Address RoundMessages::address_of(std::size_t index) const {
   return address;
 }
 
-/// An empty message has no cap, so its sender's time is a part of its delay.
+/// An empty message has no cap, so its sender's time becomes a part of its delay.
 Seconds RoundModel::delay_of(std::size_t index) const {
   if (paces_.empty()) return {};
   const Pace& pace = paces_[index];
@@ -101,7 +101,8 @@ RoundModel::Routed& RoundModel::routed() {
 components::Batch RoundModel::route() const {
   const std::size_t count = messages_.all().size();
   components::Batch batch{.pays_overhead = true};
-  // A sender's messages get different salts, and like senders and like rounds get the same.
+  // A *salt* varies which paths of a route take a stream's remainder. A sender's messages get different
+  // salts, and like senders and like rounds get the same.
   std::vector<std::size_t> sent(messages_.ranking().team.gpus.size());
   batch.streams.reserve(count);
   for (std::size_t i = 0; i < count; ++i) {

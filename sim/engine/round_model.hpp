@@ -6,11 +6,12 @@
 
 namespace icsim {
 
-/// Where a round's time went, from the arrivals of its messages in any order.
+/// This says where a round's time went. It is gathered from the arrivals of the round's messages, in any
+/// order.
 struct RoundTimes {
-  /// What the messages of one replica, or of several, came to.
+  /// This sums up the messages of one replica, or of several, by the slowest of them.
   struct Slowest {
-    /// This is of the message that arrived last.
+    /// This is the time of the message that arrived last.
     TimeSplit last;
     /// The round would have taken this long if no message had stalled.
     Seconds without_stalls;
@@ -19,37 +20,41 @@ struct RoundTimes {
     std::size_t stalled_link = no_index;
 
     Seconds duration() const { return last.total(); }
-    /// Counts as stalls only what their absence would give back, since another message may then be the last.
+    /// Gives the round's time by activity. It counts as stalls only what their absence would give back, since
+    /// another message may then be the last.
     TimeSplit critical() const;
     void take_in(const Slowest& other);
   };
 
-  /// By position in the cohort.
+  /// This is indexed by the replica's position in the cohort.
   std::vector<Slowest> by_replica;
   /// For each GPU that the timeline shows, or the first of its class, this is the latest message that it sent
   /// or received.
   std::map<DeviceId, TimeSplit> by_gpu;
-  /// Lumps do not tell replicas apart well enough to let them fall out of step.
+  /// Like messages moved together as *lumps*, which do not tell replicas apart well enough to let them fall
+  /// out of step.
   bool is_lumped = false;
 };
 
-/// Replicas whose round takes less than this much longer than the quickest's stay in step with it.
+/// Gives how much longer than the quickest replica another may take over a round, and still stay in step with
+/// it.
 inline Seconds slack_of(Seconds quickest) { return std::max(quickest * 0.01, Seconds(1e-6)); }
 
-/// The ranks that run a collective: one or more copies of its group, side by side.
+/// A ranking describes the ranks that run a collective: one or more copies of its group, side by side.
 struct Ranking {
   const Team& team;
   std::size_t replicas = 1;
-  /// By rank.
+  /// These two are indexed by rank. An *island* is the ranks that share an NVLink domain.
   std::vector<std::size_t> island_of;
   std::vector<bool> is_drawn;
-  /// If it is not null, each round stands for others between other ranks, and counts alike for like channels.
+  /// Unless this is null, each round is a sample that stands for rounds between other ranks, and its counters
+  /// are averaged over these classes of like channels.
   const Bundles* averages_over = nullptr;
-  /// This is as in StreamPlan.
+  /// This is the value of StreamPlan::connections.
   std::size_t connections = 1;
 };
 
-/// The messages of a round, and the GPUs that they go between.
+/// Holds the messages of a round, and the GPUs that they go between.
 class RoundMessages {
  public:
   RoundMessages(const Ranking& ranking, Messages messages);
@@ -62,7 +67,7 @@ class RoundMessages {
   const std::vector<std::size_t>& by_replica() const { return by_replica_; }
   /// Says whether the timeline shows a GPU of the message.
   bool is_drawn(std::size_t index) const { return is_drawn_[index]; }
-  /// Gives the number of messages that it stands for.
+  /// Gives the number of real messages that the round stands for.
   std::size_t represented() const { return represented_; }
 
  private:
@@ -76,15 +81,15 @@ class RoundMessages {
   std::map<const Ranks*, std::vector<DeviceId>> groups_;
 };
 
-/// How a real stack offers a message.
+/// A pace says when and how fast a real stack offers a message to the network.
 struct Pace {
   /// The round moves this much of the message.
   Bytes size;
-  /// It sets out this long after its route's software overhead, and its sender takes at least this long over
-  /// it.
+  /// The message sets out `delay` after its route's software overhead, and its sender takes at least
+  /// `sending` over it.
   Seconds delay;
   Seconds sending;
-  /// This much of its unhindered time does not grow with the bytes.
+  /// This much of the message's unhindered time does not grow with the bytes.
   Seconds latency;
 
   std::optional<Rate> cap() const {
@@ -92,10 +97,15 @@ struct Pace {
   }
 };
 
-/// One round of a collective on its GPUs, and what the network does with it alone.
+/// Models one round of a collective on its GPUs. Each message becomes a stream, which sets out after its
+/// route's software overhead and its pace's delay, and is capped at size / sending. The round ends with the
+/// last arrival. Streams do not wait for each other here: ChainModel adds that.
+///
+/// A round can be sent through the run's network. It can also be solved *alone*, on idle links, and that
+/// solution can then be *committed*, which adds it to the links' counters without moving anything.
 class RoundModel {
  public:
-  /// The ideal stack has no paces.
+  /// `paces` is empty under the ideal stack.
   RoundModel(const RunContext& context, const RoundMessages& messages, std::vector<Pace> paces)
       : context_(context), messages_(messages), paces_(std::move(paces)) {}
   RoundModel(const RoundModel&) = delete;
@@ -109,20 +119,21 @@ class RoundModel {
              RoundTimes& times) const;
 
   struct Sending {
-    /// It lies in the past if a reservation has kept the round's links free since then.
+    /// The start lies in the past if a reservation has kept the round's links free since then.
     Seconds start;
     TaskId task = 0;
-    /// Is called for each message when its last byte has arrived.
+    /// This is called for each message when its last byte has arrived.
     std::function<void(std::size_t index, const Delivery&, const Route&)> on_delivery;
     /// Gives how many times as long a copy takes now, beside the GPUs' operators.
     std::function<double()> slowdown;
-    /// Is called in place of `on_delivery` for a class of like messages that have moved as one.
+    /// This is called in place of `on_delivery` for a class of like messages that have moved as one.
     std::function<void(std::span<const std::size_t> indices, const Delivery&, const Route&)>
         on_class_delivery;
   };
   virtual void send(Sending sending);
 
-  // What follows depends on the links' health, and is worked out again after an event.
+  // Gives the round's streams. They and all that follows depend on the links' health, and are worked out
+  // again after an event.
 
   const std::shared_ptr<components::Batch>& batch();
   /// Gives all that the round uses of the network, in order.
@@ -130,7 +141,7 @@ class RoundModel {
   const std::shared_ptr<const Partition::Cells>& cells();
 
   struct Alone {
-    /// A solution that runs `count` times, one `period` apart, from `offset` into the round.
+    /// A commit is a solution that runs `count` times, one `period` apart, from `offset` into the round.
     struct Commit {
       std::shared_ptr<components::SolvedBatch> solved;
       Seconds offset;
@@ -138,15 +149,16 @@ class RoundModel {
       std::size_t count = 1;
     };
     std::vector<Commit> commits;
-    /// From then on the links are as if they had been idle.
+    /// From this time on, the links are as if they had been idle.
     Seconds quiet;
     RoundTimes times;
     RoundTimes::Slowest slowest;
-    /// If it is not null, it has the payload that the commits have too little.
+    /// Unless this is null, it holds the payload by which the commits fall short of the round's.
     std::shared_ptr<components::SolvedBatch> correction;
     bool has_run = false;
   };
-  /// Gives null if the round cannot be committed: it cannot finish, or its replicas fall out of step.
+  /// Gives the round's solution on idle links. It gives null if the round cannot be committed, because it
+  /// cannot finish or its replicas fall out of step.
   virtual Alone* alone();
 
  protected:

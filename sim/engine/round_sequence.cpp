@@ -24,7 +24,7 @@ std::string describe_round(const Messages& messages) {
 }
 
 std::string describe(const Collective& collective, bool by_replica) {
-  // The binding stops the build when Collective gains a member that the key lacks.
+  // This structured binding stops the build when Collective gains a member that the key lacks.
   const auto& [group, op, size, algorithm, channels, chunks, island_size, root, matrix_totals, protocol,
                copies, repeats, exchanges_tokens, token_kernel, with_fewer_copies, origin] = collective;
   std::string key;
@@ -34,7 +34,8 @@ std::string describe(const Collective& collective, bool by_replica) {
   return key + algorithm.name;
 }
 
-/// A collective has a thread block for each channel, and copies as fast as its slowest kind of hop lets it.
+/// Gives a collective's load on a GPU. It has a thread block for each NCCL channel, and copies as fast as its
+/// slowest kind of hop lets it.
 CopyLoad load_of(const Collective& collective, const Layout& layout, const StreamPlan& plan) {
   Rate rate = layout.local.rate;
   if (layout.network.rate > Rate()) {
@@ -101,7 +102,7 @@ void RoundSequence::add_lines() {
     if (messages.empty()) continue;
     Line& line = lines_.emplace_back(Line{index, count});
     if (messages_kept_ > most_messages_in_sequence) continue;
-    // A lone round has no like, and may be too large to describe.
+    // A lone round has no other to match, and may be too large to describe.
     std::shared_ptr<PacedRound>& round =
         known[schedule.rounds > 1 ? describe_round(messages) : std::string()];
     if (!round) {

@@ -6,14 +6,15 @@
 
 namespace icsim {
 
-/// A collective as one cohort runs it: its plan, and its rounds in order. It is made once and run many times.
+/// A round sequence is a collective as one cohort runs it: its plan, and its rounds in order. It is made once
+/// and run many times.
 class RoundSequence {
  public:
-  /// A run of like rounds.
+  /// A line is a run of like rounds.
   struct Line {
     std::size_t first_round = 0;
     std::size_t count = 1;
-    /// It is null if the round sequence has too many messages to keep them all.
+    /// This is null if the sequence has too many messages to keep them all.
     std::shared_ptr<PacedRound> round;
   };
 
@@ -27,11 +28,13 @@ class RoundSequence {
   const CopyLoad& load() const { return load_; }
   const std::vector<Line>& lines() const { return lines_; }
   std::shared_ptr<PacedRound> round_of(const Line& line) const;
-  /// Gives the cells of all its rounds, or null if it does not keep them all.
+  /// Gives the cells of links that all the rounds use, or null if the sequence does not keep all its rounds.
   const std::shared_ptr<const Partition::Cells>& cells();
-  /// Like rounds may differ by a byte. This counts the bytes that a whole line has beyond its first round's.
+  /// Counts the bytes that a whole line has beyond the repeats of its first round, since like rounds may
+  /// differ by a byte.
   void correct_payload(std::size_t line, PacedRound& round);
-  /// Gives what the collective asked of the software, if that is a real stack. One run of it took `duration`.
+  /// Gives what the collective asked of the software, or nothing under the ideal stack. One run of it took
+  /// `duration`.
   std::optional<CollectiveCosts> bill(Seconds duration) const;
 
  private:
@@ -47,7 +50,7 @@ class RoundSequence {
   std::size_t messages_kept_ = 0;
   std::shared_ptr<const Partition::Cells> cells_;
   std::size_t cells_version_ = no_index;
-  /// By line.
+  /// These are keyed by line.
   std::map<std::size_t, std::shared_ptr<components::SolvedBatch>> corrections_;
 };
 
@@ -57,12 +60,12 @@ class RoundSequences {
   explicit RoundSequences(const RunContext& context);
 
   RoundSequence& of(TaskId task, CohortId cohort);
-  /// The task has ended for all its replicas. A program's only task keeps its round sequence, which the
+  /// Notes that a task has ended for all its replicas. A program's only task keeps its sequence, which the
   /// result describes.
   void finish(TaskId task);
 
  private:
-  /// The tasks that run the same collective.
+  /// A kind holds what the tasks that run the same collective share.
   struct Kind {
     std::size_t tasks_left = 0;
     std::map<CohortId, RoundSequence> sequences;
@@ -75,7 +78,7 @@ class RoundSequences {
   const RunContext& context_;
   std::map<std::tuple<GroupId, std::size_t, std::size_t, const Team*>, Layout> layouts_;
   std::unordered_map<std::string, Kind> kinds_;
-  /// These are by task, and null for a task that is no collective.
+  /// These are indexed by task, and are null for a task that is no collective.
   std::vector<Kind*> kind_of_;
 };
 

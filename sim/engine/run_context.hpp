@@ -9,7 +9,7 @@ namespace icsim {
 
 struct AllPairs;
 
-/// What the executions of a run's tasks work with. All of it outlasts them.
+/// The context holds what the executions of a run's tasks work with. All of it outlasts them.
 struct RunContext {
   /// This is the healthy platform, which is what software plans for.
   const Platform& platform;
@@ -21,29 +21,29 @@ struct RunContext {
   GpuSharing& sharing;
   Cohorts& cohorts;
   std::function<void(Seconds now)> on_progress;
-  /// If it is not null, the program is this pattern, and the network's bundles are its classes.
+  /// Unless this is null, the program is this pattern, and the network's bundles are its classes.
   const AllPairs* pattern = nullptr;
-  /// A dynamic workload's program shares the network of another. By task, these are that one's tasks that
-  /// stand for it.
+  /// A dynamic workload runs programs of its own in the main program's network. For each task of such a
+  /// program, this gives the main program's task that stands in for it.
   std::span<const TaskId> stand_ins;
 
   TaskId in_network(TaskId task) const { return stand_ins.empty() ? task : stand_ins[task]; }
 };
 
-/// Where the time went that a task took for one cohort.
+/// An execution says where the time went that a task took for one cohort.
 struct Execution {
   CohortId cohort = 0;
-  /// Its `end` and `started_by` are the scheduler's to fill in.
+  /// The scheduler fills in the record's `end` and `started_by`.
   TaskRecord record;
-  /// These are for the GPUs that the timeline shows.
+  /// This covers only the GPUs that the timeline shows.
   std::map<DeviceId, TimeSplit> by_gpu;
 };
 
-/// Is called once for each cohort that the task's own splits into.
+/// A task's cohort may split while it runs. This is called once for each cohort that results.
 using OnExecuted = std::function<void(Execution)>;
 
 void execute_operator(const RunContext& context, TaskId task, CohortId cohort, OnExecuted on_end);
-/// `salt` is as in Stream.
+/// Runs a raw transfer. `salt` becomes Stream::salt.
 void execute_transfer(const RunContext& context, TaskId task, std::size_t salt, OnExecuted on_end);
 
 }  // namespace icsim

@@ -11,8 +11,8 @@
 namespace icsim {
 namespace {
 
-/// A recording goes into a page, which must stay small enough to open. Its links have at most about so many
-/// spans and layers, and so many occurrences.
+/// A recording goes into a page, which must stay small enough to open. These bound, roughly, the spans and
+/// layers of its links and their occurrences.
 constexpr std::size_t most_link_spans = 45'000;
 constexpr std::size_t most_occurrences = 30'000;
 constexpr std::size_t most_critical_spans = 2000;
@@ -55,7 +55,8 @@ std::vector<Span> spans_of_path(const FinishedRun& run) {
   return summarised(std::move(spans), {most_critical_spans});
 }
 
-/// Gives the GPUs up to a third of the plain spans, with both timelines in one track.
+/// Gives the GPUs up to a third of the plain spans, and merges the two tracks of each. Returns the number of
+/// spans taken.
 std::size_t add_gpu_spans(const std::map<DeviceId, GpuTimeline>& timelines, std::optional<Seconds> focus,
                           RunResult& result) {
   constexpr std::size_t room = max_timeline_spans / 3;
@@ -86,8 +87,8 @@ void fit_series(Recording& recording) {
   }
 }
 
-/// A track keeps its structure if the shapes that no earlier track has fit its share. Otherwise it becomes
-/// plain spans.
+/// Fits the links' tracks into the page. A track keeps its layers if the shapes that it adds to those of
+/// earlier tracks fit its share. Otherwise it becomes plain spans.
 void fit_tracks(std::size_t firsts, std::optional<Seconds> focus, Recording& recording) {
   std::vector<bool> is_kept(recording.shapes.size());
   Room room(most_link_spans, firsts, recording.links.size());

@@ -67,7 +67,7 @@ void Scheduler::release(TaskId id, CohortId cohort, std::size_t started_by) {
   const bool waits_for_time = earliest > now;
   if (waits_for_time) started_by = task.counts_from ? states_[*task.counts_from].ended : no_index;
   const Seconds wait = task.delay + (waits_for_time ? task.not_before : Seconds());
-  // Through the clock, so that a chain of tasks that take no time does not nest calls.
+  // The start goes through the clock, so that a series of tasks that take no time does not nest calls.
   context_.clock.at(std::max(earliest, now) + task.delay, [this, id, cohort, started_by, wait] {
     TaskRecord so_far{.started_by = started_by};
     so_far.split[Activity::waiting] = wait;
@@ -101,8 +101,8 @@ void Scheduler::start(TaskId id, CohortId cohort, const TaskRecord& so_far) {
   pause(id, cohort, std::move(on_end));
 }
 
-/// The repeats of a step's collective stand for like layers, and are drawn as one. Others are drawn one by
-/// one.
+/// Starts a collective. The repeats of a step's collective stand for like layers, and are drawn as one. Other
+/// repeats are drawn one by one.
 void Scheduler::start_collective(TaskId id, CohortId cohort, const TaskRecord& so_far, std::size_t repeats) {
   const std::size_t at_once = tasks_[id].operation.empty() ? 1 : repeats;
   execute_collective(context_, sequences_, id, cohort, at_once,
@@ -208,7 +208,7 @@ void Scheduler::end(TaskId id, const TaskRecord& so_far, Execution execution) {
   }
 }
 
-/// Tells a task that one before it has ended for a cohort, or with none given for all replicas.
+/// Tells a task that one before it has ended for a cohort, or for all replicas if no cohort is given.
 void Scheduler::tell(TaskId follower, std::optional<CohortId> cohort) {
   Cohorts& cohorts = context_.cohorts;
   const std::size_t replicas = tasks_[follower].replicas;

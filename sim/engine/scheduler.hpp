@@ -5,25 +5,26 @@
 
 namespace icsim {
 
-/// Starts each task of a program, for each cohort of replicas, when those before it have ended. Ranks are
-/// state here, not SimGrid actors.
+/// Starts each task of a program, for each cohort of replicas, when the tasks before it have ended. Ranks are
+/// plain state here, because a SimGrid actor for each would limit a run to a few thousand.
 class Scheduler {
  public:
-  /// The budget is that of each track of a GPU.
+  /// Each track of a GPU gets `track_budget`.
   Scheduler(const RunContext& context, const TrackBudget& track_budget);
 
-  /// A dynamic workload of the run may set these.
+  /// A dynamic workload may set these hooks.
   struct Hooks {
-    /// Is told of each task that starts for a cohort. If it returns true, it runs the task itself.
+    /// This is told of each task that starts for a cohort. If it returns true, it runs the task itself.
     std::function<bool(TaskId, const OnExecuted&)> on_start;
     std::function<void(TaskId)> on_end;
   };
   Hooks hooks;
 
-  /// Gives the clock the tasks that wait for no other.
+  /// Schedules the tasks that wait for no other.
   void start();
   bool is_finished() const { return tasks_left_ == 0; }
-  /// Gives one record for each task. Where replicas went apart, it is of those on the critical path.
+  /// Gives one record for each task. Where replicas fell out of step, the record is that of the ones on the
+  /// critical path.
   std::vector<TaskRecord> take_records();
   /// Gives the time at which a task ended for all its replicas.
   Seconds end_of(TaskId task) const { return states_[task].end; }
@@ -39,13 +40,13 @@ class Scheduler {
     std::uint32_t waits = 0;
     std::uint32_t replicas_left = 0;
     Seconds end;
-    /// This is its last place in the list of those that have ended.
+    /// This is the index of the task's latest entry in `ended_`.
     std::size_t ended = no_index;
   };
   struct Ended {
     TaskId task = 0;
     CohortId cohort = 0;
-    /// Its `started_by` is a place in the list of these.
+    /// The record's `started_by` is an index into `ended_` here, and not a task.
     TaskRecord record;
   };
 
@@ -74,11 +75,11 @@ class Scheduler {
   std::map<std::pair<GroupId, std::uint16_t>, std::deque<TaskId>> queues_;
   std::size_t tasks_left_;
   std::deque<Ended> ended_;
-  /// Each GPU that the timeline shows ended its last task of its own then.
+  /// Each GPU that the timeline shows ended the last task on its main track at this time.
   std::unordered_map<DeviceId, Seconds> idle_since_;
-  /// By sender.
+  /// This counts the transfers of each sender.
   std::unordered_map<DeviceId, std::size_t> transfers_sent_;
-  /// These are by GPU, and by whether the tasks run beside its compute.
+  /// These are keyed by GPU, and by whether the tasks run beside its compute.
   std::map<std::pair<DeviceId, bool>, SpanTrack> tracks_;
 };
 

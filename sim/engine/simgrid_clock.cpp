@@ -14,8 +14,9 @@ namespace {
 
 namespace s4u = simgrid::s4u;
 
-/// Our model as one of SimGrid's. Being "not idempotent", it is asked last and may run ahead by itself,
-/// which is several times faster than returning to SimGrid for each packet.
+/// Presents icsim's model to SimGrid as one of its resource models. SimGrid asks a model that is "not
+/// idempotent" last, so this one may run ahead by itself. That is several times faster than returning to
+/// SimGrid for each packet.
 class HostedModel final : public simgrid::kernel::resource::Model {
  public:
   explicit HostedModel(std::function<double()> run_ahead)
@@ -35,7 +36,7 @@ class HostedModel final : public simgrid::kernel::resource::Model {
 class SimGridClock final : public Clock {
  public:
   SimGridClock() : engine_(&argument_count_, arguments_.data()) {
-    // Its handlers print actor lists and backtraces, which mean nothing to our users.
+    // SimGrid's signal handlers print actor lists and backtraces, which mean nothing to icsim's users.
     for (const int signal : {SIGINT, SIGSEGV, SIGBUS}) static_cast<void>(std::signal(signal, SIG_DFL));
     simgrid_versions::make_root_zone();
     engine_.add_model(std::make_shared<HostedModel>([this] {
@@ -52,7 +53,8 @@ class SimGridClock final : public Clock {
     simgrid::kernel::timer::Timer::set(time.value(), [this] { run_next_instant(); });
   }
 
-  /// The defaults model TCP: its window, its acknowledgements and a coarse clock.
+  /// These options replace SimGrid's defaults, which model TCP's window and acknowledgements and have a
+  /// coarse clock.
   std::array<std::string, 8> options_{"icsim",
                                       "--log=root.thresh:critical",
                                       "--cfg=network/model:CM02",

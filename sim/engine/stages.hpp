@@ -11,8 +11,8 @@ struct Stages {
   Stages(const Platform& platform, const Program& program);
 
   std::vector<Stage> all;
-  /// These are places in `all` by device. A NIC or CPU has that of its node's first GPU, and a switch has
-  /// none.
+  /// This gives each device's index into `all`. A NIC or CPU has the first stage of its node's GPUs, and a
+  /// switch has none.
   std::vector<std::size_t> of_device;
 };
 

@@ -65,7 +65,8 @@ class StallFinder {
  private:
   struct Entry {
     Stall stall;
-    /// These are the most that one link and one task have added to it.
+    /// These are the most stalled time that one link, and the most cost that one task, has added to the
+    /// stall.
     Seconds longest;
     Seconds costliest;
   };
@@ -83,8 +84,9 @@ class StallFinder {
     return entries_[place->second];
   }
 
-  /// A message names a bundle by its first channel, which packets may have left alone. The link on which its
-  /// operation stalled longest then stands in.
+  /// Gives the counters of the link on which a message stalled. A message names a bundle by its first
+  /// channel, which packets may not have used. The link on which its operation stalled longest then stands
+  /// in.
   const ChannelUse& stalled_use(std::size_t link, TaskId task) {
     if (const ChannelUse* use = result_.use_of(link); use != nullptr && !use->causes.empty()) return *use;
     const std::size_t operation = operations_.of_task[task];
@@ -98,8 +100,8 @@ class StallFinder {
     return *known->second;
   }
 
-  /// A short operation may have had all its stalls counted for the one before it, whose roots are then its
-  /// own.
+  /// Gives the roots of an operation's stalls on a channel. All stalls of a short operation may have been
+  /// counted for the one before it, whose roots it then takes.
   std::vector<ChannelTime> roots_on(const ChannelUse& use, std::size_t operation) const {
     std::vector<ChannelTime> roots;
     for (const bool takes_others : {false, true}) {
@@ -119,7 +121,7 @@ class StallFinder {
   const RunResult& result_;
   std::vector<Entry> entries_;
   std::unordered_map<Key, std::size_t, boost::hash<Key>> places_;
-  /// These are by operation.
+  /// These are keyed by operation.
   std::map<std::size_t, const ChannelUse*> worst_links_;
 };
 

@@ -8,11 +8,11 @@
 
 namespace icsim {
 
-/// The most time that one of a task's messages lost to congestion off its own route.
+/// A harm is the most time that one of a task's messages lost to congestion off its own route.
 struct Harm {
   std::size_t root = no_index;
   Seconds lost;
-  /// The message's ranks, in a collective.
+  /// In a collective, these are the ranks of that message.
   std::size_t from = 0;
   std::size_t to = 0;
 
@@ -23,17 +23,17 @@ struct Harm {
   }
 };
 
-/// Where a task's time went.
+/// An outcome says where a task's time went.
 struct TaskOutcome {
-  /// For whatever ended last.
+  /// This is the time of whatever ended last.
   TimeSplit critical;
-  /// For each device that took part.
+  /// This has an entry for each device that took part.
   std::vector<TimeSplit> by_device;
   Harm harm;
-  /// Of a collective under a real stack.
+  /// Only a collective under a real stack has these costs.
   std::vector<CollectiveCosts::Item> bill;
 
-  /// Time that all devices spend alike.
+  /// Adds time that all devices spend alike.
   void add_for_all(const TimeSplit& split) {
     critical += split;
     for (TimeSplit& own : by_device) own += split;

@@ -18,12 +18,12 @@ struct OperatorGains {
 struct TaskRecord {
   Seconds end;
   TimeSplit split;
-  /// The task whose end let this one start.
+  /// The end of this task let the recorded one start.
   std::size_t started_by = no_index;
-  /// Of an operator.
+  /// Only an operator, or a host's launching, has a limit.
   Limit::Kind limit = Limit::Kind::none;
   Harm harm;
-  /// Of a transfer.
+  /// Only a transfer has a route.
   const Route* route = nullptr;
   /// Only the TaskRunner of compat/ fills this in.
   std::vector<CollectiveCosts::Item> bill;
@@ -31,7 +31,7 @@ struct TaskRecord {
   /// The stalls of `split` were suffered on these links.
   std::vector<ChannelTime> stalled_links;
 
-  /// Adds the time of something that came before it in the same task.
+  /// Adds the time of an earlier part of the same task.
   void take_in(const TaskRecord& earlier) {
     split += earlier.split;
     if (earlier.harm.lost > harm.lost) harm = earlier.harm;

@@ -6,7 +6,7 @@
 namespace icsim {
 namespace {
 
-/// A raw transfer, or a run of remote reads.
+/// Runs a raw transfer, or a series of remote reads.
 class TransferExecution : public std::enable_shared_from_this<TransferExecution> {
  public:
   TransferExecution(const RunContext& context, TaskId task, OnExecuted on_end)
@@ -47,8 +47,8 @@ class TransferExecution : public std::enable_shared_from_this<TransferExecution>
          [&routes = context_.routes, address](std::size_t /*index*/) { return routes.require(address); }});
   }
 
-  /// The first request and its answer give the round trip. The rest of the data follows as one stream, at the
-  /// pace that platform/loads.hpp gives.
+  /// Sends the first read request, which with its answer gives the round trip. The rest of the data follows
+  /// as one stream, at the pace that platform/loads.hpp gives.
   void ask(const Transfer::Reads& reads) {
     back_.assign(transfer_.stops.rbegin(), transfer_.stops.rend());
     const Route* way = route_of(back_, {}, SoftwareCost::paid);
@@ -56,7 +56,8 @@ class TransferExecution : public std::enable_shared_from_this<TransferExecution>
         way != nullptr ? load_overhead_of(context_.platform, *way) : std::nullopt;
     send(back_, {}, of_load ? SoftwareCost::none : SoftwareCost::paid,
          [this, reads, of_load](const TaskRecord& request) {
-           // The holder's software takes as long as the reader's, but its NIC answers by itself.
+           // The software of the device that holds the data takes as long as the reader's, but its NIC
+           // answers by itself.
            const Seconds overhead =
                of_load.value_or(request.route->software_overhead - request.route->control);
            context_.clock.at(
@@ -77,12 +78,12 @@ class TransferExecution : public std::enable_shared_from_this<TransferExecution>
                            Bytes(static_cast<std::int64_t>(reads.window)));
   }
 
-  /// Gives what holds the data after the first read below the route's own rate, if anything does.
+  /// Gives the rate of the data after the first read, if anything holds it below the route's own rate.
   std::optional<Rate> pace_of(const Transfer::Reads& reads, Bytes rest, Seconds round_trip) const {
     const Route* route = route_of(transfer_.stops, rest, SoftwareCost::none);
     if (rest == Bytes() || route == nullptr) return transfer_.rate;
     Rate pace = rate_of_reads(context_.routes.platform(), *route, reads.size);
-    // The two streams share the sender's cap by the second taking as long as all the data would.
+    // The first read and the rest share the sender's cap, so the rest takes as long as all the data would.
     if (transfer_.rate) pace = std::min(pace, *transfer_.rate * (rest / transfer_.size));
     if (windows_of(reads) > 1 && round_trip > Seconds())
       pace = std::min(pace, rest / (round_trip * (windows_of(reads) - 1)));

@@ -8,22 +8,22 @@
 
 namespace icsim {
 
-/// A value of a platform that measurements determine.
+/// A fitted value is a figure of a platform that calibration determines from measurements.
 struct FittedValue {
-  /// Its keys, from the top of the file.
+  /// These keys lead to the value from the top of the platform's file.
   std::vector<std::string> path;
-  /// "s", "B/s", or empty for a share.
+  /// The unit is "s" or "B/s", or empty for a share.
   std::string unit;
   double before = 0;
   double value = 0;
-  /// Of the 95 % interval.
+  /// These are the bounds of the value's 95 % interval.
   double low = 0;
   double high = 0;
-  /// The curves that depend on it.
+  /// These are the names of the curves that depend on the value.
   std::vector<std::string> sources;
 
   std::string key() const;
-  /// As YAML.
+  /// Writes a number in the value's unit, as YAML.
   std::string text(double number) const;
 };
 
@@ -39,12 +39,12 @@ struct Calibration {
   };
 
   std::string platform;
-  /// The calibrated platform's file.
+  /// This is the text of the calibrated platform's file.
   std::string yaml;
   std::vector<FittedValue> values;
-  /// The keys of link types that stay as they were.
+  /// These are the keys of link types that the measurements do not determine, which stay as they were.
   std::vector<std::string> undetermined;
-  /// With values fitted to the other points.
+  /// These are the errors on every fourth point, with the values fitted to the other points only.
   Errors left_out;
   Errors all;
   std::optional<Crossover> crossover;

@@ -11,7 +11,7 @@ namespace icsim {
 enum class Goal { latency, gpu_seconds, cost };
 inline constexpr std::array<std::string_view, 3> goal_names{"latency", "gpu_seconds", "cost"};
 
-/// A layout on a platform, so many times.
+/// A candidate is one way to run a job: a number of instances of a parallel layout on a platform.
 struct Candidate {
   enum class Status { meets_goal, misses_deadline, pruned, dropped };
   static constexpr std::array<std::string_view, 4> status_names{"feasible", "misses_deadline", "pruned",
@@ -19,10 +19,10 @@ struct Candidate {
 
   std::string platform;
   bool is_calibrated = false;
-  /// That the model may have here.
+  /// The model's prediction for this candidate may have this relative error.
   double error = 0;
   std::string layout;
-  /// The value of `workload.parallel`.
+  /// This is the value of `workload.parallel`.
   std::string parallel;
   std::size_t instances = 1;
   std::size_t gpus = 0;
@@ -30,27 +30,28 @@ struct Candidate {
   Status status = Status::dropped;
   std::string reason;
 
-  /// Simulated, or estimated if it is pruned. A step's time, or the 90th percentile of whole requests.
+  /// The latency is a step's time, or the 90th percentile of whole requests. It is simulated, unless the
+  /// candidate is pruned and has only an estimate.
   Seconds latency;
-  /// For each request on time, or each sequence of a step.
+  /// Each request that is on time, or each sequence of a step, uses this many GPU-seconds.
   double gpu_seconds = 0;
-  /// For a million tokens.
+  /// A million tokens cost this much.
   std::optional<double> cost;
   std::optional<ServingResult> served;
   Limit::Kind limit = Limit::Kind::none;
   bool is_on_frontier = false;
   bool is_too_close = false;
-  /// KEY=VALUE for its platform, if that is not the scenario's.
+  /// These KEY=VALUE changes select the candidate's platform, if that is not the scenario's.
   std::vector<std::string> site;
 
-  /// These are empty unless it has a prefill pool, whose instances `served` counts.
+  /// These are empty unless the candidate has a prefill pool, whose instances `served` counts.
   std::string prefill_layout;
   std::string prefill_parallel;
   /// The scenario has a prefill pool of its own, which this candidate does without.
   bool drops_prefill = false;
-  /// It was judged on more requests than the scenario draws.
+  /// The candidate was judged on more requests than the scenario draws.
   bool is_lengthened = false;
-  /// No other gives both a user and a GPU more tokens a second.
+  /// No other candidate gives both a user and a GPU more tokens a second.
   bool is_on_token_frontier = false;
 
   bool meets_deadline() const { return !served || served->is_sustainable(); }
@@ -61,7 +62,7 @@ struct Candidate {
 
 struct CapacityPlan {
   Goal goal = Goal::gpu_seconds;
-  /// Those that meet the goal first, and of them the best.
+  /// The candidates that meet the goal come first, beginning with the best.
   std::vector<Candidate> candidates;
   std::vector<std::string> warnings;
   /// This says what is to be run, without its layout.

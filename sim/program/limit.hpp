@@ -4,7 +4,8 @@
 
 namespace icsim {
 
-/// The resource whose relief saves the most time.
+/// A run's limit is the resource whose relief saves the most time. A relief doubles one resource or halves
+/// one latency.
 struct Limit {
   enum class Kind {
     none,
@@ -26,7 +27,7 @@ struct Limit {
     congestion_control
   };
   Kind kind = Kind::none;
-  /// For `bandwidth` and `buffer`.
+  /// This is the channel of a `bandwidth` or `buffer` limit.
   std::size_t channel = no_index;
   /// This is the GPU of a `straggler`.
   std::size_t device = no_index;

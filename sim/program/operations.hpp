@@ -12,7 +12,7 @@ struct Operations {
   explicit Operations(const Program& program);
 
   std::vector<std::string> names;
-  /// These are by task: the place of its name, and the first task of that name.
+  /// For each task, these give its operation's index in `names` and the first task of that operation.
   std::vector<std::size_t> of_task;
   std::vector<TaskId> leaders;
 };

@@ -15,24 +15,26 @@
 namespace icsim {
 
 using TaskId = std::size_t;
-/// An index into Program::groups.
+/// A GroupId is an index into Program::groups.
 using GroupId = std::size_t;
 
 enum class ComputeKind { gemm, attention, other };
 enum class Precision { bits16, bits8, bits4 };
 inline unsigned bits_of(Precision precision) { return 16U >> static_cast<unsigned>(precision); }
 
-/// An operator that every GPU of a group runs. The figures are for one GPU.
+/// A Compute is an operator, such as a matrix product, that every GPU of a group runs. Its figures are for
+/// one GPU. The model of its time is in engine/roofline.hpp.
 struct Compute {
   GroupId group = 0;
   ComputeKind kind = ComputeKind::other;
   Flops flops;
   Bytes bytes;
   Precision precision = Precision::bits16;
-  /// The part of `bytes` that is KV cache.
+  /// This much of `bytes` is KV cache.
   Bytes kv_bytes;
 
-  /// What the textbook leaves out: kernels, activations, idle tiles, and the host's work for each sequence.
+  /// The real stacks also pay for these, which the textbook leaves out: kernels, the bytes of activations,
+  /// the FLOPs of idle tiles, and the host's work for each sequence.
   double kernels = 1;
   Bytes extra_bytes;
   Flops extra_flops;
@@ -44,7 +46,7 @@ struct Compute {
     Bytes extra_bytes;
     Flops extra_flops;
   };
-  /// If the GPUs differ: what each of the group has to do besides.
+  /// If the GPUs differ, this gives the work that each GPU of the group does on top of the figures above.
   std::shared_ptr<const std::vector<Load>> uneven;
   /// If given, the operator takes this long on a GPU of its own, and the figures above are not read.
   std::optional<Seconds> time;
@@ -62,22 +64,22 @@ struct Compute {
     training_permuting
   };
   Variant variant = Variant::usual;
-  /// Its `time` was recorded in a trace, beside whatever else its job ran, so that slows it no further.
+  /// The `time` was recorded in a trace, beside the job's other work, so that work slows it no further.
   bool is_recorded = false;
   /// The operators of a group that have the same queue run one at a time, in the order in which they become
   /// ready.
   std::optional<std::uint16_t> queue;
 };
 
-/// A time that the user has measured, or that a host takes to launch kernels.
+/// A pause takes a fixed time: one that the user has measured, or one that a host needs to launch kernels.
 struct Pause {
   GroupId group = 0;
   Seconds time;
   bool is_communication = true;
-  /// The host launches so many forward passes of layers with experts, which takes no time under the ideal
+  /// The host launches this many forward passes of layers with experts. That takes no time under the ideal
   /// stack or in a CUDA graph.
   double launched_layers = 0;
-  /// The given time is the host's launching too.
+  /// If this is set, `time` also counts as the host's launching.
   bool launches = false;
 
   /// In a trace, an `arrival` takes no time, and marks when a rank reaches a collective or its host goes on.
@@ -110,26 +112,29 @@ enum class TokenKernel : std::uint8_t { low_latency, normal, one_sided };
 struct Collective {
   GroupId group = 0;
   Op op = Op::all_reduce;
-  /// As nccl-tests means it.
+  /// The size is defined as in nccl-tests.
   Bytes size;
   AlgorithmChoice algorithm;
-  /// Rings at once, or NCCL's thread blocks; 0 for as many as the links allow. The stack's own choice unless
-  /// given.
+  /// This is the number of rings that run at once, or of NCCL channels (thread blocks). A value of 0 asks for
+  /// as many as the links allow. The stack chooses if none is given.
   std::optional<std::size_t> channels;
-  /// Of a pipeline; 0 for the best number by latency and rate.
+  /// A pipelined algorithm cuts the data into this many chunks. At 0, latency and rate decide the best
+  /// number.
   std::size_t chunks = 0;
-  /// Ranks in each island of a two-level algorithm; 0 for the NVLink domains.
+  /// A two-level algorithm groups the ranks into *islands* of this size. At 0, each NVLink domain is an
+  /// island.
   std::size_t island_size = 0;
   std::size_t root = 0;
-  /// Of an uneven all-to-all: the running total of what each rank sends to each, row by row.
+  /// An uneven all-to-all has a matrix of what each rank sends to each. These are its running totals, row by
+  /// row.
   std::shared_ptr<const std::vector<Bytes>> matrix_totals;
-  /// NCCL's own choice unless given.
+  /// NCCL chooses the protocol if none is given.
   std::optional<Protocol> protocol;
-  /// The group is this many like groups in a row, which all run it at once.
+  /// The group consists of this many like groups in a row, which all run the collective at once.
   std::size_t copies = 1;
-  /// One after another.
+  /// The collective runs this many times, one after another.
   std::size_t repeats = 1;
-  /// An all-to-all of tokens, which the real stacks run by kernels of their own.
+  /// The collective is an all-to-all of tokens, which the real stacks run by kernels of their own.
   bool exchanges_tokens = false;
   TokenKernel token_kernel = TokenKernel::low_latency;
   /// If given, the real stacks send these sizes instead, because their kernel saves copies that the textbook
@@ -145,19 +150,19 @@ struct Collective {
   }
 };
 
-/// Raw data on the wire, with no software around it.
+/// A transfer puts raw data on the wire, with no software around it.
 struct Transfer {
-  /// Devices: the sender, any that it must pass, and the receiver.
+  /// These devices are the sender, any that the data must pass, and the receiver.
   std::vector<std::size_t> stops;
   Bytes size;
   Location at;
-  /// Whether the result gives its finish time.
+  /// The result lists the transfer's finish time if this is set.
   bool is_listed = true;
 
-  /// The receiver asks for the data, piece by piece.
+  /// With reads, the receiver asks for the data in pieces of `size`.
   struct Reads {
     Bytes size;
-    /// The most that it has asked for and not yet got; 0 for no limit.
+    /// At most this many reads are outstanding at a time. A value of 0 sets no limit.
     std::size_t window = 0;
   };
   std::optional<Reads> reads;
@@ -171,11 +176,11 @@ enum class Direction : std::uint8_t { none, forward, backward };
 struct Task {
   std::string label;
   std::variant<Compute, Collective, Transfer, Pause> work;
-  /// Earlier tasks that must end first.
+  /// These earlier tasks must end first.
   std::vector<TaskId> after;
   Seconds not_before;
-  /// In a step: the label without its layer or micro-batch, its pipeline stage, and whether compute goes on
-  /// beside it.
+  /// A task of a model's step has these three: its label without the layer or micro-batch, its pipeline
+  /// stage, and whether compute goes on beside it.
   std::string_view operation;
   std::size_t stage = 0;
   bool overlaps = false;
@@ -185,7 +190,7 @@ struct Task {
   /// If given, `not_before` counts from the end of this task, which must be among those that it waits for.
   std::optional<TaskId> counts_from;
   Direction direction = Direction::none;
-  /// It starts this long after all else would let it.
+  /// The task starts this long after everything else would let it.
   Seconds delay;
 
   /// Says whether this is the host's launching, which runs beside the GPU and does not use it.
@@ -206,9 +211,9 @@ struct MemoryUse {
   Bytes capacity;
 
   Bytes activations;
-  /// With the gradients.
+  /// This includes the gradients.
   Bytes optimizer;
-  /// If the KV cache has a memory of its own.
+  /// This is set if the KV cache has a memory of its own.
   std::optional<Bytes> kv_capacity;
 
   Bytes total() const { return weights + kv_cache + workspace + activations + optimizer; }
@@ -224,23 +229,24 @@ struct MemoryUse {
   }
 };
 
-/// What is known of a model's step before it runs.
+/// These facts about a model's step are known before it runs.
 struct StepFacts {
   std::size_t gpus = 0;
   double tokens = 0;
-  /// Without recomputation.
+  /// This leaves out recomputation.
   Flops model_flops;
-  /// Of all the GPUs.
+  /// This is the sum over all the GPUs.
   FlopRate peak;
   double parameters = 0;
   double active_parameters = 0;
-  /// That fits in memory; for training, the largest micro-batch.
+  /// This is the largest batch that fits in memory, or in training the largest micro-batch.
   std::size_t largest_batch = 0;
   bool trains = false;
   bool has_measured_times = false;
 };
 
-/// The first tasks of a program that repeats them, which show more than the whole would.
+/// An excerpt is the first tasks of a program that repeats them. A view of those shows more detail than one
+/// of the whole run.
 struct Excerpt {
   std::string name;
   TaskId last_task = 0;
@@ -249,16 +255,17 @@ struct Excerpt {
 struct Serving;
 struct Replay;
 
-/// One of several workloads that run at once: the tasks from the part before it up to `end`.
+/// A part is one of several workloads that run at once. Its tasks go from the previous part's `end` up to its
+/// own.
 struct ProgramPart {
   std::string name;
   TaskId end = 0;
-  /// It starts at this time, or if it waits for other workloads, when its `gate` ends.
+  /// The part starts at this time, or when its `gate` task ends if it waits for other workloads.
   Seconds at;
   std::optional<TaskId> gate;
-  /// If it is set, the part's tasks only stand for the steps that serve these requests.
+  /// If this is set, the part's tasks only stand in for the steps that serve these requests.
   std::shared_ptr<const Serving> serving;
-  /// If it is set, the part replays a trace.
+  /// If this is set, the part replays a trace.
   std::shared_ptr<const Replay> replay;
 };
 
@@ -277,12 +284,12 @@ struct GpuEvent {
   double speed = 1;
 };
 
-/// In order of time.
+/// These are the changes to links and GPUs during a run. Each list is in order of time.
 struct Events {
   std::vector<LinkEvent> links;
   std::vector<GpuEvent> gpus;
 
-  /// The links as they stand before the first change with an outage, and after the last.
+  /// A rewiring holds the links as they stand before the first change that has an outage, and after the last.
   struct Rewiring {
     Seconds outage;
     std::vector<LinkEvent> before;
@@ -290,14 +297,15 @@ struct Events {
   };
   std::optional<Rewiring> rewiring;
 
-  /// An entry of the scenario slows these links or GPUs for a while, or at a speed of 0 takes the links down.
+  /// A fault is an entry of the scenario that slows these links or GPUs for a while. At a speed of 0 it takes
+  /// the links down.
   struct Fault {
     std::vector<std::size_t> links;
     std::vector<std::size_t> gpus;
     double speed = 0;
     Seconds from;
     Seconds until;
-    /// This argument of --set gives them the `eased_speed`, or halves the outage.
+    /// This argument of --set gives the links or GPUs the `eased_speed`, or halves the outage.
     std::string set;
 
     double eased_speed() const { return std::min(1.0, 2 * speed); }
@@ -305,30 +313,31 @@ struct Events {
   std::vector<Fault> faults;
 };
 
-/// The work of one run, as plain data.
+/// A program is the work of one run, as plain data: a graph of tasks that compute, communicate or pause.
 struct Program {
   std::string description;
-  /// The devices of each group, in rank order.
+  /// These are the devices of each group, in rank order.
   std::vector<std::vector<std::size_t>> groups;
   std::vector<Task> tasks;
-  /// Of the fullest GPU, for a step of a model.
+  /// A step of a model has this, which is the memory use of its fullest GPU.
   std::optional<MemoryUse> memory;
   std::optional<Excerpt> excerpt;
   std::vector<std::string> warnings;
   std::vector<ProgramPart> parts;
   StepFacts facts;
-  /// Of a GPU of each pipeline stage.
+  /// This is the memory use of one GPU of each pipeline stage.
   std::vector<MemoryUse> stage_memory;
-  /// If set, the run is of these requests, and the tasks are only one of their steps.
+  /// If this is set, the run serves these requests, and the tasks are only one of their steps.
   std::shared_ptr<const Serving> serving;
-  /// By group and place in it: the replica that the GPU belongs to. Only tasks with several replicas read it.
+  /// This gives the replica of each GPU, indexed by group and then by the GPU's position in the group. Only
+  /// tasks with several replicas read it.
   std::vector<std::vector<std::uint32_t>> replicas_of_groups;
-  /// Each is a sentence on what was assumed, chosen or approximated for a model.
+  /// Each note is a sentence on what was assumed, chosen or approximated for a model.
   std::vector<std::string> notes;
-  /// If it is set, the tasks replay a trace.
+  /// If this is set, the tasks replay a trace.
   std::shared_ptr<const Replay> replay;
 
-  /// A program with no parts is one part without a name.
+  /// Gives the parts. A program that has none counts as one part without a name.
   std::vector<ProgramPart> all_parts() const {
     return parts.empty() ? std::vector{ProgramPart{.end = tasks.size(), .replay = replay}} : parts;
   }

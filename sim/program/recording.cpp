@@ -11,8 +11,8 @@
 namespace icsim {
 namespace {
 
-/// Gives the first of an occurrence's starts, from `first` on, at which a span `lead` later is not before
-/// `time`.
+/// Gives the index of the first of an occurrence's starts, from `first` on, for which start + `lead` is not
+/// before `time`.
 std::size_t first_start_from(const Occurrence& occurrence, std::size_t first, Seconds lead, Seconds time) {
   const auto is_before = [&](std::size_t index) { return occurrence.start_of(index) + lead < time; };
   if (is_before(occurrence.starts() - 1)) return occurrence.starts();
@@ -99,7 +99,7 @@ class Flattener {
     for (Span& span : shape) span.rename_roots([&](std::size_t place) { return layer.roots[place]; });
     Span whole = shape.front();
     for (const Span& span : std::span(shape).subspan(1)) whole.absorb(span);
-    // This counts the starts that one cell has had so far, as one occurrence from the first to the last.
+    // This gathers the starts that one cell has had so far into one occurrence, from the first to the last.
     Occurrence gathered{.count = 0};
     Seconds last;
     Seconds cell_end;

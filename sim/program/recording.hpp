@@ -13,11 +13,11 @@
 
 namespace icsim {
 
-/// These spans count their times from the start of an occurrence, and their roots are places in a layer's
-/// list.
+/// A shape's spans count their times from the start of an occurrence. Their roots, which are the channels
+/// that cause their stalls, are indices into TrackLayer::roots.
 using Shape = std::vector<Span>;
 
-/// A shape starts `count` times, one `period` apart, in each of so many rounds.
+/// An occurrence says that a shape starts `count` times, one `period` apart, in each of `rounds` rounds.
 struct Occurrence {
   Seconds start;
   Seconds period;
@@ -25,9 +25,9 @@ struct Occurrence {
   /// This is the time from one round to the next.
   Seconds round;
   std::size_t rounds = 1;
-  /// If there is none, each span names its own.
+  /// If this is `no_index`, each span of the shape names its own task.
   TaskId task = no_index;
-  /// It stands for occurrences that were too many to keep, and spaces their starts evenly.
+  /// The occurrence stands for several that were too many to keep, and spaces their starts evenly.
   bool is_merged = false;
 
   std::size_t starts() const { return count * rounds; }
@@ -36,14 +36,14 @@ struct Occurrence {
   }
 };
 
-/// These are in order of time.
+/// The occurrences of a series are in order of time.
 using Occurrences = std::vector<Occurrence>;
 
-/// Merges neighbouring occurrences until about so many are left. The number of starts stays.
+/// Merges neighbouring occurrences until about `most` are left. The number of starts stays the same.
 void coarsen(Occurrences& series, std::size_t most);
 
 struct TrackLayer {
-  /// These are places in the recording's lists.
+  /// These are indices into the recording's `shapes` and `series`.
   std::size_t shape = 0;
   std::size_t series = 0;
   std::vector<std::size_t> roots;
@@ -60,27 +60,28 @@ struct LinkTrack {
 enum class LinkRole : std::uint8_t { root, victim, backpressured, busy };
 inline constexpr std::array<std::string_view, 4> link_role_names{"root", "victim", "backpressured", "busy"};
 
-/// Links of one tier and role, whose shares of busy and stalled time are alike.
+/// A link class holds links of one tier and role whose shares of busy and stalled time are alike.
 struct LinkClass {
   LinkRole role = LinkRole::busy;
-  /// This is a place in the recording's `stages`, if the links belong to the GPUs of one.
+  /// This is an index into the recording's `stages`, if the links belong to the GPUs of one stage.
   std::size_t stage = no_index;
   std::size_t count = 0;
   /// These are the channels that have tracks. The first stands for the class, and is its most stalled.
   std::vector<std::size_t> members;
 };
 
-/// A GPU does one thing at a time, but may communicate beside it.
+/// A GPU's timeline has two tracks. The GPU does one thing at a time on `main`, and may communicate `beside`
+/// it.
 struct GpuTimeline {
   std::vector<Span> main;
   std::vector<Span> beside;
 };
 
-/// GPUs of one stage that spend their time alike.
+/// A GPU class holds GPUs of one stage that spend their time alike.
 struct GpuClass {
   struct Member {
     std::size_t device = 0;
-    /// This is a place in the recording's `timelines`, which GPUs share if they do just the same.
+    /// This is an index into the recording's `timelines`. GPUs that do exactly the same share one timeline.
     std::size_t timelines = 0;
   };
   std::size_t stage = no_index;
@@ -88,39 +89,39 @@ struct GpuClass {
   std::vector<Member> members;
 };
 
-/// A pipeline stage of a workload, or a whole workload that runs beside others.
+/// A stage is a pipeline stage of a workload, or a whole workload that runs beside others.
 struct Stage {
   std::string name;
   std::size_t gpus = 0;
   bool is_pipelined = false;
 };
 
-/// What the timeline says of a task, besides its label.
+/// A note holds what the timeline says of a task, besides its label.
 struct TaskNote {
   std::size_t operation = 0;
   Direction direction = Direction::none;
   std::size_t repeats = 1;
-  /// Its stage waited this long for communication just before it.
+  /// The task's stage waited this long for communication just before the task.
   Seconds exposed;
-  /// A task that joins the replicas has this: how long the slowest stood still before it. The others wait for
-  /// that one for the rest of their time.
+  /// Only a task that joins the replicas has this. It is how long the slowest replica stood still before the
+  /// task. The other replicas spend the rest of their idle time waiting for that one.
   std::optional<Seconds> wait_of_slowest;
 };
 
-/// All that a run's timeline knows.
+/// A recording holds the whole timeline of a run.
 struct Recording {
   std::vector<Shape> shapes;
   std::vector<Occurrences> series;
   std::vector<LinkTrack> links;
-  /// The roots come first.
+  /// The classes of roots come first.
   std::vector<LinkClass> link_classes;
-  /// These are by place in the result's channels.
+  /// These are indexed like the result's `channels`.
   std::vector<LinkRole> roles;
 
   std::vector<GpuTimeline> timelines;
   std::vector<GpuClass> gpu_classes;
   std::vector<Stage> stages;
-  /// These are by task.
+  /// These are indexed by task.
   std::vector<TaskNote> tasks;
   std::vector<Span> critical_path;
   std::vector<LinkEvent> link_events;
@@ -132,7 +133,8 @@ struct Recording {
   TrackLayer add_once(std::vector<Span> spans);
 };
 
-/// Makes a shape of spans, by replacing each root with its place in the list that it returns.
+/// Turns spans into a shape. It returns the list of their roots, and replaces each root by its index in that
+/// list.
 std::vector<std::size_t> number_roots(std::vector<Span>& spans);
 
 }  // namespace icsim

@@ -54,7 +54,7 @@ void ReplayAccountant::add(const Meeting& meeting, std::span<const Visit> visits
     waited += std::max(Seconds(), start - arrival);
     if (last - arrival < Seconds(1e-9)) latest.push_back(rank);
   }
-  // The stages of a pipeline wait for each other's messages by design.
+  // The stages of a pipeline wait for each other's messages by design, so a message blames no rank.
   if (!meeting.is_collective || latest.size() == visits.size()) return;
   for (const std::size_t rank : latest)
     account_.ranks[rank].caused_wait += waited / (visits.size() - latest.size()) / latest.size();

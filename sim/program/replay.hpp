@@ -38,7 +38,7 @@ struct RankTimes {
   static constexpr std::array<std::string_view, 5> names{"compute", "transfer", "not_simulated", "waiting",
                                                          "idle"};
   std::array<Seconds, names.size()> parts{};
-  /// Its transfers went on for this long beside compute.
+  /// The rank's transfers went on for this long beside its compute.
   Seconds hidden_transfer;
   /// This sums, over the collectives to which the rank came last, how long the others waited on average.
   Seconds caused_wait;
@@ -49,7 +49,8 @@ struct ReplayAccount {
   std::vector<RankTimes> ranks;
 
   RankTimes mean() const;
-  /// Gives the places of the ranks that stand out for keeping the others waiting, with the worst first.
+  /// Gives the indices in `ranks` of those that stand out for keeping the others waiting, with the worst
+  /// first.
   std::vector<std::size_t> stragglers() const;
 };
 
@@ -72,7 +73,8 @@ class ReplayAccountant {
   explicit ReplayAccountant(std::size_t ranks) : edges_(ranks), account_{std::vector<RankTimes>(ranks)} {}
 
   void add(std::size_t rank, RankTimes::Part part, Seconds start, Seconds end);
-  /// Data moves from the moment at which the last rank arrives. Until then the others wait.
+  /// Adds a meeting. Data moves from the moment at which the last rank arrives, and until then the others
+  /// wait.
   void add(const Meeting& meeting, std::span<const Visit> visits);
   ReplayAccount finish(Seconds start, Seconds end);
 
@@ -91,13 +93,13 @@ struct ReplayResult {
   struct Rank {
     std::size_t rank = 0;
     std::size_t device = 0;
-    /// These are the sums of its compute kernels' recorded times, and of its calls' inputs.
+    /// These are the sums of the rank's recorded compute times and of its calls' input sizes.
     Seconds compute;
     Bytes bytes;
-    /// It made so many calls of each kind, and so many of them have no size.
+    /// These count the rank's calls of each kind, and those of its calls that have no size.
     std::array<std::size_t, call_names.size()> calls{};
     std::size_t unsized = 0;
-    /// Its calls that are not simulated took this long in the recording.
+    /// The rank's calls that are not simulated took this long in the recording.
     Seconds not_simulated;
   };
 
@@ -105,7 +107,7 @@ struct ReplayResult {
   std::vector<Rank> ranks;
   /// The files are sampled, and do not describe the job.
   bool is_sampled = false;
-  /// This is from the first kernel's start to the last one's end, on clocks that are aligned.
+  /// This runs from the first kernel's start to the last one's end, with the ranks' clocks aligned.
   std::optional<Seconds> recorded_time;
   /// A trace without a timeline has no account of its recording.
   std::optional<ReplayAccount> recorded;
@@ -120,10 +122,11 @@ struct Replay {
     std::vector<std::pair<std::size_t, TaskId>> arrivals;
   };
 
-  /// Its account of the replay is still empty.
+  /// The result's `replayed` account is still empty here, since only a run can fill it in.
   ReplayResult result;
   std::vector<Meeting> meetings;
-  /// The tasks of each rank end here, and begin where the last rank's end. Those of the meetings come first.
+  /// The tasks of each rank end at its entry, and begin at the previous rank's. The meetings' tasks come
+  /// before them all.
   std::vector<TaskId> task_ends;
   /// The scenario has these values, which a relief changes.
   double scale = 1;
@@ -131,7 +134,7 @@ struct Replay {
   std::vector<std::size_t> without;
   /// These ranks send or receive messages, so no other rank can stand for them.
   std::vector<bool> has_messages;
-  /// The tasks' operations are views of these.
+  /// This owns the strings that Task::operation points into.
   std::deque<std::string> operation_names;
 };
 

@@ -39,13 +39,13 @@ struct PartResult {
   std::optional<ReplayResult> replay;
 };
 
-/// One run of the workload on the links before and after they are rewired.
+/// This compares the time of one run of the workload before and after the links are rewired.
 struct RewiringResult {
   Seconds outage;
   Seconds before;
   Seconds after;
 
-  /// The runs whose savings repay the outage; nothing if they never do.
+  /// Gives the number of runs whose savings repay the outage, or nothing if they never do.
   std::optional<double> break_even() const {
     return after < before ? std::optional(std::ceil(outage / (before - after))) : std::nullopt;
   }
@@ -64,25 +64,25 @@ struct RunResult {
   Launch launch = Launch::process;
   Seconds time;
   Seconds textbook;
-  /// Along the critical path; sums to `time`.
+  /// This splits the critical path by activity. Its parts sum to `time`.
   TimeSplit split;
   Limit limit;
   std::optional<CollectiveResult> collective;
   std::optional<StepResult> step;
   std::vector<TransferResult> transfers;
   std::vector<PartResult> parts;
-  /// The worst first.
+  /// The worst victim comes first.
   std::vector<Victim> victims;
   std::optional<PathResult> path;
-  /// The channels that carried data, in the platform's order.
+  /// These are the channels that carried data, in the platform's order.
   std::vector<ChannelUse> channels;
   EngineCounts engine;
   std::vector<std::string> warnings;
 
   std::vector<GpuTrack> gpus;
-  /// By TaskId; empty without a timeline.
+  /// These are indexed by TaskId. The list is empty without a timeline.
   std::vector<std::string> task_labels;
-  /// Tracks dropped to keep the timeline within max_timeline_spans.
+  /// This many tracks were dropped to keep the timeline within max_timeline_spans.
   std::size_t tracks_left_out = 0;
   std::string excerpt_name;
   Seconds excerpt_end;
@@ -93,22 +93,22 @@ struct RunResult {
   /// These are all the changes that might save time. The first is that of `limit`.
   std::vector<Relief> reliefs;
   std::vector<std::string> operations;
-  /// The costliest come first. Their costs sum to the stalls of `split`.
+  /// The costliest stalls come first. Their costs sum to the stalls of `split`.
   std::vector<Stall> stalls;
   /// This is the timeline with its structure, of which the spans above are a summary. It is null without a
   /// timeline.
   std::shared_ptr<Recording> recording;
-  /// These are the program's.
+  /// These are copied from Program::notes.
   std::vector<std::string> notes;
   std::optional<ReplayResult> replay;
 
   const ChannelUse* use_of(std::size_t channel) const;
-  /// Most stalled first, then busiest.
+  /// Gives the channels in order of stalled time and then of busy time, with the longest first.
   std::vector<const ChannelUse*> worst_channels() const;
   /// Gives the `most` worst of the channels that pass a test, which costs less than sorting millions.
   std::vector<const ChannelUse*> worst_channels(const std::function<bool(const ChannelUse&)>& passes,
                                                 std::size_t most = SIZE_MAX) const;
-  /// Gives those that have a track in the timeline.
+  /// Gives the worst of the channels that have a track in the timeline.
   std::vector<const ChannelUse*> worst_drawn_channels() const;
   bool timeline_is_summarised() const;
   /// Gives the communication that no compute hides: that of a step's breakdown, or else the critical path's.
@@ -117,7 +117,7 @@ struct RunResult {
   void rank_reliefs();
 };
 
-/// The bytes that carry a result from a worker process. Only the same build reads them back.
+/// Gives the bytes that carry a result out of a worker process. Only the same build can read them back.
 std::string encode(const RunResult& result);
 RunResult decode_result(const std::string& bytes);
 

@@ -13,7 +13,7 @@ namespace icsim {
 
 struct ServedRequest {
   Seconds at;
-  /// Tokens: already in the KV cache, to prefill, and to generate.
+  /// These count the tokens that are already in the KV cache, those to prefill, and those to generate.
   std::size_t context = 0;
   std::size_t prompt = 0;
   std::size_t output = 1;
@@ -21,14 +21,14 @@ struct ServedRequest {
   std::size_t length() const { return context + prompt + output; }
 };
 
-/// A step to simulate. Each sequence has `context` tokens.
+/// This describes a step to simulate, in which each sequence has `context` tokens.
 struct StepPoint {
   bool is_prefill = false;
   std::size_t batch = 1;
   std::size_t context = 0;
 };
 
-/// Requests, and the instances of a model that serve them.
+/// This describes a serving workload: its requests, and the instances (copies) of a model that serve them.
 struct Serving {
   struct Deadline {
     Seconds total = max_simulated_time;
@@ -36,30 +36,31 @@ struct Serving {
     Seconds per_token = max_simulated_time;
   };
 
-  /// In order of arrival.
+  /// The requests are in order of arrival.
   std::vector<ServedRequest> requests;
   std::size_t instances = 1;
   std::size_t instance_gpus = 1;
-  /// The instances take these in order, one after another, and those of a prefill pool come last.
+  /// The instances take these GPUs in order, one after another, and those of a prefill pool come last.
   std::vector<std::size_t> gpus;
-  /// Requests that an instance works on at once, and that it prefills together.
+  /// An instance works on at most `most_batched` requests at once, and prefills at most `most_prefilled`
+  /// together.
   std::size_t most_batched = 1;
   std::size_t most_prefilled = 1;
-  /// Of an instance.
+  /// An instance's KV cache holds this many tokens.
   double kv_tokens = 0;
   Deadline deadline;
   double required_share = 0.99;
-  /// With the longest request alone.
+  /// This is the memory in use when the longest request runs alone.
   MemoryUse memory;
 
-  /// The share of the layers that keep only a window of so many tokens.
+  /// This share of the layers keeps only the last `window` tokens.
   double windowed_share = 0;
   std::size_t window = 0;
 
-  /// Of all instances at once.
+  /// This writes the program of one step on all instances at once.
   std::function<Program(const StepPoint&)> step;
-  /// If it is set, this gives what a sequence of some length takes of `kv_tokens`, in place of the window's
-  /// rule. It suits any mixture of caches and states.
+  /// If this is set, it gives how much of `kv_tokens` a sequence of some length takes, in place of the
+  /// window's rule. It suits any mixture of caches and states.
   std::function<double(std::size_t)> kv_demand;
 
   // icsim itself reads only `requests`, `gpus`, the deadline and what follows. The members between describe
@@ -67,14 +68,14 @@ struct Serving {
 
   /// The first pool decodes. A second one, if there is any, prefills.
   std::vector<ServingPool> pools;
-  /// Unless this is 0, so many clients each send the next request when their last has ended.
+  /// Unless this is 0, this many clients each send the next request when their last has ended.
   std::size_t concurrency = 0;
   /// The requests are a sample of a load that goes on: they come at a rate, or from clients.
   bool is_sustained = false;
   /// This says whether each step goes through the run's network, if the scenario has chosen.
   std::optional<bool> has_live_steps;
 
-  /// Of a sequence, in the mean layer.
+  /// Gives the tokens of KV cache that a sequence of this length keeps in the mean layer.
   double kv_tokens_of(std::size_t length) const {
     if (kv_demand) return kv_demand(length);
     return static_cast<double>(length) -
@@ -90,13 +91,14 @@ struct Spread {
   Seconds most;
 };
 
-/// The load without its start and its drain. The counts are of the requests that arrive in `span`.
+/// This describes the load without its start and its drain. The counts are of the requests that arrive in
+/// `span`.
 struct SteadyLoad {
   Seconds span;
   double tokens = 0;
   double on_time = 0;
   double on_time_tokens = 0;
-  /// It is false if the backlog still grows at the end.
+  /// This is false if the backlog still grows at the end.
   bool settles = true;
   /// The later half of the requests meets the deadline by itself.
   bool holds = true;
@@ -104,14 +106,15 @@ struct SteadyLoad {
 
 struct ServingResult {
   struct Times {
-    /// From the start of the run; `max_simulated_time` if its instance never came back.
+    /// These count from the start of the run. They are `max_simulated_time` if the request's instance never
+    /// came back.
     Seconds first_token;
     Seconds finish;
   };
   struct Step {
     StepPoint point;
     Seconds time;
-    /// How many of the instances' steps it stands for.
+    /// The step stands for this many of the instances' steps.
     double weight = 0;
     Limit limit;
   };
@@ -122,7 +125,7 @@ struct ServingResult {
   std::size_t on_time = 0;
   std::size_t unfinished = 0;
   std::size_t restarts = 0;
-  /// That had to wait for room in the KV cache.
+  /// This many requests had to wait for room in the KV cache.
   std::size_t kept_waiting = 0;
   bool meets_deadline = false;
   Seconds first_arrival;
@@ -134,7 +137,7 @@ struct ServingResult {
   Spread per_token;
   Spread total;
   MemoryUse memory;
-  /// By request, if there are few.
+  /// These are indexed by request. They are kept only if the requests are few.
   std::vector<Times> times;
   std::vector<Step> steps;
 
@@ -156,14 +159,15 @@ struct ServingResult {
     double decoding = 0;
   };
 
-  /// So often a running request lost its KV cache to older ones, and had to be prefilled again.
+  /// This counts the times that a running request lost its KV cache to older ones, and had to be prefilled
+  /// again.
   std::size_t preemptions = 0;
   std::size_t prefill_instances = 0;
   /// The mean prefill instance was in a step for this share of the time.
   double prefill_busy = 0;
-  /// So many requests had their first token too late.
+  /// This many requests had their first token too late.
   std::size_t late_first_tokens = 0;
-  /// These go with `times`.
+  /// These are the arrival times of the requests in `times`.
   std::vector<Seconds> arrivals;
   std::optional<SteadyLoad> steady;
   KvTransfers kv_transfers;
@@ -187,7 +191,8 @@ struct ServingResult {
     const SteadyLoad counts = priced();
     return counts.span > Seconds() ? counts.tokens / (counts.span.value() * static_cast<double>(gpus)) : 0;
   }
-  /// Room in the KV cache, or else that of the step that took the most time in all.
+  /// Gives the KV cache as the limit if waits for room and preemptions number over a tenth of the requests.
+  /// Otherwise it gives the limit of the step that took the most time in all.
   Limit limit() const;
   Seconds span() const { return last_finish - first_arrival; }
   double gpu_seconds() const { return static_cast<double>(gpus) * span().value(); }

@@ -10,10 +10,10 @@ namespace icsim {
 /// last take no time. The last takes as long as the requests do.
 Program stand_in_program(const Serving& serving);
 
-/// Finds those tasks for one pool.
+/// Finds the stand-in tasks of one pool.
 class StandIns {
  public:
-  /// `tasks` are the workload's in a run's program, where the first has the number `first`.
+  /// `tasks` are the workload's tasks in a run's program, where the first has the number `first`.
   StandIns(std::span<const Task> tasks, TaskId first, ServingPool::Role role)
       : tasks_(tasks), first_(first), role_(role) {}
 
@@ -33,7 +33,7 @@ class StandIns {
 
 /// Gives the GPUs of a pool's instances, one instance after another.
 std::span<const std::size_t> gpus_of_pool(const Serving& serving, std::size_t pool);
-/// Like "2 x EP16 and 1 x TP8 for prefill".
+/// Describes the pools in words, such as "2 x EP16 and 1 x TP8 for prefill".
 std::string pools_text(const Serving& serving);
 
 }  // namespace icsim

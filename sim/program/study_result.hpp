@@ -4,12 +4,12 @@
 
 #include "icsim/program/result.hpp"
 
-// What many runs of one scenario found, as plain data.
+// These types hold what many runs of one scenario found, as plain data.
 namespace icsim {
 
 class Platform;
 
-/// One run of a study, or why it failed.
+/// A trial holds the result of one run of a study, or the reason why it failed.
 struct Trial {
   ExitStatus status = ExitStatus::done;
   std::string error;
@@ -23,45 +23,46 @@ struct Trial {
 
 struct SweepAxis {
   std::string key;
-  /// As the user wrote them.
+  /// The values are kept as the user wrote them.
   std::vector<std::string> values;
-  /// The values in `unit`, or empty if they are not all quantities of one kind.
+  /// These are the values in `unit`. The list is empty unless they are all quantities of one kind.
   std::vector<double> numbers;
-  /// "B", "s", "B/s", or whatever else follows every number.
+  /// The unit is "B", "s", "B/s", or whatever else follows every number.
   std::string unit;
 };
 
-/// Why a point's efficiency is not min(1, buffer / BDP).
+/// A deviation is a reason why a point's efficiency is not min(1, buffer / BDP), where BDP is the
+/// bandwidth-delay product.
 enum class Deviation { whole_packets, headers, switch_time, contention, shared_pool, other_limit, pauses };
 inline constexpr std::array<std::string_view, 7> deviation_names{
     "whole packets", "headers", "switch time", "contention", "shared pool", "another limit", "pauses"};
 
 struct BufferFigures {
-  /// Of the series' channel; nothing if unbounded.
+  /// This is the buffer of the series' channel. It is empty if the buffer is unbounded.
   std::optional<Bytes> buffer;
   Bytes bdp;
   /// This is the series' best value of the knee's metric over this point's.
   double efficiency = 0;
   double formula = 0;
-  /// The channel's sending time over its sending and stalled time.
+  /// This is the channel's sending time over the sum of its sending and stalled time.
   double link_efficiency = 0;
   std::vector<Deviation> deviations;
 };
 
 struct SweepPoint : Trial {
-  /// For each axis, an index into its values.
+  /// This has an index into the values of each axis.
   std::vector<std::size_t> place;
   std::optional<BufferFigures> figures;
 };
 
-/// The points that differ along one axis only, or two.
+/// A series holds the points that differ along only one axis, or two.
 struct Series {
-  /// The other keys and their values; empty if there are none.
+  /// The label gives the other keys and their values. It is empty if there are none.
   std::string label;
   std::vector<std::size_t> points;
 };
 
-/// The smallest buffer that meets its series' KneeRule.
+/// A knee is the smallest buffer that meets its series' KneeRule.
 struct Knee {
   Bytes buffer;
   Trial trial;
@@ -80,24 +81,25 @@ struct KneeRule {
   Seconds of(const RunResult& run) const {
     return metric == KneeMetric::time ? run.time : run.communication();
   }
-  /// Hidden communication leaves a rounding error of the step's time, which must not count.
+  /// Gives the largest value of the metric that meets the rule. Hidden communication leaves a rounding error
+  /// of the step's time, which must not count.
   Seconds most_allowed(const RunResult& best) const { return of(best) * (1 + tolerance) + best.time * 1e-9; }
 };
 
 struct BufferSeries : Series {
-  /// Of the channels that the key sets, the one that a small buffer hurts most.
+  /// Of the channels whose buffers the key sets, a small buffer hurts this one most.
   std::size_t channel = 0;
-  /// This is the best by the rule's metric of the points and a run with unbounded buffers.
+  /// This is the best run by the rule's metric, among the points and a run with unbounded buffers.
   Trial best;
   std::optional<Knee> knee;
-  /// Where the channel's latency is assumed: the knees over a range of latencies, rising.
+  /// If the channel's latency is only assumed, these are the knees for a rising range of latencies.
   std::vector<Knee> knees_by_latency;
   KneeRule rule;
   /// The key sets the buffers of these channels, which are in rising order.
   std::vector<std::size_t> swept;
 };
 
-/// A size at which another choice becomes the fastest.
+/// A crossover is a size at which another choice becomes the fastest.
 struct Crossover {
   std::string label;
   std::string faster_below;
@@ -116,20 +118,20 @@ struct SweepResult {
   std::optional<std::size_t> size_axis;
   std::optional<std::size_t> choice_axis;
   std::vector<Crossover> crossovers;
-  /// Why a search for knees or crossovers stopped. The points stand.
+  /// These say why a search for knees or crossovers stopped. The points remain valid.
   std::vector<std::string> search_errors;
 
   /// Groups the points that agree on every axis but the `free` ones.
   std::vector<Series> series_along(const std::vector<std::size_t>& free) const;
-  /// "key=value, ...", without the `free` axes.
+  /// Gives a label of the form "key=value, ...", without the `free` axes.
   std::string label_of(const SweepPoint& point, const std::vector<std::size_t>& free = {}) const;
-  /// As few of the key's last parts as tell it from the other keys.
+  /// Gives the shortest ending of an axis's dotted key that tells it from the other keys.
   std::string short_key(std::size_t axis) const;
 };
 
 struct WhatIf {
   std::string change;
-  /// The argument of --set that makes the change.
+  /// This argument of --set makes the change.
   std::string assignment;
   Seconds time;
   Seconds saved;

@@ -81,8 +81,9 @@ void SpanTrack::add_whole(Span span) {
   const auto fits = [&](double slack) {
     return span.end > span.start && span.split.total() <= (span.end - span.start) * (1 + slack);
   };
-  // It takes in the spans that it overlaps until its sums fit the time after the rest. One of those may
-  // itself have been cut short, so a span that is still clearly too full goes on to the one that it touches.
+  // The span absorbs those that it overlaps until its sums fit into the time after the remaining ones. One of
+  // those may itself have been cut short, so a span that is still clearly too full also absorbs the one that
+  // it touches.
   const Seconds start = span.start;
   span.start = spans_.back().end;
   while (!spans_.empty() && span.start <= spans_.back().end &&

@@ -11,14 +11,14 @@
 
 namespace icsim {
 
-/// What time is spent on. A link knows only `wire` and `stall`.
+/// An activity is what time is spent on. A link has only `wire` and `stall`.
 enum class Activity { compute, startup, wire, stall, waiting };
 inline constexpr std::array activities{Activity::compute, Activity::startup, Activity::wire, Activity::stall,
                                        Activity::waiting};
 inline constexpr std::array<std::string_view, activities.size()> activity_names{
     "compute", "start-up latency", "wire time", "credit stalls", "waiting"};
 
-/// A duration, by what it was spent on.
+/// This divides a duration among the activities.
 struct TimeSplit {
   std::array<Seconds, activities.size()> parts{};
 
@@ -37,7 +37,7 @@ struct TimeSplit {
 
 inline constexpr std::size_t no_index = std::numeric_limits<std::size_t>::max();
 
-/// A time that belongs to one channel, such as the part of a stall that it is the root of.
+/// This is a time that belongs to one channel, such as the part of a stall that the channel causes.
 struct ChannelTime {
   std::size_t channel = 0;
   Seconds time;
@@ -46,18 +46,18 @@ struct ChannelTime {
 /// Adds a time to that of its channel.
 void add_time(std::vector<ChannelTime>& times, std::size_t channel, Seconds time);
 
-/// A stretch of a GPU's or a link's time. What `split` leaves over was idle.
+/// A span is a stretch of a GPU's or a link's time. Any of it that `split` does not cover was idle.
 struct Span {
   Seconds start;
   Seconds end;
   TimeSplit split;
   std::size_t task = no_index;
-  /// The channel at the root of most of the stall, if any.
+  /// This channel, if there is one, is the root (the cause) of most of the stall.
   std::size_t stall_root = no_index;
-  /// Peaks of a sub-link: bytes sent and not yet credited, and bytes in the receiver's buffer.
+  /// These are a sub-link's peaks of bytes sent and not yet credited, and of bytes in the receiver's buffer.
   Bytes in_flight;
   Bytes buffered;
-  /// How many spans were merged into this one.
+  /// This many spans were merged into this one.
   std::int64_t merged = 1;
   /// These parts of the stall have other roots, and the rest is that of `stall_root`.
   std::vector<ChannelTime> other_roots;
@@ -68,7 +68,7 @@ struct Span {
   void blame(std::size_t root, Seconds time);
   /// Gives the stalled time by root, with the main one first.
   std::vector<ChannelTime> causes() const;
-  /// Multiplies its sums, and leaves its start and end.
+  /// Multiplies the span's sums, and leaves its start and end as they are.
   void scale(double factor);
   /// Replaces each root by what `rename` gives for it.
   template <class Rename>
@@ -89,7 +89,7 @@ struct Span {
 struct TrackBudget {
   /// A track with no capacity keeps nothing.
   std::size_t capacity = 0;
-  /// The first stall unless given.
+  /// The track stays exact from this time on, or from its first stall if none is given.
   std::optional<Seconds> focus;
 };
 
@@ -100,9 +100,10 @@ class SpanTrack {
   explicit SpanTrack(const TrackBudget& budget) : capacity_(budget.capacity), focus_(budget.focus) {}
 
   bool is_recording() const { return capacity_ > 0; }
-  /// Spans come in order of their ends. One that overlaps its predecessor is cut to start after it.
+  /// Adds a span. Spans must come in order of their ends. One that overlaps its predecessor is cut to start
+  /// after it.
   void add(Span span);
-  /// Does the same, but keeps the span's sums where it overlaps, as the track of a link must.
+  /// Adds a span as `add` does, but keeps its sums where it overlaps, as the track of a link must.
   void add_whole(Span span);
   /// Adds time to the last span, or takes it from the last ones. Returns what they could not take or give.
   Seconds correct(Activity activity, Seconds time);
@@ -121,7 +122,7 @@ class SpanTrack {
   Seconds cell_;
 };
 
-/// The most spans that a run's timeline holds, which keeps its files small enough to open.
+/// A run's timeline holds at most this many spans, which keeps its files small enough to open.
 inline constexpr std::size_t max_timeline_spans = 48'000;
 
 }  // namespace icsim

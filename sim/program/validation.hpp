@@ -11,7 +11,7 @@
 
 namespace icsim {
 
-/// What a curve timed.
+/// A test says what a measured curve timed.
 enum class Test {
   collective,
   host_to_device,
@@ -41,7 +41,8 @@ inline constexpr std::array<std::string_view, 19> test_names{
 inline std::string_view name_of(Test test) { return test_names.at(static_cast<std::size_t>(test)); }
 inline bool is_latency(Test test) { return test == Test::host_latency || test == Test::peer_latency; }
 inline bool is_kernel(Test test) { return test >= Test::launch && test <= Test::gemm; }
-/// A point of these has the bytes in flight for its size, and their round trip for its time.
+/// Says whether the test sweeps a window of reads. The size of such a point is the bytes in flight, and its
+/// time is their round trip.
 inline bool is_window(Test test) { return test == Test::host_window || test == Test::peer_window; }
 inline bool is_between_hosts(Test test) { return test >= Test::network_bandwidth; }
 inline bool is_between_gpus(Test test) {
@@ -49,7 +50,7 @@ inline bool is_between_gpus(Test test) {
          test == Test::peer_window;
 }
 
-/// Of the cells of a tool's matrix, in its own unit.
+/// This summarises the cells of a measuring tool's matrix, in the tool's own unit.
 struct CellRange {
   double least = 0;
   double median = 0;
@@ -57,12 +58,13 @@ struct CellRange {
   std::string unit;
 };
 
-/// One test's measured times by size. What its file does not say is left empty or 0.
+/// A curve holds one test's measured times by size. What its file does not say is left empty or 0.
 struct Curve {
   struct Point {
     Bytes size;
     Seconds time;
-    /// Ranks, unless it is of a collective. Only a test between GPUs has a peer.
+    /// These are the ranks of the GPUs that were measured, unless the test is a collective. Only a test
+    /// between GPUs has a peer.
     std::size_t gpu = 0;
     std::size_t peer = 0;
     /// The pair lacks peer access.
@@ -77,35 +79,36 @@ struct Curve {
   std::size_t nodes = 0;
   std::optional<Launch> launch;
   std::optional<Stack> stack;
-  /// Forced.
+  /// The measurement forced this algorithm and this protocol, if they are given.
   std::string algorithm;
   std::optional<Protocol> protocol;
-  /// Its product name.
+  /// This is the GPU's product name.
   std::string gpu;
   std::vector<Point> points;
-  /// What was assumed or left out in reading it.
+  /// These say what was assumed or left out in reading the curve.
   std::vector<std::string> notes;
-  /// Signs of trouble in the log itself.
+  /// These are signs of trouble in the log itself.
   std::vector<std::string> symptoms;
   Test test = Test::collective;
   std::optional<CellRange> cells;
-  /// Why it must not be fitted to, if so.
+  /// Unless this is empty, it says why nothing may be fitted to the curve.
   std::string flaw;
-  /// These are the GPUs that ran in each node, by their place in it. If there are none, the first ones did.
+  /// These are the GPUs that ran in each node, by their index in it. If the list is empty, the first ones
+  /// ran.
   std::vector<std::size_t> devices;
   /// This is the value of NCCL_IB_HCA.
   std::string hcas;
   /// These are reasons why a healthy machine might be far from the prediction. A curve with any is not called
   /// sick for being slow.
   std::vector<std::string> doubts;
-  /// So many operations were issued as one group, and each time is that of one of them.
+  /// This many operations were issued as one group, and each time is that of one of them.
   std::size_t grouped = 1;
   /// A window's reads are of this size.
   Bytes read_size;
-  /// It is a table that the user wrote, and not a tool's output, which may have been trimmed.
+  /// The curve is a table that the user wrote, and not a tool's output, which may have been trimmed.
   bool is_table = false;
-  /// Its sizes are those of one rank's part until it is completed, since the file may not say how many ranks
-  /// ran.
+  /// The sizes are those of one rank's part until the curve is completed, since the file may not say how many
+  /// ranks ran.
   bool counts_each_rank = false;
 
   std::string_view subject() const {
@@ -113,9 +116,9 @@ struct Curve {
   }
 };
 
-/// What a sweep of reads outstanding shows of a path.
+/// These figures of a path come from a sweep over the number of reads outstanding.
 struct WindowFigures {
-  /// This is with the fewest reads in flight.
+  /// This is the round trip with the fewest reads in flight.
   Seconds round_trip;
   Rate ceiling;
   /// This is the smallest measured window that reaches 95 % of the ceiling.
@@ -127,19 +130,19 @@ struct WindowFigures {
   Bytes bdp() const { return Bytes(std::llround(ceiling.value() * round_trip.value())); }
 };
 
-/// Of relative errors, whatever their signs.
+/// This summarises the magnitudes of relative errors.
 struct ErrorSummary {
   std::size_t points = 0;
   double median = 0;
   double p90 = 0;
   double worst = 0;
-  /// The median with signs: above 0 if the model is slow.
+  /// This is the median of the signed errors. It is above 0 if the model is slow.
   double bias = 0;
 
   static ErrorSummary of(std::vector<double> errors);
 };
 
-/// Interpolates between the two nearest values; 0 if there are none.
+/// Gives a quantile by interpolating between the two nearest values, or 0 if there are none.
 double quantile(std::vector<double> values, double share);
 double sorted_quantile(std::span<const double> values, double share);
 
@@ -156,11 +159,11 @@ inline constexpr std::array<SizeBand, 4> size_bands{{{"below 1 KiB", Bytes(0), B
                                                      {"from 32 MiB", Bytes(32'000'000), max_size}}};
 inline constexpr SizeBand all_sizes{"all", Bytes(0), max_size};
 
-/// A curve beside what the model says.
+/// A comparison sets a measured curve beside the model's predictions.
 struct Comparison {
   enum class Verdict { agrees, differs, sick };
   static constexpr std::array<std::string_view, 3> verdict_names{"agrees", "differs", "sick"};
-  /// Those that set a path's rate and its software overhead.
+  /// These types of link set a path's rate and its software overhead.
   struct LinkTypes {
     std::string of_rate;
     std::string of_overhead;
@@ -168,13 +171,14 @@ struct Comparison {
   struct Prediction {
     Seconds time;
     CollectiveResult how;
-    /// Unless it has a bill: the path's part of the time, or a kernel's times at peak rates.
+    /// A prediction without a CollectiveCosts has these instead: the path's part of the time, or a kernel's
+    /// times at peak rates.
     Seconds latency;
     Seconds moving;
     Seconds arithmetic;
-    /// How many times `latency` holds its path's α.
+    /// `latency` holds the path's α this many times.
     double rounds = 1;
-    /// Of a copy's path, or of a collective's inside a domain and between domains.
+    /// These describe a copy's path, or a collective's paths inside an NVLink domain and between domains.
     LinkTypes local;
     LinkTypes network;
     /// A load's round trip and its way out take this long, without the overhead of its ends.
@@ -185,11 +189,11 @@ struct Comparison {
   };
 
   Curve curve;
-  /// By point.
+  /// There is one prediction for each point of the curve.
   std::vector<Prediction> predictions;
   Verdict verdict = Verdict::agrees;
   std::vector<std::string> findings;
-  /// This says so if the curve's GPU is not the platform's.
+  /// If the curve's GPU is not the platform's, this text says so.
   std::string other_gpu;
 
   double error(std::size_t point) const { return predictions[point].time / curve.points[point].time - 1; }
@@ -200,9 +204,9 @@ ErrorSummary errors_in(std::span<const Comparison> comparisons, const SizeBand& 
 struct SlowPair {
   Test test = Test::peer_write;
   std::size_t gpu = 0;
-  /// Nothing for the host.
+  /// This is empty if the peer is the host.
   std::optional<std::size_t> peer;
-  /// Its time over that of like pairs.
+  /// The pair takes this many times as long as like pairs.
   double factor = 1;
 
   std::string text() const;

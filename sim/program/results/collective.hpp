@@ -1,4 +1,4 @@
-// This is the result of a collective. Include result.hpp, which is where this is promised to stay.
+// This is the result of a collective. Include it through result.hpp, which is the stable header.
 #pragma once
 
 #include <optional>
@@ -17,7 +17,7 @@ struct CollectiveResult {
   Rate algbw;
   Rate busbw;
   std::size_t channels = 1;
-  /// Under a real stack.
+  /// Only a real stack has a protocol.
   std::optional<Protocol> protocol;
   std::optional<CollectiveCosts> bill;
 };

@@ -1,4 +1,5 @@
-// This is how much work a run took. Include result.hpp, which is where this is promised to stay.
+// These counts say how much work a simulation took. Include them through result.hpp, which is the stable
+// header.
 #pragma once
 
 #include <cstdint>
@@ -6,26 +7,28 @@
 namespace icsim {
 
 struct EngineCounts {
-  /// Represented, whether moved or not.
+  /// The run represents this many packet hops and messages, whether it moved them or took a shortcut.
   std::int64_t packet_hops = 0;
   std::int64_t messages = 0;
-  /// Processed.
+  /// The run processed this many events.
   std::int64_t events = 0;
-  /// The shortcuts taken.
+  /// These count the shortcuts that the run took.
   std::int64_t skips = 0;
   std::int64_t rounds_reused = 0;
   std::int64_t parts_folded = 0;
   /// These two shortcuts are retired, and their counts stay 0.
   std::int64_t parts_in_trains = 0;
   std::int64_t parts_as_fluid = 0;
-  /// Components were handed to each method this many times.
+  /// A *part* is a component: streams that are joined by shared links. These count the parts that each method
+  /// was given.
   std::int64_t parts_by_rates = 0;
   std::int64_t parts_by_packets = 0;
   std::int64_t parts_lumped = 0;
-  /// So many of those that moved as rates were solved for one stream of each class of like ones.
+  /// This many of the parts that moved as rates were solved for only one stream of each class of like
+  /// streams.
   std::int64_t parts_by_quotient = 0;
 
-  /// Adds all but what is represented.
+  /// Adds all the counts except `packet_hops` and `messages`, which measure the traffic and not the work.
   void add_work(const EngineCounts& more) {
     events += more.events;
     skips += more.skips;

@@ -1,4 +1,4 @@
-// This is the result of a model's step. Include result.hpp, which is where this is promised to stay.
+// These types are the result of a model's step. Include them through result.hpp, which is the stable header.
 #pragma once
 
 #include <array>
@@ -9,11 +9,11 @@
 
 namespace icsim {
 
-/// Of the busiest pipeline stage.
+/// A breakdown says where the time of the busiest pipeline stage went.
 struct Breakdown {
-  /// By ComputeKind.
+  /// This is indexed by ComputeKind.
   std::array<Seconds, 3> compute{};
-  /// That no compute hides.
+  /// This is the communication that no compute hides.
   Seconds communication;
   Seconds bubble;
 
@@ -24,7 +24,7 @@ struct Breakdown {
   }
 };
 
-/// Like tasks on the critical path.
+/// This sums the tasks of one operation that lie on the critical path.
 struct CriticalOperation {
   std::string name;
   std::size_t count = 0;
@@ -36,9 +36,9 @@ struct StepResult : Breakdown {
   std::vector<MemoryUse> stage_memory;
   StepFacts facts;
   Breakdown textbook;
-  /// Of the same stage, behind compute.
+  /// Compute hides this much of the busiest stage's communication.
   Seconds hidden_communication;
-  /// The longest first.
+  /// The longest operation comes first.
   std::vector<CriticalOperation> critical;
 };
 
