@@ -13,7 +13,7 @@ Node resolve_with(const std::string& platform, const std::vector<std::string>& o
   Node resolved = resolve_platform({.kind = Node::Kind::scalar, .text = platform, .key = "platform"}, {});
   for (const std::string& assignment : overrides) {
     const Override change = parse_override(assignment, "--set");
-    // The same argument works here and on a scenario.
+    // The prefix is optional, so that the same argument works here and on a scenario.
     const std::string_view prefix = "platform.";
     set_at_path(resolved, change.key.starts_with(prefix) ? change.key.substr(prefix.size()) : change.key,
                 change.value);

@@ -7,10 +7,10 @@
 
 namespace icsim {
 
-/// A flag's value, for the readers of YAML values.
+/// Wraps a flag's value as a YAML node, so that the readers of YAML values can check it.
 Node argument_value(const std::string& flag, const std::string& text);
 
-/// A bundled name or a file, after the changes of --set.
+/// Gives the platform with this bundled name or in this file, after the changes of --set.
 Node resolve_with(const std::string& platform, const std::vector<std::string>& overrides);
 
 }  // namespace icsim

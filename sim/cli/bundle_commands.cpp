@@ -22,7 +22,7 @@ bool lies_in(const EmbeddedFile& file, std::string_view folder) {
 }
 std::string stem_of(const EmbeddedFile& file) { return std::filesystem::path(file.path).stem().string(); }
 
-/// A model's name, or the first sentence of a file's comment.
+/// Gives a model's name, or the first sentence of a file's opening comment.
 std::string summary_of(const EmbeddedFile& file) {
   constexpr std::size_t most_letters = 76;
   if (lies_in(file, "examples")) return "the output of icsim-probe";

@@ -5,9 +5,9 @@
 
 namespace icsim {
 
-/// `kind` may be empty, for all.
+/// Lists the bundled files of one kind, or of all kinds if `kind` is empty.
 void list_command(const std::string& kind);
-/// It overwrites nothing.
+/// Copies a bundled file out. It never overwrites a file.
 void copy_command(const std::string& name, const std::optional<std::string>& output);
 
 }  // namespace icsim

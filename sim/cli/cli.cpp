@@ -145,7 +145,7 @@ CLI::App& add_import_command(CLI::App& app, ImportArguments& arguments) {
   return command;
 }
 
-/// The arguments of every command; those of the one given are filled.
+/// This holds the arguments of every command. Only those of the command that was given are filled in.
 struct AllArguments {
   RunArguments run;
   SweepArguments sweep;
@@ -235,7 +235,8 @@ ExitStatus dispatch(int argument_count, const char* const* arguments) {
 }  // namespace
 
 int run_command_line(int argument_count, const char* const* arguments) {
-  // A limit on the size of files then fails a write, like a full disk.
+  // With this signal ignored, a limit on the size of files makes a write fail as a full disk does, instead of
+  // ending the program.
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
   try {
     return static_cast<int>(dispatch(argument_count, arguments));

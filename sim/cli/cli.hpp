@@ -2,7 +2,7 @@
 
 namespace icsim {
 
-/// The whole program: returns its exit status.
+/// Runs the whole program, and returns its exit status.
 int run_command_line(int argument_count, const char* const* arguments);
 
 }  // namespace icsim

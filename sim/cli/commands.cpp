@@ -72,7 +72,7 @@ std::vector<WhatIf> ask_what_if(const ScenarioFile& file, const RunArguments& ar
   return rank_what_ifs(runner, platform, run);
 }
 
-/// Takes the middle point for all of them.
+/// Warns if a sweep will take long. It estimates the middle point, and takes that for all of them.
 void warn_of_long_sweep(const SweepArguments& arguments, const TrialRunner& runner, const Grid& grid) {
   const std::vector<std::vector<std::size_t>> places = grid.places();
   try {
@@ -147,7 +147,7 @@ void run_command(const RunArguments& arguments) {
   });
   if (!report) return;
 
-  // Printed first, so that a folder that cannot be written does not lose the answer.
+  // The answer is printed first, so that it is not lost if the folder cannot be written.
   const std::string json = result_json(*report);
   print(arguments.json ? json : summary_text(*report));
   if (!folder.path()) return;
@@ -164,7 +164,7 @@ ExitStatus sweep_command(const SweepArguments& arguments) {
   const ScenarioFile file(arguments.scenario);
   const OutputFolder output(arguments.out, arguments.json, file.name());
   const std::optional<std::filesystem::path>& folder = output.path();
-  // The nodes return their results through files, and the working folder is the likeliest to be shared.
+  // Slurm's nodes return their results through files, and the working folder is the likeliest to be shared.
   const std::optional<ScratchFolder> scratch =
       arguments.slurm && !folder ? std::optional<ScratchFolder>(std::in_place, ".icsim-slurm") : std::nullopt;
   std::optional<PointStore> store;
@@ -178,7 +178,7 @@ ExitStatus sweep_command(const SweepArguments& arguments) {
   std::set<std::string> warnings;
   for (const SweepPoint& point : sweep.points) {
     warnings.insert(point.run.warnings.begin(), point.run.warnings.end());
-    // That a buffer overflows is one of the answers that a sweep of buffers asks for.
+    // In a sweep of buffers, an overflow is one of the answers and not an error.
     if (point.succeeded() || (point.overflowed() && sweep.buffer_axis)) continue;
     log_error(fmt::format("{} (at the point {})", point.error, sweep.label_of(point)));
     if (status == ExitStatus::done) status = point.status;

@@ -8,7 +8,7 @@
 
 namespace icsim {
 
-/// The arguments of every command that reads a scenario.
+/// Every command that reads a scenario takes these arguments.
 struct ScenarioArguments {
   std::string scenario;
   std::vector<std::string> overrides;
@@ -44,7 +44,7 @@ struct PlatformArguments {
 };
 
 void run_command(const RunArguments& arguments);
-/// The status is that of the first point that failed, if any.
+/// Runs a sweep. The status is that of the first point that failed, if any did.
 ExitStatus sweep_command(const SweepArguments& arguments);
 void plan_command(const PlanArguments& arguments);
 void platform_command(const PlatformArguments& arguments);

@@ -7,9 +7,10 @@
 
 namespace icsim {
 
-/// To standard output. A failure to write is an error: a script must not take half a result for a whole.
+/// Writes to standard output. A failure to write is an error, because a script must not take half a result
+/// for a whole.
 void print(std::string_view text);
-/// One line to standard error.
+/// Each of these writes one line to standard error.
 void log_note(std::string_view message);
 void log_warning(std::string_view message);
 void log_error(std::string_view message);
@@ -17,9 +18,9 @@ void log_error(std::string_view message);
 /// Says once that a run has taken over ten seconds, for when no estimate foresaw that.
 class LateWarning {
  public:
-  /// A run that has had its estimate needs no other.
+  /// Cancels the warning, because the user has already been given an estimate.
   void cancel() { is_due_ = false; }
-  /// It is cheap to call often, and counts from its first call in a process.
+  /// Warns if the time has come. It is cheap to call often, and counts from its first call in a process.
   void check();
 
  private:
@@ -29,7 +30,7 @@ class LateWarning {
   bool is_due_ = true;
 };
 
-/// One line on standard error that redraws itself, if that is a terminal.
+/// Shows progress as one line that redraws itself on standard error, if that is a terminal.
 class ProgressBar {
  public:
   ProgressBar() = default;
@@ -38,7 +39,8 @@ class ProgressBar {
   ~ProgressBar() { clear(); }
 
   void operator()(std::string_view stage, std::size_t done, std::size_t total);
-  /// Cheap to call often. It shows after two seconds, also from a forked worker.
+  /// Draws the bar once two seconds have passed. It is cheap to call often, and also works from a forked
+  /// worker.
   void show_if_slow(std::string_view stage, double share);
   void clear();
 

@@ -95,7 +95,7 @@ void protect_input(const std::string& input, const std::string& output) {
     reject(Location::of("-o"), fmt::format("'{}' is an input; choose another name", printable(output)));
 }
 
-/// Its bases are inputs too.
+/// Rejects an output that would overwrite the platform's file or one of its bases.
 void protect_platform(const std::string& name, const std::filesystem::path& folder,
                       const std::string& output) {
   if (is_bundled("platform", name)) return;

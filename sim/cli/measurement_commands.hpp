@@ -7,11 +7,11 @@
 
 namespace icsim {
 
-/// The arguments of every command that reads measurements.
+/// Every command that reads measurements takes these arguments.
 struct MeasurementArguments {
   std::string platform;
   std::vector<std::string> files;
-  /// What the files do not say, or say wrongly, by flag.
+  /// These values, keyed by flag, supply what the files do not say or say wrongly.
   std::map<std::string, std::string> given;
   bool json = false;
 };
@@ -30,7 +30,7 @@ struct CalibrateArguments : MeasurementArguments {
 struct ImportArguments {
   std::vector<std::string> files;
   std::string output;
-  /// By flag.
+  /// These values, keyed by flag, supply what the files do not say.
   std::map<std::string, std::string> given;
 };
 

@@ -15,13 +15,14 @@ namespace {
 
 const std::vector<std::string> all_reports{"report.html", "result.json", "results.csv", "timeline.json"};
 
-/// Every command writes these two, so a folder without both holds no reports, whatever its files are called.
+/// Says whether a folder holds reports. Every command writes these two files, so a folder without both holds
+/// none, whatever its files are called.
 bool has_reports(const std::filesystem::path& folder) {
   std::error_code ignored;
   return exists(folder / "result.json", ignored) && exists(folder / "report.html", ignored);
 }
 
-/// While one exists, a signal that ends the program first moves a folder's reports to `previous`.
+/// While such an object exists, a signal that ends the program first moves a folder's reports to `previous`.
 class SetAsideOnSignal {
  public:
   explicit SetAsideOnSignal(const std::filesystem::path& folder) : previous_(folder / "previous") {

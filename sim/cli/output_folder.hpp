@@ -9,8 +9,8 @@
 
 namespace icsim {
 
-/// The folder that a command writes its reports to. It sees to it that no file of an earlier command passes
-/// for one of this, by moving such files to the subfolder `previous`.
+/// Manages the folder that a command writes its reports to. It moves the files of an earlier command to the
+/// subfolder `previous`, so that none is mistaken for a new one.
 class OutputFolder {
  public:
   /// With `--json` there is no folder unless `out` names one. Otherwise the default is icsim-out/`name`.
@@ -18,9 +18,9 @@ class OutputFolder {
 
   const std::optional<std::filesystem::path>& path() const { return path_; }
 
-  /// Runs the command's work. If the simulation fails, the folder gets a page that says why in place of its
-  /// reports, and if it is interrupted it has none. Bad input has run nothing, so it leaves them, and says
-  /// that they are older.
+  /// Runs the command's work. If the simulation fails, a page that says why replaces the folder's reports. If
+  /// it is interrupted, the folder is left with no reports. After bad input nothing has run, so the reports
+  /// stay, and the error says that they are older.
   void guard(const std::function<void()>& work) const;
   /// Writes files into the folder, if there is one, and names them unless the command prints JSON.
   void publish(const std::vector<std::pair<std::string, std::string>>& files,

@@ -94,7 +94,7 @@ void add_link_events(const Entry& entry, const Platform& platform, std::map<std:
       if (!fails && !entry.count) now.speed = 1;
     }
     now.speed = entry.speed.value_or(now.speed);
-    // A change during an outage shows when that ends.
+    // A change during an outage takes effect when the outage ends.
     now.at = std::max(now.at, entry.at + entry.outage.value_or(Seconds()));
     if (entry.outage) events.links.push_back({entry.at, link, 0});
     events.links.push_back(now);

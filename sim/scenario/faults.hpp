@@ -7,10 +7,10 @@ namespace icsim {
 
 /// This is what one entry of `events` does, as far as it starts or ends a fault.
 struct FaultEntry {
-  /// This is its place in the list, which a --set names.
+  /// This is the entry's index in the list, by which a --set names it.
   std::size_t index = 0;
   Seconds at;
-  /// Both are in rising order.
+  /// Both lists are in rising order.
   std::vector<std::size_t> links;
   std::vector<std::size_t> gpus;
   std::optional<double> speed;

@@ -8,7 +8,7 @@ Forecast forecast_of(const Scenario& scenario, const RunOptions& options, double
   Forecast forecast;
   for (const Program& program : scenario.programs) {
     check_exact(program, options.exact);
-    // A serving workload simulates about so many shapes of step.
+    // A serving workload simulates about 30 shapes of step.
     const std::size_t steps = program.serving ? 30 : 1;
     forecast.add(*scenario.platform, program, scenario.conditions,
                  {.exact = options.exact, .limits = options.limits}, times * static_cast<double>(steps));

@@ -6,8 +6,8 @@
 
 namespace icsim {
 
-/// Gives the forecast for running all of a scenario so many times. It rejects one that these options cannot
-/// run.
+/// Gives the forecast for running all of a scenario `times` times. It rejects a scenario that these options
+/// cannot run.
 Forecast forecast_of(const Scenario& scenario, const RunOptions& options, double times = 1);
 
 }  // namespace icsim

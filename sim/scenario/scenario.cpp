@@ -83,7 +83,7 @@ const Schema<Scenario>& scenario_schema() {
   return schema;
 }
 
-/// A scenario is named after its file or folder. A trace's file may end in ".pt.trace.json.gz".
+/// Names a scenario after its file or folder. A trace's file may end in ".pt.trace.json.gz".
 std::string name_of_scenario(const std::filesystem::path& path) {
   if (path == "-") return "stdin";
   if (!trace::is_trace(path)) return path.stem().string();
@@ -94,7 +94,8 @@ std::string name_of_scenario(const std::filesystem::path& path) {
   return name.string();
 }
 
-/// A trace knows how many GPUs it needs, so it gets enough nodes unless the scenario gives their number.
+/// Reads a scenario's platform. A trace knows how many GPUs it needs, so it gets enough nodes unless the
+/// scenario gives their number.
 Platform platform_of(const Node& resolved) {
   const Node& described = *resolved.find("platform");
   Platform platform = read_platform(described, resolved.find("nodes"));
@@ -111,8 +112,9 @@ Platform platform_of(const Node& resolved) {
   return read_platform(described, &nodes);
 }
 
-/// A trace stands for the scenario that replays it. A file that exists wins over the bundled scenario of its
-/// name. A dash stands for standard input, in which paths start at the working folder.
+/// Loads a scenario. A trace stands for the scenario that replays it. A file that exists wins over the
+/// bundled scenario of its name. A dash stands for standard input, in which paths start at the working
+/// folder.
 Document load_scenario(const std::filesystem::path& path) {
   if (path == "-") {
     const TextFile input("stdin", read_input_file("/dev/stdin", {}));

@@ -11,7 +11,7 @@
 
 namespace icsim {
 
-/// A value for a dotted path of the scenario.
+/// An override sets the value at a dotted path of the scenario.
 struct Override {
   std::string key;
   Node value;
@@ -20,7 +20,8 @@ struct Override {
 /// Reads KEY=VALUE. `flag` names the argument in messages.
 Override parse_override(const std::string& assignment, std::string_view flag);
 
-/// A scenario file with its platform written out in place, so that any value in it can be set.
+/// Holds a scenario file. It writes the platform out in place when needed, so that any value in it can be
+/// set.
 class ScenarioFile {
  public:
   explicit ScenarioFile(const std::filesystem::path& path);
@@ -28,9 +29,9 @@ class ScenarioFile {
 
   void set(const Override& change);
   const std::string& name() const { return name_; }
-  /// The scenario after `changes`, with every file that it names written in place and no `sweep` map.
+  /// Gives the scenario after `changes`, with every file that it names written in place and no `sweep` map.
   Node resolved_with(std::vector<Override> changes) const;
-  /// The entries of the `sweep` map.
+  /// Gives the entries of the `sweep` map.
   std::vector<Override> sweep() const;
 
  private:
@@ -41,11 +42,11 @@ class ScenarioFile {
   bool platform_is_resolved_ = false;
 };
 
-/// A scenario, checked and ready to run.
+/// This is a scenario that has been checked and is ready to run.
 struct Scenario {
   std::shared_ptr<const Platform> platform;
   Conditions conditions;
-  /// One for each run.
+  /// There is one program for each run.
   std::vector<Program> programs;
   KneeRule knee;
 };
@@ -54,11 +55,12 @@ Scenario read_scenario(const Node& resolved);
 
 struct RunOptions {
   bool exact = false;
-  /// Of the last run.
+  /// If this is set, the last run records a timeline.
   bool timeline = false;
   std::size_t workers = 1;
   std::optional<Seconds> focus;
-  /// As in RunSettings. The first is called in the workers, and the second once for all the runs.
+  /// These work as in RunSettings. `on_progress` is called in the workers, and `on_warning` once for all the
+  /// runs.
   std::function<void(const Program&, double)> on_progress;
   std::function<void(const std::string&)> on_warning;
   bool textbook = true;

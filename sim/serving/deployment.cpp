@@ -76,7 +76,8 @@ void Deployment::await_next_arrival() {
   });
 }
 
-/// The front end takes in a request and cuts its text into tokens, beside the steps and the other requests.
+/// Sends the next request to the front end, which takes it in and cuts its text into tokens. That work runs
+/// beside the steps and the other requests.
 void Deployment::send_next() {
   const std::size_t request = sent_++;
   times[request].arrival = clock_.now();
@@ -95,8 +96,9 @@ void Deployment::deal(std::size_t request) {
                 has_prompt ? std::optional(own.context) : std::nullopt});
 }
 
-/// A request waits for its own instance to come back. Between two pools stands a router, which passes over a
-/// failed one, since the caches that waited for it would otherwise fill the prefill pool.
+/// Picks a request's instance. With one pool, a request waits for its own instance to come back. With two, a
+/// router passes over a failed instance, since the caches that waited for it would otherwise fill the prefill
+/// pool.
 Instance& Deployment::instance_for(std::size_t pool, std::size_t request) {
   const std::size_t first = pool > 0 ? serving_.pools.front().instances : 0;
   const std::size_t count = serving_.pools[pool].instances;
@@ -144,7 +146,7 @@ void Deployment::finish(std::size_t request) {
   times[request].finish = last_finish = clock_.now();
   setup.context.on_progress(last_finish);
   if (serving_.concurrency > 0 && sent_ < times.size()) send_next();
-  // The step that ends it has yet to be noted.
+  // The task ends through the clock, because the step that finished this request has yet to be noted.
   if (++finished_ == times.size()) clock_.at(clock_.now(), [this] { give_up(); });
 }
 

@@ -8,11 +8,14 @@
 
 namespace icsim::serving {
 
-/// The instances of one serving workload in a run, with their clients.
+/// Models the instances of one serving workload in a run, with their clients and the engine's front end.
 ///
-/// A request passes the engine's front end and is dealt to an instance in turn. With a prefill pool it goes
-/// to a prefill instance first, and then waits in a decode instance's queue. Once that has room, it fetches
-/// the KV cache.
+/// Under a real stack a request spends `request` + `prompt_token` x its prompt's tokens in the front end, by
+/// the figures of `software.serving`. Requests are then dealt to the instances in turn. With a prefill pool a
+/// request goes to a prefill instance first, and after `handover` waits in a decode instance's queue. Once
+/// that instance has room, it fetches the KV cache.
+///
+/// The model omits prefix caching, and any router that looks at the instances' loads.
 class Deployment {
  public:
   struct Setup {
@@ -21,11 +24,11 @@ class Deployment {
     InstanceClasses& classes;
     LinkSharing& sharing;
     const Serving& serving;
-    /// The tasks that stand in for it lie from `first` up to `end`.
+    /// The tasks that stand in for the workload lie from `first` up to `end`.
     TaskId first = 0;
     TaskId end = 0;
     bool is_live = false;
-    /// Other workloads or events may use or change its links.
+    /// Other workloads or events may use or change the deployment's links.
     bool has_company = false;
     bool is_drawn = false;
     bool is_reported = false;
@@ -33,7 +36,7 @@ class Deployment {
   struct Member {
     std::unique_ptr<InstanceSteps> steps;
     std::unique_ptr<Instance> scheduler;
-    /// This has the KV caches that it fetched.
+    /// This track shows the KV caches that the instance fetched.
     SpanTrack fetches;
   };
 
@@ -43,7 +46,7 @@ class Deployment {
 
   void start(OnExecuted on_end);
   void follow(const Health& health);
-  /// Ends its task, though some requests are left.
+  /// Ends the workload's task, even if some requests are left.
   void give_up();
   StandIns tasks_of(ServingPool::Role role = ServingPool::Role::both) const;
   /// Gives how the mean stage of an instance spent the time from the start to the last finish.
@@ -60,7 +63,7 @@ class Deployment {
   Seconds last_finish;
 
  private:
-  /// A cache that waits on a rank of a prefill instance.
+  /// This says on which rank of which prefill instance a KV cache waits.
   struct Held {
     std::size_t member = 0;
     std::size_t rank = 0;

@@ -15,7 +15,8 @@ bool prefills_only(const Member& member) {
   return member.steps->place.pool.role == ServingPool::Role::prefill;
 }
 
-/// Like steps of all the instances of a pool, and the instance that spent the longest on them.
+/// This sums like steps over all the instances of a pool, and names the instance that spent the longest on
+/// them.
 struct PoolSteps : StepLog::LikeSteps {
   bool has_prompts = false;
   const InstanceSteps* busiest = nullptr;
@@ -59,7 +60,7 @@ std::vector<ServingResult::Delay> delays_of(const Deployment& deployment) {
   return delays;
 }
 
-/// Adds the reliefs of a run so many times.
+/// Adds the reliefs of a run to `sums`, with their savings multiplied by `times`.
 void add_reliefs(const RunResult& run, double times, std::vector<Relief>& sums) {
   for (const Relief& relief : run.reliefs) {
     auto sum = std::ranges::find_if(sums, [&](const Relief& other) {
@@ -184,7 +185,7 @@ void DeploymentAccount::add_tracks(Recording& recording) const {
   for (LinkTrack& track : recording.links) {
     const auto found = totals_.links.find(track.channel);
     if (found == totals_.links.end()) continue;
-    // The network's own track has the background load already.
+    // The network's own track already shows the background load, so that is taken out here.
     StepTotals::Link link = found->second;
     link.busy =
         std::max(Seconds(), link.busy - deployment_.setup.sharing.background_load_time(track.channel));

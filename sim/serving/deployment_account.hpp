@@ -11,12 +11,13 @@ class DeploymentAccount {
   explicit DeploymentAccount(Deployment& deployment) : deployment_(deployment) {}
 
   ServingResult result() const;
-  /// Sums the steps' counters, and puts their stalls on the critical path through its tasks.
+  /// Sums the steps' counters, and puts their stalls on the critical path through the deployment's stand-in
+  /// tasks.
   void amend(std::vector<TaskRecord>& records);
   void add_counters(RunResult& result) const { totals_.add_to(result); }
   void add_timelines(std::map<DeviceId, GpuTimeline>& timelines);
-  /// The run knows when each step ran but not what its links did within it, so a link's time is spread over
-  /// the steps of its instance, by their communication.
+  /// Adds the steps to the links' tracks. The run knows when each step ran but not what its links did within
+  /// it, so a link's time is spread over the steps of its instance, in proportion to their communication.
   void add_tracks(Recording& recording) const;
   /// Gives what would shorten the mean instance's steps, from simulations of those that took the most time.
   std::vector<Relief> reliefs(const Events& events) const;
@@ -26,8 +27,8 @@ class DeploymentAccount {
 
   Deployment& deployment_;
   StepTotals totals_;
-  /// By channel, this is the first instance that used it, and by instance a summary of its first stage's
-  /// track.
+  /// `users_` gives the first instance that used each channel. `profiles_` gives a summary of the track of
+  /// each instance's first stage.
   std::unordered_map<ChannelId, std::size_t> users_;
   std::vector<std::vector<Span>> profiles_;
 };

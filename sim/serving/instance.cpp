@@ -75,7 +75,7 @@ void Instance::recover() {
   wake();
 }
 
-/// All that arrives at one instant shares a step.
+/// Starts a step through the clock, so that all requests that arrive at one instant share it.
 void Instance::wake() {
   if (!queues_.front().empty() || std::exchange(is_waking_, true)) return;
   clock_.at(clock_.now(), [this] {
@@ -94,7 +94,7 @@ void Instance::start_step() {
   run_stage(0);
 }
 
-/// Says whether the step has any work.
+/// Fills a micro-batch's next step, and says whether that has any work.
 bool Instance::fill(MicroBatch& batch) {
   StepWork& work = batch.work;
   work.ranks.assign(ranks_.size(), {});
@@ -120,7 +120,8 @@ bool Instance::fill(MicroBatch& batch) {
   return work.decoding + work.prompt_tokens > 0;
 }
 
-/// The token that a prefill instance made reaches the client when its sequence joins a batch here.
+/// Moves sequences whose caches have arrived into a batch. The first token, which a prefill instance made,
+/// reaches the client only now.
 void Instance::take_received(MicroBatch& batch) {
   for (; !received_.empty() && batch.size * batches_.size() < admitted_; received_.pop_front()) {
     listener_.on_first_token(received_.front().sequence.request);
@@ -129,7 +130,8 @@ void Instance::take_received(MicroBatch& batch) {
   }
 }
 
-/// Says whether it had to preempt a sequence. One that has a rank to itself goes on even if it does not fit.
+/// Preempts sequences until a rank's KV caches can grow, and says whether it had to. A sequence that has a
+/// rank to itself goes on even if it does not fit.
 bool Instance::make_room(MicroBatch& batch, std::size_t rank) {
   RunningBatch& running = batch.by_rank[rank];
   const std::size_t before = preemptions;
@@ -171,8 +173,8 @@ void Instance::admit(MicroBatch& batch) {
   }
 }
 
-/// A rank is better if it has fewer prompt tokens in this step, and then if it has fewer sequences. Equal
-/// ranks take turns.
+/// Picks the best rank that has room for a sequence. A rank is better if it has fewer prompt tokens in this
+/// step, and then if it has fewer sequences. Equal ranks take turns.
 std::optional<std::size_t> Instance::rank_for(const MicroBatch& batch, const Sequence& sequence, double kv) {
   const auto prompt_tokens = [&](std::size_t rank) {
     return static_cast<std::size_t>(batch.work.ranks[rank].tokens);
@@ -193,7 +195,8 @@ std::optional<std::size_t> Instance::rank_for(const MicroBatch& batch, const Seq
       best = rank;
     }
   }
-  // Those that have been counted are at the front of the queue.
+  // The requests that were counted before are at the front of the queue, so the walk from the back stops at
+  // the first of them.
   for (auto next = waiting_.rbegin();
        !best && lacks_room && next != waiting_.rend() && !std::exchange(next->was_kept_waiting, true); ++next)
     ++kept_waiting;
@@ -208,7 +211,7 @@ void Instance::add_chunk(MicroBatch& batch, Placed& placed) const {
   rank.tokens += static_cast<double>(placed.chunk);
   ++rank.sequences;
   const AttentionWork own = model_.prefilling(placed.sequence.cached, placed.chunk);
-  // The chunks share one kernel, which has one last tile.
+  // The chunks share one kernel, so only the longest last tile counts as idle.
   const Flops idle = std::max(rank.attention.idle, own.idle);
   rank.attention.add(own);
   rank.attention.idle = idle;
@@ -265,7 +268,7 @@ void Instance::end_step(MicroBatch& batch) {
   }
 }
 
-/// A prompt's last chunk gives a token.
+/// Ends a prompt, whose last chunk generates a token.
 void Instance::end_prompt(MicroBatch& batch, Placed placed) {
   Sequence& sequence = placed.sequence;
   const bool hands_over = --sequence.output > 0 && pool_.role == ServingPool::Role::prefill;

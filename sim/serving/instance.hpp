@@ -9,32 +9,37 @@
 
 namespace icsim::serving {
 
-/// The scheduler of one instance, as vLLM and SGLang run it. It fills each rank's part of a step in order:
+/// Models the scheduler of one instance, as vLLM and SGLang run it. It fills each rank's part of a step in
+/// this order.
 ///
-/// 1. Every running sequence decodes one token. If their KV caches cannot grow, the youngest is
-///    *preempted*: it loses its cache and goes to the front of the queue.
+/// 1. Every running sequence decodes one token. If their KV caches cannot grow, the youngest is *preempted*:
+///    it loses its cache and goes to the front of the queue.
 /// 2. A prompt that an earlier step began gets its next chunk, within what is left of `most_tokens`.
-/// 3. Waiting requests are admitted in order, each to the rank with the least work, while tokens are left
-///    and their prompts fit the cache.
+/// 3. Waiting requests are admitted in order, each to the rank with the least work, while tokens are left and
+///    their prompts fit the cache.
 ///
 /// For example, with 100 sequences decoding and a limit of 2,048 tokens, a prompt of 3,000 takes chunks of
 /// 1,948 and 1,052, and gives its first token at the end of the second step.
 ///
 /// A pipeline has one *micro-batch* for each stage, each with an even share of the requests. They pass the
-/// stages in order, and each starts its next step once its last has left the last stage.
+/// stages in order, and each starts its next step once its previous one has left the last stage.
+///
+/// The model omits prefix caching and speculative decoding, and never holds prompts back to batch them. A
+/// StepRunner says how long each step takes.
 class Instance {
  public:
   struct Listener {
     std::function<void(std::size_t request)> on_first_token;
     std::function<void(std::size_t request)> on_finish;
-    /// A prefill instance keeps the sequence's cache on that rank until `release`.
+    /// A prefill instance calls this when a prompt is done. It keeps the sequence's cache on that rank until
+    /// `release`.
     std::function<void(const Sequence&, std::size_t rank)> on_prefilled;
-    /// A rank has made room for a remote sequence, and waits for `receive`.
+    /// This is called when a rank has made room for a remote sequence. The rank then waits for `receive`.
     std::function<void(const Sequence&, std::size_t rank)> on_reserved;
   };
 
-  /// One that `looks_ahead` fills each step while the one before it runs, so that its GPUs never wait for
-  /// that. A request that comes during a step then misses the next one too.
+  /// An instance that `looks_ahead` fills each step while the one before it runs, so that its GPUs never wait
+  /// for the scheduler. A request that comes during a step then misses the next one too.
   Instance(const ServingPool& pool, Clock& clock, StepRunner& runner, Listener listener,
            bool looks_ahead = false);
   Instance(const Instance&) = delete;
@@ -52,16 +57,16 @@ class Instance {
 
   std::size_t failures = 0;
   std::size_t preemptions = 0;
-  /// So many requests had to wait for room in the KV cache.
+  /// This many requests had to wait for room in the KV cache.
   std::size_t kept_waiting = 0;
 
  private:
   struct Rank {
     double kv = 0;
-    /// So many sequences have a cache here.
+    /// This many sequences have a cache on the rank.
     std::size_t holders = 0;
   };
-  /// An admitted sequence that does not decode yet.
+  /// This is a sequence that has been admitted to a rank, but does not decode yet.
   struct Placed {
     Sequence sequence;
     std::size_t rank = 0;
@@ -98,7 +103,7 @@ class Instance {
   StepRunner& runner_;
   Listener listener_;
   std::deque<Sequence> waiting_;
-  /// The caches of the first are on their way here, and those of the second have arrived.
+  /// The caches of `expected_` are on their way here, and those of `received_` have arrived.
   std::deque<Placed> expected_;
   std::deque<Placed> received_;
   std::vector<Rank> ranks_;
@@ -108,7 +113,7 @@ class Instance {
   std::vector<MicroBatch*> idle_;
   std::vector<std::vector<MicroBatch*>> queues_;
   bool looks_ahead_;
-  /// So many sequences at the end of the queue have come since the last step started.
+  /// This many sequences at the end of the queue have come since the last step started.
   std::size_t unseen_ = 0;
   std::size_t next_rank_ = 0;
   std::size_t admitted_ = 0;

@@ -36,7 +36,8 @@ std::optional<ChannelMap> InstanceClass::match(std::span<const DeviceId> others)
 }
 
 InstanceClass& InstanceClasses::of(const ServedModel& model, std::span<const DeviceId> gpus) {
-  // Hashed routes make every instance a class, and each need not be compared with all the others.
+  // Hashed routes make every instance a class of its own, so the comparisons are capped to keep their cost
+  // from growing with the square.
   constexpr std::size_t most_compared = 16;
   InstanceClass*& known = known_[{&model, gpus.front()}];
   if (known != nullptr) return *known;

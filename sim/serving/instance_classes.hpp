@@ -8,16 +8,18 @@
 
 namespace icsim::serving {
 
-/// Instances whose GPUs and links are alike and wired alike. They share the step times of the first, for as
-/// long as they are healthy.
+/// An instance class holds instances whose GPUs and links are alike and wired alike. They share the step
+/// times of the first instance for as long as they are healthy.
 class InstanceClass {
  public:
   InstanceClass(const SideRuns& runs, const ServedModel& served, std::span<const DeviceId> first)
       : model(served), gpus(first.begin(), first.end()), times(runs, served, first, {}), runs_(runs) {}
 
-  /// Gives the channels that the first's steps use, each with its load while their busiest link is full.
+  /// Gives the channels that the first instance's steps use, each with its load while their busiest link is
+  /// full.
   const std::vector<ChannelLoad>& footprint();
-  /// Gives the channels of other GPUs that match those, if they are of this class.
+  /// Maps the footprint's channels to the matching ones of other GPUs, or gives nothing if those GPUs are not
+  /// of this class.
   std::optional<ChannelMap> match(std::span<const DeviceId> others);
 
   const ServedModel& model;

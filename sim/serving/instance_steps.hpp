@@ -7,9 +7,9 @@
 
 namespace icsim::serving {
 
-/// The links and GPUs that events have left impaired, at the present time of a run.
+/// This lists the links and GPUs that events have left impaired at the present time of a run.
 struct Health {
-  /// These are the last event of each such link, and the speed of each such GPU.
+  /// These hold the last event of each impaired link, and the speed of each such GPU.
   std::map<std::size_t, LinkEvent> links;
   std::map<DeviceId, double> speeds;
 
@@ -19,7 +19,7 @@ struct Health {
   }
 };
 
-/// Where an instance stands in a run.
+/// This says where an instance stands in a run: its pool, its GPUs and its stand-in tasks.
 struct InstancePlace {
   const RunContext& context;
   const SideRuns& runs;
@@ -27,41 +27,41 @@ struct InstancePlace {
   std::span<const DeviceId> gpus;
   StandIns tasks;
   TrackBudget track_budget;
-  /// The result is to say who delayed its steps.
+  /// If this is set, the result must say what delayed the instance's steps.
   bool is_reported = false;
 };
 
-/// What an instance has done.
+/// A step log records what an instance has done.
 struct StepLog {
-  /// Steps whose sizes are within a factor of two. The sums are over them all.
+  /// This sums the steps whose sizes are within a factor of two of each other.
   struct LikeSteps {
     double count = 0;
     Seconds time;
     double batch = 0;
     double context = 0;
-    /// This is the last stage's work in the first of them.
+    /// This is the last stage's work in the first of those steps.
     StageWork example;
   };
 
-  /// These are by whether the steps have prompts, and by the sizes of their batch and context.
+  /// These are keyed by whether the steps have prompts, and by the bit widths of their batch and context.
   std::map<std::tuple<bool, int, int>, LikeSteps> like_steps;
-  /// This is the sum over its stages.
+  /// This is the sum over the instance's stages.
   TimeSplit split;
-  /// These are by stage.
+  /// There is one track for each stage.
   std::vector<SpanTrack> timelines;
-  /// Its steps took this much longer because of each other traffic.
+  /// The steps took this much longer because of each kind of other traffic.
   std::map<std::string, Seconds> delays;
 };
 
-/// What the two ways of running an instance's steps have in common.
+/// Holds what the two ways of running an instance's steps, LiveSteps and RememberedSteps, have in common.
 class InstanceSteps : public StepRunner {
  public:
   explicit InstanceSteps(const InstancePlace& at);
 
   virtual void follow(const Health& /*health*/) {}
-  /// Adds what its steps did on the links.
+  /// Adds what the instance's steps did on the links.
   virtual void add_to(StepTotals& totals) = 0;
-  /// Says why its present step cannot end, if that is so.
+  /// Gives the reason why the present step cannot end. It is empty if the step can.
   virtual std::string obstacle() const { return {}; }
   const ServedModel& model() const { return *place.pool.model; }
   std::span<const DeviceId> gpus_of(std::size_t stage) const;
@@ -71,7 +71,8 @@ class InstanceSteps : public StepRunner {
 
  protected:
   Seconds now() const { return place.context.clock.now(); }
-  /// The ranks wait for each other in every layer, so the slowest's attention is the stage's.
+  /// Works out a stage's work in a step. The ranks wait for each other in every layer, so the slowest rank's
+  /// attention counts for the stage.
   void describe(std::size_t stage, const StepWork& step, StageWork& work) const;
   /// Notes that a stage has spent the time up to now on a step.
   void note_time(std::size_t stage, bool has_prompts, const TimeSplit& split);

@@ -5,7 +5,7 @@
 namespace icsim::serving {
 namespace {
 
-/// vLLM keeps a cache in pages of so many tokens.
+/// vLLM keeps a cache in pages of this many tokens.
 constexpr std::size_t page_tokens = 16;
 
 }  // namespace
@@ -81,7 +81,7 @@ void KvTransfers::send(std::vector<Transfer> parts, std::function<void(const Tim
 
 void KvTransfers::arrive(Flight& flight, const TimeSplit& split) {
   times.push_back(split.total().value());
-  // Less than this is within the error of the time alone.
+  // A loss under 2 % is within the error of the time alone, and is not counted.
   const Seconds lost = split.total() - split[Activity::waiting] - flight.traffic.duration;
   if (lost > flight.traffic.duration / 50)
     (sharing_.crowdings_of(flight.traffic) > flight.crowdings ? lost_in_crowds : lost_to_steps) += lost;

@@ -8,13 +8,14 @@
 namespace icsim::serving {
 namespace {
 
-/// A link that is offered less than this does not fill for long enough to matter.
+/// A link that is offered less than this share of its rate does not fill for long enough to matter.
 constexpr double full_load = 1.02;
 
-/// Switches serve their inputs in turn, so more than this on one link takes little more from a step.
+/// Switches serve their inputs in turn, so a load above this on one link takes little more from a step.
 constexpr double most_load = 4;
 
-/// Like steps must give like background load, so that the network's memo knows it again.
+/// Rounds a load to 32nds. Like steps must give the same background load, so that the network's memo of
+/// solutions recognises it.
 double rounded(double load) { return std::min(1.0, std::round(load * 32) / 32); }
 
 double load_on(const Traffic& traffic, ChannelId channel) {
@@ -43,7 +44,7 @@ Traffic traffic_of(const RunContext& context, std::string name, std::span<const 
   Traffic traffic{std::move(name)};
   Seconds latency;
   Seconds sending;
-  // These are by channel: the load, and the time that the transfers need of it.
+  // For each channel, this sums the load and the time that the transfers need of it.
   std::map<ChannelId, std::pair<double, Seconds>> sums;
   for (const Transfer& transfer : transfers) {
     const Route* route = context.routes.find(address_of(transfer, software));

@@ -9,39 +9,41 @@
 
 namespace icsim::serving {
 
-/// Knows what other traffic lies on the links of each instance whose steps are remembered.
+/// Models how an instance whose steps are remembered shares its links with other traffic. It knows each
+/// traffic only by its *load*, which is the share of a link's rate that it offers, and omits its bursts.
 ///
-/// A link is *contested* if that traffic and a step at its peak together offer more than the link carries. A
-/// step waits for all its ranks, so only its most contested link counts. The instance's *contention* is the
-/// tier of that link, and the other traffic's load there in sixteenths, or above 1 in powers of two up to 4.
+/// A link is *contested* if the other traffic's load and a step's peak load add up to more than the link
+/// carries. A step waits for all its ranks, so only its most contested link counts. The instance's
+/// *contention* is the tier of that link and the other traffic's load there, rounded to sixteenths, or above
+/// 1 to a power of two up to 4. For example, a load of 0.3 counts as 5 sixteenths.
 class LinkSharing {
  public:
   struct Contention {
     Tier tier;
     long load = 0;
-    /// This traffic has the largest part in it.
+    /// This names the traffic that has the largest part in the load.
     std::string cause;
 
     auto operator<=>(const Contention&) const = default;
   };
 
-  /// One instance. It must not move once it has joined.
+  /// A tenant is one instance. It must stay at its address once it has joined.
   struct Tenant {
     struct Offered {
       int count = 0;
       double load = 0;
-      /// This part is in the run's network, and so must feel the steps.
+      /// This part of the load is *live*: it moves in the run's network, and so must feel the steps.
       double live = 0;
     };
 
-    /// These are by bundle, as in InstanceClass::footprint.
+    /// These are the steps' peak loads, as InstanceClass::footprint gives them, keyed by bundle.
     std::map<ChannelId, double> peaks;
     std::function<void()> on_change;
 
     std::vector<const Traffic*> traffic;
     std::map<ChannelId, Offered> offered;
     std::unordered_map<ChannelId, Seconds> background_load_until;
-    /// Its own steps put this on the links that other instances can contest.
+    /// The tenant's own steps put this traffic on the links that other instances can contest.
     Traffic steps{"other instances"};
     std::optional<std::vector<ChannelId>> contestable;
   };
@@ -49,14 +51,15 @@ class LinkSharing {
   explicit LinkSharing(const RunContext& context) : context_(context) {}
 
   void join(Tenant& tenant);
-  /// The traffic must last until it is removed.
+  /// Adds live traffic, which must last until it is removed.
   void add(const Traffic& traffic) { change(traffic, nullptr, 1); }
   void remove(const Traffic& traffic) { change(traffic, nullptr, -1); }
-  /// Gives how often live traffic has been added to one of its links that other live traffic was filling.
+  /// Counts how often live traffic has been added to one of this traffic's links while other live traffic was
+  /// filling it.
   std::size_t crowdings_of(const Traffic& traffic);
   static std::optional<ChannelLoad> most_contested(const Tenant& tenant);
   std::optional<Contention> contention_of(const Tenant& tenant) const;
-  /// Gives the traffic that makes up that contention.
+  /// Gives the traffic that makes up a tenant's contention.
   static std::vector<const Traffic*> rivals_of(const Tenant& tenant);
 
   /// Gives the share of a step's time for which a channel sends.
@@ -81,7 +84,7 @@ class LinkSharing {
   BackgroundLoad background_load_;
 };
 
-/// Describes transfers that start together. They must outlast the traffic.
+/// Describes transfers that start together as one traffic. The transfers must outlast it.
 Traffic traffic_of(const RunContext& context, std::string name, std::span<const Transfer> transfers,
                    SoftwareCost software);
 Address address_of(const Transfer& transfer, SoftwareCost software);

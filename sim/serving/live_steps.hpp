@@ -7,7 +7,8 @@
 
 namespace icsim::serving {
 
-/// Runs every step as tasks on the run's own GPUs and network. It is the reference for RememberedSteps.
+/// Runs every step as tasks on the run's own GPUs and network, so it omits nothing that the engine models. It
+/// suits a few thousand steps, and is the reference for RememberedSteps.
 class LiveSteps final : public InstanceSteps {
  public:
   using InstanceSteps::InstanceSteps;
@@ -18,7 +19,7 @@ class LiveSteps final : public InstanceSteps {
   void add_to(StepTotals& totals) override { totals.add(totals_, {}, 1); }
 
  private:
-  /// A program that runs inside another's run.
+  /// An inner run is a step's program that runs inside the main program's run.
   struct InnerRun {
     InnerRun(const RunContext& outer, Program written, const StandIns& tasks);
 
@@ -35,7 +36,7 @@ class LiveSteps final : public InstanceSteps {
 
   std::list<InnerRun> runs_;
   std::size_t failures_ = 0;
-  /// The network counts the bytes and the stalls, so these have only the stalls' costs.
+  /// The network counts the bytes and the stalls, so these totals hold only the stalls' costs.
   StepTotals totals_;
 };
 

@@ -12,8 +12,9 @@ namespace icsim::serving {
 
 namespace {
 
-/// A link carries the tokens of the GPUs that are nearest to it. Between domains, tokens are forwarded along
-/// rails, so it also carries those of the GPUs in the same place in other domains.
+/// Gives the indices in `gpus` of those whose tokens a channel carries, which are the nearest to it. Between
+/// domains, tokens are forwarded along rails, so it also carries those of the GPUs in the same position in
+/// other domains.
 std::vector<std::size_t> gpus_behind(const Platform& platform, ChannelId channel,
                                      std::span<const DeviceId> gpus) {
   std::vector<std::size_t> nearest = nearest_among(platform, channel, gpus);
@@ -59,7 +60,7 @@ std::size_t RememberedSteps::use_of(const Use& use) {
   return entry->second;
 }
 
-/// Gives the ranks whose own tokens cross some channels, or none if all ranks are.
+/// Gives the ranks whose own tokens cross some channels. It gives none if that is true of all ranks.
 StepTimes::Ranks RememberedSteps::ranks_behind(std::span<const ChannelId> channels) {
   std::set<std::size_t> ranks;
   for (const ChannelId channel : model().ranks > 1 ? channels : channels.first(0)) {
@@ -70,7 +71,7 @@ StepTimes::Ranks RememberedSteps::ranks_behind(std::span<const ChannelId> channe
   return ranks.size() < model().ranks ? StepTimes::Ranks(ranks.begin(), ranks.end()) : StepTimes::Ranks();
 }
 
-/// Says whether such a step can end.
+/// Finds the samples that a shape is interpolated from, and says whether such a step can end.
 bool RememberedSteps::look_up(std::size_t stage, StagePart part, const StepShape& shape, Uses& uses) {
   uses.clear();
   obstacle_.clear();
@@ -79,7 +80,7 @@ bool RememberedSteps::look_up(std::size_t stage, StagePart part, const StepShape
     if (!sample.obstacle.empty()) obstacle_ = sample.obstacle;
     uses.emplace_back(use_of({&sample, is_healthy(), is_healthy(), true}), weight);
   }
-  // A sample's faults come at its own start.
+  // A sample's faults come at its own start, so the time in its message is replaced by the run's.
   constexpr std::string_view start = "0.001 ns";
   if (const std::size_t at = obstacle_.find(start); at != std::string::npos)
     obstacle_.replace(at, start.size(), to_text(now()));
@@ -107,7 +108,7 @@ void RememberedSteps::price(std::size_t stage) {
     own.split += sample.run.split.scaled(weight);
     layers += sample.time * weight;
   }
-  // An estimate has a time but no split.
+  // A closed-form estimate has a time but no split, so its time counts as compute.
   Seconds& computing = own.split[Activity::compute];
   computing += layers - own.split.total();
   computing +=
@@ -120,10 +121,10 @@ void RememberedSteps::price(std::size_t stage) {
   computing += own.host / speeds_[stage];
 }
 
-/// A busy instance meets hundreds of contentions and shapes, most of them briefly. One is simulated once it
-/// has lasted for a 200th of the instance's time. If the delays are to be reported, so are the first few and
-/// those that make up a tenth of all contention. Until then, the last one that was simulated for the same
-/// kind of step stands in.
+/// Gives the comparison for a shape under a contention. A busy instance meets hundreds of those, most of them
+/// briefly, so one is simulated only once it has lasted for a 200th of the instance's time. If the delays are
+/// to be reported, the first few are simulated too, and any that makes up a tenth of all contention. Until
+/// then, the last one that was simulated for the same kind of step stands in.
 const RememberedSteps::Comparison* RememberedSteps::compare(std::size_t stage, const StepShape& shape,
                                                             const StepTimes::Ranks& hit,
                                                             const LinkSharing::Contention& contention,
@@ -143,7 +144,7 @@ const RememberedSteps::Comparison* RememberedSteps::compare(std::size_t stage, c
   own.is_known = true;
   own.alone = place.runs.run(program, times_->events());
   // Messages that are all latency pass other traffic by round robin, and are the dearest to simulate beside
-  // it.
+  // it, so they are taken to lose nothing.
   Seconds sending;
   for (const ChannelUse& use : own.alone.run.channels) sending = std::max(sending, use.busy);
   if (sending * 100 > own.alone.time)
@@ -157,7 +158,7 @@ void RememberedSteps::price_contention(std::size_t stage, const LinkSharing::Con
   Running& own = running_[stage];
   const StepTimes::Ranks hit =
       ranks_behind(std::array{LinkSharing::most_contested(tenant_).value_or(ChannelLoad()).channel});
-  // The steps of other instances have no end in sight.
+  // The steps of other instances have no known end, so they count for all of the layers' time.
   const Traffic& newest = *tenant_.traffic.back();
   const Seconds exposure = newest.write ? std::min(layers, newest.duration) : layers;
   for (const auto& [corner, weight] : StepTimes::coarsely_around(times_->shape_of(own.work, hit))) {
@@ -178,7 +179,8 @@ void RememberedSteps::price_contention(std::size_t stage, const LinkSharing::Con
   }
 }
 
-/// The ranks take turns at being the fullest, so a link has its usual share of what its whole tier sends.
+/// Gives a running step's load on each channel. The ranks take turns at being the fullest, so a link has its
+/// usual share of what its whole tier sends.
 LinkSharing::StepLoad RememberedSteps::load_of(const Running& running) const {
   return [this, &running](ChannelId channel) {
     const auto& [tier, share] = tier_shares_.at(channel);
@@ -211,7 +213,7 @@ void RememberedSteps::plan_end(std::size_t stage) {
   price(stage);
   const std::uint32_t version = ++own.version;
   if (own.is_blocked) return;
-  // The call fits a std::function without an allocation.
+  // The captures are kept small, so that the call fits a std::function without an allocation.
   place.context.clock.at(now() + own.split.total() * own.left,
                          [this, at = static_cast<std::uint32_t>(stage), version] {
                            if (running_[at].version == version) end(at);
@@ -271,7 +273,7 @@ void RememberedSteps::abandon() {
   if (sharing_ != nullptr) sharing_->show_to_other_instances(tenant_, load_of(running_.front()));
 }
 
-/// Makes a change to what the steps depend on, and prices the rest of those that are running anew.
+/// Makes a change to what the steps depend on, and prices the remainder of each running step anew.
 void RememberedSteps::change(const std::function<void()>& apply) {
   for (std::size_t stage = 0; stage < running_.size(); ++stage) {
     if (running_[stage].step != nullptr) settle(stage);
@@ -313,7 +315,8 @@ void RememberedSteps::follow(const Health& health) {
       faults.emplace_back(link, event.live, event.speed);
       impaired.push_back(2 * link);
     }
-    // Software plans around only the links that are down when it starts.
+    // Software plans around only the links that are down when it starts, so a later fault must stay just
+    // after time 0.
     event.at = std::min(event.at, Seconds(1e-12));
     events.links.push_back(event);
   }
@@ -332,8 +335,9 @@ void RememberedSteps::follow(const Health& health) {
   for (const std::function<void()>& retry : std::exchange(stranded_, {})) retry();
 }
 
-/// The samples have the first rank for the fullest, but all take turns at that. Swapping rank r with r XOR n
-/// keeps the ranks of a node together, and so is a symmetry of most instances.
+/// Spreads totals over the ranks. In the samples the first rank is the fullest, but in a run all take turns
+/// at that. Swapping rank r with r XOR n keeps the ranks of a node together, and so is a symmetry of most
+/// instances.
 StepTotals RememberedSteps::spread_over_ranks(const StepTotals& totals) const {
   const std::size_t width = model().rank_gpus;
   const std::vector<ChannelId> used = totals.channels();

@@ -6,15 +6,18 @@
 
 namespace icsim::serving {
 
-/// Takes each step's time from simulations of like steps on the same GPUs and links. A stage takes
+/// Models a step's time without running it, from remembered simulations of like steps on the same GPUs and
+/// links. A stage takes
 ///
-///   max(launching, layers x slowdown + (attention + head) / speed) + host / speed
+///     max(launching, layers x slowdown + (attention + head) / speed) + host / speed
 ///
-/// `layers` comes from StepTimes, and has all the traffic. `slowdown` is that of a few layers beside the
-/// other traffic on the instance's links, and is remembered by the instance's contention. Attention, the head
-/// and the host send nothing, so the operator model prices them for each step, at the `speed` of the slowest
-/// GPU. When the contention or the health changes in mid-step, the rest of the step takes its share of the
-/// new time.
+/// `layers` comes from StepTimes, and includes all the step's traffic. `slowdown` is that of a few layers
+/// beside the other traffic on the instance's links, and is remembered by the instance's contention (see
+/// LinkSharing). Attention, the head and the host send nothing, so the operator model prices them for each
+/// step, at the `speed` of the slowest GPU. When the contention or the health changes in mid-step, the rest
+/// of the step takes its share of the new time.
+///
+/// The model omits the course of events within a step. docs/serving.md gives its error against LiveSteps.
 class RememberedSteps final : public InstanceSteps {
  public:
   /// `sharing` is null if nothing else can use or change the links.
@@ -28,8 +31,9 @@ class RememberedSteps final : public InstanceSteps {
   std::string obstacle() const override { return obstacle_; }
 
  private:
-  /// A sample's links are those of the class or of this instance. Its fullest rank, or the one that a KV
-  /// cache goes to, may stand for any. A sample of a few layers adds only its stalls.
+  /// A use counts how often a sample was taken. The sample's links are those of the class's first instance if
+  /// `is_of_class`, and otherwise this instance's. With `is_for_any_rank`, its fullest rank, or the one that
+  /// a KV cache goes to, may stand for any. A sample of a few layers adds only its stalls, and no bytes.
   struct Use {
     const StepSample* sample = nullptr;
     bool is_of_class = false;
@@ -37,22 +41,22 @@ class RememberedSteps final : public InstanceSteps {
     bool adds_bytes = false;
     double times = 0;
   };
-  /// These are places in `uses_`, with their weights.
+  /// These are indices into `uses_`, with their weights.
   using Uses = boost::container::small_vector<std::pair<std::size_t, double>, 8>;
 
-  /// A step that runs on a stage.
+  /// This is the step that is running on a stage.
   struct Running {
     const StepWork* step = nullptr;
     StageWork work;
     OnEnd on_end;
     Seconds start;
-    /// This share was left at `since`.
+    /// This share of the step was left at `since`.
     double left = 1;
     Seconds since;
-    /// Its end is due only if no later call has changed this.
+    /// A scheduled end counts only if this number has not changed since it was scheduled.
     std::uint32_t version = 0;
 
-    // These are of the whole step, as things have stood since then.
+    // These describe the whole step, under the conditions that have held from `since` on.
     bool is_blocked = false;
     TimeSplit split;
     Seconds lost;
@@ -66,7 +70,8 @@ class RememberedSteps final : public InstanceSteps {
     Seconds host;
   };
 
-  /// A few layers of one shape, alone and under one contention. Steps have met that for about `exposure`.
+  /// A comparison holds a few layers of one shape, simulated alone and under one contention. Steps have met
+  /// that contention for about `exposure`.
   struct Comparison {
     bool is_known = false;
     StepSample alone;
@@ -95,18 +100,19 @@ class RememberedSteps final : public InstanceSteps {
   LinkSharing::Tenant tenant_;
   std::unordered_map<ChannelId, std::pair<Tier, double>> tier_shares_;
   std::optional<LinkSharing::Contention> contention_;
-  /// These are by stage.
+  /// These are indexed by stage.
   std::vector<Running> running_;
   std::vector<double> speeds_;
-  /// A fault is a link, its working sub-links and their speed, or a GPU, `no_index` and its speed.
+  /// The key is a list of faults. Each is a link, its working sub-links and their speed, or else a GPU,
+  /// `no_index` and its speed.
   std::map<std::vector<std::tuple<std::size_t, std::size_t, double>>, StepTimes> by_faults_;
   StepTimes* times_ = &like_.times;
   std::map<std::tuple<const StepTimes*, std::size_t, StepShape, LinkSharing::Contention>, Comparison>
       comparisons_;
-  /// These are by whether a step has prompts.
+  /// These are indexed by whether a step has prompts.
   std::array<const Comparison*, 2> last_comparisons_{};
   Seconds exposure_;
-  /// These are places in the instance's GPUs.
+  /// For each channel, these are the indices of the instance's GPUs whose tokens it carries.
   std::unordered_map<ChannelId, std::vector<std::size_t>> nearest_gpus_;
   std::vector<Use> uses_;
   std::unordered_map<const StepSample*, std::size_t> places_;

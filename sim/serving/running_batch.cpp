@@ -49,7 +49,7 @@ RunningBatch::Entry RunningBatch::take_last() {
   work_growth_.add(entry.work_growth, -1);
   context_ -= static_cast<double>(entry.sequence.cached);
   kv_growth_ -= entry.kv_growth;
-  // No rounding may outlast the sequences.
+  // An empty batch resets its sums, so that no rounding error outlasts the sequences.
   if (entries_.empty()) *this = {};
   return entry;
 }

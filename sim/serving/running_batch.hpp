@@ -7,30 +7,36 @@
 
 namespace icsim::serving {
 
-/// What is left to do for a request.
+/// A sequence holds what is left to do for a request.
 struct Sequence {
   std::size_t request = 0;
-  /// So many tokens are in its KV cache, have yet to be prefilled, and have yet to be generated.
+  /// These count the tokens that are in its KV cache, those yet to be prefilled, and those yet to be
+  /// generated.
   std::size_t cached = 0;
   std::size_t prompt = 0;
   std::size_t output = 1;
-  /// If it loses its cache, all but the tokens that it came with are prefilled again. One that came with no
-  /// prompt is taken to keep its cache elsewhere, and gets all of it back.
+  /// The request came with this many tokens already cached. If the sequence loses its cache, all the others
+  /// are prefilled again. This is empty for a request with no prompt, which is taken to keep its cache
+  /// elsewhere and gets all of it back.
   std::optional<std::size_t> given;
-  /// Its cache is on a prefill instance.
+  /// The sequence's cache is on a prefill instance.
   bool is_remote = false;
   bool has_first_token = false;
   bool was_kept_waiting = false;
 };
 
-/// The sequences that decode together on one rank. A step costs the same however many they are, because a
-/// sequence's attention and its KV cache are taken to grow evenly from its first step to its last. That is
-/// exact unless a window fills on the way.
+/// Models the sequences that decode together on one rank. A sequence's attention and its KV cache are taken
+/// to grow evenly from its first step to its last. Over n steps,
+///
+///     work(k) = work(0) + k x (work(n - 1) - work(0)) / (n - 1)
+///
+/// The batch therefore keeps only sums, and simulating a step costs the same however many sequences there
+/// are. That is exact unless an attention window fills on the way.
 class RunningBatch {
  public:
   struct Entry {
     Sequence sequence;
-    /// It joined after so many steps of the batch, and after so many other sequences.
+    /// The sequence joined after `start` steps of the batch, and after `order` other sequences.
     std::size_t start = 0;
     std::size_t order = 0;
     AttentionWork work;
@@ -42,16 +48,16 @@ class RunningBatch {
   };
 
   std::size_t size() const { return entries_.size(); }
-  /// These are of the next step.
+  /// These give the sums for the next step.
   const AttentionWork& work() const { return work_; }
   double context() const { return context_; }
   double kv_growth() const { return kv_growth_; }
 
-  /// The sequence has `kv` of the rank's room already.
+  /// Adds a sequence, which already holds the share `kv` of the rank's room for KV caches.
   void add(const ServedModel& model, const Sequence& sequence, double kv);
   void take_step();
   bool has_finished() const { return !entries_.empty() && entries_.front().end() == steps_; }
-  /// These give an entry with its sequence and its `kv` as they are now.
+  /// These remove an entry, and give it with its sequence and its `kv` as they are now.
   Entry take_first_to_end();
   Entry take_youngest();
 

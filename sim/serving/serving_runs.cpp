@@ -31,12 +31,13 @@ bool shares_gpus(const Program& program, const Workload& workload) {
   });
 }
 
-/// Remembered steps are compared with other traffic as rates, which SimGrid's flow model does not give.
+/// Says whether a workload's steps must run live. Remembered steps are compared with other traffic as rates,
+/// which SimGrid's flow model does not give.
 bool wants_live_steps(const Serving& serving, bool has_traffic, bool is_exact, bool is_flow) {
   return serving.has_live_steps.value_or(has_traffic && is_exact) || (has_traffic && is_flow);
 }
 
-/// A serving workload's stalls belong to no one moment of the run.
+/// Unties a serving workload's stalls from their tasks, since they belong to no one moment of the run.
 void detach_stalls(const Workload& workload, RunResult& result) {
   for (Stall& stall : result.stalls) {
     if (stall.task >= workload.first && stall.task < workload.end) stall.task = no_index;
@@ -65,7 +66,8 @@ void add_warnings(const ServingResult& served, const std::string& name, RunResul
                               "ones, so a longer run would be later still");
 }
 
-/// No step shows a full KV cache, since requests wait for that.
+/// Takes the steps' reliefs as the run's, and adds that of more memory if the KV cache is the limit. No step
+/// shows a full cache, since requests wait for room instead.
 void take_reliefs(const Platform& platform, std::vector<Relief> reliefs, ServingResult& served,
                   RunResult& result) {
   result.reliefs = std::move(reliefs);
@@ -115,16 +117,17 @@ RunResult ServingRuns::run(const Program& program, const Events& events, Account
         shares_gpus(hosting, each) ||
         (may_start_simgrid && wants_live_steps(each.serving, has_traffic, settings_.exact, is_flow));
   }
-  // With nothing in its network a run needs only a clock, and a search, which makes many runs, takes the
-  // cheapest.
+  // A run with nothing in its network needs only a clock, so it takes the cheapest fidelity. So does a
+  // search, which makes many runs.
   const bool has_network = (has_traffic || workloads.front().is_live) && may_start_simgrid;
   const Conditions own{has_network ? conditions.fidelity : Fidelity::analytic, conditions.path,
                        without_failures(events), conditions.stack, conditions.launch};
   RunSettings settings = settings_;
   settings.timeline = settings.timeline && account == Account::whole;
-  // A KV cache that crosses NVLink is too short for rates, but a run has so many that each matters little.
+  // A KV cache that crosses NVLink is too short for the rate solver and needs packets. A run has so many such
+  // transfers that each matters little, so their budget is cut.
   if (is_alone && !workloads.front().is_live) settings.limits.packet_events /= 8;
-  // SimGrid's own network model is then taken, and side runs only find the limit.
+  // The steps then run live in SimGrid's own network model, and side runs serve only to find the limit.
   if (own.fidelity == Fidelity::flow) runs_.conditions.fidelity = Fidelity::analytic;
   Clock plain;
   ServingWorkload dynamic_workload(runs_, classes_, workloads, events, account, settings.timeline);

@@ -8,14 +8,15 @@ namespace icsim::serving {
 /// Runs programs that serve requests on one platform, and keeps the steps that it has simulated for them.
 class ServingRuns {
  public:
-  /// The program gives the bundles of all that will be run. With `estimates`, steps take their closed forms.
+  /// `program` decides the bundles of links for all that will be run. With `estimates`, steps are timed in
+  /// closed form.
   ServingRuns(const Platform& platform, const Program& program, const Conditions& conditions,
               RunSettings settings, bool estimates = false);
 
-  /// The program is a serving workload, or has some among its parts. SimGrid can start only once in a
-  /// process.
+  /// Runs a program that is a serving workload, or has some among its parts. SimGrid can start only once in a
+  /// process, so only one call may set `may_start_simgrid`.
   RunResult run(const Program& program, Account account, bool may_start_simgrid = false);
-  /// These give only the requests' times, the second as if there were no events.
+  /// These give only the requests' times. The second runs as if there were no events.
   ServingResult serve(const Serving& serving);
   ServingResult serve_undisturbed(const Serving& serving);
 

@@ -46,8 +46,8 @@ void ServingWorkload::follow_events() {
   for (Deployment& deployment : deployments_) deployment.follow(health_);
 }
 
-/// A collective loads each link by the share of its time for which it keeps that link sending when it is
-/// alone.
+/// Describes a collective as traffic. Its load on each link is the share of its time for which it keeps that
+/// link sending when it is alone.
 Traffic ServingWorkload::traffic_of_collective(const Collective& collective) {
   const auto [entry, is_new] = collectives_.try_emplace(
       {collective.group, collective.op, collective.size, collective.matrix_totals.get()});

@@ -13,7 +13,7 @@ class ServingWorkload final : public DynamicWorkload {
  public:
   struct Workload {
     const Serving& serving;
-    /// Its tasks lie from `first` up to `end`.
+    /// The workload's tasks lie from `first` up to `end`.
     TaskId first = 0;
     TaskId end = 0;
     bool is_live = false;
@@ -35,7 +35,8 @@ class ServingWorkload final : public DynamicWorkload {
   void add_timelines(std::map<DeviceId, GpuTimeline>& timelines) override;
   void add_tracks(Recording& recording) override;
 
-  /// These are by workload, once the run has ended. The reliefs are empty unless the account is whole.
+  /// These have an entry for each workload once the run has ended. The reliefs are empty unless the account
+  /// is Account::whole.
   std::vector<ServingResult> results;
   std::vector<std::vector<Relief>> reliefs;
   /// This says why a step could not end, if one could not.

@@ -31,7 +31,7 @@ class Background final : public DynamicWorkload {
   BackgroundLoad background_load_;
 };
 
-/// SimGrid's own network model runs once in a process.
+/// Makes a run in a worker process, because SimGrid's own network model runs only once in a process.
 RunResult in_worker(const std::function<RunResult()>& run) {
   RunResult result;
   run_in_workers(
@@ -95,7 +95,8 @@ StepSample SideRuns::run_beside(const Program& program, const Events& events,
                                 std::span<const Traffic* const> traffic, Seconds alone) const {
   // The traffic starts earlier, so that it has filled the buffers, and must outlast the program.
   constexpr Seconds lead{20e-6};
-  // A run has dozens of these, and each stream that ends would have all the others solved again.
+  // The limits are cut, because a run has dozens of these simulations, and each stream that ends would have
+  // all the others solved again.
   RunSettings settings = settings_;
   settings.limits.hops_at_once /= 100;
   settings.limits.packet_events /= 50;

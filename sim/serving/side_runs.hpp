@@ -7,37 +7,39 @@
 
 namespace icsim::serving {
 
-/// Traffic that a step meets on its links.
+/// This describes other traffic that a step meets on its links.
 struct Traffic {
-  /// This names it in the result.
+  /// The result calls the traffic by this name.
   std::string name;
   std::vector<ChannelLoad> loads;
-  /// It takes this long on links of its own.
+  /// The traffic takes this long on links of its own.
   Seconds duration;
-  /// Adds tasks that keep it going for some time. The steps of another instance have none, and are background
-  /// load.
+  /// This adds tasks to a program that keep the traffic going for some time. It is empty for the steps of
+  /// another instance, which are sent as a background load instead.
   std::function<void(Seconds, Program&)> write;
 };
 
-/// A part of a step, as it was simulated.
+/// A sample is a part of a step, as it was simulated.
 struct StepSample {
-  /// It cannot end on the links as they are, for this reason.
+  /// Unless this is empty, it says why the part cannot end on the links as they are.
   std::string obstacle;
   Seconds time;
-  /// The links of each tier send for this long together.
+  /// This sums the sending time of the links of each tier.
   std::map<Tier, Seconds> busy;
-  /// The `task` of its channels' stalls is a place in its `operations`.
+  /// In this result, the `task` of a channel's stalls is an index into `operations`.
   RunResult run;
 };
 
-/// Simulates parts of steps, each on a clock and a network of its own, while the run that needs them waits.
+/// Simulates parts of steps in *side runs*. Each has a clock and a network of its own, and the run that needs
+/// it waits meanwhile.
 class SideRuns {
  public:
   /// With `estimates`, times come from closed forms, and nothing is known of the links.
   SideRuns(const Platform& on, Router& routes, Conditions under, const RunSettings& settings, bool estimates);
 
   StepSample run(const Program& program, const Events& events, Account account = Account::links) const;
-  /// The program would take `alone` without that traffic. The result has only its own stalls.
+  /// Simulates a program beside other traffic, without which it would take `alone`. The result has only the
+  /// program's own stalls.
   StepSample run_beside(const Program& program, const Events& events, std::span<const Traffic* const> traffic,
                         Seconds alone) const;
   /// Gives the busy time of each channel that a program uses on healthy links, by the cheapest fidelity.
@@ -47,7 +49,7 @@ class SideRuns {
   const Platform& platform;
   Router& router;
   Conditions conditions;
-  /// It is null under the ideal stack.
+  /// This is null under the ideal stack.
   const Costs* costs;
   const bool is_estimate;
 

@@ -8,13 +8,14 @@ namespace {
 
 using Role = ServingPool::Role;
 
-/// A short list of requests is no steady load, and more instances need not do better on it.
+/// Says whether the requests are a short list. That is no steady load, and more instances need not do better
+/// on it.
 bool is_short_job(const Serving& serving) {
   constexpr std::size_t most_requests = 2000;
   return !serving.is_sustained && serving.requests.size() <= most_requests;
 }
 
-/// Gives every number up to 8, and then steps of a quarter at most.
+/// Gives the numbers of instances to try: every one up to 8, and then steps of a quarter at most.
 std::vector<std::size_t> instance_counts(std::size_t most) {
   std::vector<std::size_t> counts;
   for (std::size_t count = 1; count < most; count += std::max<std::size_t>(1, std::bit_floor(count) / 4))
@@ -77,7 +78,7 @@ std::size_t most_useful(const Serving& serving, std::size_t instances) {
   return std::min(instances, serving.concurrency > 0 ? serving.concurrency : serving.requests.size());
 }
 
-/// Makes whole runs with given numbers of instances, and none twice.
+/// Makes whole runs with given numbers of instances, and never makes the same run twice.
 class PoolSearch {
  public:
   using Counts = std::array<std::size_t, 2>;
@@ -171,12 +172,12 @@ std::vector<ServingResult> size_pools(ServingRuns& runs, Serving& serving) {
     }
     const PoolSearch::Counts first = counts;
     counts = search.grow(counts);
-    // A sample has few requests, and may have been unlucky.
+    // A sample has few requests and may have been unlucky, so fewer instances are tried too.
     const bool may_shrink = counts == first && serving.pools.front().seeks_fewest && !has_prefill;
     while (may_shrink && counts[0] > 1 && search.run(counts).is_sustainable() &&
            search.run({counts[0] - 1, 0}).is_sustainable())
       --counts[0];
-    // More instances show what a user's tokens would gain.
+    // Runs with more instances show how much faster a user's tokens would come.
     for (const std::size_t count : {counts[0] * 3 / 2, counts[0] * 2, SIZE_MAX}) {
       if (search.run(counts).is_sustainable() && (count == counts[0] * 2 || !has_prefill))
         search.run({std::min(count, search.most_of(0, counts)), counts[1]});

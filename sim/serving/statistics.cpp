@@ -37,8 +37,9 @@ SteadyLoad count_between(const Serving& serving, const std::vector<Times>& times
   return counts;
 }
 
-/// A backlog that grows evenly makes the last quarter of the requests wait 7/3 as long as the second. Half
-/// that growth counts, if it is also some share of the time between them.
+/// Says whether the requests' waits keep growing. A backlog that grows evenly makes the last quarter of the
+/// requests wait 7/3 as long as the second quarter. About half that growth counts, if it is also over
+/// `least_share` of the time between the two quarters.
 bool keeps_growing(const std::vector<Times>& times, Seconds Times::*reached, double least_share) {
   const std::size_t quarter = times.size() / 4;
   const auto mean_in = [&](std::size_t nth, const auto& time_of) {
@@ -53,7 +54,8 @@ bool keeps_growing(const std::vector<Times>& times, Seconds Times::*reached, dou
          growth > (mean_in(3, arrival) - mean_in(1, arrival)) * least_share;
 }
 
-/// Clients start all at once, so their first wave is left out, and the span ends where a later wave starts.
+/// Gives the steady part of a load, if it has one. Clients start all at once, so their first *wave* of one
+/// request each is left out, and the span ends where a later wave starts.
 std::optional<SteadyLoad> steady_state(const Serving& serving, const std::vector<Times>& times) {
   constexpr std::size_t least_requests = 100;
   constexpr double latencies_in_long_span = 10;
@@ -89,7 +91,7 @@ std::vector<ServingResult::LoadSample> load_over_time(const std::vector<Times>& 
   constexpr std::size_t count = 200;
   const Seconds width = (end - start) / count;
   if (width <= Seconds()) return {};
-  // By sample, these are the changes of a count at its start, and what is added within it.
+  // For each sample, this holds the change of a count at its start, and what is added to its mean within it.
   using Changes = std::array<std::array<double, 2>, count + 1>;
   Changes waiting{};
   Changes decoding{};

@@ -5,7 +5,7 @@
 
 namespace icsim::serving {
 
-/// Each is `max_simulated_time` until it has happened.
+/// Each of a request's times is `max_simulated_time` until that event has happened.
 struct RequestTimes {
   Seconds arrival = max_simulated_time;
   Seconds first_token = max_simulated_time;
@@ -13,7 +13,7 @@ struct RequestTimes {
 };
 
 Spread spread_of(std::vector<double> seconds);
-/// Gives all that follows from the requests' times alone.
+/// Gives the parts of a result that follow from the requests' times alone.
 ServingResult judge(const Serving& serving, const std::vector<RequestTimes>& times);
 
 }  // namespace icsim::serving

@@ -7,7 +7,7 @@
 
 namespace icsim::serving {
 
-/// What a scheduler has put into one step of an instance.
+/// This is what a scheduler has put into one step of an instance.
 struct StepWork {
   struct Rank {
     double tokens = 0;
@@ -16,13 +16,14 @@ struct StepWork {
   };
 
   std::vector<Rank> ranks;
-  /// So many sequences decode, with so many tokens of context together.
+  /// `decoding` sequences decode in the step, and have `context` tokens of context together.
   std::size_t decoding = 0;
   double context = 0;
   std::size_t prompt_tokens = 0;
 };
 
-/// Runs the steps of one instance, one pipeline stage at a time. The work must last until `on_end`.
+/// Runs the steps of one instance, one pipeline stage at a time. A StepWork must stay alive until its
+/// `on_end` is called.
 class StepRunner {
  public:
   using OnEnd = std::function<void()>;
@@ -33,9 +34,9 @@ class StepRunner {
   virtual ~StepRunner() = default;
 
   virtual void run(std::size_t stage, const StepWork& work, OnEnd on_end) = 0;
-  /// Takes the stage's output to the next, while the stage goes on.
+  /// Sends a stage's output to the next stage, while the sender goes on.
   virtual void send(std::size_t stage, const StepWork& work, OnEnd on_end) = 0;
-  /// The instance has failed, so nothing that is under way ends.
+  /// Drops all that is under way, because the instance has failed. No pending `on_end` is called.
   virtual void abandon() = 0;
 };
 

@@ -9,7 +9,8 @@ namespace {
 
 using Rungs = std::vector<double>;
 
-/// Gives rungs that double from `first`, with one half way between those from `fine` up to `coarse`.
+/// Gives the *rungs* of an axis, which are the values at which it is simulated. They double from `first`, and
+/// from `fine` up to `coarse` there is one more half way between each two.
 Rungs doubling(double first, double fine = 0, double coarse = 0) {
   Rungs rungs;
   for (int i = 0; i < 48; ++i) {
@@ -24,8 +25,8 @@ Rungs from_zero(Rungs rungs) {
   return rungs;
 }
 
-// Times bend where products go from being bound by memory to being bound by arithmetic, and while more tokens
-// still wake more experts. A step with prompts is mostly beyond both.
+// The rungs are finer where times bend: where products go from being bound by memory to being bound by
+// arithmetic, and while more tokens still wake more experts. A step with prompts is mostly beyond both.
 const Rungs decode_tokens = doubling(1, 2, 2048);
 const Rungs prompt_tokens = doubling(1, 64, 1024);
 const Rungs octaves = doubling(1);

@@ -14,32 +14,34 @@ namespace icsim::serving {
 /// A step's *shape* is all that its products and its traffic depend on.
 struct StepShape {
   bool has_prompts = false;
-  /// The fullest rank has so many tokens, and the mean other rank that share of them.
+  /// The fullest rank has `tokens` tokens, and the other ranks have the share `others` of that on average.
   double tokens = 0;
   double others = 0;
   /// Where attention overlaps other work, this is its time in seconds, without its kernels' fixed cost.
   double attention = 0;
-  /// Where some ranks are *hit*, by a fault or by other traffic on their own links, the fullest of them has
-  /// this share.
+  /// A rank is *hit* if a fault or other traffic is on its own links. The fullest hit rank has this share of
+  /// `tokens`.
   double hit = 0;
 
   // NOLINTNEXTLINE(readability-implicit-bool-conversion): the compiler writes the comparison of a bool.
   auto operator<=>(const StepShape&) const = default;
 };
 
-/// Remembers how long steps take on some GPUs whose links have one state of health.
+/// Models the time of a step by interpolation, on some GPUs whose links have one state of health.
 ///
 /// Shapes are simulated on a fixed lattice, each when it is first needed, and a step between them is
-/// interpolated along each axis. No request moves the lattice, so none changes the time of an earlier one.
-/// The tokens' rungs are 1, 2, 3, 4, 6, 8, 12 and so on. For example, a step of 20 tokens is half of the one
-/// of 16 and half of the one of 24, in its time, its bytes and its stalls.
+/// interpolated linearly along each axis. No request moves the lattice, so none changes the time of an
+/// earlier one. In decoding, the tokens' axis has the points 1, 2, 3, 4, 6, 8, 12 and so on. For example, a
+/// step of 20 tokens is half of the one of 16 and half of the one of 24, in its time, its bytes and its
+/// stalls. The model omits any jump between two points, and how the tokens are spread over the ranks other
+/// than the fullest.
 class StepTimes {
  public:
   using Blend = boost::container::small_vector<std::pair<StepShape, double>, 8>;
 
   using Ranks = std::vector<std::size_t>;
 
-  /// The events hit those ranks.
+  /// `hit` lists the ranks that the events affect.
   StepTimes(const SideRuns& runs, const ServedModel& model, std::span<const DeviceId> gpus, Events events,
             Ranks hit = {})
       : runs_(runs),

@@ -78,7 +78,7 @@ void StepTotals::add_to(RunResult& result) const {
   for (auto& [channel, use] : all) result.channels.push_back(std::move(use));
   result.engine.packet_hops += std::llround(packet_hops);
   result.engine.messages += std::llround(messages);
-  // The runs are in no fixed order.
+  // The runs are in no fixed order, so their reasons are sorted to keep the result the same.
   std::set<std::string> reasons;
   for (const RunResult* run : runs) {
     result.engine.add_work(run->engine);

@@ -10,31 +10,31 @@
 
 namespace icsim::serving {
 
-/// The sums of what steps did on the links, outside the run's own network.
+/// These totals sum what steps did on the links, outside the run's own network.
 struct StepTotals {
   struct Link {
     double payload = 0;
     Seconds busy;
     Bytes peak_buffered;
     Bytes peak_in_flight;
-    /// These are by the task that stands for an operation, and by root.
+    /// These are keyed by the task that stands in for an operation, and by root.
     std::map<std::pair<TaskId, ChannelId>, Seconds> stalls;
 
     void add_counters(const Link& more, double times);
   };
 
   std::map<ChannelId, Link> links;
-  /// Stalls cost the steps this much, by task and link.
+  /// Stalls cost the steps this much. The key is a task and a channel.
   std::map<std::pair<TaskId, ChannelId>, Seconds> costs;
-  /// These were simulated, however often their steps were then taken.
+  /// These runs were simulated. Each is listed once, however often its step was then taken.
   std::set<const RunResult*> runs;
   double packet_hops = 0;
   double messages = 0;
 
-  /// These add a simulated step so many times. The first leaves out its bytes.
+  /// These add a simulated step `times` times. The first adds only its stalls, and not its bytes.
   void add_stalls(const RunResult& run, const StandIns& tasks, double times);
   void add(const RunResult& run, const StandIns& tasks, double times);
-  /// Adds other totals so many times, on the channels that match theirs.
+  /// Adds other totals `times` times, on the channels that `matches` maps theirs to.
   void add(const StepTotals& other, const ChannelMap& matches, double times);
   std::vector<ChannelId> channels() const;
   /// Adds the sums to a result's channels, which stay in order, and to its engine's counts.
