@@ -14,12 +14,13 @@ namespace icsim {
 /// Gives the value that a line gives a variable, as in "export NAME=value" or in one of NCCL's messages.
 std::optional<std::string> setting_in(std::string_view line, const std::string& name);
 
-/// What the commands and variables that people paste with a test say about it. The tool's own lines outrank
-/// this.
+/// A CommandLine gathers what is said about a test by the commands and variables that people paste with its
+/// output. The tool's own lines outrank it.
 class CommandLine {
  public:
   void read(const std::string& line);
-  /// Fills in what a curve lacks. Its `devices` are CUDA's numbers before, and places in the node after.
+  /// Fills in what a curve lacks. It also turns the curve's `devices` from CUDA's numbers into positions in
+  /// the node.
   void apply_to(Curve& curve) const;
 
  private:
@@ -27,7 +28,7 @@ class CommandLine {
   void read_option(const std::string& name, const std::string& value);
   std::size_t nodes_of(std::size_t processes) const;
 
-  /// This is the launcher whose command is being read, if its last line went on.
+  /// This is the launcher, such as mpirun, whose command continues from the previous line.
   std::string launcher_;
   bool is_past_program_ = false;
   std::size_t processes_ = 0;
@@ -35,12 +36,12 @@ class CommandLine {
   std::size_t gpus_ = 1;
   std::size_t threads_ = 1;
   std::size_t nodes_ = 0;
-  /// These are by host, and 0 where the command gives none.
+  /// These are the slots of each host. An entry is 0 where the command gives none.
   std::vector<std::size_t> slots_;
   std::vector<std::size_t> visible_;
   std::string hcas_;
   bool is_visible_to_one_ = false;
-  /// These variables of NCCL hold it back.
+  /// These variables of NCCL slow the test down.
   std::map<std::string, std::string> limits_;
 };
 

@@ -5,8 +5,8 @@
 
 namespace icsim {
 
-/// Gives the keys of an imported GPU: those of the preset's `device`, under the catalogue's figures, under
-/// what was measured.
+/// Gives the keys of an imported GPU. Measured figures override the catalogue's, which override those of the
+/// preset's `device`.
 Node gpu_figures(Node device, const GpuPreset& preset, const NodeSurvey& survey);
 
 }  // namespace icsim

@@ -11,8 +11,8 @@ namespace icsim {
 std::vector<Curve> read_osu(const TextFile& file);
 std::vector<Curve> read_perftest(const TextFile& file);
 
-/// Adds a rate that many messages of a size reached one behind the other, as the time of one. Both ways
-/// together count as their sum.
+/// Adds a point for the rate that many back-to-back messages of one size reached, as the time of one message.
+/// The rate of a test in both directions is the sum of the two.
 void add_streaming_rate(Bytes size, Rate rate, Curve& curve);
 
 }  // namespace icsim

@@ -15,27 +15,29 @@ struct ImportOptions {
   static constexpr std::array<std::string_view, 2> fabric_names{"switch", "direct"};
 
   std::optional<Node> gpu;
-  /// Where the files cannot tell.
+  /// This says how the GPUs are joined, where the files cannot tell.
   std::optional<Fabric> fabric;
-  /// In place of the files' own.
+  /// These replace the number and the rate of the NICs in the files.
   std::optional<std::size_t> nics;
   std::optional<Rate> nic_rate;
-  /// These say which NICs are cabled, as NCCL_IB_HCA does. The first outranks the files, and the files the
-  /// second.
+  /// These say which NICs are cabled, as NCCL_IB_HCA does. `nic_names` outranks the files, and the files
+  /// outrank `hcas_in_environment`.
   std::string nic_names;
   std::string hcas_in_environment;
 };
 
 struct ImportedNode {
-  /// A platform file.
+  /// This is the text of a platform file.
   std::string yaml;
   std::vector<std::string> guesses;
 };
 
-/// Recognises each file by its content. A file of no known kind is bad input.
+/// Builds a platform from the output of tools. It recognises each file by its content, and a file of no known
+/// kind is bad input.
 ImportedNode import_node(const std::vector<TextFile>& files, const ImportOptions& options);
 
-/// Of a survey with its PCIe tree, `direct_links` and `switch_links` complete.
+/// Gives the text of a platform file. The survey's PCIe tree, `direct_links` and `switch_links` must be
+/// complete.
 std::string platform_yaml(const NodeSurvey& survey, const GpuPreset& preset, const std::string& sources);
 
 }  // namespace icsim

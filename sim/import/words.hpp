@@ -1,4 +1,4 @@
-// What the readers of other tools' text have in common.
+// The readers of other tools' text share these helpers.
 #pragma once
 
 #include <optional>
@@ -11,11 +11,11 @@ namespace icsim {
 
 using Words = std::vector<std::string>;
 
-/// Nothing unless the whole word is a finite number.
+/// Gives nothing unless the whole word is a finite number.
 std::optional<double> to_number(std::string_view word);
-/// Nothing unless the whole word is a whole number, from 0 to 2^50.
+/// Gives nothing unless the whole word is a whole number from 0 to 2^50.
 std::optional<std::size_t> to_count(std::string_view word);
-/// The word after the first `name`; empty if there is none.
+/// Gives the word after the first `name`, or an empty text if there is none.
 std::string_view word_after(const Words& words, std::string_view name);
 std::string joined(std::span<const std::string> words);
 inline bool contains(std::string_view text, std::string_view part) {

@@ -6,7 +6,7 @@
 
 namespace icsim {
 
-/// All that changes at one time of a run.
+/// An EventText describes everything that changes at one time of a run.
 struct EventText {
   Seconds at;
   std::string text;

@@ -6,7 +6,7 @@
 
 #include "icsim/report/run_report.hpp"
 
-// For the files of this folder only: the JSON library stays out of every other.
+// Only the files of this folder include this header, which keeps the JSON library out of the other headers.
 namespace icsim {
 
 using Json = nlohmann::ordered_json;
@@ -21,7 +21,7 @@ Json or_null(const std::optional<T>& value) {
   return value ? Json(*value) : Json();
 }
 
-/// File names can hold bytes that are not UTF-8; those are replaced.
+/// Gives the JSON as text. File names can hold bytes that are not UTF-8, and those are replaced.
 inline std::string dump(const Json& json, int indent = -1) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace);
 }

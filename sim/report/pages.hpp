@@ -2,7 +2,8 @@
 
 #include "icsim/report/run_report.hpp"
 
-// report.html: one file that needs no network. Users' text reaches it only as JSON data.
+// These functions give the text of report.html, a single file that needs no network. Users' text reaches it
+// only as JSON data.
 namespace icsim {
 
 std::string run_page(const RunReport& report, const Node& inputs);

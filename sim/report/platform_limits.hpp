@@ -9,7 +9,8 @@
 
 namespace icsim {
 
-/// What bounds the size of a cluster: its power, its NICs' connection state, and who starts their transfers.
+/// Describes what bounds the size of a cluster: its power, its NICs' connection state, and who starts their
+/// transfers.
 std::vector<Finding> limit_findings(const Platform& platform);
 Json limits_json(const Platform& platform);
 

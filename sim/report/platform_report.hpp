@@ -4,7 +4,7 @@
 
 #include "icsim/platform/platform.hpp"
 
-// What `icsim platform` prints.
+// These functions give what `icsim platform` prints.
 namespace icsim {
 
 std::string platform_text(const Platform& platform);

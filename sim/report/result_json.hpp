@@ -4,7 +4,7 @@
 
 namespace icsim {
 
-/// The text of result.json.
+/// Gives the text of result.json.
 std::string result_json(const RunReport& report);
 
 }  // namespace icsim

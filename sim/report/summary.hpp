@@ -4,7 +4,8 @@
 
 namespace icsim {
 
-/// What the terminal shows of a scenario's runs. Several runs get a table, and the last one the details.
+/// Gives what the terminal shows of a scenario's runs. Several runs get a table, and the last one gets the
+/// details.
 std::string summary_text(const RunReport& report);
 
 }  // namespace icsim

@@ -5,7 +5,7 @@
 #include "icsim/report/run_report.hpp"
 #include "icsim/report/table.hpp"
 
-// A sweep's conclusions in words, the same in every kind of report.
+// These functions put a sweep's conclusions into words, which are the same in every kind of report.
 namespace icsim {
 
 /// These are the times of the points that differ only in a seed.
@@ -27,7 +27,7 @@ std::optional<MeasuredBound> measured_bound(const BufferSeries& series);
 
 std::vector<Finding> sweep_findings(const SweepResult& sweep);
 
-/// A heading and a row for each point, for people.
+/// A PointTable has a heading and a row for each point, formatted for people to read.
 struct PointTable {
   std::vector<Row> rows;
   std::string alignment;

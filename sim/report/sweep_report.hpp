@@ -4,7 +4,7 @@
 
 namespace icsim {
 
-/// What the terminal shows of a sweep.
+/// Gives what the terminal shows of a sweep.
 std::string sweep_text(const std::string& scenario_name, const SweepResult& sweep);
 std::string sweep_json(const std::string& scenario_name, const SweepResult& sweep);
 std::string sweep_csv(const SweepResult& sweep);

@@ -10,7 +10,7 @@ namespace icsim {
 struct SwitchMemory {
   std::vector<DeviceId> members;
   std::size_t ports = 0;
-  /// This is for one switch. It is empty if a buffer is unbounded.
+  /// This is the buffer memory of one switch. It is empty if a buffer is unbounded.
   std::optional<Bytes> memory;
 };
 

@@ -7,11 +7,11 @@ namespace icsim {
 
 using Row = std::vector<std::string>;
 
-/// Rows in aligned columns. `alignment` has an 'l' or 'r' for each column.
+/// Formats rows in aligned columns. `alignment` has an 'l' or 'r' for each column.
 std::string format_table(const std::vector<Row>& rows, std::string_view alignment,
                          std::string_view indent = "  ");
 
-/// A label, and text wrapped beside it.
+/// Formats a label with text wrapped beside it.
 std::string labelled(std::string_view label, std::string_view text);
 
 }  // namespace icsim

@@ -7,7 +7,8 @@
 
 namespace icsim {
 
-/// The text of timeline.json: Chrome's trace format, which Perfetto opens. Always under 20 MB.
+/// Gives the text of timeline.json in Chrome's trace format, which Perfetto opens. The text is always under
+/// 20 MB.
 std::string chrome_trace(const Platform& platform, const RunResult& run);
 
 }  // namespace icsim

@@ -17,7 +17,7 @@ struct WorkloadReport {
 
 WorkloadReport report_workload(const RunResult& run);
 WorkloadReport report_step(const RunResult& run, const StepResult& step);
-/// The replay took `time`.
+/// Reports on a replay that took `time`.
 WorkloadReport report_replay(const ReplayResult& replay, Seconds time);
 WorkloadReport report_serving(const ServingResult& served);
 

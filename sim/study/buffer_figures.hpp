@@ -5,7 +5,8 @@
 
 namespace icsim {
 
-/// Sets a run's efficiency beside the formula for one channel, and says from its stalls why they differ.
+/// Compares a run's efficiency with the formula min(1, buffer / BDP) for one channel, and uses the run's
+/// stalls to say why they differ. The BDP is the channel's bandwidth-delay product.
 BufferFigures compare_with_formula(const Trial& trial, ChannelId id, Seconds best_time);
 /// Does the same with the efficiency of the rule's metric, whose best value is `best`.
 BufferFigures compare_with_formula(const Trial& trial, ChannelId id, Seconds best, const KneeRule& rule);

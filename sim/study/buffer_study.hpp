@@ -4,7 +4,8 @@
 
 namespace icsim {
 
-/// If an axis is a buffer: compares each point with min(1, buffer / BDP), and finds the knees.
+/// If an axis of the sweep is a buffer size, this compares each point with min(1, buffer / BDP) and finds the
+/// knees. A *knee* is the smallest buffer that performs about as well as an unbounded one.
 void study_buffers(TrialRunner& runner, const Grid& grid, SweepResult& sweep);
 
 }  // namespace icsim

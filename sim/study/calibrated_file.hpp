@@ -10,9 +10,9 @@
 namespace icsim {
 
 struct CalibratedFile {
-  /// As the file names it.
+  /// This is the base platform, as the calibrated file names it.
   std::string base;
-  /// Empty if it stays.
+  /// This is the software's new generation. It is empty if the base's generation stays.
   std::string generation;
   std::string generation_source;
   bool lacks_peer_access = false;
@@ -20,10 +20,10 @@ struct CalibratedFile {
   /// The GPUs get this product's figures, if there is one.
   const GpuProduct* product = nullptr;
   CalibrationRecord record;
-  /// It may be called calibrated.
+  /// This says whether the platform may be called calibrated.
   bool is_trusted = true;
 
-  /// `platform` is the base.
+  /// Gives the text of the file. `platform` must be the base.
   std::string to_text(const Platform& platform) const;
 };
 

@@ -7,8 +7,9 @@
 
 namespace icsim {
 
-/// Fits the values that a file leaves open. Pricing holds while the library's choices do, so the curves are
-/// simulated again after each fit.
+/// A Calibrator fits the values that a calibrated file leaves open. A fit *prices* points: it rescales their
+/// simulated times without running the network again. That is valid only while NCCL's choices of algorithm
+/// and protocol stay the same, so the curves are simulated again after each fit.
 class Calibrator {
  public:
   struct Trial {
@@ -17,11 +18,11 @@ class Calibrator {
     double cost = 0;
   };
 
-  /// `known` has the curves as simulated on that file, if the caller has them already.
+  /// If the caller has already simulated the curves on `file`, it may pass the results as `known`.
   Calibrator(const std::vector<Curve>& curves, const CalibrationSetup& setup, CalibratedFile file,
              std::vector<Comparison> known = {});
 
-  /// This has the curves on the file as it was given.
+  /// Gives the curves as simulated on the file before any fit.
   const Trial& start() const { return start_; }
   const Platform& base() const { return base_; }
 
@@ -44,8 +45,8 @@ class Calibrator {
 
 /// Reads a bundled platform, or a file whose path counts from `folder`.
 Platform machine_named(const std::string& name, const std::filesystem::path& folder);
-/// Gives the text of a file whose base lies in or beside `folder`, and the resolved platform that it
-/// describes.
+/// For a calibrated file whose base lies in or beside `folder`, these give its text and the resolved platform
+/// that it describes.
 std::string text_of(const CalibratedFile& file, const std::filesystem::path& folder);
 Node resolve_calibrated(const CalibratedFile& file, const std::filesystem::path& folder);
 

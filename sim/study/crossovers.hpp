@@ -4,8 +4,8 @@
 
 namespace icsim {
 
-/// If one axis is a size and another a choice, such as an algorithm or a path: finds the sizes at which the
-/// fastest choice changes.
+/// Finds the sizes at which the fastest choice changes, if one axis of the sweep is a size and another is a
+/// choice, such as an algorithm or a path.
 void find_crossovers(TrialRunner& runner, const Grid& grid, SweepResult& sweep);
 
 }  // namespace icsim

@@ -16,7 +16,7 @@ struct Batch {
   std::function<void(std::size_t, JobOutcome)> finished;
 };
 
-/// Runs a batch, saves each result as it comes, and calls `finished` once for every job.
+/// An Executor runs a batch, saves each result as it comes, and calls `finished` once for every job.
 using Executor = std::function<void(const Batch&)>;
 
 Executor local_executor(std::size_t workers, std::optional<PointStore> store);

@@ -10,53 +10,57 @@
 
 namespace icsim {
 
-/// A value of a platform that a calibration may change.
+/// A FitParameter is a value of a platform that a calibration may change.
 struct FitParameter {
   enum class Kind { rate, overhead, duplex_share, device_figure, collective_figure };
 
   Kind kind = Kind::rate;
-  /// Its `before` is the platform's own.
+  /// The member `before` holds the platform's own value.
   FittedValue value;
   double least = 0;
   double most = 1;
-  /// A link type, or an index into figures_of.
+  /// A parameter of a link names its link type. Any other has an index into the result of `figures_of`.
   std::string link_type;
   std::size_t figure = 0;
 
   bool is_of_a_link() const { return kind <= Kind::duplex_share; }
 };
 
-/// The most basic come first, and are fitted first.
+/// Lists the parameters that a calibration may fit. The most basic come first, and are fitted first.
 std::vector<FitParameter> parameters_of(const Platform& platform, const std::vector<Comparison>& comparisons);
-/// The links between the GPUs' side and their CPUs.
+/// Gives the links that join the CPUs to the GPUs, or to the switches on the way to them.
 std::vector<const Link*> host_links(const Platform& platform);
 
-/// By parameter.
+/// The key is the index of a parameter.
 using Estimates = std::map<std::size_t, Estimate>;
 
-/// Simulated curves, from which others' times follow by pricing.
+/// Evidence holds simulated curves beside their measurements. Their times under other values of the
+/// parameters follow by `price`, with no further simulation. The error of a point is log(predicted /
+/// measured), and a fit minimises the sum of the squared errors, in which those beyond 3 % count only in
+/// proportion.
 struct Evidence {
   /// These are the parameters, under the name that release 0.1.0 gave them.
   const std::vector<FitParameter>& knobs;
-  /// Before any parameter is turned.
+  /// These are the software's figures before any parameter is changed.
   Costs costs;
   std::vector<Comparison> comparisons;
-  /// What the curves were simulated with.
+  /// The curves were simulated with these values.
   Estimates simulated;
   bool leaves_points_out = false;
 
-  /// Every fourth point of a curve is left out.
+  /// Every fourth point of a curve is left out of a first fit, so that the reported error is that of unseen
+  /// points.
   static bool is_left_out(std::size_t point) { return point % 4 == 2; }
-  /// The logarithm of predicted over measured, for each point in use.
+  /// Gives the logarithm of predicted over measured time, for each point in use.
   std::vector<double> errors(const Estimates& estimates) const;
-  /// What the fit makes least.
+  /// Gives the quantity that the fit minimises.
   double cost(const Estimates& estimates) const;
-  /// The names of the curves whose times depend on a parameter.
+  /// Gives the names of the curves whose times depend on a parameter.
   std::vector<std::string> sources_of(std::size_t parameter, const Estimates& estimates) const;
 };
 
-/// Fits the parameters up to a kind that the evidence determines. A figure of the collectives, of which there
-/// are many with like effects, must also lower the error by more than chance would.
+/// Fits those parameters, of the kinds up to `last_kind`, that the evidence determines. The collectives have
+/// many figures with like effects, so one of those must also lower the error by more than chance would.
 Estimates fit_parameters(const Evidence& evidence, FitParameter::Kind last_kind);
 
 // Release 0.1.0 had these names.

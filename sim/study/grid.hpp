@@ -4,15 +4,15 @@
 
 namespace icsim {
 
-/// The keys that a sweep varies, and every combination of their values.
+/// A Grid holds the keys that a sweep varies, and every combination of their values.
 class Grid {
  public:
-  /// The axes of the scenario's `sweep` map that no common change pins, those of `varied`, and a collective's
-  /// list of sizes.
+  /// Takes its axes from the scenario's `sweep` map, from `varied`, and from a collective's list of sizes. It
+  /// skips an axis of the map that one of the runner's common changes pins.
   Grid(const ScenarioFile& file, const TrialRunner& runner, const Changes& varied);
 
   std::vector<SweepAxis> axes() const;
-  /// For each point, an index into each axis.
+  /// Gives for each point an index into each axis.
   std::vector<std::vector<std::size_t>> places() const;
   Changes changes_at(const std::vector<std::size_t>& place) const;
 

@@ -6,14 +6,15 @@
 
 namespace icsim {
 
-/// All that one run depends on. It names no file, so it runs the same later and on another machine.
+/// A Job holds everything that one run depends on. It names no file, so it runs the same later and on another
+/// machine.
 struct Job {
   Node scenario;
   bool exact = false;
 
-  /// Equal for two jobs only if the same build would give them the same result.
+  /// Gives a text that is equal for two jobs only if the same build would give them the same result.
   std::string key() const;
-  /// The encoded RunResult. Starts SimGrid, so call it in a worker.
+  /// Runs the job and gives the encoded RunResult. It starts SimGrid, so call it in a worker process.
   std::string run() const;
 };
 

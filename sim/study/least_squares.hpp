@@ -14,19 +14,25 @@ struct Unknown {
 
 struct Estimate {
   double value = 0;
-  /// One standard deviation; infinite if the residuals do not depend on it.
+  /// This is one standard deviation. It is infinite if the residuals do not depend on the value.
   double deviation = 0;
 };
 
-/// Appends the same number of residuals at each call.
+/// A Residuals function must append the same number of residuals at each call.
 using Residuals = std::function<void(std::span<const double> values, std::vector<double>& residuals)>;
 
-/// The values within their bounds that make the sum of squared residuals least, by MINPACK's
-/// Levenberg-Marquardt method. Deviations take the residuals to scatter by `least_noise` at least.
+/// Finds the values within their bounds that minimise the sum of squared residuals, by MINPACK's
+/// Levenberg-Marquardt method. The method is local, so the result can depend on the start. MINPACK has no
+/// bounds, so it moves a position x for each unknown, with
+///
+///   value = least + (most - least) / (1 + c exp(1 - x))
+///
+/// where c puts x = 1 at the start. The deviations assume independent residuals that scatter by at least
+/// `least_noise`.
 std::vector<Estimate> least_squares(const std::vector<Unknown>& unknowns, const Residuals& residuals,
                                     double least_noise = 0);
 
-/// A residual whose square grows only in proportion beyond `scale`, so that outliers count for little.
+/// Gives a residual whose square grows only linearly beyond `scale`, so that outliers count for little.
 double softened(double residual, double scale);
 
 }  // namespace icsim

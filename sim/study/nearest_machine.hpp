@@ -6,7 +6,7 @@
 
 namespace icsim {
 
-/// Where a calibration starts from.
+/// This is the platform that a calibration starts from.
 struct Start {
   CalibratedFile file;
   std::vector<std::string> notes;

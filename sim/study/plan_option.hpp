@@ -9,15 +9,15 @@
 
 namespace icsim {
 
-/// One layout on one platform, with any number of instances.
+/// A PlanOption is one layout on one platform, with any number of instances.
 class PlanOption {
  public:
-  /// Estimates it, or finds why it cannot run.
+  /// Estimates the option, or finds why it cannot run.
   PlanOption(const TrialRunner& runner, const PlanSetup& setup, const PlanSetup::Site& site,
              const Scenario& base, Parallel layout, const Node& workload, Router& router);
 
-  /// Does the same, but leaves a serving workload's estimate to `sample` and `take_samples`, so that another
-  /// process can make it.
+  /// The constructor with this tag leaves a serving workload's estimate to `sample` and `take_samples`, so
+  /// that another process can make it.
   struct Unsampled {};
   PlanOption(Unsampled /*tag*/, const TrialRunner& runner, const PlanSetup& setup,
              const PlanSetup::Site& site, const Scenario& base, Parallel layout, const Node& workload,
@@ -28,14 +28,15 @@ class PlanOption {
   /// Pairs two layouts of one platform as a decode and a prefill pool. It gives nothing if they do not fit
   /// together.
   static std::optional<PlanOption> disaggregated(const PlanOption& decode, const PlanOption& prefill);
-  /// By their estimates, these sustain the load as a decode pool and as a prefill pool, if any number does.
+  /// These give the estimated pools of this layout that sustain the load, for decode and for prefill. They
+  /// are empty if no number of instances does.
   const std::optional<ServingResult>& as_decode_pool() const { return as_decode_pool_; }
   const std::optional<ServingResult>& as_prefill_pool() const { return as_prefill_pool_; }
 
-  /// Of its best number of instances, as estimated or simulated.
+  /// Gives the candidate with the best number of instances, as estimated or simulated.
   const Candidate& best() const { return candidates_.front(); }
   const std::vector<Candidate>& candidates() const { return candidates_; }
-  /// The variant to simulate.
+  /// Gives the changes to the scenario that simulate this option.
   const Changes& changes() const { return changes_; }
   void take_result(const Trial& trial);
 
@@ -69,7 +70,7 @@ class PlanOption {
   std::vector<Candidate> candidates_;
 };
 
-/// Those that meet the deadline first, and the better for the goal.
+/// Orders candidates: those that meet the deadline come first, and among them the better for the goal.
 bool ranks_before(const Candidate& one, const Candidate& other, Goal goal);
 
 }  // namespace icsim

@@ -8,12 +8,12 @@
 
 namespace icsim {
 
-/// A scenario's `plan` map.
+/// A PlanSetup holds the keys of a scenario's `plan` map.
 struct PlanSetup {
   struct Site {
-    /// To the scenario.
+    /// These changes put the scenario on this site's platform.
     Changes changes;
-    /// Of a GPU for an hour.
+    /// This is the price of one GPU for an hour.
     std::optional<double> price;
   };
 
@@ -21,7 +21,7 @@ struct PlanSetup {
   std::vector<Site> sites;
   std::optional<double> price;
   std::optional<Watts> power_budget;
-  /// Empty for all.
+  /// These are the layouts to try. An empty list stands for all valid ones.
   std::vector<Node> layouts;
   std::size_t shortlist = 8;
   std::optional<double> error;
@@ -29,7 +29,7 @@ struct PlanSetup {
   Disaggregate disaggregate = Disaggregate::either;
 };
 
-/// `map` may be null.
+/// Reads a `plan` map. If `map` is null, it gives the defaults.
 PlanSetup read_plan_setup(const Node* map);
 
 }  // namespace icsim

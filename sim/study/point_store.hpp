@@ -6,14 +6,15 @@
 
 namespace icsim {
 
-/// Finished runs on disk, one file each, under the keys of their jobs. Many processes may share a folder.
+/// A PointStore keeps finished runs on disk, one file each, under the keys of their jobs. Many processes may
+/// share a folder.
 class PointStore {
  public:
   explicit PointStore(std::filesystem::path folder) : folder_(std::move(folder)) {}
 
   const std::filesystem::path& folder() const { return folder_; }
   void save(const std::string& key, const std::string& result) const;
-  /// Nothing if it was never saved, or if its file is damaged.
+  /// Gives a saved result, or nothing if it was never saved or its file is damaged.
   std::optional<std::string> load(const std::string& key) const;
 
  private:

@@ -5,9 +5,9 @@
 namespace icsim {
 
 struct SlurmOptions {
-  /// Passed to sbatch as they are.
+  /// These are passed to sbatch as they are.
   std::vector<std::string> sbatch_arguments;
-  /// Most tasks at once.
+  /// At most this many tasks of an array run at once.
   std::optional<std::size_t> throttle;
 };
 
@@ -15,7 +15,7 @@ struct SlurmOptions {
 /// same paths. An interrupt cancels the array.
 Executor slurm_executor(SlurmOptions options, PointStore store);
 
-/// The hidden command that each task of an array runs.
+/// Each task of an array runs this hidden command.
 inline constexpr const char* slurm_task_command = "slurm-task";
 void run_slurm_task(const std::filesystem::path& batch_folder, std::size_t task);
 

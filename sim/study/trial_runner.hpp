@@ -12,25 +12,25 @@ using Changes = std::vector<Override>;
 
 struct RunnerSetup {
   Executor executor;
-  /// Where earlier results are looked for.
+  /// The runner looks for earlier results in this store.
   std::optional<PointStore> store;
   bool exact = false;
   std::function<void(std::string_view stage, std::size_t done, std::size_t total)> on_progress;
-  /// A study may use so many processes of this machine for work of its own.
+  /// A study may use this many processes of this machine for work of its own.
   std::size_t workers = 1;
 };
 
-/// Runs variants of one scenario, and none that it has a saved result for.
+/// A TrialRunner runs variants of one scenario. It reuses a saved result wherever it has one.
 class TrialRunner {
  public:
   /// `common` changes apply to every variant.
   TrialRunner(ScenarioFile file, Changes common, RunnerSetup setup)
       : file_(std::move(file)), common_(std::move(common)), setup_(std::move(setup)) {}
 
-  /// A variant that fails, for bad input too, costs the others nothing.
+  /// Gives a trial for each variant. A variant that fails, even for bad input, does not affect the others.
   std::vector<Trial> run(std::string_view stage, const std::vector<Changes>& variants);
   Node resolve(const Changes& changes) const;
-  /// The change that multiplies a factor of the platform's `scale` in a variant.
+  /// Gives the change that multiplies one factor of the platform's `scale` in a variant.
   Override rescale(const Changes& variant, const std::vector<std::string>& path, double factor) const;
 
   const Changes& common() const { return common_; }
@@ -44,9 +44,9 @@ class TrialRunner {
   std::size_t runs_reused_ = 0;
 };
 
-/// `changes` and one more, which replaces any of the same key.
+/// Gives `changes` with one more, which replaces any change of the same key.
 Changes with(Changes changes, Override change);
-/// A change that a study makes by itself.
+/// Builds a change that a study makes by itself, as opposed to one that the user gave.
 Override change_to(const std::string& key, const std::string& value);
 
 // Release 0.1.0 had these names.

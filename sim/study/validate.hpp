@@ -14,7 +14,7 @@ namespace icsim {
 void complete(Curve& curve, const Curve& given, const Node& platform);
 
 struct Predictor {
-  /// Resolved.
+  /// The platform must be resolved.
   Node platform;
   Fidelity fidelity = Fidelity::packet;
   std::size_t workers = 1;
@@ -23,7 +23,8 @@ struct Predictor {
   Comparison compare(const Curve& curve) const;
 };
 
-/// Of copies and latencies: those that the platform's layout does not explain, the slowest first.
+/// Gives the pairs in a test of copies or latencies that are slower than the platform's layout explains, the
+/// slowest first.
 std::vector<SlowPair> slow_pairs(const Comparison& comparison);
 
 /// Says whether a difference lies with the machine or with its description.

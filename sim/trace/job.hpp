@@ -29,9 +29,10 @@ struct Job {
   std::optional<std::size_t> place_of(std::size_t rank) const;
 };
 
-/// A process reads each file once, so the runs of a study, which it forks, share that work.
+/// Loads a job's files. A process reads each file only once, so the runs of a study, which it forks, share
+/// that work.
 Job load_job(const std::vector<std::filesystem::path>& files);
-/// Tells the ranks of files that have been read.
+/// Builds a job from files that have been read, and works out which rank each belongs to.
 Job job_of(const std::vector<std::shared_ptr<const RankTrace>>& files);
 
 }  // namespace icsim::trace

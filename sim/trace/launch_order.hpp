@@ -9,12 +9,14 @@ namespace icsim::trace {
 /// issued each. Those of one stream stay in the order in which they ran.
 std::vector<Seconds> sort_by_launch(Profile& profile);
 
-/// The driver holds about a thousand launches, and a host that is so far ahead of its GPU waits in the next
-/// one. Says of each host call whether it waited so. The operations must be sorted by launch.
+/// Says of each host call whether it waited for room in the driver's queue. The driver holds about a thousand
+/// launches, and a host that is that far ahead of its GPU waits in the next one. The operations must be
+/// sorted by launch.
 std::vector<bool> find_blocked_launches(const Profile& profile);
 
-/// A host can wait for its GPU in ways that the profiler does not record, such as polling an event. Says
-/// whether this one did: after most of its collectives, it launches again at once, having been quiet.
+/// Says whether the host waits for its GPU in a way that the profiler does not record, such as polling an
+/// event. The sign is that the host is quiet during most of its collectives, and launches again as soon as
+/// they end.
 bool waits_unrecorded(const Profile& profile);
 /// Says whether a launch came just when an operation ended, after a host that was quiet since `last_launch`.
 bool is_prompted_by(const Timed& operation, Seconds launch, Seconds last_launch);

@@ -10,7 +10,7 @@ struct Party {
   std::size_t place = 0;
   Index node = 0;
   const Call* call = nullptr;
-  /// It left before the last rank came, as the root of a small broadcast can.
+  /// The rank left the meeting before the last rank came, as the root of a small broadcast can.
   bool leaves_early = false;
 };
 
@@ -18,7 +18,7 @@ struct Party {
 /// and then its receive.
 struct Meeting : ReplayAccountant::Meeting {
   CallKind kind = CallKind::unknown;
-  /// This is a place in the matching's groups. That of a message is its sender and then its receiver.
+  /// This is an index into the matching's groups. The group of a message is its sender and then its receiver.
   std::size_t group = 0;
   std::vector<Party> parties;
 };
@@ -26,14 +26,15 @@ struct Meeting : ReplayAccountant::Meeting {
 /// A matching says which calls of a job's ranks belong together.
 struct Matching {
   std::size_t world_size = 0;
-  /// Each has all its ranks.
+  /// Each group lists all its ranks, including those without files.
   std::vector<ProcessGroup> groups;
   std::vector<Meeting> meetings;
   /// Adding these to the times of each rank puts them all on one clock.
   std::vector<Seconds> clock_offsets;
-  /// So many sets of ranks never meet each other, and their clocks cannot be compared.
+  /// The ranks fall into this many sets that never meet each other, and whose clocks therefore cannot be
+  /// compared.
   std::size_t separate_clocks = 1;
-  /// So many calls meet no other because the recordings begin or end at different collectives.
+  /// This many calls meet no other, because the recordings begin or end at different collectives.
   std::size_t cut_calls = 0;
 };
 
@@ -47,7 +48,8 @@ void align_clocks(const Job& job, Matching& matching);
 /// Gives the least time that any rank spent in a meeting, which is that of the rank that waited for no other.
 Seconds shortest_time(const Job& job, const Meeting& meeting);
 
-/// A larger all-to-all is taken to be even, since its matrix would cost more than it tells.
+/// An all-to-all with more ranks than this is taken to be even, since its matrix would cost more than it
+/// tells.
 inline constexpr std::size_t most_uneven_ranks = 512;
 /// Says whether the files show no difference between the parts of an all-to-all.
 bool is_even(const Meeting& meeting);

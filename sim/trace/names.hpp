@@ -18,7 +18,7 @@ KernelKind kernel_named(std::string_view name);
 /// Gives the size of an element of a type like "long int" or "c10::BFloat16", or nothing for any other name.
 std::optional<Bytes> element_size(std::string_view type);
 
-/// Keeps each distinct name of a trace once.
+/// A NameTable keeps each distinct name of a trace once.
 class NameTable {
  public:
   Index place_of(const std::string& name);

@@ -16,18 +16,18 @@ struct Timed {
   std::int64_t correlation = -1;
 };
 
-/// A kernel, a copy or a memset ran on a GPU.
+/// A GpuOperation is a kernel, a copy or a memset that ran on a GPU.
 struct GpuOperation : Timed {
   Index name = 0;
-  /// This is a place in the profile's `kernel_details`.
+  /// This is an index into the profile's `kernel_details`.
   Index details = no_place;
-  /// This is a place in the profile's `host_calls`.
+  /// This is an index into the profile's `host_calls`.
   Index launch = no_place;
   std::uint16_t stream = 0;
   TraceNode::Kind kind = TraceNode::Kind::kernel;
 };
 
-/// The host called CUDA or HIP.
+/// A HostCall is one call of the host to CUDA or HIP.
 struct HostCall : Timed {
   enum class Kind : std::uint8_t {
     launch,
@@ -49,7 +49,8 @@ struct HostCall : Timed {
 struct CallDetails {
   Call call;
   ProcessGroup group;
-  /// This is the place in its group of the peer or the root, for want of its global rank.
+  /// This is the position of the peer or the root in its group, for a file that does not give its global
+  /// rank.
   std::optional<std::size_t> peer_in_group;
 };
 
@@ -57,7 +58,7 @@ struct CallDetails {
 struct HostOperator : Timed {
   Index thread = 0;
   CallDetails details;
-  /// It is a `record_param_comms`, of which each call has exactly one.
+  /// The operator is a `record_param_comms`, of which each call has exactly one.
   bool is_record = false;
 };
 
@@ -73,7 +74,7 @@ struct Profile {
   /// These are the groups that the file's header lists.
   std::vector<ProcessGroup> groups;
   NameTable names;
-  /// Each stream is on this GPU.
+  /// This gives the GPU of each stream.
   std::vector<std::int64_t> stream_devices;
   /// PyTorch numbers its host operators one after another.
   std::deque<Index> operator_numbers;
@@ -82,7 +83,7 @@ struct Profile {
 /// Reads a file in one pass. What its header says of the rank goes into `rank`.
 Profile read_profile(const ByteSource& source, RankTrace& rank);
 
-/// Finds out what the profile's communication kernels do.
+/// A CallFinder works out which calls the profile's communication kernels carry out.
 class CallFinder {
  public:
   CallFinder(Profile& profile, RankTrace& rank);
@@ -102,7 +103,7 @@ class CallFinder {
 
   const Profile& profile_;
   RankTrace& rank_;
-  /// Each thread last launched a communication kernel then.
+  /// This gives the time at which each thread last launched a communication kernel.
   std::map<Index, Seconds> last_launches_;
   struct Stream {
     /// Streams are numbered in the order of their first collectives, which is the same on all ranks.

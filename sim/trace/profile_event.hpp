@@ -49,7 +49,8 @@ class ProfileEvent {
   void begin_shape();
 
   bool has(Field field) const { return (has_text_ | has_number_)[place(field)]; }
-  /// Some versions of the profiler quote their numbers, so each of these converts from the other.
+  /// Some versions of the profiler quote their numbers, so these two convert between text and number as
+  /// needed.
   const std::string& text(Field field);
   std::optional<double> number(Field field) const;
   /// Gives nothing unless the number lies between 0 and `most`.
@@ -68,7 +69,8 @@ class ProfileEvent {
   std::array<double, fields> numbers_{};
   std::bitset<fields> has_text_;
   std::bitset<fields> has_number_;
-  /// Each of an operator's inputs has so many elements. Its types stand in a text, with a line for each.
+  /// This gives the number of elements of each of an operator's inputs. Their types are in a text field, one
+  /// a line.
   std::vector<double> input_elements_;
 };
 

@@ -9,18 +9,20 @@
 
 namespace icsim::trace {
 
-/// This is a place in one of a trace's lists. It has 32 bits because a trace can hold millions of kernels.
+/// This is a *place*: an index into one of a trace's lists. It has 32 bits because a trace can hold millions
+/// of kernels.
 using Index = std::uint32_t;
 inline constexpr Index no_place = UINT32_MAX;
 inline constexpr std::size_t most_ranks = 1 << 20;
 inline constexpr std::size_t most_nodes = 50'000'000;
 
-/// A process group is the set of ranks that a collective runs among. A file may give only some of these.
+/// A process group is the set of ranks that a collective runs among. A file may give only some of these
+/// fields.
 struct ProcessGroup {
   std::string name;
   std::vector<std::size_t> ranks;
   std::size_t size = 0;
-  /// The file does not say which group its calls are in, so it is told by their stream.
+  /// The file does not say which group its calls are in, so the group was guessed from their stream.
   bool is_guessed = false;
 
   auto operator<=>(const ProcessGroup&) const = default;
@@ -31,7 +33,7 @@ struct Call {
   CallKind kind = CallKind::unknown;
   /// This is the size of the rank's input, or of what it receives in a `recv`.
   std::optional<Bytes> size;
-  /// An all-to-all gives the rank this much.
+  /// The rank receives this much in an all-to-all.
   std::optional<Bytes> output;
   Index group = no_place;
   /// This is the global rank at the other end of a send or a receive, or the root of a collective.
@@ -41,9 +43,10 @@ struct Call {
   std::int64_t tag = 0;
   /// An uneven all-to-all sends these shares of its input to the ranks of its group, or to its first ones.
   std::vector<double> splits;
-  /// Its kernel reads and writes its peers' memory itself, as those of vLLM do, and is not NCCL's.
+  /// The call's kernel is not NCCL's, but reads and writes its peers' memory itself, as those of vLLM do.
   bool is_by_peer_kernel = false;
-  /// It was launched before the recording began, so nothing says which of the other ranks' calls it meets.
+  /// The call was launched before the recording began, so nothing says which of the other ranks' calls it
+  /// meets.
   bool is_cut_off = false;
 };
 
@@ -63,7 +66,8 @@ struct TraceNode {
   Seconds delay;
   Index host_anchor = no_place;
   Index name = 0;
-  /// Its predecessors and its calls end at these places, and begin where those of the node before it end.
+  /// The node's predecessors and calls end at these places in the rank's lists. They begin where those of the
+  /// node before it end.
   Index predecessors_end = 0;
   Index calls_end = 0;
   std::uint16_t stream = 0;
@@ -87,10 +91,10 @@ struct RankTrace {
   /// A profiler's file has a timeline. Chakra's has only dependencies, so its streams run their kernels in
   /// the order in which those become ready, and a send does not wait for its receiver.
   bool has_timeline = true;
-  /// The first kernel starts then, and the last one ends `span` later, if the file says when.
+  /// The first kernel starts at `first_start`. The last one ends `span` later, if the file says when.
   Seconds first_start;
   std::optional<Seconds> span;
-  /// The rank's clock reads zero at this time of its host's own.
+  /// The rank's clock reads zero at this time on its host's clock.
   Seconds clock_origin;
   /// This is the sum of the times of its compute kernels.
   Seconds compute;
@@ -120,10 +124,11 @@ inline Seconds by_own_clocks(const RankTrace& one, const RankTrace& other) {
   return one.clock_origin - other.clock_origin;
 }
 
-/// Goes from one place to the `next` until it comes round, and gives the places of that cycle.
+/// Follows `next` from a place until some place repeats, and gives the places of that cycle.
 std::vector<std::size_t> cycle_from(std::size_t place, const std::function<std::size_t(std::size_t)>& next);
 
-/// Fills a buffer with the next bytes of a file, and gives their number, which is 0 only at its end.
+/// A ByteSource fills a buffer with the next bytes of a file and gives their number, which is 0 only at the
+/// file's end.
 using ByteSource = std::function<std::size_t(std::span<char>)>;
 
 RankTrace read_kineto(const ByteSource& source, const Location& file);

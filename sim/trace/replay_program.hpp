@@ -18,7 +18,10 @@ struct ReplayOptions {
   std::size_t most_single_nodes = 100'000;
 };
 
-/// Gives the program that replays a job. Ranks that would wait for each other for ever cannot finish.
+/// Gives the program that replays a job. The replay models each rank as a graph of nodes (see `TraceNode`).
+/// Compute kernels and the host's gaps keep their recorded times, multiplied by the options' factors, while
+/// the communication is simulated on the platform. A job whose ranks would wait for each other for ever
+/// cannot finish. docs/traces.md says what a replay omits.
 Program replay_program(const Job& job, const ReplayOptions& options);
 
 /// Gives what the files of the ranks at `places` hold, and where their time went.

@@ -3,7 +3,8 @@
 #include "icsim/core/schema.hpp"
 #include "icsim/workload/workload.hpp"
 
-// The readers behind read_workload, and what they share.
+// This header declares the reader of each kind of workload, which `read_workload` calls, and their shared
+// helpers.
 namespace icsim {
 
 std::vector<Program> read_transfers(const Node& map, const Platform& platform);
@@ -19,15 +20,15 @@ inline constexpr KeyInfo workload_kind_key{
     "kind", "transfers, traffic, collective, llm, serving, trace, compute or concurrent"};
 
 AlgorithmChoice read_algorithm(const Node& node);
-/// Nothing for `auto`.
+/// Reads the name of an NCCL protocol. It gives nothing for `auto`.
 std::optional<Protocol> read_protocol(const Node& node);
 
-/// `count` as a number of GPUs. More than the platform has is bad input.
+/// Reads `count` as a number of GPUs. Asking for more than the platform has is bad input.
 std::size_t read_gpu_count(const Node& count, const Platform& platform);
-/// Every GPU; a platform with none is bad input.
+/// Gives all GPUs of the platform. A platform with none is bad input.
 const std::vector<DeviceId>& all_gpus(const Platform& platform, const Location& workload_at);
-/// Those that the `gpus` key of a workload names, or else as many as its `ranks` key says, dealt evenly over
-/// the nodes. With neither key, `otherwise` of them, or all if that is 0.
+/// Gives the GPUs that the `gpus` key of a workload names, or else as many as its `ranks` key says, dealt
+/// evenly over the nodes. With neither key it gives `otherwise` GPUs, or all if `otherwise` is 0.
 std::vector<DeviceId> choose_ranks(const Node& map, const Platform& platform, std::size_t otherwise = 0);
 
 }  // namespace icsim

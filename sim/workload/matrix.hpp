@@ -4,16 +4,17 @@
 #include "icsim/core/text_file.hpp"
 #include "icsim/program/program.hpp"
 
-// What each rank sends to each in an uneven all-to-all.
+// These functions build the matrix of an uneven all-to-all, which says what each rank sends to each other.
 namespace icsim {
 
-/// A CSV file of sizes as a list of rows. Commas, semicolons or tabs part the cells. Empty lines, and a
-/// heading row or a first column of names or of the ranks' numbers, are left out.
+/// Parses a CSV file of sizes into a list of rows. Commas, semicolons or tabs separate the cells. It leaves
+/// out empty lines, and a heading row or a first column that holds names or the ranks' numbers.
 Node parse_size_table(const TextFile& file);
 
 /// Sets the collective's matrix, and its size to the most that a rank sends.
 void read_matrix(const Node& rows, std::size_t ranks, Collective& collective);
-/// Every rank spreads the collective's size so that rank r gets a share of 1 / (r + 1)^skew.
+/// Sets a matrix in which every rank divides the collective's size so that rank r's share is in proportion to
+/// 1 / (r + 1)^skew.
 void skew_matrix(const Node& skew, std::size_t ranks, Collective& collective);
 
 }  // namespace icsim

@@ -10,11 +10,20 @@
 
 namespace icsim {
 
-/// The shape of a decoder.
+/// A Model describes the shape of a decoder-only language model: its layers, widths, experts and caches. It
+/// holds sizes only, and no values of weights. With the hidden size h, a layer of plain attention has
+///
+///   attention weights      2 h x head_size x (heads + kv_heads)
+///   feed-forward weights   3 h x feed_forward, or 2 h x feed_forward if it is not gated
+///   KV cache               2 x kv_heads x head_size elements for each token
+///
+/// For example, Llama-3.1-70B has h = 8,192, 64 heads and 8 KV heads of 128, and a feed-forward width of
+/// 28,672. That gives 151 M + 705 M = 856 M weights a layer. `approximations` lists what a config has that
+/// the shape omits.
 struct Model {
-  /// Keys and values are kept as one short vector, which all heads share.
+  /// In latent attention, keys and values are kept as one short vector, which all heads share.
   struct Latent {
-    /// 0 if queries are not compressed.
+    /// This is 0 if queries are not compressed.
     std::size_t query_rank = 0;
     std::size_t kv_rank = 0;
     std::size_t rope_size = 0;
@@ -24,7 +33,7 @@ struct Model {
     std::size_t count = 0;
     std::size_t per_token = 0;
     std::size_t width = 0;
-    /// Of those that every token passes, together.
+    /// This is the total width of the shared experts, which every token passes.
     std::size_t shared_width = 0;
     std::size_t dense_layers = 0;
     std::size_t every = 1;
@@ -35,23 +44,23 @@ struct Model {
   };
   struct Window {
     std::size_t size = 0;
-    /// 0 if no layer sees the whole context.
+    /// One layer in this many sees the whole context. The value 0 means that none does.
     std::size_t full_every = 0;
     /// The context is cut into chunks of `size` tokens, and a query sees only its own.
     bool chunked = false;
   };
-  /// In place of the shape, for a decode step.
+  /// Totals describe a model by the bytes and FLOPs of a decode step, in place of its shape.
   struct Totals {
     Bytes copied;
     Bytes copied_read;
     Bytes expert;
-    /// Of a sequence with this context.
+    /// `kv` and `kv_read` are for one sequence with this context.
     std::size_t context = 1;
     Bytes kv;
     Bytes kv_read;
     double flops = 0;
   };
-  /// Look-up tables, of which a token reads a few rows.
+  /// These are look-up tables, of which a token reads a few rows.
   struct Tables {
     Bytes size;
     std::size_t rows_per_token = 0;
@@ -67,7 +76,7 @@ struct Model {
   std::size_t feed_forward = 0;
   std::size_t vocabulary = 0;
   bool qk_norm = false;
-  /// Three matrices in a feed-forward block, or else two.
+  /// A gated feed-forward block has three matrices, and any other has two.
   bool gated = true;
   bool tied_embeddings = false;
   std::optional<Latent> latent;
@@ -86,7 +95,7 @@ struct Model {
   std::vector<Layer> listed_layers;
 
   Layer layer(std::size_t index) const;
-  /// A token has this width on its way to the routed experts.
+  /// Gives the width of a token on its way to the routed experts.
   std::size_t expert_input() const { return experts.input > 0 ? experts.input : hidden; }
   /// Gives the weights of one routed expert.
   double expert_weights() const;
@@ -100,29 +109,31 @@ struct Model {
     if (!listed_layers.empty()) return listed_layers.at(layer).window > 0;
     return window.size > 0 && (window.full_every == 0 || (layer + 1) % window.full_every != 0);
   }
-  /// Into how many parts the KV cache and its projections can be cut.
+  /// Gives the number of parts into which the KV cache and its projections can be cut.
   std::size_t kv_parts() const { return latent || totals ? 1 : kv_heads; }
   double query_width() const;
   double value_width() const;
 
-  /// Weights of one layer. The first are cut by heads, and the second as the KV cache is.
+  /// These give the weights of one layer. TP cuts those of the query and the output by heads, and those of
+  /// keys and values as it does the KV cache.
   double query_and_output_weights() const;
   double key_and_value_weights() const;
   double output_weights() const;
   double block_weights(std::size_t width) const;
   double feed_forward_weights() const { return block_weights(feed_forward); }
   double router_weights() const;
-  /// Of the embedding, and again of the output head.
+  /// Gives the weights of the embedding. The output head has as many again.
   double vocabulary_weights() const;
-  /// Of the whole model.
+  /// Gives the weights of all the model's norms.
   double norm_weights() const;
-  /// With so many of each layer's experts; 0 for a model given by its totals.
+  /// Counts the model's parameters with `experts_counted` of each layer's experts. It gives 0 for a model
+  /// that is described by its totals.
   double parameters(std::size_t experts_counted) const;
-  /// Cache elements of one token in one layer.
+  /// Gives the elements that one token adds to the cache of one layer.
   double kv_elements() const;
 };
 
-/// Also reads a Hugging Face config.json.
+/// Reads a model in icsim's own format, or a Hugging Face config.json.
 Model read_model(const Node& map);
 Model read_hugging_face_config(const Node& config);
 

@@ -7,9 +7,9 @@
 
 namespace icsim {
 
-/// A trace is too large to be written into its scenario. This replaces a workload's `files` by the whole
-/// paths of all its files, and stamps it, so that a study does not take a result that was saved before they
-/// changed.
+/// Replaces a workload's `files` by the absolute paths of all its files, since a trace is too large to be
+/// written into its scenario. It also adds a stamp of the files, so that a study does not reuse a result that
+/// was saved before they changed.
 void resolve_trace(Node& map, const std::filesystem::path& folder);
 
 /// Gives how many GPUs the traces of a resolved workload need at least.

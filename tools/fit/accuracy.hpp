@@ -7,13 +7,14 @@
 
 namespace icsim::fit {
 
-// The tables of docs/accuracy.md, in Markdown.
+// These functions write the tables of docs/accuracy.md, in Markdown.
 
-/// Of the scored curves: by platform and size, the forced runs, and the worst points.
+/// Tabulates the errors of the scored curves by platform and size, the runs with forced choices, and the
+/// worst points.
 std::string accuracy_tables(const std::vector<Sample>& samples);
-/// Of the same curves, each predicted by a fit that has not seen it.
+/// Tabulates the errors of the same curves when each is predicted by a fit that has not seen it.
 std::string held_out_table(const std::vector<Sample>& samples);
-/// The error of every point, a line for each curve.
+/// Lists the error of every point, with a line for each curve.
 std::string point_errors(const std::vector<Sample>& samples);
 
 }  // namespace icsim::fit

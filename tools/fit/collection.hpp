@@ -11,9 +11,10 @@
 
 namespace icsim::fit {
 
-/// A measured curve of the collection, simulated on its platform with the bundled figures.
+/// A Sample is a measured curve of the collection, simulated on its platform with the bundled figures.
 struct Sample {
-  /// The curves of GB200 racks are fitted to like the scored ones, and have rows of their own in the tables.
+  /// The curves of GB200 racks take part in the fit like the scored ones, but have rows of their own in the
+  /// tables.
   enum class Role { scored, forced, supporting, racks };
 
   Comparison comparison;
@@ -25,7 +26,7 @@ struct Sample {
 };
 
 using Record = std::map<std::string, Node>;
-/// The rows of a CSV file, by its heading.
+/// Gives the rows of a CSV file, each as a map from the heading's names to its cells.
 std::vector<Record> records_of(const TextFile& file);
 
 struct FabricCurve {

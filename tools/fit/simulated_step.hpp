@@ -12,14 +12,14 @@ StepSample on_platform(StepSample named, const Scenario& scenario);
 /// Makes a sample of operators that run one after another, with no simulation.
 StepSample sample_of_operators(StepSample named, std::vector<StepSample::Operator> operators);
 
-/// A step that has been simulated with the bundled figures, of which samples are taken.
+/// A SimulatedStep is a step that has been simulated with the bundled figures, from which samples are taken.
 struct SimulatedStep {
   Scenario scenario;
   RunResult run;
 
   explicit SimulatedStep(const std::string& yaml);
 
-  /// Takes the operators of the last stage that `counts` picks.
+  /// Makes a sample of those operators of the last stage that `counts` picks.
   StepSample part(StepSample named, const std::function<bool(const Task&)>& counts) const;
   StepSample whole(StepSample named) const;
 };

@@ -12,20 +12,22 @@ namespace icsim::fit {
 
 struct FittedCosts {
   std::map<Generation, Costs> by_generation;
-  /// By key, these generations had measurements that depend on the figure. The others' are assumed.
+  /// For each figure's key, these generations had measurements that depend on it. The figure is assumed for
+  /// the others.
   std::map<std::string, std::set<Generation>> measured;
   std::size_t parameters = 0;
 
-  /// The sample with the times that these figures give.
+  /// Gives the sample with the times that these figures predict.
   Sample reprice(Sample sample) const;
-  /// The text of stacks/fitted.yaml.
+  /// Gives the text of stacks/fitted.yaml.
   std::string to_yaml() const;
 };
 
 std::string yaml_section(std::string_view name, const std::vector<Figure>& figures,
                          const std::function<bool(const Figure&)>& is_assumed = {});
 
-/// Starts from round guesses, so that the result does not depend on the bundled figures.
+/// Fits the stacks' figures to the samples. It starts from round guesses, so that the result does not depend
+/// on the bundled figures.
 FittedCosts fit_costs(const std::vector<Sample>& samples);
 
 }  // namespace icsim::fit

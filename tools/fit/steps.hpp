@@ -11,14 +11,16 @@
 
 namespace icsim::fit {
 
-/// A measured time of a model's step or of a part of one, simulated with the bundled figures.
+/// A StepSample is a measured time of a model's step, or of a part of one, beside its simulation with the
+/// bundled figures.
 struct StepSample {
   struct Operator {
     Compute compute;
     std::size_t count = 0;
   };
 
-  /// The row of the table that it counts in, and the machine or model that it can be left out with.
+  /// `set` is the row of the accuracy table that the sample counts in. `family` is the machine or model whose
+  /// samples are held out of a fit together.
   std::string set;
   std::string family;
   std::string name;
@@ -28,16 +30,16 @@ struct StepSample {
   Costs costs;
   Device gpu;
   Launch launch = Launch::graph;
-  /// Of the last pipeline stage, and the part of the time that grows with them.
+  /// These are the operators of the last pipeline stage, and the part of the time that grows with them.
   std::vector<Operator> operators;
   Seconds computing;
-  /// That stage's host launches so many layers, and its GPUs wait so long for communication.
+  /// That stage's host launches this many layers, and its GPUs wait this long for communication.
   double launched_layers = 0;
   Seconds communicating;
-  /// It counts less in the fit where software releases scatter widely, and not at all if its machine is not
-  /// modelled. In the errors all samples count alike.
+  /// A sample counts less in the fit where software releases scatter widely, and not at all if its machine is
+  /// not modelled. In the reported errors all samples count alike.
   double weight = 1;
-  /// A sample that is no step or part of one has a price of its own.
+  /// A sample that is neither a step nor part of one has its own function for its time under given figures.
   std::function<Seconds(const Costs&)> price;
 
   Seconds priced(const Costs& other) const;
@@ -45,7 +47,7 @@ struct StepSample {
 
 /// Reads operators that ran beside copying thread blocks, and the rates of those blocks.
 void add_overlaps(const TextFile& file, std::vector<StepSample>& samples);
-/// Takes the runs on so many GPUs at most.
+/// Reads the measured training runs that used at most `most_gpus`.
 void add_training_steps(const TextFile& file, std::size_t most_gpus, std::vector<StepSample>& samples);
 void add_grouped_products(const TextFile& file, std::vector<StepSample>& samples);
 void add_dispatches(const TextFile& file, std::vector<StepSample>& samples);
@@ -56,7 +58,7 @@ std::vector<StepSample> simulate_steps(const std::filesystem::path& folder, std:
 
 using CostsByGeneration = std::map<Generation, Costs>;
 CostsByGeneration fit_compute(const std::vector<StepSample>& samples);
-/// The text of stacks/compute.yaml.
+/// Gives the text of stacks/compute.yaml.
 std::string compute_yaml(CostsByGeneration fitted);
 
 std::string step_accuracy_table(const std::vector<StepSample>& samples);

@@ -8,14 +8,15 @@
 
 namespace icsim::schema {
 
-/// A place in a scenario, and the kinds of map that may stand there.
+/// A KeyTree is a place in a scenario, with the kinds of map that may stand there.
 struct KeyTree {
   struct Form {
     std::string noun;
     std::vector<KeyInfo> keys;
   };
 
-  /// A key, "[]" for the items of a list, or "*" for the values of a map of names.
+  /// The step from the parent is a key, "[]" for the items of a list, or "*" for the values of a map of
+  /// names.
   std::string step;
   std::vector<Form> forms;
   std::vector<KeyTree> children;

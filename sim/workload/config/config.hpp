@@ -25,8 +25,9 @@ bool is_set(const Node* value);
 /// Gives a section of presets/model_families.yaml.
 const Node& family_data(std::string_view section);
 
-/// The keys of a config's language model. It finds a key under any of its names, and else among the
-/// defaults of the model's family. It remembers which keys were read, so that none is ignored unseen.
+/// A Config gives access to the keys of the language model in a Hugging Face config. It looks a key up under
+/// each of its names, and then among the defaults of the model's family. It remembers which keys were read,
+/// so that none is ignored without a warning.
 class Config {
  public:
   explicit Config(const Node& whole);
@@ -49,7 +50,7 @@ class Config {
   /// Says for each layer whether a list, or a text like "3,4,5", has its number. Numbers start at `first`.
   std::vector<bool> listed_layers(std::string_view name, std::size_t layers, std::size_t first = 0);
 
-  /// Counts a value, and all inside it, as read.
+  /// Marks a value, and everything inside it, as read.
   void accept(const Node& value);
   bool was_read(const Node& value) const { return read_.contains(&value); }
   /// Gives the sizes that came from the family's defaults, each like "head_dim 256".

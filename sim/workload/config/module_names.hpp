@@ -12,11 +12,12 @@
 
 namespace icsim::config {
 
-/// A list of a checkpoint's modules, as quantisers write one. An entry is a regular expression after "re:",
-/// a pattern with *, or a run of whole parts of a dotted name. Each stands for all inside its modules too.
+/// This is a list of a checkpoint's modules, in the form that quantisers write. An entry is a regular
+/// expression after "re:", a pattern with *, or a run of whole parts of a dotted name. An entry also covers
+/// everything inside the modules that it matches.
 class ModulePatterns {
  public:
-  /// Adds an entry, which stands for `value`. A fault in it is blamed on `at`.
+  /// Adds an entry that maps to `value`. An error in the pattern is reported at `at`.
   void add(const std::string& pattern, std::size_t value, const Location& at);
   /// Gives the value of an entry that matches the name.
   std::optional<std::size_t> match(const std::string& name) const;
@@ -27,8 +28,9 @@ class ModulePatterns {
   std::vector<std::pair<std::regex, std::size_t>> expressions_;
 };
 
-/// Families name their modules differently, and a config does not say how. So the names are taken from the
-/// patterns themselves: of the names that a module can have, the one that a pattern uses is the one it has.
+/// This works out what a checkpoint calls its modules. Families name them differently, and a config does not
+/// say how. So the names are learnt from the quantiser's patterns: of the names that a module can have, the
+/// one that a pattern uses is taken to be right.
 class ModuleNames {
  public:
   void learn(const std::string& pattern);
@@ -41,7 +43,8 @@ class ModuleNames {
 
  private:
   std::set<std::string, std::less<>> words_;
-  /// Each is what a pattern has before the number of a layer, with how many patterns have it.
+  /// A stem is the text that a pattern has before the number of a layer. This counts the patterns with each
+  /// stem.
   std::map<std::string, std::size_t> stems_;
   std::string head_ = "lm_head";
 };

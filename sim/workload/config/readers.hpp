@@ -10,7 +10,8 @@
 // These are the steps that turn a config into a Model, in the order in which they run.
 namespace icsim::config {
 
-/// What a config says of one layer, before its sizes are read.
+/// A LayerPlan is what a config says of one layer, before the layer's sizes are read. `Layer` defines the
+/// terms.
 struct LayerPlan {
   enum class Mixer { none, full, sliding, chunked, linear };
   enum class Block { none, dense, experts };
@@ -20,7 +21,7 @@ struct LayerPlan {
   /// An indexer of this layer, or else of an earlier one, selects what its attention sees.
   bool is_sparse = false;
   bool has_indexer = false;
-  /// So many tokens become one entry of the cache, unless this is 0.
+  /// This many tokens are compressed into one entry of the cache. The value 0 means no compression.
   std::size_t compression = 0;
   /// Unless they are 0, these sizes replace the model's own.
   std::size_t heads = 0;
@@ -35,16 +36,16 @@ void refuse_unmodelled(Config& config);
 std::size_t count_layers(Config& config);
 /// Gives the tokens that a sliding layer sees, or 0 if the config has no window or turns it off.
 std::size_t sliding_window(Config& config);
-/// The model must have its ordinary sizes and its count of experts.
+/// Gives a plan for each layer. The model must already have its ordinary sizes and its count of experts.
 std::vector<LayerPlan> plan_layers(Config& config, const Model& model);
 /// Applies `block_configs` and `per_layer_config`, which give single layers their own sizes.
 void apply_layer_overrides(Config& config, const Model& model, std::vector<LayerPlan>& plans);
 
-/// Each gives a layer with its mixer filled in.
+/// Each of these gives a layer with only its mixer filled in.
 Layer read_attention(Config& config, const Model& model, const LayerPlan& plan);
 Layer read_linear_mixer(Config& config, const Model& model);
 
-/// The model must have its layers.
+/// Works out how each part of the model is quantised. The model must already have its layers.
 std::optional<Quantization> read_quantization(Config& config, const Model& model);
 
 /// Notes what is approximated or assumed. A key that seems to describe a layer and was not read is noted in

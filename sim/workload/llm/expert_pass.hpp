@@ -5,16 +5,19 @@
 
 namespace icsim {
 
-/// What the routed experts of one layer ask of the GPUs and the network, for one draw of the routing. A *row*
+/// An ExpertPass models what the routed experts of one layer ask of the GPUs and the network, for one draw of
+/// the routing. A *dispatch* takes tokens to their experts, and a *combine* brings the results back. A *row*
 /// is a token at one of its experts. A rank with r rows on a active experts of w weights each has
 ///
 ///   arithmetic   2 w (r + min(r, 64 a))   since an expert's last tile, of up to 128 rows, is half empty
 ///   memory       a w, and each row's input and output
 ///
-/// The textbook counts only 2 w r and a w. docs/experts.md has a worked example.
+/// The `ideal` stack counts only 2 w r and a w. For example, 1,024 rows on 8 experts cost the arithmetic of
+/// 1,536 rows. The model has no token limit for an expert, and no redundant experts. docs/experts.md has more
+/// examples.
 struct ExpertPass {
   Collective dispatch;
-  /// It sorts the rows by expert and back, and applies their activation function.
+  /// This operator sorts the rows by expert and back, and applies their activation function.
   Compute permuting;
   Compute products;
   Collective combine;

@@ -5,7 +5,10 @@
 
 namespace icsim {
 
-/// What one layer's operators ask of one GPU, forwards.
+/// LayerOperators models the work of one layer's forward pass on one GPU, as the FLOPs, bytes and kernels of
+/// each operator. A matrix product with w weights on the GPU does 2 w FLOPs for each token, and reads its
+/// weights once. For example, 8 tokens through 100 M weights of 16 bits cost 1.6 GFLOP and read 200 MB. The
+/// times are not set here: the engine derives them from the GPU's figures (docs/llm.md, "Compute").
 struct LayerOperators {
   Layer layer;
   /// These are norms, residuals, activation functions and the like.
@@ -27,17 +30,18 @@ struct LayerOperators {
 inline double computed_share(const Step& step) { return step.has_halves() && !step.trains() ? 0.5 : 1; }
 inline double repeated_share(const Step& step) { return step.has_halves() && step.trains() ? 0.5 : 1; }
 
-/// These give one GPU's part of what a mixer does for one sequence.
+/// These give one GPU's part of the arithmetic and of the bytes of a mixer's work for one sequence.
 Flops mixing_flops(const Step& step, const Layer& layer, const Layer::Mixing& one);
 double mixing_bytes(const Step& step, const Layer& layer, const Layer::Mixing& one);
-/// A fused kernel ends with its longest tile of queries, while the other multiprocessors leave this much
-/// unused.
+/// Gives the arithmetic that goes unused at the end of a fused attention kernel, while its longest tile of
+/// queries still runs and the other multiprocessors are idle.
 Flops idle_flops(const Layer& layer, const Layer::Mixing& one, std::size_t queries,
                  std::size_t multiprocessors);
 
-/// Leaves `experts` empty, since those depend on the routing.
+/// Works out a layer's operators. It leaves `experts` empty, since those depend on the routing.
 LayerOperators layer_operators(const Step& step, const Layer& layer, std::size_t multiprocessors);
-/// `traffic` is the elements of a token that the product reads and writes.
+/// Gives the work of multiplying `tokens` by a matrix. `traffic` is the number of elements that the product
+/// reads and writes for each token.
 Compute matrix_product(const Step& step, NumberFormat format, double weights, double traffic, double tokens,
                        double kernels = 1);
 

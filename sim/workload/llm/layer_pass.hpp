@@ -6,17 +6,17 @@
 
 namespace icsim {
 
-/// One thing that a pass through a layer does. A pass is a list of these, which `PassWriter` turns into
-/// tasks.
+/// A LayerOperation is one operator or collective of a pass through a layer. A pass is a list of these, which
+/// `PassWriter` turns into tasks.
 struct LayerOperation {
   enum class Role : std::uint8_t {
-    /// It follows the operation before it.
+    /// The operation follows the one before it.
     in_turn,
-    /// It is a collective that runs while the next operators do, up to the one that `joins` it.
+    /// The operation is a collective that runs beside the next operators, up to the one that `joins` it.
     beside,
-    /// It is a dispatch or a combine. With two-batch overlap, the other half computes meanwhile.
+    /// The operation is a dispatch or a combine. With two-batch overlap, the other half computes meanwhile.
     exchange,
-    /// It makes the gradient of the experts' weights, which nothing in the pass waits for.
+    /// The operation makes the gradient of the experts' weights, which nothing in the pass waits for.
     deferrable
   };
 
@@ -28,8 +28,8 @@ struct LayerOperation {
   bool joins = false;
 };
 
-/// Lists a pass through `count` layers like `layer`, in which each operation does its part of all of them.
-/// With two-batch overlap it is the pass of one half.
+/// Lists the operations of a pass through `count` layers like `layer`. Each operation does its part of all
+/// those layers at once. With two-batch overlap, the list is the pass of one half of the micro-batch.
 std::vector<LayerOperation> layer_pass(const Step& step, const Operators& operators, std::size_t layer,
                                        std::size_t count, bool is_backward);
 

@@ -7,7 +7,9 @@
 
 namespace icsim {
 
-/// A layout. A GPU's rank is its coordinates, the first running fastest.
+/// A Parallel is a *layout*: it says how a job is divided among GPUs by tensor, context, expert, data and
+/// pipeline parallelism. A step runs on tp x cp x ep x dp x pp GPUs, which are ranked with the first
+/// coordinate running fastest. For example, with tp 2 and dp 4, ranks 0 and 1 form the first replica.
 struct Parallel {
   std::size_t tp = 1;
   std::size_t cp = 1;
@@ -16,43 +18,46 @@ struct Parallel {
   std::size_t pp = 1;
   std::size_t virtual_stages = 1;
   bool sequence = false;
-  /// So many GPUs split one expert, or `tp` if it is 0. The rest of `tp` holds different experts.
+  /// This many GPUs split one expert, or all `tp` if it is 0. The other GPUs of a TP group hold different
+  /// experts.
   std::size_t expert_tp = 0;
 
   std::size_t gpus_of_expert() const { return expert_tp > 0 ? expert_tp : tp; }
-  /// An *expert rank* is the GPUs that split the same experts. So many hold all of a layer's experts once.
+  /// An *expert rank* is the GPUs that split the same experts. This gives how many of them hold one copy of a
+  /// layer's experts.
   std::size_t expert_ranks() const { return ep * tp / gpus_of_expert(); }
   std::size_t replica_gpus() const { return tp * cp * ep; }
   std::size_t stage_gpus() const { return tp * cp * ep * dp; }
   std::size_t gpus() const { return stage_gpus() * pp; }
-  /// The parts of the model along the pipeline. Part i lies on stage i % pp.
+  /// Gives the number of *chunks*, which are the parts of the model along the pipeline. Chunk i lies on stage
+  /// i % pp.
   std::size_t chunks() const { return pp * virtual_stages; }
-  /// Like "TP2 x EP4".
+  /// Describes the layout, like "TP2 x EP4".
   std::string text() const;
 };
 
-/// Says where a GPU stands among those that hold a layer's experts.
+/// This says where a GPU stands among those that hold a layer's experts.
 struct ExpertPlace {
-  /// The replicas and CP's ranks each have a whole set of the experts.
+  /// A *set* is one copy of all the experts. Each replica and each CP rank has its own.
   std::size_t set = 0;
   std::size_t rank = 0;
   std::size_t shard = 0;
 };
-/// `rank` counts within a stage. Training *folds* the experts' layout, as Megatron does: each set lies on
-/// neighbouring GPUs, whatever those do in attention.
+/// Gives the place of a GPU whose `rank` counts within a stage. Training *folds* the experts' layout, as
+/// Megatron does: each set lies on neighbouring GPUs, whatever those do in attention.
 ExpertPlace expert_place(const Parallel& parallel, std::size_t rank, bool folds);
 
 struct LayerRange {
   std::size_t first = 0;
   std::size_t end = 0;
 };
-/// Where they do not divide, the last and the first chunk get fewer, since they have the head and the
-/// embedding.
+/// Gives the layers of a chunk. If the layers do not divide evenly, the last and the first chunk get fewer,
+/// since they also have the output head and the embedding.
 LayerRange layers_of_chunk(std::size_t layers, std::size_t chunks, std::size_t chunk);
 
-/// Rejects a layout that the model cannot be cut by, and says which it can.
+/// Reads a layout. It rejects one that cannot divide the model, and names those that can.
 Parallel read_parallel(const Node& map, const Model& model);
-/// Every valid TP, EP and PP on so many GPUs at most, the smallest first.
+/// Lists every valid combination of TP, EP and PP on at most `most_gpus`, the smallest first.
 std::vector<Parallel> instance_layouts(const Model& model, std::size_t most_gpus);
 
 }  // namespace icsim

@@ -13,7 +13,7 @@ struct RequestTrace {
   /// These are in order of arrival.
   std::vector<ServedRequest> requests;
   bool has_arrivals = false;
-  /// Each says what was left out of the file, or assumed of it.
+  /// Each remark says what was left out of the file, or assumed of it.
   std::vector<std::string> remarks;
 };
 

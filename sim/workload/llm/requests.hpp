@@ -8,7 +8,8 @@
 
 namespace icsim {
 
-/// Requests, in order of arrival, and how they come. The members are as in Serving and RequestTrace.
+/// A Load is the requests to serve, in order of arrival, and the way in which they arrive. Its members mean
+/// the same as those of `Serving` and `RequestTrace`.
 struct Load {
   std::vector<ServedRequest> requests;
   std::size_t concurrency = 0;
@@ -16,10 +17,11 @@ struct Load {
   std::vector<std::string> remarks;
 };
 
-/// Writes the text of a file that `requests` names into it, so that the scenario needs no file any more.
+/// If the `requests` node names a file, this writes the file's text into the node, so that the scenario no
+/// longer needs the file.
 void resolve_requests(Node& node, const std::filesystem::path& folder);
-/// Reads a list of requests, a drawn load or a resolved trace. `context` is that of a request that gives
-/// none.
+/// Reads a list of requests, a randomly drawn load or a resolved trace. A request that gives no context gets
+/// `context`.
 Load read_load(const Node& node, std::size_t context);
 
 // compat/ defines these for programs written against an earlier release.

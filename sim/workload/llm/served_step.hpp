@@ -6,9 +6,9 @@
 
 namespace icsim {
 
-/// What an instance's memory has to hold beside its weights.
+/// This describes what a serving instance's memory has to hold beside its weights.
 struct ServedLoad {
-  /// A rank takes at most so many tokens in a step.
+  /// A rank takes at most this many tokens in a step.
   std::size_t most_tokens = 1;
   std::size_t longest_prompt = 0;
   std::size_t longest_sequence = 1;
@@ -16,7 +16,8 @@ struct ServedLoad {
   double kv_memory_share = 1;
 };
 
-/// `step` has the model, its layout and the first instance's GPUs. The platform must outlast the result.
+/// Builds the model of one instance's steps that the serving engine runs. `step` gives the model, its layout
+/// and the first instance's GPUs. The platform must outlive the result.
 std::shared_ptr<const ServedModel> served_model(const Step& step, const Platform& platform,
                                                 const ServedLoad& load);
 

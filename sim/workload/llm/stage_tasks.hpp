@@ -15,17 +15,19 @@ class StageTasks {
   StageTasks(const Step& step, const Platform& platform, const Operators& operators, std::size_t stage,
              Program& program);
 
-  /// `arrival` brings its input. Returns the tasks that carry its output to the next stage.
+  /// Writes one pass, whose input the tasks in `arrival` bring. It gives the tasks that carry the output to
+  /// the next stage.
   TaskIds write(const Pass& pass, const TaskIds& arrival);
   void finish();
 
  private:
-  /// Layers whose gradients are reduced together, and their weights on a GPU.
+  /// A Bucket is a run of layers whose gradients are reduced together. It counts the weights that one GPU has
+  /// of them.
   struct Bucket {
     LayerRange layers;
     double dense = 0;
     double experts = 0;
-    /// The tasks that bring the weights.
+    /// These tasks gather the bucket's weights.
     TaskIds gathered;
     bool has_head = false;
   };
@@ -46,7 +48,7 @@ class StageTasks {
   TaskWriter writer_;
   PassWriter layers_;
   Bytes bucket_size_;
-  /// By chunk.
+  /// The key is the number of a chunk.
   std::map<std::size_t, std::vector<Bucket>> buckets_;
   TaskIds last_exchange_;
   Collective send_;

@@ -10,12 +10,13 @@ namespace icsim {
 
 using TaskIds = std::vector<TaskId>;
 
-/// Rejects a step that would have so many tasks, if those are over the limit.
+/// Rejects the step if `tasks` is over the limit on a step's tasks.
 void check_task_count(const Step& step, std::size_t tasks);
 
-/// The GPUs of a stage that communicate: those that differ only in these coordinates. `gradients` are CP, EP
-/// and DP, and `expert_gradients` the sets of experts. `next_stage` and `previous_stage` pair each GPU with
-/// its like in another stage, and `expert_tensor` are the GPUs that split the same experts.
+/// An Axis says which GPUs of a stage communicate: those that differ only in that coordinate of the layout.
+/// `gradients` spans CP, EP and DP, and `expert_gradients` spans the sets of experts. `next_stage` and
+/// `previous_stage` pair each GPU with its counterpart in another stage. `expert_tensor` joins the GPUs that
+/// split the same experts.
 enum class Axis {
   tensor,
   context,
@@ -27,34 +28,36 @@ enum class Axis {
   expert_tensor
 };
 
-/// Writes one pipeline stage's tasks into a program. Each stands for all of the stage's GPUs. Those of
-/// one replica keep in step, and the replicas wait for each other only where they exchange gradients or
+/// Writes one pipeline stage's tasks into a program. Each task stands for all of the stage's GPUs. The GPUs
+/// of one replica keep in step, and the replicas wait for each other only where they exchange gradients or
 /// weights.
 class TaskWriter {
  public:
   TaskWriter(const Step& step, const Platform& platform, std::size_t stage, Program& program);
 
-  /// Goes before the next labels, like "layer 3".
+  /// Sets the text, like "layer 3", that the labels of the next tasks start with.
   void set_place(std::string place) { place_ = std::move(place); }
   void set_direction(Direction direction) { direction_ = direction; }
-  /// Each follows what the stage last did.
+  /// Each of these adds a task that follows what the stage last did.
   void then(std::string_view operation, Compute compute);
   void then(std::string_view operation, Pause pause);
   void then(std::string_view operation, Axis axis, const Collective& collective);
-  /// Starts now, and after `earlier`, while the stage goes on; unless the step has no overlap.
+  /// Starts a collective now, but not before `earlier` has ended. The stage goes on meanwhile, unless the
+  /// step has overlap turned off.
   TaskIds beside(std::string_view operation, Axis axis, const Collective& collective,
                  const TaskIds& earlier = {});
-  /// The host starts to launch so many forward passes of layers with experts, while the stage goes on.
+  /// Adds the host's work of launching kernels, while the stage goes on. The first form takes a number of
+  /// forward passes through layers with experts, and the second takes a time.
   TaskId launch(double layers);
   TaskId launch(Seconds time);
-  /// Into the stage's first GPU, from its host.
+  /// Starts to read rows of a table into the stage's first GPU from its host.
   TaskIds prefetch(std::string_view operation, Bytes size, Bytes row);
   void wait_for(const TaskIds& tasks);
 
   std::size_t size_of(Axis axis) { return classes_of(axis).front().size; }
 
  private:
-  /// Groups that lie alike on the hardware, and so can follow one plan.
+  /// A GroupClass is the groups that lie alike on the hardware, and so can follow one plan of a collective.
   struct GroupClass {
     GroupId group = 0;
     std::size_t size = 0;
