@@ -10,7 +10,7 @@
 namespace icsim {
 namespace {
 
-/// Which cell of a row is what. With no heading, they are a size and a time.
+/// Columns says which cell of a row holds what. Without a heading, the cells are a size and a time.
 struct Columns {
   std::size_t size = 0;
   std::size_t time = 1;
@@ -19,7 +19,7 @@ struct Columns {
   std::map<std::string, std::size_t> others;
 };
 
-/// "time (ms)" is "time" and "ms".
+/// Splits a heading into words. For example, "time (ms)" gives "time" and "ms".
 Words parts_of(std::string heading) {
   std::ranges::replace_if(
       heading,

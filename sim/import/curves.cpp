@@ -24,7 +24,7 @@ std::optional<std::string> choice_in(std::string_view line, const std::string& n
   return lower_case(*value);
 }
 
-/// People run one size at a time, and join the logs.
+/// Says whether one curve continues another, since people run one size at a time and join the logs.
 bool continues(const Curve& earlier, const Curve& later) {
   const auto key_of = [](const Curve& curve) {
     return std::tie(curve.op, curve.ranks, curve.nodes, curve.launch, curve.algorithm, curve.protocol,

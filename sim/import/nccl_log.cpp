@@ -14,8 +14,9 @@ namespace {
 
 using Row = NcclTest::Row;
 
-/// NCCL writes its messages into the middle of a row, starting with "host:pid:thread [device]". The column
-/// that they are glued to keeps its letters, and the host's.
+/// Gives the words of a line without NCCL's message. NCCL writes its messages into the middle of a row,
+/// starting with "host:pid:thread [device]". The column that a message is glued to keeps its own letters and
+/// the host's name.
 Words without_message(const std::string& line) {
   const std::size_t message = std::min(line.find(" NCCL INFO"), line.find(" NCCL WARN"));
   std::string own = line.substr(0, message);
@@ -41,7 +42,7 @@ std::optional<Row> read_row_start(Words& words) {
   return std::nullopt;
 }
 
-/// Says whether "time algbw busbw" start at a word, by their agreeing with the size.
+/// Says whether the columns "time algbw busbw" start at word `i`, by checking that they agree with the size.
 bool has_times_at(const Words& words, std::size_t i, Bytes size) {
   if (i + 2 >= words.size()) return false;
   const double microseconds = to_number(words[i]).value_or(0);
@@ -198,14 +199,14 @@ class LogReader {
   std::size_t line_ = 0;
   std::vector<NcclTest> tests_;
   NcclTest test_;
-  /// Holds from one test to the next.
+  /// The forced algorithm and protocol hold from one test to the next.
   Curve forced_;
   CommandLine command_;
   /// The next test's command may come before this one is known to have ended.
   CommandLine command_of_test_;
-  /// As NCCL's tuning messages name them.
+  /// These are the algorithms that ran, as NCCL's tuning messages name them.
   std::set<std::string> algorithms_run_;
-  /// Waits for its times.
+  /// This row has been started, and its times are still to come.
   std::optional<Row> row_;
   std::size_t row_line_ = 0;
 };

@@ -17,7 +17,8 @@ namespace {
 
 using Row = NcclTest::Row;
 
-/// busbw over size / time, and how far rounding may have moved it.
+/// A BusFactor is busbw over size / time. `doubt` is how far the rounding of the printed figures may have
+/// moved it.
 struct BusFactor {
   double value = 0;
   double doubt = 1;
@@ -34,7 +35,8 @@ BusFactor bus_factor_of(const Row& row) {
   return {row.busbw / row.algbw, 0.0151 / row.algbw};
 }
 
-/// The one number of ranks n for which the factor can be `turns` (n - 1) / n; 0 if there is none or several.
+/// Gives the one number of ranks n for which the factor can be `turns` (n - 1) / n, or 0 if there is none or
+/// several.
 std::size_t ranks_by_factor(const BusFactor& factor, double turns) {
   if (factor.value + factor.doubt >= turns) return 0;
   const double least = std::ceil(turns / (turns - factor.value + factor.doubt));
@@ -42,7 +44,7 @@ std::size_t ranks_by_factor(const BusFactor& factor, double turns) {
                                                                             : 0;
 }
 
-/// The operations whose rows would look like this one. `parts` is the size over a rank's count.
+/// Gives the operations whose rows would look like this one. `parts` is the size over a rank's count.
 std::vector<Op> ops_like(const Row& row, std::size_t parts, const BusFactor& factor, std::size_t ranks) {
   using enum Op;
   const bool may_not_check = row.checks_in_place != true;
@@ -76,7 +78,8 @@ void count_members(const std::map<std::size_t, NcclTest::Rank>& ranks, Curve& cu
   }
   const bool is_whole = ranks.rbegin()->first + 1 == ranks.size();
   curve.ranks = is_whole ? in_group : ranks.rbegin()->first + 1;
-  // Hosts may all be masked alike, and under Slurm each rank may see only a device 0.
+  // All hosts may have been given the same name to hide theirs, and under Slurm each rank may see only a
+  // device 0.
   const std::size_t by_devices = devices > 1 && curve.ranks % devices == 0 ? curve.ranks / devices : 0;
   curve.nodes = is_whole ? std::max(hosts.size(), hosts.size() == 1 ? by_devices : 0) : by_devices;
   // A list that was cut may still name more hosts than that.
@@ -110,8 +113,8 @@ std::optional<Op> op_named_in(std::string_view text) {
   return std::nullopt;
 }
 
-/// The older column has the largest rounding error, which stays far below a half. RCCL stars one that is too
-/// large.
+/// The older column holds the largest rounding error, which stays far below a half in a correct run. RCCL
+/// marks one that is too large with a star.
 bool shows_wrong_results(std::string_view cell) {
   const std::string text = lower_case(cell);
   return to_number(text).value_or(0) >= 0.5 || text.ends_with('*') || text.ends_with("nan") ||

@@ -29,8 +29,8 @@ std::string list_nics(const Places& nics, const NodeSurvey& survey) {
   return join_some(names, 16);
 }
 
-/// Takes the fastest NICs, of those the ones that share a PCIe switch with a GPU, and those evenly over the
-/// switches.
+/// Gives the NICs that are likeliest to be cabled. It prefers the fastest, then those that share a PCIe
+/// switch with a GPU, and spreads them evenly over the switches.
 Places likeliest_nics(Places nics, std::size_t count, const NodeSurvey& survey) {
   const Places gpus = places_of(PartKind::gpu, survey);
   std::map<std::size_t, std::size_t> beside;

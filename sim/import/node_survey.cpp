@@ -13,7 +13,8 @@
 namespace icsim {
 namespace {
 
-/// For each device, the first of those that it reaches by paths of the given words.
+/// Groups the devices that reach each other by paths of the given words, and gives for each device the first
+/// of its group.
 std::vector<std::size_t> groups_by(const PathMatrix& matrix, const std::set<std::string>& words,
                                    bool by_cores) {
   const std::size_t count = matrix.paths.size();
@@ -32,8 +33,8 @@ std::vector<std::size_t> groups_by(const PathMatrix& matrix, const std::set<std:
   return groups;
 }
 
-/// NICs that are far from every GPU share one more CPU, unless all are: then the words mean only that the
-/// NUMA nodes differ.
+/// NICs that are far from every GPU share one more CPU. If all NICs are far, the matrix means only that the
+/// NUMA nodes differ, and they are dealt over the GPUs' CPUs.
 void house_far_nics(std::size_t gpus, std::vector<std::size_t>& sockets, NodeSurvey& survey) {
   std::vector<std::size_t> far;
   std::vector<std::size_t> near;

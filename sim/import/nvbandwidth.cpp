@@ -17,7 +17,8 @@ struct NvbandwidthRun {
   std::vector<std::string> left_out;
 };
 
-/// Those of the copy engines between two ends, and the latencies.
+/// Gives the test with an nvbandwidth name. Only the copy engines' tests between two ends, and the latencies,
+/// are known.
 std::optional<Test> nvbandwidth_test(std::string_view name) {
   static constexpr std::array<std::pair<std::string_view, Test>, 8> tests{
       {{"host_to_device_memcpy_ce", Test::host_to_device},

@@ -12,7 +12,7 @@
 namespace icsim {
 namespace {
 
-/// One GPU in the output of nvidia-smi nvlink -s or -R.
+/// A LinkStatus is one GPU's part of the output of nvidia-smi nvlink -s or -R.
 struct LinkStatus {
   std::size_t with_rate = 0;
   std::map<std::string, std::size_t> far_ends;

@@ -65,7 +65,7 @@ void wire_by_count(const std::vector<std::size_t>& links, std::optional<Fabric> 
                     is_direct ? "to the other GPUs" : "to NVSwitches"));
 }
 
-/// The links of each of the preset's GPUs, to its GPUs or to its switches.
+/// Counts the NVLinks from each of the preset's GPUs to its other GPUs or to its switches, as `kind` says.
 Counts preset_links(const Platform& node, DeviceKind kind) {
   Counts counts;
   for (const DeviceId gpu : node.gpus()) {
@@ -98,7 +98,7 @@ void wire_by_preset(const GpuPreset& preset, std::optional<Fabric> given, NodeSu
   survey.switch_links = preset_links(preset.node, DeviceKind::packet_switch);
 }
 
-/// Tools hide the switches, or show them as one.
+/// Tools hide the NVSwitches or show them as one, so this splits a single switch into those of the preset.
 void split_hidden_switch(const GpuPreset& preset, NodeSurvey& survey) {
   const std::vector<std::size_t> split = preset_links(preset.node, DeviceKind::packet_switch).front();
   const auto is_whole = [&](const std::vector<std::size_t>& row) {
@@ -164,7 +164,7 @@ void wire_by_rates(const GpuProduct* product, NodeSurvey& survey) {
     return;
   const Rate best =
       std::ranges::max_element(survey.peer_rates, {}, [](const auto& entry) { return entry.second; })->second;
-  // No GPU has more than 18 links, so beyond this they are of 50 GB/s.
+  // No GPU has more than 18 links, so a higher rate than this means links of 50 GB/s.
   if (product == nullptr && best > Rate(18 * 25e9)) survey.link_rate = Rate(50e9);
   const Counts counts = links_by_rate(product, survey);
   if (!has_links(counts) && !(survey.direct_links.empty() && survey.pair_links.empty())) return;

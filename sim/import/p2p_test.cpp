@@ -8,7 +8,7 @@
 namespace icsim {
 namespace {
 
-/// The test that a title of p2pBandwidthLatencyTest stands for, if icsim models it.
+/// Gives the test that a title of p2pBandwidthLatencyTest stands for, if icsim models it.
 std::optional<Test> test_titled(std::string_view title) {
   const bool is_both_ways = contains(title, "Bidirectional");
   if (contains(title, "P2P=Disabled")) return is_both_ways ? std::nullopt : std::optional(Test::staged);
@@ -24,7 +24,7 @@ std::optional<std::size_t> device_in(std::string_view word) {
 }  // namespace
 
 std::vector<Curve> read_p2p_test(const TextFile& file) {
-  // Its defaults: 40 million integers, and 4 for a latency.
+  // These are the tool's default sizes: 40 million integers, and 4 for a latency.
   constexpr Bytes large{160'000'000};
   constexpr Bytes small{16};
   std::vector<Curve> curves;

@@ -10,7 +10,8 @@
 namespace icsim {
 namespace {
 
-/// The column that holds a table's figure, and what one of its units is in bytes a second or in seconds.
+/// A FigureColumn is the column that holds a table's figure, with the value of its unit in bytes a second or
+/// in seconds.
 struct FigureColumn {
   std::size_t place = 0;
   double unit = 0;

@@ -18,7 +18,7 @@ namespace {
 
 constexpr std::array<std::string_view, 4> group_names{"cpu", "pcie_switch", "gpu", "nic"};
 
-/// "gpu0..3", or a list of such runs.
+/// Names some devices of a group, as a run like "gpu0..3" or a list of such runs.
 std::string members_of(std::string_view group, const std::vector<std::size_t>& numbers, std::size_t all) {
   if (numbers.size() == all) return std::string(group);
   std::vector<std::string> runs;
@@ -68,7 +68,8 @@ class PlatformWriter {
     const Node& own = field(field(preset_.resolved, section), name);
     Node entry = own.is_map() ? own : field(field(fallback_, section), name);
     entry.erase("ports");
-    // A base's keys for the rate would clash with a later layer's, now that they stand together.
+    // In the base, a later layer's `bandwidth` overrides the other keys for the rate. In one file they would
+    // clash, so only one form is kept.
     if (const Node* rate = entry.find("bandwidth");
         rate != nullptr && rate->layer >= field(entry, "lanes").layer)
       set_rate(entry, rate->text);
@@ -115,14 +116,15 @@ class PlatformWriter {
     return text;
   }
 
-  /// The keys by which a part's link differs from its type.
+  /// Gives the keys by which a part's link differs from its type.
   std::string own_keys(const NodeSurvey::Part& part) const {
     if (part.speed > Rate() && part.speed < fastest_nic_) return ", bandwidth: " + rate_text(part.speed);
     const bool differs = part.link.gigatransfers > 0 && part.link != usual_link_;
     return differs ? ", " + pcie_keys(part.link) : "";
   }
 
-  /// Of like parts to like parents, by their numbers.
+  /// Writes the links from like parts up to like parents. `children` maps each parent's number to those of
+  /// its parts.
   std::string links_up(PartKind kind, PartKind above, const std::string& keys,
                        const std::map<std::size_t, std::vector<std::size_t>>& children) {
     const bool is_c2c = kind == PartKind::gpu && above == PartKind::cpu && has_c2c();
@@ -174,7 +176,8 @@ class PlatformWriter {
     return survey_.count_of(PartKind::cpu) > 1 ? text + link("cpu, cpu", "socket") : text;
   }
 
-  /// How the library chooses carries over from the preset, but what was fitted to another machine does not.
+  /// The tuning of NCCL's choices carries over from the preset, but figures that were fitted to another
+  /// machine do not.
   std::string software() const {
     const Node& tuning = field(field(preset_.resolved, "software"), "tuning");
     return fmt::format("{{generation: {}{}}}", name_of(preset_.node.software().generation),
@@ -237,9 +240,9 @@ class PlatformWriter {
 
   const NodeSurvey& survey_;
   const GpuPreset& preset_;
-  /// For the kinds of part that the preset lacks.
+  /// This platform supplies the kinds of part that the preset lacks.
   Node fallback_;
-  /// Of each part, within its kind.
+  /// This is the number of each part within its kind.
   std::vector<std::size_t> numbers_;
   NodeSurvey::Pcie usual_link_;
   Rate fastest_nic_;

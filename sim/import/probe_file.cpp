@@ -92,7 +92,7 @@ void add_remarks(const Node& top, std::vector<Curve>& curves) {
   if (!curves.empty()) std::ranges::copy(notes, std::back_inserter(curves.front().notes));
 }
 
-/// Keeps what tells NVLink from PCIe.
+/// Records the rates of copies between GPUs, which tell NVLink from PCIe.
 void add_probed_rates(const Node& top, NodeSurvey& survey) {
   for (const Node& entry : field(top, "tests").children) {
     if (field(entry, "test").text != "peer_write") continue;

@@ -35,13 +35,14 @@ std::string assumption_note(const Platform& platform, const RunResult& run) {
   return worst.empty() ? std::string() : assumption_note(platform, *worst.front());
 }
 
-/// Gives the longest cause of a channel's stalls that is, or that is not, mere feeding.
+/// Gives the longest cause of a channel's stalls that is, or is not, *feeding*. A channel feeds if it only
+/// keeps pace with a slower one, and nothing is held up.
 const StallCause* first_cause(const ChannelUse& use, bool is_feeding) {
   const auto cause = std::ranges::find(use.causes, is_feeding, &StallCause::is_feeding);
   return cause != use.causes.end() ? &*cause : nullptr;
 }
 
-/// Says how much of a link's stalls its main root has, unless that is nearly all.
+/// Says what share of a link's stalls traces back to its main root, unless that is nearly all.
 std::string describe_share(const ChannelUse& use) {
   const double share = first_cause(use, false)->time / use.held_up();
   return share > 0.9 ? "" : fmt::format(", {} of that", percent(share));
@@ -86,7 +87,8 @@ std::string describe_buffers(const Platform& platform, const RunResult& run) {
   const ChannelUse& worst = **std::ranges::max_element(stalled, {}, &ChannelUse::stalled_by_buffer);
   const ChannelUse& first = *stalled.front();
   const Seconds by_buffer = worst.stalled_by_buffer();
-  // A trace of such stalls must not hide the congestion that holds up this link or another one.
+  // A tiny amount of stalling for a link's own buffer must not hide the congestion that holds up this link or
+  // another one.
   const bool stands_out = by_buffer > std::min(worst.busy / 100, first.held_up() / 10);
   if (stands_out && by_buffer > worst.busy * negligible && by_buffer > worst.held_up() / 10) {
     return fmt::format("Too small: {} for credit. {} runs at {} efficiency, with {}.{}",

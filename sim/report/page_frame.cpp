@@ -20,7 +20,7 @@ std::string_view page_file(std::string_view name) {
   return file->content;
 }
 
-/// With no '<' in it, no name can end the script element that holds it.
+/// Gives the JSON with every '<' escaped, so that no name can end the script element that holds it.
 std::string inert(const Json& data) {
   std::string text;
   for (const char letter : dump(data)) text += letter == '<' ? "\\u003c" : std::string(1, letter);

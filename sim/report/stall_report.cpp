@@ -10,7 +10,8 @@
 namespace icsim {
 namespace {
 
-/// The stalls of one operation whose roots are alike, as the costliest of them with the sums of all.
+/// LikeStalls merges the stalls of one operation whose roots are alike. It describes the costliest of them,
+/// and has the sums of all.
 struct LikeStalls : Stall {
   std::size_t roots = 1;
 };

@@ -39,7 +39,7 @@ std::string time_table(const RunResult& run) {
   return format_table(rows, "lrrl", "");
 }
 
-/// In the columns and units of nccl-tests.
+/// Tabulates the runs in the columns and units of nccl-tests.
 std::string size_table(std::span<const RunResult> runs) {
   std::vector<Row> rows{
       {"size", "time", "algbw", "busbw", "algorithm", "protocol", "channels", "stalled", "limit"},

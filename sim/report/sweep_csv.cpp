@@ -11,7 +11,8 @@
 namespace icsim {
 namespace {
 
-/// A spreadsheet takes a cell that starts like a formula for one, quoted or not, so that gets an apostrophe.
+/// A spreadsheet runs a cell that starts like a formula, even if it is quoted, so such a cell gets an
+/// apostrophe in front.
 std::string text_cell(std::string text) {
   if (text.find_first_of("=+-@\t\r") == 0) text.insert(0, 1, '\'');
   return text.find_first_of(",;\"\r\n\t") == std::string::npos ? text : quoted_cell(text);

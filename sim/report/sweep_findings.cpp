@@ -16,7 +16,7 @@ namespace {
 
 std::string prefix_for(const std::string& label) { return label.empty() ? "" : label + ": "; }
 
-/// Why a point is no choice, however fast; empty if it is one.
+/// Says why a point cannot be chosen, however fast it is. The text is empty for a usable point.
 std::string_view flaw_of(const RunResult& run) {
   if ((run.step && !run.step->memory.fits()) || (run.serving && !run.serving->memory.fits()))
     return "does not fit";

@@ -8,7 +8,7 @@
 namespace icsim {
 namespace {
 
-/// A plain number is a number; any other value is the text that the user wrote.
+/// Gives a plain number as a JSON number, and any other value as the text that the user wrote.
 Json value_json(const SweepAxis& axis, std::size_t index) {
   if (axis.numbers.empty() || !axis.unit.empty()) return axis.values[index];
   const double number = axis.numbers[index];

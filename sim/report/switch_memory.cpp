@@ -7,7 +7,8 @@
 namespace icsim {
 namespace {
 
-/// An unwired port is like the largest swept input that could take its place, or else the largest other one.
+/// Gives the channel that an unwired port is taken to be like: the largest swept input that could take its
+/// place, or else the largest other one.
 const Channel* model_port(const Platform& platform, const BufferSeries& series, DeviceId id,
                           const std::string& type) {
   const Channel* model = nullptr;

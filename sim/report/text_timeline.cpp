@@ -12,10 +12,11 @@ namespace {
 
 constexpr std::size_t columns = 80;
 constexpr std::size_t most_gpu_lines = 8;
-/// By Activity, then idle.
+/// There is one mark for each Activity, and a last one for idle time.
 constexpr std::string_view marks = "#~=!. ";
 
-/// Each column shows the activity that is owed the most, so that a mix shows in proportion.
+/// Each column shows the activity whose marks so far fall furthest short of its time, so that a mix shows in
+/// proportion.
 std::string draw(const std::vector<Span>& spans, Seconds from, Seconds to) {
   const Seconds width = (to - from) / columns;
   std::array<double, marks.size()> owed{};

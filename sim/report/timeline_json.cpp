@@ -10,7 +10,7 @@ namespace {
 
 Json index_or_null(std::size_t index) { return index == no_index ? Json() : Json(index); }
 
-/// A list of the page that holds only what is referred to, each thing once.
+/// This is a list in the page's data. It holds only the things that are referred to, each of them once.
 template <class Key>
 class Listed {
  public:
@@ -27,7 +27,8 @@ class Listed {
   std::map<Key, std::size_t> places_;
 };
 
-/// It writes arrays, with times in picoseconds, because keys and decimals would triple the size of the page.
+/// The writer uses arrays, with times in picoseconds, because keys and decimals would triple the size of the
+/// page.
 class TimelineWriter {
  public:
   TimelineWriter(const Platform& platform, const RunResult& run)

@@ -9,13 +9,14 @@
 namespace icsim {
 namespace {
 
-/// A platform with so few devices is drawn device by device. A larger one has up to so many on their own, and
-/// with more sorts than that, one node for each kind.
+/// A platform of up to `most_single_devices` is drawn device by device. A larger one has a node for each sort
+/// of device, and up to `most_devices_singled_out` devices on their own. With more than `most_sorts` sorts,
+/// it has one node for each kind instead.
 constexpr std::size_t most_single_devices = 16;
 constexpr std::size_t most_devices_singled_out = 8;
 constexpr std::size_t most_sorts = 20;
 
-/// This is the worst that befalls a link during the run.
+/// This is the worst state that a link is in during the run.
 enum class Health { healthy, slow, partly_down, down };
 constexpr std::array<std::string_view, 4> health_names{"healthy", "slow", "partly down", "down"};
 
@@ -48,7 +49,7 @@ std::set<DeviceId> singled_out(const Platform& platform, const RunResult& run,
   return devices;
 }
 
-/// Adds the nodes to the topology, and gives each device's.
+/// Adds the nodes to the topology, and gives the node of each device.
 std::vector<std::size_t> add_nodes(const Platform& platform, const std::set<DeviceId>& singles, Json& json) {
   std::set<DeviceSort> sorts;
   for (DeviceId id = 0; id < platform.devices().size() && sorts.size() <= most_sorts; ++id)

@@ -15,7 +15,7 @@ constexpr int link_process = 2;
 /// Long device names can outgrow the room that the span budget leaves.
 constexpr std::size_t max_trace_bytes = 19'000'000;
 
-/// Rounded to picoseconds, which keeps the digits few.
+/// Gives a time in microseconds. It is rounded to picoseconds, which keeps the digits few.
 double microseconds(Seconds time) { return to_picoseconds(time).real() / 1e6; }
 
 /// Perfetto rounds a slice's start and its length to nanoseconds, each by itself, so slices that touch would
@@ -82,7 +82,7 @@ class Trace {
       if (span->stall_root != no_index) event["args"]["cause"] = name_of_root(span->stall_root);
       for (const auto& [root, time] :
            span->other_roots.empty() ? std::vector<ChannelTime>() : span->causes()) {
-        // Parallel links have one name.
+        // Parallel links share one name, so their times are added up.
         Json& sum = event["args"]["stall_us_by_cause"][name_of_root(root)];
         sum = (sum.is_null() ? 0 : sum.get<double>()) + microseconds(time);
       }

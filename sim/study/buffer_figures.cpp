@@ -12,7 +12,8 @@ double sending_share(Seconds busy, Seconds stalled) {
   return stalled > Seconds() ? busy / (busy + stalled) : 1;
 }
 
-/// `whole` is the formula over whole packets.
+/// Lists the reasons why a run is slower than min(1, buffer / BDP). `whole` is that formula with the buffer
+/// rounded down to whole packets.
 std::vector<Deviation> why_slower(const Channel& channel, const ChannelUse& use, const BufferFigures& figures,
                                   double whole) {
   std::vector<Deviation> reasons;

@@ -27,7 +27,7 @@ class BufferStudy {
       }
     }
     find_knees();
-    // The first series is enough to show how far the assumption matters.
+    // The first series is enough to show how much the assumed latency matters.
     if (!sweep_.buffer_series.empty()) find_knees_by_latency(sweep_.buffer_series.front());
   }
 
@@ -79,7 +79,8 @@ class BufferStudy {
     std::tuple<bool, Bytes, Seconds> worst_harm;
     for (const ChannelUse& use : slowest.run.channels) {
       if (!std::ranges::binary_search(swept, use.channel)) continue;
-      // Among those that wait for their own credit, the longest loop needs the most.
+      // Among the channels that wait for their own credit, the one with the longest credit loop needs the
+      // largest buffer.
       const std::tuple harm(use.stalled_by_buffer() > slowest.run.time * knee_margin,
                             unbounded.channel(use.channel).bdp(), use.stalled);
       if (!worst || harm > worst_harm) {
@@ -90,7 +91,8 @@ class BufferStudy {
     return worst;
   }
 
-  /// Over whole packets of the series' channel, in the unit that the user swept.
+  /// Gives the search for a knee. It counts in whole packets of the series' channel, and writes the sizes in
+  /// the unit that the user swept.
   Search knee_search(const BufferSeries& series, const Trial& best, const Changes& more,
                      double tolerance) const {
     const Channel& channel = best.platform->channel(series.channel);
@@ -110,8 +112,8 @@ class BufferStudy {
             .holds =
                 [&series, limit = series.rule.most_allowed(best.run)](std::span<const Trial> trials) {
                   const Trial& trial = trials.front();
-                  // A buffer that this traffic happens not to overflow is not lossless, and so not large
-                  // enough.
+                  // A buffer that lacks headroom is not lossless, even if this traffic happens not to
+                  // overflow it. So it does not count as large enough.
                   const auto is_unsafe = [&](ChannelId id) {
                     return lacks_headroom(trial.platform->channel(id));
                   };

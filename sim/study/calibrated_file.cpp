@@ -23,7 +23,8 @@ std::string provenance(const FittedValue& fitted) {
       fitted.sources.empty() ? "the curves as a bound" : printable(join_some(fitted.sources, 3)));
 }
 
-/// It belongs to the links into the CPUs, and not to the NICs' of the same type.
+/// Writes the links with a duplex rate. That rate belongs to the links into the CPUs, and not to the NICs'
+/// links of the same type.
 std::string duplex_links(const FittedValue& duplex, const Platform& platform) {
   std::string text = fmt::format("links:   {}\n", provenance(duplex));
   for (const Link* link : host_links(platform)) {

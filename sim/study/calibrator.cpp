@@ -76,7 +76,8 @@ std::vector<std::string> Calibrator::undetermined(const Trial& trial) const {
   return keys;
 }
 
-/// The last value is a share of both directions' rate, and that rate may be among the others.
+/// Turns the last of `values` from a share of both directions' rate into a rate. The link's own rate may be
+/// among the other values.
 void Calibrator::to_duplex_rate(std::vector<FittedValue>& values, const std::string& type) const {
   const double was = 2 * host_links(base_).front()->spec->bandwidth.value();
   const auto rate = std::ranges::find(values, std::vector<std::string>{"link_types", type, "bandwidth"},

@@ -21,14 +21,14 @@ void conclude(Comparison& comparison, Verdict verdict, std::string finding) {
   comparison.findings.push_back(std::move(finding));
 }
 
-/// Gives why a healthy machine might differ, or nothing.
+/// Gives the reasons why a healthy machine might differ from the prediction, or an empty text.
 std::string excuses_of(const Comparison& comparison) {
   std::vector<std::string> excuses = comparison.curve.doubts;
   if (!comparison.other_gpu.empty()) excuses.insert(excuses.begin(), comparison.other_gpu);
   return join_some(excuses, 4, "; ");
 }
 
-/// No healthy machine moves more data in less time.
+/// Finds the sizes that took much longer than a larger one. No healthy machine moves more data in less time.
 void find_spikes(Comparison& comparison) {
   std::vector<Point> points = comparison.curve.points;
   std::ranges::sort(points, std::greater(), &Point::size);
@@ -50,7 +50,8 @@ void judge_large_sizes(Comparison& comparison) {
   const std::vector<Point>& points = comparison.curve.points;
   const Point& largest = *std::ranges::max_element(points, {}, &Point::size);
   const Point& fastest = *std::ranges::max_element(points, {}, algbw);
-  // nccl-tests overlaps the runs of an operation with a root, which only the largest sizes hardly gain from.
+  // nccl-tests overlaps successive runs of an operation with a root. Only the largest sizes gain little from
+  // that, so only they are compared.
   const bool overlaps =
       comparison.curve.op && has_root(*comparison.curve.op) && largest.size > Bytes(256 << 20);
   const ErrorSummary errors = errors_in(

@@ -10,7 +10,8 @@ Executor local_executor(std::size_t workers, std::optional<PointStore> store) {
           try {
             if (store && outcome.status == ExitStatus::done) store->save(batch.job(i).key(), outcome.output);
           } catch (const Error&) {
-            // The answer is still worth having, and writing the results reports the same fault.
+            // A result that cannot be saved is still worth having, and writing the final results reports the
+            // same fault.
           }
           batch.finished(i, std::move(outcome));
         });

@@ -42,11 +42,11 @@ double value_of(const Evidence& evidence, const Estimates& estimates, std::size_
   return found != estimates.end() ? found->second.value : evidence.knobs[parameter].value.before;
 }
 
-/// Prices points with some parameters turned.
+/// A Pricer gives the times of simulated points after some parameters have changed.
 class Pricer {
  public:
   Pricer(const Evidence& evidence, const Estimates& estimates) : costs_(evidence.costs) {
-    // Naming the figures takes far longer than pricing a curve.
+    // These are static because listing the figures with their names takes far longer than pricing a curve.
     static Costs scratch;
     static const std::vector<Figure> figures = figures_of(scratch);
     scratch = costs_;

@@ -28,7 +28,7 @@ struct FitParameter {
 
 /// Lists the parameters that a calibration may fit. The most basic come first, and are fitted first.
 std::vector<FitParameter> parameters_of(const Platform& platform, const std::vector<Comparison>& comparisons);
-/// Gives the links that join the CPUs to the GPUs, or to the switches on the way to them.
+/// Gives the links by which the CPUs reach the GPUs: the first link of each GPU's route from its host.
 std::vector<const Link*> host_links(const Platform& platform);
 
 /// The key is the index of a parameter.

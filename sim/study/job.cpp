@@ -29,7 +29,7 @@ void serialize(Archive& archive, Node& node) {
 
 namespace {
 
-/// The program's own bytes, since two builds of one version may differ in their models.
+/// Hashes the program's own bytes, since two builds of one version may differ in their models.
 std::size_t build_hash() {
   static const std::size_t hash = [] {
     std::ostringstream program;
@@ -39,7 +39,7 @@ std::size_t build_hash() {
   return hash;
 }
 
-/// Leaves out locations: a comment or a moved file changes no result.
+/// Appends a node to a job's key. It leaves out locations, since a comment or a moved file changes no result.
 void describe(const Node& node, std::string& text) {
   text += fmt::format("({} {} {}:{}{}:{}", static_cast<int>(node.kind), node.layer, node.key.size(), node.key,
                       node.text.size(), node.text);

@@ -10,8 +10,8 @@
 namespace icsim {
 namespace {
 
-/// MINPACK has no bounds, so it moves along a logistic curve between them. It also scales its first step and
-/// its differences by the position, which therefore starts at 1.
+/// MINPACK has no bounds, so it moves a *position* that a logistic curve maps between an unknown's bounds.
+/// MINPACK also scales its first step and its differences by the position, which therefore starts at 1.
 struct Problem {
   const std::vector<Unknown>& unknowns;
   const Residuals& residuals;

@@ -32,7 +32,9 @@ using Residuals = std::function<void(std::span<const double> values, std::vector
 std::vector<Estimate> least_squares(const std::vector<Unknown>& unknowns, const Residuals& residuals,
                                     double least_noise = 0);
 
-/// Gives a residual whose square grows only linearly beyond `scale`, so that outliers count for little.
+/// Gives a residual whose square grows only linearly beyond `scale`, so that outliers count for little. With
+/// r the residual and s the scale, that square is 2 s^2 (hypot(1, r / s) - 1). So a residual of 10 s counts
+/// 18 s^2 and not 100 s^2.
 double softened(double residual, double scale);
 
 }  // namespace icsim

@@ -8,23 +8,23 @@
 namespace icsim {
 namespace {
 
-/// Work is counted in units of about one microsecond of a processor. A scenario's trials may take that of a
-/// few of its runs, within these bounds, and a run that is too long for so many gets none.
+/// Work is counted in units of about one microsecond of a processor. A scenario's trials may take the work of
+/// a few of its runs, within these bounds. A run that is too long to be repeated that often gets no trials.
 constexpr double least_work_for_trials = 4e5;
 constexpr double most_work_for_trials = 1e6;
 constexpr double runs_for_trials = 4;
 /// Trials of a run below this work cost about as much as the program's start, so they are always made.
 constexpr double slight_work = 6e4;
-/// A longer run gets none if its inferred limit saves this many times as much as the next relief.
+/// A longer run gets no trials if its inferred limit saves this many times as much as the next relief.
 constexpr double decisive_lead = 3;
-/// A packet event takes about this much.
+/// A packet event takes about this much work.
 constexpr double packet_event_work = 0.25;
 /// Two trials keep two cores busy, and a fixed number makes the answer the same on any machine.
 constexpr std::size_t trials_at_once = 2;
 /// A relief is not tried unless it could beat the best so far by this factor.
 constexpr double worthwhile_lead = 1.1;
 
-/// Gives the most streams that may be under way beside those that one stream for each link accounts for.
+/// Gives the most streams that may be under way at once, beyond the one that is counted for each link.
 std::size_t crossing_streams(const Program& program) {
   std::size_t transfers = 0;
   std::size_t pairs = 0;
@@ -86,7 +86,8 @@ class LimitTrials {
     return ranked.size() > 1 && ranked[0].worth(run_.time) > ranked[1].worth(run_.time) * decisive_lead;
   }
 
-  /// The first batch takes the likeliest relief at its word, so that a clear one is run alone.
+  /// Gives the saving to beat. Before any trial it trusts the inferred saving of the likeliest relief, so
+  /// that a clear favourite is run alone.
   Seconds best_so_far() const {
     Seconds best;
     for (const Relief& relief : run_.reliefs) {
@@ -110,7 +111,8 @@ class LimitTrials {
     return batch;
   }
 
-  /// A change can make a run need packets where it had none, so each trial may spend only its share on them.
+  /// A change can make a run need the packet model where it did not before, so each trial may spend only its
+  /// share of the work on packets.
   WorkLimits limits_for(std::size_t trials) const {
     return {.packet_events = std::llround(work_left_ / static_cast<double>(trials) / packet_event_work)};
   }
@@ -133,7 +135,8 @@ class LimitTrials {
     const RunResult trial = decode_result(outcome.output);
     work_left_ -= work_of(*setup_.scenario.platform, setup_.scenario.programs[index_], trial);
     relief.saving = run_.time - trial.time;
-    // A trial that ran short of packets is a better guess, but the user's own run of it could differ.
+    // A trial that used up its packet events improves the estimate, but does not count as measured, since the
+    // user's own run of it could differ.
     relief.is_measured = trial.approximate.size() <= run_.approximate.size();
   }
 

@@ -17,8 +17,8 @@ struct Loads {
 
 FittedValue median_of(std::vector<std::string> path, Seconds before, const std::vector<double>& times,
                       const Loads& loads) {
-  // The 95 % interval of a median, from the spread of the quartiles; a single time gets a probe's usual
-  // scatter.
+  // The margin is the 95 % interval of a median, from the spread of the quartiles. A single time gets a
+  // probe's usual scatter.
   const double spread =
       std::max(quantile(times, 0.75) - quantile(times, 0.25), 0.02 * quantile(loads.round_trips, 0.5));
   const double margin = 1.57 * spread / std::sqrt(static_cast<double>(times.size()));

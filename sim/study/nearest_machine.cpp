@@ -55,7 +55,7 @@ class StartChooser {
     return std::move(start_);
   }
 
-  /// `sample` is one curve of a collective.
+  /// Chooses the start by how well each machine predicts `sample`, which is one curve of a collective.
   Start by_fit(const std::vector<Curve>& sample) && {
     if (is_bundled_) choose_machine(sample);
     if (start_.file.base == setup_.base && !start_.is_wired_otherwise &&
@@ -94,8 +94,8 @@ class StartChooser {
     return calibrator.fit(calibrator.start(), FitParameter::Kind::overhead, false, 2).cost;
   }
 
-  /// Another machine must predict the curve twice as well as it stands, and no worse once both have fitted
-  /// links.
+  /// Another machine replaces the base only if it predicts the curve twice as well without a fit, and about
+  /// as well once the links of both are fitted.
   void choose_machine(const std::vector<Curve>& sample) {
     const Curve& curve = sample.front();
     double to_beat = Calibrator(sample, setup_, start_.file).start().cost / 2;
@@ -107,7 +107,7 @@ class StartChooser {
       if (machine == base_.name() || other.gpus().size() * curve.nodes < curve.ranks ||
           std::ranges::any_of(curve.devices, is_missing))
         continue;
-      // Another wiring must be nearer still, since a slow link can look like it.
+      // A machine with another wiring must be nearer still, since a slow link can look like another wiring.
       const double cost = Calibrator(sample, setup_, {.base = machine}).start().cost *
                           (wiring_of(other) == wiring_of(base_) ? 1 : 1.5);
       if (cost < to_beat) std::tie(nearest, to_beat) = std::pair(machine, cost);

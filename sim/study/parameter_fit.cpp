@@ -7,12 +7,12 @@
 namespace icsim {
 namespace {
 
-/// Errors count in proportion from here on, so that an outlier pulls no harder than any other point.
+/// Beyond this size an error counts only linearly, so that an outlier pulls no harder than any other point.
 constexpr double usual_noise = 0.03;
 constexpr double noise_floor = 0.005;
-/// One curve determines few of the collectives' figures, and a wrong one spoils other operations. So each
-/// curve may move one, beyond a first. A figure that moves by a factor of e also counts like one point that
-/// is 10 % off, which keeps it near the known machine's.
+/// One curve determines few of the collectives' figures, and a wrong one spoils other operations. So the fit
+/// may move one figure more than it has curves. A figure that moves by a factor of e also counts like one
+/// point that is 10 % off, which keeps it near the known machine's.
 constexpr std::size_t most_collective_figures = 8;
 constexpr double pull_of_base = 0.1;
 
@@ -58,13 +58,13 @@ Estimates with_parameter(const Evidence& evidence, Estimates estimates, std::siz
 
 bool are_determined(const Evidence& evidence, const Estimates& estimates) {
   return std::ranges::all_of(estimates, [&](const auto& entry) {
-    // A time may well be near 0.
+    // A time may well be near 0, so it gets a floor against which its deviation is judged.
     const double scale = entry.second.value + (evidence.knobs[entry.first].value.unit == "s" ? 0.3e-6 : 0);
     return entry.second.deviation < 0.2 * scale;
   });
 }
 
-/// Twice the gain in log-likelihood, or 0 if so few points gain that they may be outliers.
+/// Gives twice the gain in log-likelihood, or 0 if so few points gain that they may be outliers.
 double significance(const std::vector<double>& before, const std::vector<double>& after) {
   double points = 0;
   double old_loss = 0;
@@ -81,7 +81,8 @@ double significance(const std::vector<double>& before, const std::vector<double>
 }
 
 void add_determined(const Evidence& evidence, const std::vector<std::size_t>& candidates, Estimates& chosen) {
-  // All at once first: one that is left at a wrong value makes the others look uncertain.
+  // All candidates are first fitted at once, because one that is left at a wrong value makes the others look
+  // uncertain.
   Estimates all = chosen;
   for (const std::size_t parameter : candidates) {
     if (!all.contains(parameter)) all = with_parameter(evidence, all, parameter);
@@ -139,7 +140,8 @@ Estimates fit_parameters(const Evidence& evidence, FitParameter::Kind last_kind)
     const FitParameter::Kind kind = evidence.knobs[i].kind;
     if (kind > last_kind || evidence.sources_of(i, evidence.simulated).empty()) continue;
     if (kind != FitParameter::Kind::collective_figure) basic.push_back(i);
-    // Taken first, α would soak up every other fixed cost.
+    // α has to compete with the collectives' figures. If it were fitted first, it would absorb every other
+    // fixed cost.
     const bool competes =
         kind == FitParameter::Kind::collective_figure || kind == FitParameter::Kind::overhead;
     (competes ? rivals : first).push_back(i);

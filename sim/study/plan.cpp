@@ -79,8 +79,8 @@ void add_disaggregated(const std::vector<PlanOption>& layouts, std::vector<PlanO
   }
 }
 
-/// Moves the best of each platform, with a prefill pool and without, to the front. The plan is to compare
-/// those, and their estimates are not equally short.
+/// Moves the best option of each platform, with a prefill pool and without, to the front. The plan is meant
+/// to compare those, and their estimates fall short by different amounts.
 void favour_first_of_each_kind(std::vector<PlanOption>& options) {
   std::set<std::pair<std::vector<std::string>, bool>> kinds;
   std::vector<PlanOption> others;
@@ -94,7 +94,7 @@ void favour_first_of_each_kind(std::vector<PlanOption>& options) {
 
 void add_options(const TrialRunner& runner, const PlanSetup& setup, const PlanSetup::Site& site,
                  std::vector<PlanOption>& options, CapacityPlan& plan) {
-  // With one GPU, any mistake is the scenario's own and not a layout's.
+  // The scenario is first read with one GPU, so that any mistake is its own and not a layout's.
   Node resolved = runner.resolve(site.changes);
   const Node workload = require_key(resolved, "a scenario", {"workload", "what to plan"});
   for (const char* key : {"parallel", "instances", "prefill"}) resolved.find("workload")->erase(key);
@@ -194,7 +194,7 @@ CapacityPlan plan_capacity(TrialRunner& runner) {
   std::size_t hopeful = 0;
   for (Candidate& candidate : plan.candidates) {
     if (candidate.status != Status::pruned) continue;
-    // A sample of a load is priced only to a few percent.
+    // The estimate from a sample of a load is good only to a few percent.
     const bool may_win = candidate.meets_deadline() &&
                          (best.status != Status::meets_goal ||
                           candidate.score(plan.goal) < best.score(plan.goal) * (candidate.served ? 0.97 : 1));

@@ -22,7 +22,8 @@ double model_error(const Candidate& candidate, Stack stack) {
   return stack == Stack::ideal ? 0.01 : candidate.is_calibrated ? error / 2 : error;
 }
 
-/// A drawn load stands for one that goes on, so it is judged on so many times its requests.
+/// Multiplies the number of requests of a drawn load by `times`, within limits, since such a load stands for
+/// one that goes on.
 Changes lengthened(Changes changes, const Node& workload, std::size_t times) {
   constexpr std::size_t least_count = 200;
   constexpr std::size_t most_added = 200'000;
@@ -59,7 +60,8 @@ bool is_calibrated_for(const Platform& platform, const Limit& limit) {
   return has(Measured::compute) && has(Measured::collectives);
 }
 
-/// It is laid over the scenario's own map, and so names every key that either of them sets.
+/// Writes a layout as YAML. The text is laid over the scenario's own map, and so names every key that either
+/// of them sets.
 std::string parallel_yaml(const Parallel& layout, const Node* own) {
   std::string text = fmt::format("tp: {}", layout.tp);
   const auto is_set = [&](const char* key) { return own != nullptr && own->find(key) != nullptr; };
@@ -85,7 +87,8 @@ bool has_word(const Node& map, std::string_view key, std::string_view word) {
 bool ranks_before(const Candidate& one, const Candidate& other, Goal goal) {
   const auto key_of = [goal](const Candidate& each) {
     const double late = each.served ? -each.served->on_time_share() : 0;
-    // More instances often change no latency, and rounding must not decide then.
+    // More instances often leave the latency unchanged. The score is narrowed to a float so that rounding
+    // errors do not decide then.
     const auto score = static_cast<float>(each.meets_deadline() ? each.score(goal) : each.latency.value());
     return std::tuple(each.status, !each.meets_deadline(), each.meets_deadline() ? 0 : late, score,
                       each.gpus);
@@ -189,7 +192,8 @@ void PlanOption::drop(std::string reason) {
 void PlanOption::estimate(const Node& resolved, Router& router) {
   Node smooth = resolved;
   Node& workload = *smooth.find("workload");
-  // A serving workload's draws are pooled, and cheap already.
+  // An estimate uses even routing, which is cheap. A serving workload needs no such change, since its draws
+  // are pooled.
   if (!has_word(workload, "kind", "serving") && read_model(*workload.find("model")).experts.count > 0) {
     workload.erase("dispatch");
     workload.erase("routing");
@@ -214,8 +218,8 @@ void PlanOption::estimate(const Node& resolved, Router& router) {
   candidates_.front().status = Candidate::Status::pruned;
 }
 
-/// The result's `serving` has the samples of one pool for all. Its two parts have the leanest decode and
-/// prefill pool.
+/// Estimates a serving option. The result's `serving` has the samples of a single pool that both prefills and
+/// decodes. Its two parts have the smallest decode pool and the smallest prefill pool.
 RunResult PlanOption::sample() const {
   using enum ServingPool::Role;
   if (!unsampled_) return {};

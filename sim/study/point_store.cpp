@@ -22,7 +22,8 @@ std::filesystem::path PointStore::path_of(const std::string& key) const {
   return folder_ / (hash_of(key) + ".point");
 }
 
-// A file holds the whole key, in case two hash alike, then a checksum, in case of a power cut.
+// A file holds the whole key, in case two keys hash alike, and then a checksum, in case a power cut damaged
+// it.
 void PointStore::save(const std::string& key, const std::string& result) const {
   write_file(path_of(key), key + hash_of(result) + result);
 }

@@ -36,7 +36,7 @@ Seconds price(const Comparison& comparison, std::size_t point, const Costs& cost
   if (test == Test::launch) return costs.kernel_launch;
   if (test == Test::gemm) return costs.gemm.time(1, simulated.moving, simulated.arithmetic);
   // The probe's reads are single plain kernels, which start like a matrix product. A framework's norms and
-  // activations reach far less of the bandwidth than a plain read, so that says nothing of them.
+  // activations reach far less of the bandwidth, so these reads do not set their figures.
   if (is_kernel(test))
     return costs.gemm.kernel +
            simulated.moving /

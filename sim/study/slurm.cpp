@@ -21,7 +21,7 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
-/// Slurm's default MaxArraySize allows no more; beyond it a task takes several jobs.
+/// Slurm's default MaxArraySize allows no more tasks. In a larger batch, each task takes several jobs.
 constexpr std::size_t max_tasks = 1000;
 
 volatile std::sig_atomic_t caught_signal = 0;
@@ -45,7 +45,7 @@ fs::path file_of(const fs::path& folder, std::size_t index, std::string_view kin
   return folder / fmt::format("{}.{}", index, kind);
 }
 
-/// One batch in the queue. Whatever is left of it is cancelled when this goes.
+/// A JobArray is one batch in Slurm's queue. Its destructor cancels whatever is left of the batch.
 class JobArray {
  public:
   JobArray(const SlurmOptions& options, const PointStore& store, const Batch& batch)
@@ -119,7 +119,8 @@ class JobArray {
     return run_subprocess(whole);
   }
 
-  /// A controller that does not answer has not ended the job.
+  /// Says whether the array is still in the queue. If the controller does not answer, the array is taken to
+  /// be there.
   bool is_queued() const {
     const ProgramOutput output = ask_slurm({"squeue", "--noheader", "--format=%T", "--jobs=" + id_});
     // With a cluster named, squeue heads even an empty list with that name.
@@ -162,7 +163,7 @@ class JobArray {
   const fs::path& folder_ = scratch_.path();
   std::string id_;
   std::string cluster_;
-  /// The keys of the jobs with no outcome yet.
+  /// These are the keys of the jobs that have no outcome yet.
   std::map<std::size_t, std::string> waiting_;
 };
 

@@ -17,7 +17,8 @@ Node TrialRunner::resolve(const Changes& changes) const {
 std::vector<Trial> TrialRunner::run(std::string_view stage, const std::vector<Changes>& variants) {
   std::vector<Trial> trials(variants.size());
   std::vector<std::size_t> to_run;
-  // Kept, not resolved again, so that a file edited meanwhile cannot put a result under another's key.
+  // The jobs are kept and not resolved again, so that a file that is edited meanwhile cannot put a result
+  // under another job's key.
   std::vector<std::string> jobs;
   for (std::size_t i = 0; i < variants.size(); ++i) {
     try {
@@ -57,7 +58,7 @@ Override TrialRunner::rescale(const Changes& variant, const std::vector<std::str
   const Node scenario = resolve(variant);
   const Node* given = scenario.find("platform")->find("scale");
   for (const std::string& step : path) given = given != nullptr ? given->find(step) : nullptr;
-  // A map, not a dotted key: the name of a link type may hold a dot.
+  // The change is a map and not a dotted key, because the name of a link type may hold a dot.
   Node value{.kind = Node::Kind::scalar,
              .text = fmt::format("{}", factor * (given != nullptr ? read_positive_number(*given) : 1))};
   for (std::size_t depth = path.size(); depth > 0; --depth) {

@@ -54,7 +54,7 @@ Node scenario_for(const Curve& curve, const Predictor& predictor) {
   std::string sizes;
   for (const Curve::Point& point : curve.points) sizes += fmt::format("{},", point.size.value());
   const Op op = curve.op.value_or(Op::all_reduce);
-  // NCCL's variables leave alone the operations that they do not fit.
+  // NCCL ignores a forced algorithm or protocol for an operation that it does not fit.
   const auto has_kernel = [&](const Algorithm& each) {
     return each.name == curve.algorithm && each.kernels.contains(op);
   };
@@ -116,7 +116,7 @@ Comparison Predictor::compare(const Curve& curve) const {
     prediction.how = std::move(run.collective).value_or(CollectiveResult());
     prediction.latency = run.split[Activity::startup];
     prediction.moving = run.time - prediction.latency;
-    // With no α to count them by, the rounds of a ring.
+    // The rounds are counted as latency over α. Without an α, they are taken to be those of a ring.
     prediction.rounds =
         alpha > Seconds() ? prediction.latency / alpha : 2 * static_cast<double>(curve.ranks - 1);
   }

@@ -64,8 +64,8 @@ std::vector<CallDetails> CallFinder::batch_before(const HostCall& launch) {
   return batch;
 }
 
-/// A long list of ranks is cut short. The file's header may have all of it, and otherwise it goes on as it
-/// began.
+/// Completes a group's list of ranks, which PyTorch cuts short if it is long. The file's header may have all
+/// of it. Otherwise the list is continued with its last stride.
 ProcessGroup CallFinder::completed(ProcessGroup group) const {
   const auto listed = std::ranges::find(profile_.groups, group.name, &ProcessGroup::name);
   if (listed != profile_.groups.end()) {

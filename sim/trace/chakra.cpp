@@ -218,8 +218,8 @@ class ChakraReader {
     if (std::ranges::max(waits) > 0) reject_cycle(dependencies, waits);
   }
 
-  /// Host work that waits for no GPU ends at a known time, so it needs no node: its followers start from
-  /// then.
+  /// Adds a node to the rank. Host work that waits for no GPU ends at a known time, so it needs no node, and
+  /// its followers start from that time.
   void place(Index next, const std::vector<Index>& dependencies) {
     TraceNode& node = listed_[next].node;
     const std::size_t before = rank_.predecessors.size();

@@ -132,7 +132,7 @@ class Aligner {
   const Job& job_;
   const Matching& matching_;
   std::vector<std::optional<Seconds>> offsets_;
-  /// Each rank meets others in these, at one of its nodes.
+  /// For each rank, this lists its meetings with others, each with the rank's node in it.
   std::vector<std::vector<std::pair<const Meeting*, Index>>> meetings_;
 };
 

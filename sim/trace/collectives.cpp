@@ -30,7 +30,7 @@ Collective exchange(std::size_t ranks, const auto& size_of) {
   return collective;
 }
 
-/// A rank without a file sends what the mean of the others does.
+/// A rank without a file is taken to send the mean of what the others send.
 Collective all_to_all_of(const Meeting& meeting, const ProcessGroup& group, const Job& job) {
   const std::size_t ranks = group.ranks.size();
   const Bytes largest = largest_size(meeting);
@@ -74,7 +74,7 @@ Collective by_kind(const Meeting& meeting, const ProcessGroup& group, const Job&
 
 }  // namespace
 
-// Some versions of PyTorch record the root here, and others each rank's own number.
+// Some versions of PyTorch record the root as a call's peer, and others record each rank's own number.
 std::size_t root_of(const Meeting& meeting, const ProcessGroup& group) {
   const std::optional<std::size_t> root = meeting.parties.front().call->peer;
   const bool is_agreed =

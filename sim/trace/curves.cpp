@@ -12,7 +12,8 @@
 namespace icsim::trace {
 namespace {
 
-/// A group has these GPUs in each of so many nodes. One that has other GPUs in other nodes has no shape.
+/// A Shape is the number of nodes that a group spans, and the GPUs that it has in each. A group that has
+/// different GPUs in different nodes has no shape.
 using Shape = std::pair<std::size_t, std::vector<std::size_t>>;
 
 std::optional<Shape> shape_of(const ProcessGroup& group, std::size_t gpus_per_node) {

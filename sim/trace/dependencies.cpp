@@ -24,7 +24,8 @@ constexpr Seconds back_to_back{2e-6};
 constexpr Seconds chance_gap{20e-6};
 /// A launch that finds room in the driver's queue takes about this long.
 constexpr Seconds free_launch{5e-6};
-/// While the driver's queue is full, the host is tied to the GPU at one launch in so many.
+/// While the driver's queue is full, one launch in this many becomes a host anchor, which ties the host to
+/// the GPU.
 constexpr std::size_t blocked_launches_per_anchor = 64;
 
 /// Goes through a profile in the host's order, and writes a node for each operation and each wait of the
@@ -66,7 +67,8 @@ class NodeWriter {
     Index last_operation = no_place;
     Index last_compute = no_place;
     StreamWaits stream_waits;
-    /// Its compute stream waits for these nodes, and so does whatever it launches until it computes again.
+    /// The thread's compute stream waits for these nodes, and so does whatever the thread launches until it
+    /// computes again.
     std::vector<Index> awaited;
   };
 
@@ -102,7 +104,7 @@ class NodeWriter {
     return waits;
   }
 
-  /// Gives the operation so far that ended last between two times, on any stream.
+  /// Gives the operation, among those added so far on any stream, that ended last between two times.
   Index last_to_end(Seconds after, Seconds until) const {
     Index last = no_place;
     for (const std::vector<Index>& stream : streams_) {
@@ -148,7 +150,7 @@ class NodeWriter {
     for (const Index earlier : thread.awaited) follow(earlier, by);
   }
 
-  /// Appends a node that was ready for the host's part at the time `host`, if that is known.
+  /// Appends a node. `host` is the time from which the host let it start, if that is known.
   Index add(TraceNode added, std::optional<Seconds> host) {
     if (predecessors_.empty()) host = added.start;
     const Seconds ready = ready_time(host.value_or(rank_.first_start));
@@ -167,7 +169,8 @@ class NodeWriter {
     return rank_.add(added);
   }
 
-  /// The host began to wait for the nodes just followed at `from`, and went on at `until`.
+  /// Adds a host anchor: the host began at `from` to wait for the nodes in `predecessors_`, and went on at
+  /// `until`.
   void add_anchor(Seconds from, Seconds until) {
     if (predecessors_.empty()) return;
     for (const Index earlier : predecessors_) settle(earlier);
@@ -193,7 +196,8 @@ class NodeWriter {
       if (thread.last_compute != no_place) follow(streams_[node(thread.last_compute).stream].back(), by);
       resolve_waits(thread, thread.stream_waits.take(std::nullopt).collectives, by);
     }
-    // The call names no stream, so one that still lasted too long waited for whatever ended last in it.
+    // The call names no stream. If it lasted longer than the known nodes explain, it waited for whatever
+    // ended last during it.
     if (const Seconds ready = ready_time(call.start); predecessors_.empty() || ready < call.end - wake_up)
       follow(last_to_end(std::max(ready, call.end - wake_up * 20), call.end + rounding), by);
     add_anchor(call.start, call.end);
@@ -319,7 +323,8 @@ class NodeWriter {
   /// Nobody has waited for these collectives yet. The oldest is first.
   std::deque<Index> unawaited_;
   std::vector<Index> anchors_;
-  /// The host has spent this long on a full queue since its last anchor, which is none of its own time.
+  /// The host has waited this long on a full queue since its last anchor. That does not count as the host's
+  /// own time.
   Seconds blocked_since_anchor_;
   std::size_t blocked_launches_ = 0;
   Seconds last_launch_ = max_simulated_time * -1;

@@ -40,7 +40,8 @@ fs::path plain_name(const fs::path& path) {
 
 bool is_chakra(const fs::path& path) { return plain_name(path).extension() == ".et"; }
 
-/// Scenarios and the results of tests may be JSON too, so the first of its keys must be a trace's.
+/// Says whether a file is a trace. Scenarios and the results of tests may be JSON too, so the start of the
+/// file must have a trace's keys.
 bool is_trace_file(const fs::path& path) {
   std::error_code ignored;
   if (!fs::is_regular_file(path, ignored) || path.filename().string().starts_with('.')) return false;

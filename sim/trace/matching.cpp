@@ -32,7 +32,7 @@ std::string_view advice_on(const ProcessGroup& group, bool has_timeline) {
                       : "Chakra's files list no group's ranks, so give the file of every rank";
 }
 
-/// In these, the ranks may give different amounts.
+/// Says whether the ranks of this kind of call may give different amounts.
 bool may_be_uneven(CallKind kind) {
   return kind == CallKind::all_to_all || kind == CallKind::gather || kind == CallKind::scatter;
 }
@@ -53,7 +53,8 @@ class Matcher {
 
  private:
   using ByPlace = std::map<std::size_t, std::vector<Party>>;
-  /// Messages keep their order within a channel: a sender, a receiver, a group's name and a tag.
+  /// Messages keep their order if they have the same sender, receiver, group name and tag. This key is those
+  /// four, and has nothing to do with the channel of a link.
   using Channel = std::tuple<std::size_t, std::size_t, std::string, std::int64_t>;
 
   std::size_t number_of(const ProcessGroup& group) {
@@ -62,8 +63,9 @@ class Matcher {
     return entry->second;
   }
 
-  /// A group whose ranks are not listed is those that use its name, if all have files. Otherwise it is taken
-  /// to be consecutive ranks, or all of them if even its size is unknown.
+  /// Fills in the ranks of a group that does not list them. If all ranks have files, they are those that use
+  /// the group's name. Otherwise they are taken to be consecutive ranks, or all ranks if even the group's
+  /// size is unknown.
   ProcessGroup with_ranks(ProcessGroup group, std::size_t place) const {
     const std::size_t world = matching_.world_size;
     const std::size_t rank = job_.ranks[place];
@@ -252,7 +254,7 @@ class Matcher {
   const Job& job_;
   Matching matching_;
   std::map<ProcessGroup, std::size_t> numbers_;
-  /// These ranks have calls in the groups of each name.
+  /// For each name of a group, these ranks have calls in a group of that name.
   std::map<std::string, std::set<std::size_t>> users_;
   std::map<std::size_t, ByPlace> collectives_;
   std::map<Channel, std::array<std::vector<Party>, 2>> messages_;

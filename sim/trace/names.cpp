@@ -35,7 +35,7 @@ bool exchanges_tokens(const std::string& function) {
 
 CallKind call_named(std::string_view name) {
   using enum CallKind;
-  // A word stands before any shorter one that it contains.
+  // A word is listed before any shorter one that it contains.
   static constexpr std::array<std::pair<std::string_view, CallKind>, 14> words{
       {{"barrier", barrier},
        {"allreduce", all_reduce},

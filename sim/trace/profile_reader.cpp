@@ -199,7 +199,8 @@ class ProfileHandler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Pr
     if (event_.has(Field::group_name)) profile.groups.push_back(event_.details().group);
   }
 
-  /// A file's times are microseconds since some distant origin, so they are kept from its first event on.
+  /// Gives an event's times. A file counts microseconds since some distant origin, so the times are kept
+  /// relative to its first event.
   Timed times() {
     constexpr double most_microseconds = max_simulated_time.value() * 1e6 / 4;
     constexpr double most_exact = 9e15;

@@ -172,7 +172,8 @@ class ProgramWriter {
               .delay = node.delay * options_.host_scale};
     for (const Index earlier : file.predecessors_of(number)) {
       const auto [first, last] = meetings_of_[place].equal_range(earlier);
-      // A receiver may arrive after an eager message has.
+      // A message is *eager* if its sender does not wait for the receiver, which may therefore arrive after
+      // the message has.
       const auto is_eager = [&](const auto& entry) { return replay_->meetings[entry.second].is_eager; };
       const bool leaves_early = early_leavers_.contains({place, earlier});
       if (first == last || leaves_early || std::any_of(first, last, is_eager))
@@ -285,13 +286,15 @@ class ProgramWriter {
   const Job& job_;
   const ReplayOptions& options_;
   Matching matching_;
-  /// These files are replayed.
+  /// These are the places of the files that are replayed.
   std::vector<std::size_t> places_;
   StandIns stand_ins_;
   std::map<std::size_t, std::uint16_t> main_streams_;
-  /// By place, each node is in these meetings. A meeting's number is also that of its task.
+  /// For the rank at each place, this maps its nodes to their meetings. A meeting's number is also that of
+  /// its task.
   std::vector<std::multimap<Index, std::size_t>> meetings_of_;
-  /// These nodes, by place, keep their recorded times and do not wait for the rest of their collectives.
+  /// These nodes, each with its rank's place, keep their recorded times and do not wait for the rest of their
+  /// collectives.
   std::set<std::pair<std::size_t, Index>> early_leavers_;
   /// This is the place of each meeting's first party, which for a message is its sender.
   std::vector<std::size_t> senders_;

@@ -18,10 +18,11 @@ struct ReplayOptions {
   std::size_t most_single_nodes = 100'000;
 };
 
-/// Gives the program that replays a job. The replay models each rank as a graph of nodes (see `TraceNode`).
-/// Compute kernels and the host's gaps keep their recorded times, multiplied by the options' factors, while
-/// the communication is simulated on the platform. A job whose ranks would wait for each other for ever
-/// cannot finish. docs/traces.md says what a replay omits.
+/// Gives the program that replays a job. The replay models each rank as a graph of nodes, each of which
+/// starts by the rule at `TraceNode`. Compute kernels and the host's gaps keep their recorded times,
+/// multiplied by the options' factors, while collectives and messages are simulated on the platform. Copies
+/// keep their recorded times and use no links, and compute does not slow the simulated collectives. The job
+/// keeps its ranks and layout. Ranks that would wait for each other for ever cannot finish.
 Program replay_program(const Job& job, const ReplayOptions& options);
 
 /// Gives what the files of the ranks at `places` hold, and where their time went.

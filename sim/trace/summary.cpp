@@ -55,7 +55,7 @@ ReplayResult summarise(const Job& job, const Matching& matching, const std::vect
   std::vector<ReplayResult::Rank> facts;
   for (std::size_t place = 0; place < job.files.size(); ++place)
     facts.push_back(facts_of(job[place], job.ranks[place]));
-  // One kernel may carry several calls, and counts once. What a rank waited for others is not kept.
+  // One kernel may carry several calls, and counts once. The time that a rank waited for others is left out.
   for (const Meeting& meeting : matching.meetings) {
     if (meeting.is_simulated) continue;
     const Seconds kept = shortest_time(job, meeting);

@@ -13,12 +13,12 @@
 namespace icsim {
 namespace {
 
-/// One entry of the list of workloads.
+/// A Listed is one entry of the list of workloads.
 struct Listed {
   const Node* map = nullptr;
   std::string name;
   Program program;
-  /// It starts when the workloads at these places in the list have ended.
+  /// The workload starts when those at these positions in the list have ended.
   std::vector<std::size_t> after;
 };
 

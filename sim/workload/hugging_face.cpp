@@ -35,7 +35,7 @@ bool ties_embeddings(Config& config) {
 
 std::size_t kv_heads_in(Config& config, std::size_t heads) {
   const std::size_t given = config.number("num_key_value_heads", heads, most_count);
-  // Falcon heeds its count of KV heads only in its newer decoder, and ChatGLM only under a flag.
+  // Falcon uses its count of KV heads only in its newer decoder, and ChatGLM only if a flag is set.
   const bool is_newer = config.flag("new_decoder_architecture") || config.text().find("n_head_kv") != nullptr;
   const Node* kind = config.find("attn_config.attn_type");
   if ((config.flag("multi_query") && !is_newer) || (kind != nullptr && kind->text == "multiquery_attention"))

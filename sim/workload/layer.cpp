@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-// docs/models.md gives these equations, with an example.
+// docs/models.md gives the equations of this file, with an example.
 namespace icsim {
 namespace {
 
@@ -35,7 +35,7 @@ double entries_seen(const Layer& layer, std::size_t tokens, std::size_t selected
   return std::min(recent, capped(tokens, selected));
 }
 
-/// Gives the same for all queries of the sequence together.
+/// Gives the sum of `entries_seen` over all queries of the sequence.
 double pairs_seen(const Layer& layer, std::size_t tokens, std::size_t selected) {
   if (layer.is_chunked) {
     const std::size_t chunks = tokens / layer.window;

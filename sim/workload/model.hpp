@@ -54,7 +54,7 @@ struct Model {
     Bytes copied;
     Bytes copied_read;
     Bytes expert;
-    /// `kv` and `kv_read` are for one sequence with this context.
+    /// The totals are those of one sequence with this context.
     std::size_t context = 1;
     Bytes kv;
     Bytes kv_read;

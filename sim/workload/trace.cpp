@@ -49,7 +49,7 @@ std::vector<DeviceId> place_ranks(const Node& map, const Platform& platform, con
            fmt::format("the trace has {} ranks, and {} has {}; raise 'nodes', or take another platform",
                        least, platform.name(), counted(has, "GPU")));
   std::vector<DeviceId> gpus = choose_ranks(map, platform, wanted);
-  // Only a profile's header is sure of the number, and other files may be of some ranks only.
+  // Only a profile's header gives the number of ranks for sure. Other files may cover just some of the ranks.
   if (is_given && (gpus.size() < least || (job[0].world_size && gpus.size() != least)))
     reject(map.location_of(map.find("ranks") != nullptr ? "ranks" : "gpus"),
            fmt::format("the trace is of a job of {}{}, and this gives {}; a replay keeps the job's ranks",

@@ -22,7 +22,7 @@ struct Traffic {
   std::size_t seed = 0;
 };
 
-/// One cycle through all ranks, so that none is its own partner.
+/// Draws partners that form one cycle through all ranks, so that no rank is its own partner.
 std::vector<std::size_t> draw_partners(std::size_t ranks, std::uint64_t seed) {
   std::vector<std::size_t> partners(ranks);
   std::iota(partners.begin(), partners.end(), 0);

@@ -8,14 +8,15 @@
 namespace icsim::fit {
 namespace {
 
-/// A benchmark of dispatch kernels. Each sends tokens of 7,168 elements to 8 of 256 experts.
+/// A Benchmark is one measured run of dispatch kernels. Each sends tokens of 7,168 elements to 8 of 256
+/// experts.
 struct Benchmark {
   std::string platform;
   std::size_t ranks = 0;
   std::size_t tokens = 0;
   std::string keys;
   bool is_prefill = false;
-  /// The ranks lie so many GPUs apart.
+  /// The ranks lie this many GPUs apart.
   std::size_t stride = 1;
 };
 
@@ -56,7 +57,8 @@ void add_dispatches(const TextFile& file, std::vector<StepSample>& samples) {
     const Benchmark test{is_rack ? "gb200_nvl72" : "hgx_h100", std::stoul(at("ep")), tokens,
                          is_rack ? ", dispatch_dtype: nvfp4" : "",
                          at("kernel").starts_with("DeepEP") && tokens >= 512};
-    // A kernel has figures of its own, so what can be left out is one width of it.
+    // Each kind of kernel has figures of its own, so a fit can hold out one EP width of it but not the whole
+    // kind.
     samples.push_back(exchange_sample({"dispatch and combine", "EP" + at("ep"),
                                        fmt::format("{} on {}, EP{} {} of {} tokens", at("kernel"),
                                                    at("machine"), at("ep"), at("op"), tokens),

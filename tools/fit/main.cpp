@@ -1,4 +1,5 @@
-// Fits the bundled figures of the real stacks to a collection of measurements, and reports their errors.
+// This program fits the bundled figures of the real stacks to a collection of measurements, and reports their
+// errors.
 #include <span>
 #include <string>
 

@@ -62,7 +62,7 @@ std::map<std::string, Curve> curves_in(const std::filesystem::path& folder) {
     curve.launch = Launch::process;
     curve.stack = Stack::nccl;
   }
-  // The job that this curve's source publishes sets both.
+  // The job that this curve's source publishes forces both the algorithm and the protocol.
   read_forced_choices("NCCL_ALGO=Ring NCCL_PROTO=Simple", curves.at("a100_16_all_reduce_3"));
   return curves;
 }
@@ -70,7 +70,7 @@ std::map<std::string, Curve> curves_in(const std::filesystem::path& folder) {
 /// These are the figures of a preset that are fitted, as overrides of a platform.
 using Figures = std::vector<std::string>;
 
-/// The fit tries seven values of a figure, from `least` up by a factor each.
+/// The fit tries seven values of a figure, starting at `least` and multiplying by `factor` each time.
 struct Axis {
   static constexpr int steps = 7;
 
@@ -147,8 +147,8 @@ class Fit {
   }
 
   /// The loss grows only with the logarithm of an error beyond 20 %, so that one odd cluster cannot pull the
-  /// figures far. They act on the sizes at which nothing is congested, so those and the analytic fidelity
-  /// serve.
+  /// figures far. The figures act on the small sizes, at which nothing is congested, so those sizes and the
+  /// analytic fidelity are enough.
   static double mean_loss(const Cluster& cluster, Curve curve, const Figures& figures) {
     std::erase_if(curve.points, [](const Curve::Point& point) { return point.size > Bytes(8 << 20); });
     if (curve.points.empty()) return 0;

@@ -21,7 +21,8 @@ namespace {
 /// first token, and for a disaggregated run the tokens a second.
 using Misses = std::array<double, 3>;
 
-/// Round values from the runs with one client, and from reading the engines' code.
+/// The fit starts from these round values, which come from the runs with one client and from reading the
+/// engines' code.
 constexpr ServingCosts serving_guesses{Seconds(10e-3),  Seconds(3e-6),  Seconds(0.5e-3),
                                        Seconds(1.5e-3), Seconds(50e-3), 0.5};
 
@@ -84,9 +85,9 @@ std::vector<Misses> misses_of(const std::vector<Record>& rows, const Costs& cost
   return all;
 }
 
-/// Mean times to the first token include queueing and seconds of warming up. Left free, the handover and the
-/// launching would take that up, though the fastest disaggregated run answers in 187 ms all told, and
-/// DeepSeek-V3's 61 layers answer a lone client in 160 ms.
+/// Gives a figure's upper bound. Mean times to the first token include queueing and seconds of warming up.
+/// Without a bound, the handover and the launching would absorb that, though the fastest disaggregated run
+/// answers in 187 ms in all, and DeepSeek-V3's 61 layers answer a lone client in 160 ms.
 double most_for(const Figure& figure) {
   if (figure.key == "serving.handover") return 0.1;
   if (figure.key == "serving.latent_layer") return 2e-3;
@@ -145,7 +146,7 @@ class ServingFit {
   const std::vector<Record>& rows_;
   Costs bundled_;
   std::vector<Misses> misses_;
-  /// These are by the figure that was lowered.
+  /// For each figure, these are the misses of all runs with that figure lowered.
   std::vector<std::vector<Misses>> stepped_;
 };
 

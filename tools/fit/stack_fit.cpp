@@ -32,15 +32,16 @@ constexpr std::array<std::string_view, 18> generational{
     "simple.slice_cost", "simple.channel_rate", "nvls.latency",         "multimem.latency",
     "nvls.channel_rate", "send.slice_cost",     "send.channel_rate",    "send.setup",
     "direct.latency",    "direct.copy_rate"};
-/// Volta has two curves, which cannot tell more figures apart than these.
+/// Volta has only two curves, which can determine no more figures than these.
 constexpr std::array<std::string_view, 4> of_volta{"nccl.kernel", "nccl.link_efficiency", "simple.slice_cost",
                                                    "simple.channel_rate"};
 constexpr std::array generations{Generation::pascal, Generation::volta, Generation::ampere,
                                  Generation::hopper, Generation::blackwell};
 
-/// Errors count in proportion from here on, which aims at their median.
+/// Beyond this size an error counts only linearly, so that the fit aims at the median error.
 constexpr double noise = 0.03;
-/// What a factor of e costs, between a figure and its first guess, and between a generation and the others.
+/// These are the residuals for a factor of e between a figure and its first guess, and between one generation
+/// and the others.
 constexpr double pull_to_guess = 0.15;
 constexpr double pull_to_common = 0.08;
 
@@ -94,7 +95,7 @@ Generation nearest(const std::set<Generation>& measured, Generation generation) 
   return later != measured.end() ? *later : *measured.rbegin();
 }
 
-/// One fitted number, and the figures that take it.
+/// A Parameter is one fitted number, with the figures that take its value.
 struct Parameter {
   std::size_t figure = 0;
   std::vector<Figure> places;

@@ -14,8 +14,9 @@
 namespace icsim::fit {
 namespace {
 
-/// Round values from the probe's runs on an H100, and from cuDNN's attention on one. Those of a generation
-/// are assumed, and stand where no measurement says otherwise.
+/// The fit starts from these round values, which come from the probe's runs on an H100 and from cuDNN's
+/// attention on one. The values for single generations are assumed, and stand where no measurement says
+/// otherwise.
 constexpr std::string_view compute_guesses = R"(
 all:
   gemm: {kernel: 3.5us, memory_efficiency: 0.88, flops_efficiency: 0.7, narrow_efficiency: 0.85}
@@ -42,8 +43,8 @@ Costs guessed_costs(Generation generation) {
   return read_software(&figures).costs;
 }
 
-/// The measured steps have batches of 4 and 16 only, and include other requests' prefill. Left free, the cost
-/// of a sequence would take that up, and be far too high for a large batch.
+/// The measured steps have batches of 4 and 16 only, and include other requests' prefill. Without a bound,
+/// the cost of a sequence would absorb that, and be far too high for a large batch.
 double upper_bound_of(const Figure& figure) {
   if (figure.key == "host.sequence") return 25e-6;
   return std::holds_alternative<double*>(figure.place) ? 1 : figure.value() * 5;
@@ -78,7 +79,7 @@ CostsByGeneration fit_compute(const std::vector<StepSample>& samples) {
   constexpr double pull = 0.06;
   CostsByGeneration fitted;
   std::vector<Unknown> unknowns;
-  // For each unknown, the figures that it sets.
+  // These are the figures that each unknown sets.
   std::vector<std::vector<Figure>> places;
   std::map<std::string, std::size_t> shared;
   for (const Generation generation : {Generation::ampere, Generation::hopper, Generation::blackwell}) {

@@ -24,7 +24,7 @@ void note_places(const Node& node, const Path& path, std::map<std::string, Path>
   }
 }
 
-/// The parser's own text may be gone when it is written out.
+/// Keeps a copy of a text, since the parser's own may be gone by the time that it is written out.
 std::string_view kept(std::string_view text) {
   static std::deque<std::string> texts;
   return texts.emplace_back(text);

@@ -1,4 +1,4 @@
-// Writes the JSON Schemas and the key reference.
+// This program writes the JSON Schemas and the key reference.
 #include "icsim/cli/console.hpp"
 #include "icsim/core/files.hpp"
 #include "schema/key_tree.hpp"

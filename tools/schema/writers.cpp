@@ -45,7 +45,8 @@ Json schema_of(const KeyTree& tree, bool is_of_platform) {
   return json;
 }
 
-/// A key that an earlier form of the same place has is only named.
+/// Writes the reference of a place's keys. A key that an earlier form of the same place has is named, but not
+/// described again.
 void describe(const KeyTree& tree, const std::string& path, std::string& text) {
   std::vector<std::pair<std::string_view, std::string_view>> described;
   for (const KeyTree::Form& form : tree.forms) {

@@ -46,7 +46,8 @@ const Node* follow(const Node& map, std::string_view path) {
   return first == nullptr || dot == std::string_view::npos ? first : follow(*first, path.substr(dot + 1));
 }
 
-/// Some families repeat one number for every layer.
+/// Gives the one value of a size that some families repeat for every layer. It refuses a list whose values
+/// differ.
 const Node& single(const Node& value) {
   if (!value.is_list() || value.children.empty()) return value;
   for (const Node& item : value.children) {

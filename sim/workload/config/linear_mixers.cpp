@@ -7,9 +7,10 @@
 namespace icsim::config {
 namespace {
 
-/// Each element of a state decays, takes a product and a sum for the new token, and the same for the query.
+/// An update takes five FLOPs for each element of the state: one to decay it, a product and a sum for the new
+/// token, and the same for the query.
 constexpr double plain_update = 5;
-/// The delta rule first reads what the state holds for the new key.
+/// The delta rule takes two more, because it first reads what the state holds for the new key.
 constexpr double delta_update = 7;
 
 struct LinearShape {
@@ -18,7 +19,8 @@ struct LinearShape {
   /// The state has a row for each of the values of all heads, and `key_size` columns.
   double values = 0;
   std::size_t key_size = 0;
-  /// A token is projected to this width, of which `convolved` pass a convolution over `kernel` tokens.
+  /// A token is projected to the width `projected`, of which `convolved` elements pass a convolution over
+  /// `kernel` tokens.
   double projected = 0;
   double convolved = 0;
   std::size_t kernel = 1;
@@ -80,7 +82,7 @@ LinearShape mamba_2(Config& config, const Model& model) {
           .kernel = config.number("mamba_d_conv", 4, 64)};
 }
 
-/// It has no heads, and TP cuts its channels as it does the heads of the model's attention.
+/// Mamba-1 has no heads, so TP cuts its inner width as it does the heads of the model's attention.
 LinearShape mamba_1(Config& config, const Model& model) {
   const std::size_t key_size = config.required("mamba_d_state", most_count);
   const std::size_t rank =

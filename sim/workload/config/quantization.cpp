@@ -10,7 +10,7 @@
 namespace icsim::config {
 namespace {
 
-/// Gives a list like "a, b and c".
+/// Joins items into a list like "a, b and c".
 std::string in_prose(const std::vector<std::string>& items) {
   std::string text;
   for (std::size_t i = 0; i < items.size(); ++i)
@@ -33,7 +33,8 @@ class FormatTally {
     return std::ranges::any_of(counts_, [](const Count& count) { return count.format.bits < 16; });
   }
 
-  /// The part runs in the format that most of its weights have, and has the size of all together.
+  /// Gives the part's format. The part runs in the format that most of its weights have, and its size is the
+  /// sum over all formats.
   NumberFormat result() const {
     if (counts_.empty()) return {};
     const WeightFormat& most = std::ranges::max_element(counts_, {}, &Count::weights)->format;

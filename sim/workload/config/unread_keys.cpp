@@ -63,7 +63,8 @@ void refuse_unmodelled(Config& config) {
   for (const Node& layer : family_data("unmodelled_keys").children) {
     for (const Node& key : layer.children) {
       const Node* value = config.find(key.text);
-      // The fault of a default lies with the config's type, not with the built-in file.
+      // If the value is a family's default, the error points at the config's type and not at the built-in
+      // file.
       if (is_set(value)) refuse(config.text().find(key.text) != nullptr ? *value : config.type(), layer.key);
     }
   }

@@ -51,7 +51,8 @@ double element_bytes(Precision precision) {
 
 Collective exchange_of_copies(const Step& step, const std::vector<double>& copies, bool returns) {
   const std::size_t ranks = step.parallel.expert_ranks();
-  // With scattered tokens, each of the GPUs that split an expert sends only its own part.
+  // If the tokens are scattered over a TP group, each of the GPUs that split an expert sends only its own
+  // part.
   const double share =
       (step.scatters_tokens() ? 1 / real(step.parallel.gpus_of_expert()) : 1) * repeated_share(step);
   const double each = share * real(step.model.expert_input()) *
@@ -76,7 +77,8 @@ Collective exchange_by(Routing::Dispatch dispatch, const Step& step, const Exper
   return exchange;
 }
 
-/// Gives every GPU of a stage its expert rank's load, beside what `common` asks of all.
+/// Gives an operator in which every GPU of a stage has its expert rank's load, on top of the work in
+/// `common`.
 Compute spread(Compute common, const Step& step, const std::vector<Compute::Load>& by_rank) {
   std::vector<Compute::Load> loads;
   loads.reserve(step.parallel.stage_gpus());
@@ -122,7 +124,7 @@ Compute permuting(const Step& step, const ExpertLoad& load) {
   loads.reserve(load.tokens.size());
   for (const double rows : load.tokens)
     loads.push_back({.extra_bytes = step.to_bytes(rows * traffic * wide_bytes)});
-  // The kernels pick the experts, sort, gather and add up.
+  // The four kernels pick the experts, sort the rows, gather them and add up the results.
   return spread({.kernels = 4,
                  .variant = step.trains() ? Compute::Variant::training_permuting : Compute::Variant::usual},
                 step, loads);

@@ -15,7 +15,7 @@ struct LayerSizes {
   double tokens = step.tokens() * computed_share(step);
   NumberFormat mixer = step.format_of(&Quantization::mixer);
   NumberFormat block = step.format_of(&Quantization::feed_forward);
-  /// A token has so many elements inside the feed-forward block, on this GPU.
+  /// A token has this many elements inside the feed-forward block, on this GPU.
   double width = real(layer.feed_forward) * step.shard();
 
   /// In inference, latent attention has a norm for its query and one for its cache. In decode it also folds a
@@ -36,7 +36,7 @@ struct LayerSizes {
     double narrowed = 0;
     for (const auto& [format, input] : {std::pair{mixer, layer.value_width * step.shard()}, {block, width}}) {
       if (format.computed == Precision::bits16) continue;
-      // An input that no norm made is narrowed by a kernel of its own.
+      // An input that does not come from a norm needs a kernel of its own to narrow it.
       narrowed += 1.5 * input;
       kernels += blocks / 2;
     }
@@ -51,7 +51,8 @@ struct LayerSizes {
         matrix_product(step, mixer, (layer.query_weights + layer.kv_weights) * step.shard(),
                        hidden + layer.query_width * step.shard() + layer.kv_elements * kv_shard, tokens,
                        (layer.mixer == Layer::Mixer::latent ? 3 : 1) + folding_kernels());
-    // The textbook splits even the projections that several GPUs hold.
+    // The `ideal` stack splits even the projections that several GPUs hold, so the repeated part counts as
+    // extra work.
     const Compute repeated =
         matrix_product(step, mixer, layer.kv_weights * (kv_shard - step.shard()), 0, tokens);
     compute.extra_bytes += repeated.bytes;
@@ -59,7 +60,8 @@ struct LayerSizes {
     return compute;
   }
 
-  /// Under CP, it is the chunk's own cache that passes around the ring.
+  /// Gives the attention of a serving step. Under CP, only the cache of the prompt's current chunk passes
+  /// around the ring.
   Compute served_mixing(Bytes own_cache) const {
     const Compute whole = step.served.value_or(Step::Served()).attention;
     Compute compute = times(whole, computed_share(step));
@@ -85,7 +87,7 @@ struct LayerSizes {
     if (decodes) return compute;
     if (step.trains())
       compute.variant = step.fuses_attention ? Compute::Variant::training_attention : Compute::Variant::usual;
-    // Unfused products also fill the half that the mask drops.
+    // Unfused attention also computes the half of the scores that the causal mask drops.
     compute.extra_flops =
         step.fuses_attention ? idle_flops(layer, one, step.context, multiprocessors) : compute.flops;
     return compute;
@@ -106,7 +108,8 @@ struct LayerSizes {
   }
 
   Compute feed_forward() const {
-    // A GPU with scattered tokens takes only those through the router, and through its own shared experts.
+    // If the tokens are scattered over a TP group, a GPU takes only its own through the router and through
+    // its copy of the shared experts.
     const double own = layer.has_experts && step.scatters_tokens() ? step.shard() : 1;
     const bool is_copied = layer.has_experts && step.copies_shared_experts();
     const double cut = is_copied ? 1 : step.shard();

@@ -53,7 +53,7 @@ class PassLister {
     if (scatters() && !step_.parallel.sequence) over_tp("all-gather", Op::all_gather);
     gather_into("output projection", own_.output_projection);
     compute("output projection", weight_gradient(own_.output_projection));
-    // A fused kernel works its scores out again.
+    // A fused attention kernel recomputes its scores in the backward pass.
     const bool repeats = step_.recompute == Recompute::selective && !step_.recomputes_half_the_products();
     mix((step_.fuses_attention ? 2.5 : 2) + (repeats ? 1 : 0));
     differentiate("Q, K and V", own_.projections, false);
@@ -124,8 +124,9 @@ class PassLister {
     list.back().joins = true;
   }
 
-  /// With split sequences the forward pass kept only this GPU's tokens of a block's input. The rest are
-  /// gathered again, beside the gradient of the block's first product.
+  /// Lists the backward pass of one product. With sequence parallelism, the forward pass kept only this GPU's
+  /// tokens of a block's input. The rest are gathered again, beside the gradient of the block's first
+  /// product.
   void differentiate(std::string_view name, const Compute& product, bool gathers) {
     const bool gathers_input = step_.parallel.sequence && step_.parallel.tp > 1;
     const double before = !gathers ? 0 : gathers_input ? 0.5 : 1;
@@ -164,7 +165,8 @@ class PassLister {
       collective(name, Axis::expert, tokens, Role::exchange);
   }
 
-  /// Where each of the GPUs that split an expert got only its own tokens, they share them all.
+  /// Lists the way of the tokens through the experts. If each of the GPUs that split an expert received only
+  /// its own tokens, they first gather them all.
   void pass_experts(bool is_backward) {
     const ExpertPass& experts = own_.experts;
     exchange("dispatch", experts.dispatch);

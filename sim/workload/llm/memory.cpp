@@ -7,7 +7,7 @@
 namespace icsim {
 namespace {
 
-/// A gradient is summed in 32 bits; Adam keeps the weight and two moments in 32 bits.
+/// A gradient is summed in 32 bits. Adam keeps the weight and two moments, each in 32 bits.
 constexpr double gradient_bytes = 4;
 constexpr double adam_bytes = 12;
 
@@ -15,7 +15,7 @@ constexpr double adam_bytes = 12;
 /// need not keep them for the backward pass.
 enum class Keeps { inputs, all };
 
-/// Gives how many times its even share of the rows the fullest expert rank can expect.
+/// Gives the rows that the fullest expert rank can expect, as a multiple of an even share.
 double skew_of(const Step& step) {
   const std::vector<double>& chances = step.expert_chances;
   const std::size_t ranks = step.parallel.expert_ranks();
@@ -79,7 +79,7 @@ double given_weight_bytes(const Step& step, const Model::Totals& totals,
                           const std::vector<std::size_t>& layers) {
   const double with_experts =
       real(std::ranges::count_if(layers, [&](std::size_t layer) { return step.model.has_experts(layer); }));
-  // Byte counts are dealt evenly, whether or not whole experts can be.
+  // A model that is given by its totals has its bytes dealt evenly, whether or not whole experts can be.
   return totals.copied.real() * real(layers.size()) / real(step.model.layers) +
          totals.expert.real() * with_experts * real(step.model.experts.count) / real(step.parallel.ep);
 }
@@ -128,7 +128,7 @@ Needs needs_of(const Step& step, std::size_t stage, Keeps keeps) {
   const double shard = (dense / real(parallel.ep) + experts) / real(parallel.dp * parallel.cp);
   double gradients = all;
   if (step.gathers_each_pass()) {
-    // The layer at work and the next are whole, and one layer's gradients.
+    // A GPU holds unsharded the weights of the current and the next layer, and the gradients of one layer.
     largest = std::max(largest, step.bucket.value_or(Bytes()).real() / wide_bytes);
     weights = std::min(all, shard + 2 * largest) * wide_bytes;
     gradients = std::min(all, shard + largest);
@@ -149,7 +149,7 @@ MemoryUse memory_of(const Step& step, const Platform& platform, std::size_t stag
     return platform.device(id).memory.value_or(max_size) - platform.device(id).workspace;
   }));
   const Needs needs = needs_of(step, stage, keeps);
-  // A search may ask for more than a size can hold.
+  // A search for the largest batch may ask for more bytes than `Bytes` can hold.
   const auto size = [](double bytes) { return Bytes(std::llround(std::min(bytes, max_size.real() * 2))); };
   return {
       size(needs.weights),     size(needs.cache),     fullest.workspace, fullest.memory.value_or(max_size),

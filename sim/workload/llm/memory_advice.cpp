@@ -12,10 +12,12 @@ namespace icsim {
 namespace {
 
 constexpr std::size_t most_named = 4;
-/// So many remedies at the end of their list move GPUs from the replicas to another axis.
+/// This many remedies at the end of the list are *widenings*, which move GPUs from the replicas to another
+/// axis.
 constexpr std::size_t widenings = 4;
 
-/// Changes a training step on the same GPUs, and says how. It says nothing if it does not apply.
+/// A Remedy changes a training step without changing its GPUs, and describes the change. It gives an empty
+/// text if it does not apply.
 using Remedy = std::function<std::string(Step&)>;
 
 bool fills_its_replicas(const Step& step) {
@@ -42,7 +44,7 @@ Remedy widening(std::string_view key, std::size_t Parallel::*axis, std::size_t m
   };
 }
 
-/// The cheapest come first. TP stays inside an NVLink domain.
+/// Lists the remedies, with the cheapest first. They keep TP inside an NVLink domain.
 std::vector<Remedy> remedies_for(const Step& step, const Platform& platform) {
   const Model& model = step.model;
   const Parallel& parallel = step.parallel;
@@ -59,7 +61,8 @@ std::vector<Remedy> remedies_for(const Step& step, const Platform& platform) {
   const Remedy lower_micro_batch = [](Step& own) {
     return std::exchange(own.micro_batch, 1) > 1 ? "lower micro_batch to 1" : "";
   };
-  // Doubling keeps the heads evenly shared only as far as their powers of two reach.
+  // TP can double only while it still divides the heads, which is up to the largest power of two that divides
+  // their number.
   const auto even_part = [](std::size_t count) { return std::size_t{1} << std::countr_zero(count); };
   const std::size_t most_tp = std::has_single_bit(parallel.tp) ? even_part(model.heads) : parallel.tp;
   const std::size_t kv_tp = std::has_single_bit(model.kv_parts()) ? most_tp : even_part(model.kv_parts());

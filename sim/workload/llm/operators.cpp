@@ -59,7 +59,7 @@ Compute Operators::whole_layer(const Model::Totals& totals, std::size_t layer) c
   const Bytes cache = step_.served ? scaled(step_.served->attention.kv_bytes, computed_share(step_))
                                    : step_.to_bytes(totals.kv_read.real() * real(step_.context) /
                                                     real(totals.context) * tokens / layers);
-  // As many kernels as a layer with a shape has.
+  // The layer is given as many kernels as one of a model with a shape has.
   return {.kind = ComputeKind::gemm,
           .flops = Flops(totals.flops * tokens / layers),
           .bytes = step_.to_bytes(totals.copied_read.real() / layers) + cache,
@@ -68,7 +68,7 @@ Compute Operators::whole_layer(const Model::Totals& totals, std::size_t layer) c
           .uneven = of_layer(layer).experts.products.uneven};
 }
 
-/// A real head stays in 16 bits.
+/// The real stacks keep the output head in 16 bits, unless the checkpoint quantises it.
 Compute output_head(const Step& step, double tokens) {
   const double weights = step.model.vocabulary_weights() * step.shard();
   const NumberFormat format = step.trains() ? NumberFormat() : step.format_of(&Quantization::vocabulary);

@@ -20,7 +20,7 @@ std::vector<std::size_t> valid_tp(const Model& model) {
   return sizes;
 }
 
-/// Experts need not divide: some GPUs then hold one more.
+/// Gives the largest EP for a model. The experts need not divide evenly: some GPUs then hold one more.
 std::size_t most_ep(const Model& model) {
   return std::clamp<std::size_t>(model.experts.count, 1, most_listed_ranks);
 }

@@ -39,7 +39,8 @@ void PassWriter::write(LayerRange layers, bool is_backward) {
     ++like->count;
     with_experts += kind->layer.has_experts ? 1 : 0;
   }
-  // A backward pass has twice the kernels of a forward one, which it may also repeat.
+  // A backward pass has twice the kernels of a forward one. With full recomputation it also repeats the
+  // forward pass.
   const double passes = !is_backward ? 1 : step_.recompute == Recompute::full ? 3 : 2;
   const TaskIds launched =
       step_.trains() && with_experts > 0 ? TaskIds{writer_.launch(with_experts * passes)} : TaskIds();

@@ -14,13 +14,14 @@ namespace {
 constexpr std::array<std::string_view, 6> dispatch_names{"direct",     "forwarded", "one_sided",
                                                          "all_to_all", "none",      "auto"};
 
-/// A run of so many neighbouring ranks holds a whole set of experts.
+/// Gives the number of neighbouring ranks that hold one whole set of experts.
 std::size_t span_of_experts(const Step& step) {
   const Parallel& parallel = step.parallel;
   return step.trains() || parallel.ep == 1 ? parallel.tp * parallel.ep : parallel.replica_gpus();
 }
 
-/// The ranks are cut into runs of some length, and `count` of the runs lie in more domains than they need.
+/// The ranks are cut into runs of one length. A run *straddles* if it lies in more NVLink domains than it
+/// needs, and `count` runs do.
 struct Straddling {
   std::size_t count = 0;
   std::span<const DeviceId> first;
@@ -89,7 +90,7 @@ void read_dispatch(const Node* node, const Platform& platform, Step& step) {
 
 Routing::Dispatch dispatch_of(const Step& step, const Platform& platform) {
   if (!step.chooses_dispatch) return step.routing.dispatch;
-  // DeepEP takes a node for an NVLink domain, so racks have kernels of their own.
+  // DeepEP assumes that an NVLink domain is one node, so domains of a whole rack use other kernels.
   const bool has_racks = domain_size(platform) > platform.gpus().size() / platform.nodes();
   if (has_racks && has_experts_in_one_domain(step, platform)) return Routing::Dispatch::one_sided;
   return step.phase == StepPhase::decode ? Routing::Dispatch::direct : Routing::Dispatch::forwarded;
@@ -102,7 +103,7 @@ std::string_view name_of(Routing::Dispatch dispatch) {
 std::optional<std::string> warning_of_straddling(const Step& step, const Platform& platform) {
   const std::size_t size = domain_size(platform);
   const std::size_t experts = step.parallel.expert_ranks() > 1 ? span_of_experts(step) : 1;
-  // A fix for the experts is one for TP too.
+  // EP is checked first, because a fix for it also fixes TP.
   for (const auto& [name, length] : {std::pair{"EP", experts}, {"TP", step.parallel.tp}}) {
     const std::size_t needed = (length + size - 1) / size;
     const Straddling found = straddling(step, platform, length, needed);

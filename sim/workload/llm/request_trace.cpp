@@ -14,9 +14,9 @@ namespace {
 
 struct Column {
   std::string heading;
-  /// It is "at", "context", "prompt" or "output", or empty for a column that is not read.
+  /// The key is "at", "context", "prompt" or "output". It is empty for a column that is not read.
   std::string key;
-  /// The heading gives a unit of so many seconds.
+  /// If the heading names a unit, this is that unit in seconds.
   std::optional<double> unit;
 };
 
@@ -39,7 +39,8 @@ std::optional<double> unit_of(const std::string& word) {
 }
 
 Column column_of(const std::string& heading) {
-  // A heading is of the first name that it starts with. In Azure's traces, ContextTokens is the prompt.
+  // A heading takes the key of the first name here that it starts with. In Azure's traces, ContextTokens is
+  // the prompt.
   static constexpr std::array<std::pair<std::string_view, std::string_view>, 19> names{
       {{"at ", "at"},
        {"arriv", "at"},
@@ -74,7 +75,7 @@ Column column_of(const std::string& heading) {
   return {heading};
 }
 
-/// A moment, in two parts because a double would round the fractions of a date's seconds.
+/// A Moment is a time in two parts, because one double would round the fractions of a date's seconds.
 struct Moment {
   double whole = 0;
   double fraction = 0;
@@ -105,7 +106,7 @@ class TraceReader {
   TraceReader(const TextFile& file, std::size_t context, std::size_t count)
       : file_(file), context_(context), count_(count), has_semicolons_(file.has(";")) {}
 
-  /// Says whether it wants more. Rows before the heading are left out.
+  /// Takes a row, and says whether more are wanted. Rows before the heading are left out.
   bool take(Node row) {
     if (columns_.empty()) {
       if (std::ranges::any_of(row.children,
@@ -259,7 +260,7 @@ class TraceReader {
   RequestTrace trace_;
   std::vector<Moment> moments_;
   bool has_dates_ = false;
-  /// These are the numbers of lines.
+  /// These are the numbers of the lines that were left out, as totals or as failed requests.
   std::vector<std::string> totals_;
   std::vector<std::string> failed_;
 };

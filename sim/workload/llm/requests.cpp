@@ -14,7 +14,7 @@
 namespace icsim {
 namespace {
 
-/// A number, or the least and the most of an even spread.
+/// Lengths are spread evenly from `least` to `most` tokens. A single number sets both.
 struct Lengths {
   std::size_t least = 0;
   std::size_t most = 0;
@@ -44,7 +44,7 @@ double read_arrival_rate(const Node& node) {
   return rate.number / seconds;
 }
 
-/// The keys that time the requests of a drawn load or of a trace.
+/// A Pace holds the keys that time the requests of a drawn load or of a trace.
 struct Pace {
   std::size_t count = SIZE_MAX;
   double rate = 0;

@@ -17,18 +17,20 @@
 namespace icsim {
 namespace {
 
-/// More tokens than this scatter by under 2 %, and each drawn one stands for several.
+/// The loads of this many tokens scatter by under 2 %, so no more are drawn. In a larger batch each drawn
+/// token stands for several.
 constexpr double most_tokens_drawn = 4096;
 
 double read_token_count(const Node& node) {
   return static_cast<double>(read_whole_number(node, 0, std::size_t{1} << 50U));
 }
 
-/// Gives chances in proportion to some weights that sum to `picks`, with none above 1.
+/// Gives chances that are in proportion to the weights and sum to `picks`, except that none exceeds 1.
 std::vector<double> chances_of(std::vector<double> weights, std::size_t picks) {
   std::vector<double> sorted = weights;
   std::ranges::sort(sorted);
-  // From the smallest up, so that tiny weights keep their proportions beside those that are certain.
+  // The sums run from the smallest weight up, so that tiny weights keep their proportions beside those that
+  // are certain to be picked.
   std::vector<double> sums(sorted.size());
   std::partial_sum(sorted.begin(), sorted.end(), sums.begin());
   std::size_t open = sorted.size();
@@ -74,7 +76,8 @@ class ExpertPicker {
     if (is_skewed || (routing.kind == Routing::Kind::zipf && routing.draw > 0)) shuffle(weights_);
   }
 
-  /// Weighted draws without replacement are the first to ring of exponential clocks.
+  /// Picks one token's experts. Each expert gets a *clock*: an exponential random time with its weight as the
+  /// rate. Taking the earliest clocks equals a weighted draw without replacement.
   std::vector<std::size_t> pick() {
     if (routing_.kind == Routing::Kind::counts) return pick_by_counts();
     std::vector<double>& clocks = clocks_;
@@ -98,7 +101,8 @@ class ExpertPicker {
 
   std::size_t group_size() const { return experts_.count / experts_.groups; }
 
-  /// A group must be open at least as often as its favourite is picked.
+  /// Works out the chances of the experts and of their groups. A group is *open* if a token may pick from it,
+  /// and must be open at least as often as its most popular expert is picked.
   void prepare_counts() {
     weights_ = chances_of_counts(weights_, experts_.per_token);
     const double open_for_each_pick =
@@ -187,13 +191,13 @@ class LoadTally {
     return dispatch_ == Routing::Dispatch::forwarded || dispatch_ == Routing::Dispatch::one_sided;
   }
 
-  /// So many of a rank's tokens each need one expert of `owner`.
+  /// Records that `tokens` tokens of the rank `from` each need one expert of the rank `owner`.
   void ask_expert(std::size_t from, std::size_t owner, double tokens) {
     load.tokens[owner] += tokens;
     add(load.direct_copies, from, owner, tokens);
     if (!saves_copies()) add(load.copies, from, owner, tokens);
   }
-  /// So many need any expert of the rank, or of the domain.
+  /// These record that `tokens` tokens need at least one expert of a rank, or of an NVLink domain.
   void reach_rank(std::size_t from, std::size_t owner, double tokens) {
     add(load.copies, relay(from, domains_[owner]), owner, tokens);
   }
@@ -237,8 +241,8 @@ class LoadTally {
   std::vector<std::size_t> rails_;
 };
 
-/// Gives the chance that a token with uniform routing needs one of so many neighbouring experts. It is the
-/// mean over all places where they could lie, so that like ranks get the same.
+/// Gives the chance that a token with uniform routing needs at least one of `neighbours` adjacent experts. It
+/// is the mean over all places where they could lie, so that like ranks get the same chance.
 double chance_to_reach(const Model::Experts& experts, double neighbours) {
   ExpertPicker picker({}, experts);
   const auto spans = static_cast<double>(experts.count) / neighbours;
@@ -247,7 +251,7 @@ double chance_to_reach(const Model::Experts& experts, double neighbours) {
     std::set<std::size_t> places;
     for (const std::size_t expert : picker.pick())
       places.insert(static_cast<std::size_t>(static_cast<double>(expert) / neighbours));
-    // A last place that is cut short does not count.
+    // A last run of experts that is shorter than the others does not count.
     reached += static_cast<double>(places.size() - places.count(static_cast<std::size_t>(spans + 1e-9)));
   }
   return reached / most_tokens_drawn / std::floor(spans + 1e-9);
@@ -305,7 +309,8 @@ ExpertLoad pooled_load(const std::vector<std::size_t>& picks, const Model::Exper
   for (std::size_t rank = 0; rank < ranks; ++rank)
     place_of_domain[rank] =
         static_cast<std::size_t>(std::distance(tally.members.begin(), tally.members.find(domains[rank])));
-  // A token has so many rows on each rank, and reaches each rank and each domain with this chance.
+  // These are a token's mean number of rows on each rank, and its chances of reaching each rank and each
+  // domain.
   std::vector<double> rows(ranks);
   std::vector<double> reaches_rank(ranks);
   std::vector<double> reaches_domain(tally.members.size());

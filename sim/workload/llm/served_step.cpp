@@ -7,7 +7,7 @@
 namespace icsim {
 namespace {
 
-/// Some layers of a stage whose mixers are alike.
+/// This stands for `count` layers of a stage whose mixers are alike.
 struct LikeMixers {
   Layer layer;
   double count = 0;
@@ -32,10 +32,10 @@ class ServedStep final : public ServedModel {
   struct StageFacts {
     std::vector<LikeMixers> mixers;
     double mixer_layers = 0;
-    /// A token enters and leaves those with so many elements on a GPU.
+    /// A token enters and leaves the stage's mixers with this many elements on one GPU.
     double widths = 0;
     Bytes kv_room;
-    /// Most of its layers are like this one in having experts or not.
+    /// This layer is typical of the stage: it has experts if most of the stage's layers do.
     std::size_t usual_layer = 0;
   };
 
@@ -96,8 +96,8 @@ void ServedStep::add_stage(LayerRange range) {
   facts.usual_layer = std::ranges::max_element(by_experts, {}, &std::vector<std::size_t>::size)->front();
 }
 
-/// The room for caches is that beside a full step, whatever the requests are, so that none depends on a later
-/// one.
+/// Works out the room for KV caches. It is what a full step leaves free, whatever the requests are, so that
+/// no request's time depends on a later request.
 void ServedStep::size_memory(const ServedLoad& load) {
   Step step = step_;
   const auto activations = [&](std::size_t tokens, std::size_t stage) {
@@ -133,8 +133,8 @@ AttentionWork ServedStep::decoding(std::size_t context) const {
   return work;
 }
 
-/// A chunk does the arithmetic that the sequence up to its end has beyond the sequence before it. It reads
-/// the cache before it and writes its own, which together is what the whole would write.
+/// A chunk of a prompt does the arithmetic of the sequence up to its end, less that of the sequence before
+/// it. It reads the earlier cache and writes its own, which together is what the whole sequence would write.
 AttentionWork ServedStep::prefilling(std::size_t cached, std::size_t tokens) const {
   const std::size_t multiprocessors = platform_.device(step_.gpus.front()).multiprocessors;
   AttentionWork work;
@@ -190,7 +190,7 @@ void ServedStep::write_layers(const Step& step, std::size_t stage, StagePart par
   PassWriter passes(step, operators, writer);
   LayerRange range{stages[stage].first_layer, stages[stage].first_layer + stages[stage].layers};
   if (part == StagePart::sample) {
-    // Halves need a few layers to fall into their rhythm.
+    // With two-batch overlap, the halves need a few layers to reach their steady alternation.
     const std::size_t layer = facts_[stage].usual_layer;
     for (int left = step.has_halves() ? 4 : 2; left > 0; --left) passes.write({layer, layer + 1}, false);
     return writer.wait_for(passes.end_layers());

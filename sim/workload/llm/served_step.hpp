@@ -16,8 +16,10 @@ struct ServedLoad {
   double kv_memory_share = 1;
 };
 
-/// Builds the model of one instance's steps that the serving engine runs. `step` gives the model, its layout
-/// and the first instance's GPUs. The platform must outlive the result.
+/// Builds the model of one instance's steps that the serving engine runs. A step may mix decoding sequences
+/// with chunks of prompts. A chunk's attention costs what the sequence up to its end costs, less what the
+/// sequence before it does. Speculative decoding and prefix caching are not modelled. `step` gives the model,
+/// its layout and the first instance's GPUs. The platform must outlive the result.
 std::shared_ptr<const ServedModel> served_model(const Step& step, const Platform& platform,
                                                 const ServedLoad& load);
 

@@ -33,7 +33,8 @@ Serving::Deadline read_deadline(const Node& node) {
   return node.is_map() ? schema.read(node) : Deadline{read_time(node)};
 }
 
-/// The measured runs are of models with 128 experts or more. Those with few balance them far better.
+/// Says whether a model has enough experts to be routed with skew by default. The measured runs are of models
+/// with 128 experts or more, and those with few balance them far better.
 bool has_many_experts(const Model& model) {
   constexpr std::size_t many = 64;
   return model.experts.count >= many && !model.totals;
@@ -112,7 +113,7 @@ class PoolReader {
                                          : 1;
     const Node* tokens =
         keys.find(tokens_key.name) != nullptr ? keys.find(tokens_key.name) : map_.find(tokens_key.name);
-    // Unless it is given, the limit holds back no request that `batch` allows.
+    // The default limit on a step's tokens holds back no request that `batch` allows.
     pool.most_tokens = tokens != nullptr ? read_whole_number(*tokens, 1, 1 << 24)
                                          : std::max<std::size_t>(8192, pool.most_running / step.parallel.ep);
   }
@@ -144,7 +145,8 @@ class PoolReader {
     return load;
   }
 
-  /// An instance's stages lie together, and a step's ranks go stage by stage.
+  /// Gives one step over all instances' GPUs. It reorders them, because an instance's stages lie together
+  /// while a step's ranks go stage by stage.
   static Step of_all_instances(Step step, std::span<const DeviceId> gpus) {
     const std::size_t each = step.parallel.gpus();
     const std::size_t of_stage = step.parallel.stage_gpus();

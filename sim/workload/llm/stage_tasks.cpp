@@ -21,7 +21,7 @@ StageTasks::StageTasks(const Step& step, const Platform& platform, const Operato
       // Each TP rank sends its share.
       send_(exchange_of({{}, operators.activations() / step.parallel.tp, {}, {}}, 2)) {
   if (!step.trains()) return;
-  // Megatron's default is in weights, and FSDP takes each layer by itself.
+  // Megatron's default bucket is counted in weights and not in bytes. FSDP makes each layer a bucket.
   bucket_size_ = step.bucket.value_or(
       step.shards_weights
           ? Bytes()
@@ -29,7 +29,7 @@ StageTasks::StageTasks(const Step& step, const Platform& platform, const Operato
   for (std::size_t chunk = stage; chunk < step.parallel.chunks(); chunk += step.parallel.pp)
     fill_buckets(chunk);
   if (!step.shards_optimizer) return;
-  // The weights that the last step's optimiser left in shards.
+  // A step starts by gathering the weights that the previous step's optimiser left in shards.
   for (auto& [chunk, buckets] : buckets_) {
     for (Bucket& bucket : std::span(buckets).first(step.gathers_each_pass() ? 1 : buckets.size()))
       gather(bucket);

@@ -8,8 +8,11 @@
 
 namespace icsim {
 
-/// Writes what one pipeline stage does in a step: its passes, and in training the exchange of gradients and
-/// weights between replicas, and the optimiser.
+/// StageTasks writes what one pipeline stage does in a step: its passes, and in training the optimiser and
+/// the exchange of gradients and weights between replicas. It models Megatron's replicated weights and FSDP's
+/// sharded ones, but no offloading to the host. With sharded weights and no pipeline, n replicas of W weights
+/// of 16 bits each send about 3 x 2 W (n - 1) / n bytes for every micro-batch, in two all-gathers and a
+/// reduce-scatter. docs/training.md has a worked example.
 class StageTasks {
  public:
   StageTasks(const Step& step, const Platform& platform, const Operators& operators, std::size_t stage,

@@ -19,7 +19,7 @@ Precision read_precision(const Node& node) {
   return index < 4 ? Precision::bits16 : index < 6 ? Precision::bits8 : Precision::bits4;
 }
 
-/// Of two words, whether it is the second.
+/// Gives a reader of a choice between two words, which says whether the second was chosen.
 auto either(std::string_view no, std::string_view yes) {
   return [names = std::array{no, yes}](const Node& node) { return read_choice(node, names) == 1; };
 }

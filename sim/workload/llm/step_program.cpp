@@ -10,8 +10,8 @@
 namespace icsim {
 namespace {
 
-/// Rejects a step with too many operations before they are written. No micro-batch has fewer than one in the
-/// middle, so that one is written on trial.
+/// Rejects a step with too many operations before they are all written. A micro-batch in the middle has the
+/// fewest operations, so one of those is written on trial for a lower bound.
 void check_operations(const Step& step, const Platform& platform, const Operators& operators) {
   constexpr std::size_t passes_worth_checking = 2000;
   const Parallel& parallel = step.parallel;

@@ -10,7 +10,8 @@
 namespace icsim {
 namespace {
 
-/// Which ranks share a domain, and in a mesh, where each lies in its node.
+/// Describes how a group lies on the hardware: which ranks share an NVLink domain, and in a mesh, where each
+/// lies in its node.
 std::vector<std::size_t> shape_of(const Platform& platform, const std::vector<DeviceId>& gpus) {
   const auto leads_to_gpu = [&](ChannelId id) {
     return platform.device(platform.channel(id).to).kind == DeviceKind::gpu;
@@ -69,7 +70,7 @@ TaskWriter::TaskWriter(const Step& step, const Platform& platform, std::size_t s
 void TaskWriter::note_replicas(GroupId group) {
   const Parallel& parallel = step_.parallel;
   if (parallel.dp == 1) return;
-  // A stage has to do only with its own GPUs and those of its neighbours.
+  // A stage's groups hold only its own GPUs and those of its neighbouring stages.
   for (const std::size_t stage :
        {stage_, (stage_ + 1) % parallel.pp, (stage_ + parallel.pp - 1) % parallel.pp}) {
     const std::span<const DeviceId> gpus =
@@ -143,7 +144,7 @@ TaskIds TaskWriter::add(std::string_view operation, Axis axis, Collective collec
   for (const GroupClass& like : classes_of(axis)) {
     collective.group = like.group;
     collective.copies = like.copies;
-    // Only the first class counts as the stage's own time.
+    // The classes of groups run at once, so only the first counts as the stage's own time.
     added.push_back(add(operation, collective, after, overlaps || !added.empty()));
     // Gradients and weights travel between the replicas, so all wait for each other there.
     if (axis == Axis::gradients || axis == Axis::expert_gradients) program_.tasks.back().replicas = 1;
