@@ -15,7 +15,7 @@ struct FitParameter {
   enum class Kind { rate, overhead, duplex_share, device_figure, collective_figure };
 
   Kind kind = Kind::rate;
-  /// The member `before` holds the platform's own value.
+  /// The member `before` of this holds the platform's own value.
   FittedValue value;
   double least = 0;
   double most = 1;

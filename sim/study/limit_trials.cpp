@@ -57,7 +57,7 @@ double work_of(const Platform& platform, const Program& program, const RunResult
   return std::round(to_set_up + by_messages + packet_event_work * events + by_rates);
 }
 
-/// Runs the trials of one run, and pays for them out of what is left for the scenario.
+/// LimitTrials runs the trials of one run, and pays for them out of the work that is left for the scenario.
 class LimitTrials {
  public:
   LimitTrials(const TrialSetup& setup, std::size_t index, RunResult& run, double& work_left)

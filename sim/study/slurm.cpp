@@ -26,7 +26,7 @@ constexpr std::size_t max_tasks = 1000;
 
 volatile std::sig_atomic_t caught_signal = 0;
 
-/// Holds back the signals that end the program until the array is cancelled, then lets them act.
+/// This holds back the signals that end the program until the array is cancelled, and then lets them act.
 class DeferredSignals {
  public:
   DeferredSignals() = default;

@@ -28,8 +28,8 @@ constexpr Seconds free_launch{5e-6};
 /// the GPU.
 constexpr std::size_t blocked_launches_per_anchor = 64;
 
-/// Goes through a profile in the host's order, and writes a node for each operation and each wait of the
-/// host.
+/// A NodeWriter goes through a profile in the host's order, and writes a node for each operation and each
+/// wait of the host.
 class NodeWriter {
  public:
   NodeWriter(Profile& profile, RankTrace& rank)

@@ -89,7 +89,8 @@ std::optional<HostCall::Kind> host_call_named(std::string_view name) {
   return std::nullopt;
 }
 
-/// Takes the values of a file from the parser, one by one, and keeps what a replay needs of each event.
+/// A ProfileHandler takes the values of a file from the parser, one by one, and keeps what a replay needs of
+/// each event.
 class ProfileHandler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, ProfileHandler> {
  public:
   using Field = ProfileEvent::Field;

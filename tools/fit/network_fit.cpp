@@ -104,7 +104,7 @@ std::vector<double> errors_of(const Cluster& cluster, const Curve& curve, Figure
   return errors;
 }
 
-/// Fits a preset to its curves, with or without one of them, by trying one figure at a time.
+/// A Fit fits a preset to its curves, with or without one of them, by trying one figure at a time.
 class Fit {
  public:
   explicit Fit(const std::map<std::string, Curve>& curves) : curves_(curves) {}

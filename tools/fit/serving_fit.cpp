@@ -17,7 +17,7 @@
 namespace icsim::fit {
 namespace {
 
-/// These are the natural logarithms of predicted over measured: the time for each token, the time to the
+/// Misses are the natural logarithms of predicted over measured: the time for each token, the time to the
 /// first token, and for a disaggregated run the tokens a second.
 using Misses = std::array<double, 3>;
 

@@ -18,7 +18,7 @@ std::string in_prose(const std::vector<std::string>& items) {
   return text;
 }
 
-/// Counts how many weights of one part of a model have each format.
+/// A FormatTally counts how many weights of one part of a model have each format.
 class FormatTally {
  public:
   void add(const WeightFormat& format, double weights) {
@@ -83,8 +83,8 @@ WeightFormat format_of(const Recipe& recipe, const std::string& matrix, Role rol
   return format;
 }
 
-/// Goes through a model's matrices. One matrix stands for each of a mixer's three groups of weights, and the
-/// first expert stands for all of its layer.
+/// A MatrixSurvey finds the format of a model's matrices. One matrix stands for each of a mixer's three
+/// groups of weights, and the first expert stands for all of its layer.
 class MatrixSurvey {
  public:
   MatrixSurvey(const Recipe& recipe, const Model& model, bool has_dense_beside_experts)

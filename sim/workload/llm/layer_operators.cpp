@@ -7,7 +7,7 @@
 namespace icsim {
 namespace {
 
-/// Works out one layer's operators.
+/// LayerSizes works out one layer's operators.
 struct LayerSizes {
   const Step& step;
   const Layer& layer;

@@ -7,22 +7,24 @@
 
 namespace icsim {
 
-/// Writes a stage's passes through its layers as tasks.
+/// A PassWriter writes a stage's passes through its layers as tasks.
 ///
-/// With two-batch overlap, the two halves of a micro-batch take turns on the GPU. Each computes up to its
-/// next dispatch or combine, which then travels while the other half has the GPU:
+/// It models two-batch overlap, in which the two halves of a micro-batch take turns on the GPU. Each computes
+/// up to its next dispatch or combine, which then travels while the other half has the GPU:
 ///
 ///   GPU       attention A   attention B   experts A    experts B   next attention A
 ///   network                 dispatch A    dispatch B   combine A   combine B
 ///
-/// Nothing is hidden by rule: the exchanges are collectives like any other, and a half waits for its own.
+/// No communication is assumed to be hidden: the exchanges are collectives like any other, and a half waits
+/// for its own. DualPipe's smaller pipeline bubble and its second copy of the weights are not modelled.
 class PassWriter {
  public:
   PassWriter(const Step& step, const Operators& operators, TaskWriter& writer)
       : step_(step), operators_(operators), writer_(writer) {}
 
-  /// Without halves, like layers are taken together, so that each task does its part of all of them. With
-  /// halves, the last layer's end is left for the next call, or for `end_layers`.
+  /// Writes a pass through some layers. Without two-batch overlap, like layers are taken together, so that
+  /// each task does its part of all of them. With it, the last layer's end is left for the next call, or for
+  /// `end_layers`.
   void write(LayerRange layers, bool is_backward);
   /// Writes all that the layers' output needs, and gives the exchanges that still carry it.
   TaskIds end_layers();

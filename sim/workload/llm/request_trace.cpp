@@ -100,7 +100,7 @@ std::optional<Moment> read_date(const Node& cell) {
   return Moment{static_cast<double>(timegm(&parts) - zone.tm_gmtoff), fraction};
 }
 
-/// Takes the rows of a table one by one.
+/// A TraceReader builds requests from the rows of a table, which it takes one by one.
 class TraceReader {
  public:
   TraceReader(const TextFile& file, std::size_t context, std::size_t count)

@@ -172,7 +172,7 @@ class ExpertPicker {
   std::vector<double> group_chances_;
 };
 
-/// Adds up where tokens go.
+/// A LoadTally adds up where tokens go.
 class LoadTally {
  public:
   LoadTally(Routing::Dispatch dispatch, const std::vector<std::size_t>& domains)

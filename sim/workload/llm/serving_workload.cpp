@@ -66,7 +66,7 @@ const Schema<Step>& serving_schema() {
   return schema;
 }
 
-/// Reads one workload's pools, and places them on its GPUs.
+/// A PoolReader reads one workload's pools, and places them on its GPUs.
 class PoolReader {
  public:
   PoolReader(const Node& map, const Platform& platform, Serving& serving)

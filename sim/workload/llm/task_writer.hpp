@@ -28,9 +28,9 @@ enum class Axis {
   expert_tensor
 };
 
-/// Writes one pipeline stage's tasks into a program. Each task stands for all of the stage's GPUs. The GPUs
-/// of one replica keep in step, and the replicas wait for each other only where they exchange gradients or
-/// weights.
+/// A TaskWriter writes one pipeline stage's tasks into a program. Each task stands for all of the stage's
+/// GPUs. The GPUs of one replica keep in step, and the replicas wait for each other only where they exchange
+/// gradients or weights.
 class TaskWriter {
  public:
   TaskWriter(const Step& step, const Platform& platform, std::size_t stage, Program& program);
