@@ -11,7 +11,7 @@ PortMeter::PortMeter(ChannelId id, const Channel& channel, const TrackBudget& tr
       id_(id),
       covers_bdp_(channel.stall_per_round_trip() == Seconds()),
       root_(id),
-      commits_(std::make_unique<Books>(Books{channel.count})) {}
+      counters_(std::make_unique<Counters>(Counters{channel.count})) {}
 
 // A buffer that covers its round trip stalls only because some packet in it waits, though not always the one
 // whose credit ended the stall. The whole stall is therefore blamed downstream. In a smaller buffer, that
@@ -35,11 +35,11 @@ void PortMeter::count_stall(Picoseconds duration, const WaitCause& holdup) {
 
 void PortMeter::blame(TaskId task, std::size_t root, Picoseconds duration) const {
   if (duration == Picoseconds()) return;
-  auto& all = commits_->stalls_by_root;
+  auto& all = counters_->stalls_by_root;
   auto known = std::ranges::find(all, root, &std::pair<std::size_t, Picoseconds>::first);
   if (known == all.end()) known = all.emplace(known, root, Picoseconds());
   known->second += duration;
-  commits_->since_mark[{task, root}] += duration;
+  counters_->since_mark[{task, root}] += duration;
 }
 
 void PortMeter::blame(std::size_t root, Picoseconds duration) const { blame(stalled_task_, root, duration); }
@@ -51,14 +51,14 @@ void PortMeter::settle_blame() {
 
 std::size_t PortMeter::main_root() {
   settle_blame();
-  const auto& all = commits_->stalls_by_root;
+  const auto& all = counters_->stalls_by_root;
   return all.empty() ? root_ : std::ranges::max(all, {}, &std::pair<std::size_t, Picoseconds>::second).first;
 }
 
 std::vector<ChannelTime> PortMeter::roots_of(TaskId task) {
   settle_blame();
   std::vector<ChannelTime> own;
-  for (const Blames* blames : {&commits_->before_mark, &commits_->since_mark}) {
+  for (const Blames* blames : {&counters_->before_mark, &counters_->since_mark}) {
     for (auto each = blames->lower_bound({task, 0}); each != blames->end() && each->first.first == task;
          ++each)
       add_time(own, each->first.second, to_seconds(each->second));
@@ -69,17 +69,17 @@ std::vector<ChannelTime> PortMeter::roots_of(TaskId task) {
 
 void PortMeter::mark(Picoseconds now) {
   settle_blame();
-  commits_->mark = reading(now);
-  commits_->payload_at_mark = payload_;
-  for (const auto& [key, time] : commits_->since_mark) commits_->before_mark[key] += time;
-  commits_->since_mark.clear();
+  counters_->mark = reading(now);
+  counters_->payload_at_mark = payload_;
+  for (const auto& [key, time] : counters_->since_mark) counters_->before_mark[key] += time;
+  counters_->since_mark.clear();
   if (timeline_) timeline_->mark(now);
 }
 
 Span PortMeter::blame_like_since_mark(Picoseconds duration) {
   Span skipped;
   settle_blame();
-  Blames recent = commits_->since_mark;
+  Blames recent = counters_->since_mark;
   if (recent.empty()) recent[{task_, root_}] = duration;
   Picoseconds all;
   for (const auto& [key, time] : recent) all += time;
@@ -96,15 +96,15 @@ Span PortMeter::blame_like_since_mark(Picoseconds duration) {
 }
 
 void PortMeter::skip(Picoseconds now, Picoseconds duration, const PortState& port) {
-  Books& commits = *commits_;
-  const Bytes payload = std::exchange(commits.payload_to_skip, {});
-  const double was_busy = (busy_ - commits.mark.busy).real();
-  const double was_stalled = (stalled_until(now) - commits.mark.stalled).real();
+  Counters& counters = *counters_;
+  const Bytes payload = std::exchange(counters.payload_to_skip, {});
+  const double was_busy = (busy_ - counters.mark.busy).real();
+  const double was_stalled = (stalled_until(now) - counters.mark.stalled).real();
   const double was_idle =
-      std::max(0.0, ((now - commits.mark.now) * port.live).real() - was_busy - was_stalled);
-  const Bytes sent = payload_ - commits.payload_at_mark;
+      std::max(0.0, ((now - counters.mark.now) * port.live).real() - was_busy - was_stalled);
+  const Bytes sent = payload_ - counters.payload_at_mark;
   const double all = duration.real() * static_cast<double>(port.live);
-  if (all + (commits.skipped_busy + commits.skipped_stall).real() > 8e18) fail_time_limit();
+  if (all + (counters.skipped_busy + counters.skipped_stall).real() > 8e18) fail_time_limit();
   const Picoseconds busy(std::llround(
       std::min(all, payload.real() * (sent > Bytes() ? was_busy / sent.real() : port.nominal_picoseconds))));
   // The payload gives the busy time exactly, which leaves only the split of the rest to the measurement.
@@ -112,8 +112,8 @@ void PortMeter::skip(Picoseconds now, Picoseconds duration, const PortState& por
       was_stalled > 0 ? std::llround((all - busy.real()) * was_stalled / (was_stalled + was_idle)) : 0);
   Span skipped = stalled > Picoseconds() ? blame_like_since_mark(stalled) : Span();
   payload_ += payload;
-  commits.skipped_busy += busy;
-  commits.skipped_stall += stalled;
+  counters.skipped_busy += busy;
+  counters.skipped_stall += stalled;
   if (!timeline_) return;
   skipped.split[Activity::wire] = mean(busy);
   timeline_->skip(reading(now), port.busy_ahead, duration, std::move(skipped));
@@ -123,12 +123,12 @@ ChannelUse PortMeter::finish() {
   settle_blame();
   ChannelUse use{.channel = id_,
                  .payload = payload_,
-                 .busy = mean(busy_ + commits_->skipped_busy),
-                 .stalled = mean(stalled_ + commits_->skipped_stall)};
+                 .busy = mean(busy_ + counters_->skipped_busy),
+                 .stalled = mean(stalled_ + counters_->skipped_stall)};
   if (timeline_) use.spans = timeline_->finish(reading(observed_at_));
-  for (const auto& [root, time] : commits_->stalls_by_root) use.causes.push_back({root, mean(time)});
-  for (const auto& [key, time] : commits_->since_mark) commits_->before_mark[key] += time;
-  for (const auto& [key, time] : commits_->before_mark)
+  for (const auto& [root, time] : counters_->stalls_by_root) use.causes.push_back({root, mean(time)});
+  for (const auto& [key, time] : counters_->since_mark) counters_->before_mark[key] += time;
+  for (const auto& [key, time] : counters_->before_mark)
     use.task_stalls.push_back({key.first, key.second, mean(time)});
   std::ranges::stable_sort(use.causes, std::greater(), &StallCause::time);
   return use;

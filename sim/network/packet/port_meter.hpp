@@ -47,7 +47,7 @@ class PortMeter {
   void count_stall(Picoseconds duration, const WaitCause& holdup);
 
   /// Gives how long the mean sub-link has stalled so far.
-  Seconds stalled(Picoseconds now) const { return mean(stalled_until(now) + commits_->skipped_stall); }
+  Seconds stalled(Picoseconds now) const { return mean(stalled_until(now) + counters_->skipped_stall); }
   /// Gives the cause of a packet's wait for this port since `ready`. The root is this port, unless the port
   /// itself stalled in that time, in which case it is the root of that stall.
   WaitCause holdup_since(Picoseconds ready, Picoseconds now) const {
@@ -61,7 +61,7 @@ class PortMeter {
 
   /// Starts the measured stretch that `skip` extrapolates from.
   void mark(Picoseconds now);
-  void count_skipped(Bytes payload) { commits_->payload_to_skip += payload; }
+  void count_skipped(Bytes payload) { counters_->payload_to_skip += payload; }
   struct PortState {
     std::size_t live = 0;
     Picoseconds busy_ahead;
@@ -78,7 +78,7 @@ class PortMeter {
   /// These are stalled times by task and root.
   using Blames = boost::container::flat_map<std::pair<TaskId, std::size_t>, Picoseconds>;
   /// The books hold the counters that no packet touches, which keeps them out of the port's cache lines.
-  struct Books {
+  struct Counters {
     std::size_t sub_links = 0;
     /// This holds the stalled time of each root, in the order in which the roots first appeared.
     std::vector<std::pair<std::size_t, Picoseconds>> stalls_by_root;
@@ -91,7 +91,7 @@ class PortMeter {
     Picoseconds skipped_stall;
   };
 
-  Seconds mean(Picoseconds total) const { return to_seconds(total) / commits_->sub_links; }
+  Seconds mean(Picoseconds total) const { return to_seconds(total) / counters_->sub_links; }
   Picoseconds stalled_until(Picoseconds now) const {
     return stalled_ + (now - observed_at_) * stalled_sub_links_;
   }
@@ -125,7 +125,7 @@ class PortMeter {
   /// `stalled_task_`.
   TaskId task_ = 0;
   TaskId stalled_task_ = 0;
-  std::unique_ptr<Books> commits_;
+  std::unique_ptr<Counters> counters_;
 };
 
 }  // namespace icsim::packet
