@@ -2,8 +2,8 @@
 # Two senders share one 400 Gb/s port, so the switch must hold both back and still keep that port busy.
 # Credits need the BDP of that port's own cable, which is 1.02 MB at 2 km. PFC needs a whole round trip as headroom,
 # and half of one more as the backlog that keeps the port busy while a resumed sender's data is on its way.
-# Expect: /knees/4/knee_bytes is 1.02MB within 2 %
-# Expect: /knees/9/knee_bytes is 1.6MB within 5 %
+# Expect: /knees/2/knee_bytes is 1.02MB within 2 %
+# Expect: /knees/5/knee_bytes is 1.6MB within 5 %
 version: 1
 platform:
   link_types:
@@ -18,5 +18,5 @@ workload:
   transfers: [{from: gpu0, to: gpu2, size: 400MB}, {from: gpu1, to: gpu2, size: 400MB}]
 sweep:
   platform.link_types.wire.flow_control: [credit, pfc]
-  platform.link_types.wire.length: [2m, 20m, 100m, 500m, 2km]
+  platform.link_types.wire.length: [2m, 100m, 2km]
   platform.link_types.wire.buffer: 16KiB..4MiB*2

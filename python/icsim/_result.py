@@ -20,15 +20,21 @@ class Result(dict[str, Any]):
 
     def links(self) -> "pandas.DataFrame":
         """Gives a row for each direction of each link that carried data, in each run."""
-        return self._records("links")
+        return self._records("links", ["from", "to", "payload_bytes", "busy_s", "credit_stall_s"])
 
     def stalls(self) -> "pandas.DataFrame":
         """Gives a row for each operation and root that stalled, in each run."""
-        return self._records("stalls")
+        return self._records("stalls", ["operation", "from", "to", "kind", "stall_s", "cost_s"])
 
-    def _records(self, field: str) -> "pandas.DataFrame":
+    def candidates(self) -> "pandas.DataFrame":
+        """Gives a row for each candidate of a plan, which has these in place of runs."""
+        return _table(self.get("candidates", []))
+
+    def _records(self, field: str, columns: list[str]) -> "pandas.DataFrame":
         runs = enumerate(self.get("runs", []))
-        return _table(_labelled(place, run, record) for place, run in runs for record in run.get(field, []))
+        table = _table(_labelled(place, run, record) for place, run in runs for record in run.get(field, []))
+        # A table without rows keeps its main columns, so that a script also works on a run with no stalls.
+        return table.reindex(columns=["run", *columns]) if table.empty else table
 
 
 def _labelled(place: int, run: Mapping[str, Any], record: Mapping[str, Any]) -> dict[str, Any]:

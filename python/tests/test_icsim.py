@@ -54,7 +54,10 @@ def test_a_sweep_finds_the_knee_and_writes_files_when_asked():
 
 
 def test_a_plan_ranks_candidates():
-    assert len(icsim.plan("instances_deadline")["candidates"]) > 1
+    result = icsim.plan("instances_deadline")
+    assert len(result["candidates"]) > 1
+    pytest.importorskip("pandas")
+    assert list(result.candidates()["gpus"]) == [each.get("gpus") for each in result["candidates"]]
 
 
 def test_tables_have_a_row_for_each_run_link_and_stall():
@@ -64,7 +67,7 @@ def test_tables_have_a_row_for_each_run_link_and_stall():
     assert list(result.runs()["limit.kind"]) == ["buffer", "bandwidth"]
     assert list(result.links()["credit_stall_s"]) == pytest.approx([300e-6, 0], rel=0.01)
     assert result.stalls()[["run", "from", "kind"]].to_numpy().tolist() == [[0, "gpu0", "buffer"]]
-    assert icsim.run(WIRE).stalls().empty
+    assert icsim.run(WIRE).stalls()["cost_s"].sum() == 0
 
 
 def test_only_tables_need_pandas(monkeypatch):

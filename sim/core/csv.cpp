@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <utility>
 
 #include <csv.h>
 
@@ -13,12 +14,18 @@ namespace {
 
 constexpr std::ptrdiff_t most_cells = 5'000'000;
 
-/// Gives the separator of the cells, judged by the first line that has one. A semicolon or tab wins over a
-/// comma, which may be a decimal mark.
+/// The first line with a separator says which it is, and a comma beside another separator may be a decimal
+/// mark. That line may also be a title with a comma, so a heading without one wins if every row after it
+/// agrees.
 char separator_of(const std::string& text) {
-  const std::size_t first = text.find_first_of(",;\t");
   const std::size_t other = text.find_first_of(";\t");
-  return other != std::string::npos && other < text.find('\n', first) ? text[other] : ',';
+  if (other == std::string::npos) return ',';
+  if (other < text.find('\n', text.find_first_of(",;\t"))) return text[other];
+  std::vector<std::string> rest = split(std::string_view(text).substr(text.rfind('\n', other) + 1), '\n');
+  std::erase(rest, "");
+  const auto agrees = [&](const std::string& line) { return line.find(text[other]) != std::string::npos; };
+  const bool is_heading = rest.size() > 1 && rest.front().find(',') == std::string::npos;
+  return is_heading && std::ranges::all_of(rest, agrees) ? text[other] : ',';
 }
 
 /// Gives libcsv one line at a time, so that each row knows the line on which it began.
@@ -67,24 +74,39 @@ std::string_view numeral_of(std::string_view cell) {
   return cell.find_first_of(".,", end) == std::string_view::npos ? cell.substr(0, end) : "";
 }
 
-/// Says whether the commas in a table with semicolons are decimal marks. Spreadsheets separate cells by
-/// semicolons in the countries that write 1,5 for 1.5. So they are, unless the table also has a point that
-/// can only be a decimal mark, or its only commas are as in 2,000.
-bool has_decimal_commas(const TextFile& file) {
+/// Says whether a numeral's one comma or point can only be a decimal mark, because it does not part
+/// thousands.
+bool has_sure_mark(std::string_view numeral, char mark) {
   constexpr std::size_t thousands_group = 4;
-  bool has_comma = false;
-  bool has_point = false;
-  parse_rows(file, ';', [&](const Node& row) {
+  return std::ranges::count(numeral, mark) == 1 &&
+         (numeral.size() - numeral.find(mark) != thousands_group || numeral.starts_with('0'));
+}
+
+/// These are the decimal marks that a table uses. It may have both, such as a version number beside its
+/// times.
+struct DecimalMarks {
+  bool commas = false;
+  bool points = false;
+};
+
+/// Spreadsheets part cells by semicolons in the countries that write 1,5 for 1.5. So even 12,345 has a
+/// decimal comma in such a table, unless the table has decimal points, or its only commas are as in 2,000.
+DecimalMarks decimal_marks_of(const TextFile& file, char separator) {
+  DecimalMarks marks;
+  bool has_likely_comma = false;
+  parse_rows(file, separator, [&](const Node& row) {
     for (const Node& cell : row.children) {
       const std::string_view numeral = numeral_of(cell.text);
-      if (std::ranges::count(numeral, ',') == 1) has_comma = has_comma || !numeral.ends_with(",000");
-      if (std::ranges::count(numeral, '.') == 1 && numeral.find(',') == std::string_view::npos)
-        has_point =
-            has_point || numeral.size() - numeral.find('.') != thousands_group || numeral.starts_with('0');
+      marks.commas = marks.commas || has_sure_mark(numeral, ',');
+      marks.points =
+          marks.points || (has_sure_mark(numeral, '.') && numeral.find(',') == std::string_view::npos);
+      has_likely_comma =
+          has_likely_comma || (std::ranges::count(numeral, ',') == 1 && !numeral.ends_with(",000"));
     }
-    return !has_point;
+    return true;
   });
-  return has_comma && !has_point;
+  marks.commas = marks.commas || (separator == ';' && has_likely_comma && !marks.points);
+  return marks;
 }
 
 /// Rewrites 1.234,5 as 1234.5.
@@ -122,9 +144,13 @@ Node TextFile::as_csv() const {
 void TextFile::for_each_row(const std::function<bool(Node)>& visit) const {
   if (text.find('\0') != std::string::npos) reject(at(), "this is not UTF-8 text; save it as CSV in UTF-8");
   const char separator = separator_of(text);
-  if (separator != ';' || !has(",") || !has_decimal_commas(*this)) return parse_rows(*this, separator, visit);
+  const DecimalMarks marks =
+      separator != ',' && has(",") ? decimal_marks_of(*this, separator) : DecimalMarks();
+  if (!marks.commas) return parse_rows(*this, separator, visit);
   parse_rows(*this, separator, [&](Node row) {
-    for (Node& cell : row.children) use_decimal_point(cell.text);
+    for (Node& cell : row.children) {
+      if (!marks.points || cell.text.find(',') != std::string::npos) use_decimal_point(cell.text);
+    }
     return visit(std::move(row));
   });
 }

@@ -17,6 +17,7 @@ struct Columns {
   std::string size_unit;
   std::string time_unit;
   std::map<std::string, std::size_t> others;
+  std::size_t count = 2;
 };
 
 /// Splits a heading into words. For example, "time (ms)" gives "time" and "ms".
@@ -46,7 +47,7 @@ std::string unit_spelt(const Words& parts,
 }
 
 std::optional<Columns> read_heading(const Node& row) {
-  Columns columns{no_index, no_index};
+  Columns columns{.size = no_index, .time = no_index, .count = row.children.size()};
   for (std::size_t i = 0; i < row.children.size(); ++i) {
     const std::string name = lower_case(row.children[i].text);
     const Words parts = parts_of(name);
@@ -122,6 +123,10 @@ std::vector<Curve> read_curve_table(const TextFile& file) {
         row.children.size() == 2 && split_number(row.children[0].text) && split_number(row.children[1].text);
     if (row.children.front().text.starts_with('#') || (!columns && !is_pair)) continue;
     if (!columns) columns.emplace();
+    if (row.children.size() > columns->count && to_number(row.children[columns->count].text))
+      reject(row.children[columns->count].at,
+             "this number has no heading; name its column, or if a comma is a decimal or thousands mark, "
+             "write the number like 1024.5");
 
     const Node time =
         cell_of(row, columns->time, "time", columns->time_unit.empty() ? "us" : columns->time_unit);

@@ -29,7 +29,11 @@ TEST_CASE("in a table with semicolons a comma is a decimal mark, unless the tabl
   CHECK(cells_of("1,024;12.5") == Rows{{"1,024", "12.5"}});
   CHECK(cells_of("1,000;2,000") == Rows{{"1,000", "2,000"}});
   CHECK(cells_of("1024;12.345") == Rows{{"1024", "12.345"}});
-  CHECK(cells_of("1,5\t2") == Rows{{"1,5", "2"}});
+  CHECK(cells_of("1,5\t2") == Rows{{"1.5", "2"}});
+  CHECK(cells_of("1,024\t2") == Rows{{"1,024", "2"}});
+  CHECK(cells_of("0,021;2.27;2.270") == Rows{{"0.021", "2.27", "2.270"}});
+  CHECK(cells_of("Run of today, NCCL\nsize;time\n256;1,5").back() == std::vector<std::string>{"256", "1.5"});
+  CHECK(cells_of("size,note\n8,a; b\n16,c; d").back() == std::vector<std::string>{"16", "c; d"});
 }
 
 TEST_CASE("a byte-order mark says how a file is encoded") {

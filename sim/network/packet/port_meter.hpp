@@ -77,7 +77,7 @@ class PortMeter {
  private:
   /// These are stalled times by task and root.
   using Blames = boost::container::flat_map<std::pair<TaskId, std::size_t>, Picoseconds>;
-  /// The books hold the counters that no packet touches, which keeps them out of the port's cache lines.
+  /// No packet touches these counters, so they are kept out of the port's cache lines.
   struct Counters {
     std::size_t sub_links = 0;
     /// This holds the stalled time of each root, in the order in which the roots first appeared.
@@ -117,12 +117,12 @@ class PortMeter {
   Picoseconds last_stall_end_;
   std::size_t root_;
   std::size_t downstream_root_ = no_index;
-  /// These stalls are not yet in the books. The first has `downstream_root_` as its root, and the second has
-  /// this port.
+  /// These stalls are not yet in `counters_`. The first has `downstream_root_` as its root, and the second
+  /// has this port.
   Picoseconds passed_on_;
   Picoseconds own_;
-  /// A stall counts for the task of the last packet sent. The stalls that are not yet in the books belong to
-  /// `stalled_task_`.
+  /// A stall counts for the task of the last packet sent. The stalls that are not yet in `counters_` belong
+  /// to `stalled_task_`.
   TaskId task_ = 0;
   TaskId stalled_task_ = 0;
   std::unique_ptr<Counters> counters_;

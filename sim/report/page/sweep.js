@@ -234,18 +234,20 @@ function addHeadline() {
       asBinarySize(crossover.size_bytes)
     ]);
   }
+  // A finding already counts the overflows, which are answers of a buffer sweep and not errors.
+  const errors =
+      data.failed.filter(failure => !(data.knees?.length && failure.error.includes('buffer overflow:')));
   addSection('').append(
       ...(shown.length > 0 ? [figures(shown)] : []), findings([
         ...data.findings.map(finding => [finding.topic, finding.text]),
-        ...data.failed.slice(0, 10).map(
+        ...errors.slice(0, 10).map(
             failure =>
                 ['Error',
                  `${failure.error} (at ${
                      Object.entries(failure.point).map(entry => entry.join('=')).join(', ')})`]),
         [
           'Errors',
-          data.failed.length > 10 &&
-              `${data.failed.length - 10} more points failed; result.json has every message.`
+          errors.length > 10 && `${errors.length - 10} more points failed; result.json has every message.`
         ],
         [
           'Crossovers',
