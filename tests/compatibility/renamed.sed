@@ -10,3 +10,6 @@ s/\bKnob\b/FitParameter/g
 s/\bknobs_of\b/parameters_of/g
 s/\bfit_knobs\b/fit_parameters/g
 s/\bBill\b/CollectiveCosts/g
+# These two are private, so no program could call them. One has another name, and the other has other parameters.
+s/Router::search\(/Router::search_one(/
+/Port::return_credit\(/d

@@ -123,22 +123,22 @@ TEST_CASE("timetables and laps agree with every slice and packet moved" * is_lon
   CHECK(in_laps.seconds() == near(simulate(steady, {nvlink_buffer(0.25)}, {.exact = true}).seconds(), 0.01));
 }
 
-/// Each of two nodes has a leaf of its own, and half as many uplinks as NICs.
-const std::string halved_uplinks = R"(
-platform: {base: hgx_h100, cluster: {network: {topology: fat_tree, nodes_per_leaf: 1, oversubscription: 2, switch: {multipath: hash}}}}
+/// Each of two nodes has a leaf of its own, and a quarter as many uplinks as NICs.
+const std::string few_uplinks = R"(
+platform: {base: hgx_h100, cluster: {network: {topology: fat_tree, nodes_per_leaf: 1, oversubscription: 4, switch: {multipath: hash}}}}
 nodes: 2
 workload: {kind: collective, op: all_gather, size: 8MiB}
 )";
 
 TEST_CASE("backlogs that grow from slice to slice stall their links") {
-  const Simulated exact = simulate(halved_uplinks, {}, {.exact = true});
+  const Simulated exact = simulate(few_uplinks, {}, {.exact = true});
   REQUIRE(longest_stall(exact) > exact.time / 3);
-  const Simulated run = simulate(halved_uplinks);
+  const Simulated run = simulate(few_uplinks);
   CHECK(run.approximate.empty());
   CHECK(run.seconds() == near(exact.seconds(), 0.01));
   CHECK(longest_stall(run).value() == near(longest_stall(exact).value(), 0.05));
 
-  const Simulated at_mean_rates = simulate(halved_uplinks, {}, {.limits = {.slices = 0}});
+  const Simulated at_mean_rates = simulate(few_uplinks, {}, {.limits = {.slices = 0}});
   REQUIRE(at_mean_rates.approximate.size() == 1);
   check_contains(at_mean_rates.approximate.front(), "too many slices");
   CHECK(at_mean_rates.seconds() == near(exact.seconds(), 0.15));

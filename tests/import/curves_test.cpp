@@ -97,6 +97,7 @@ TEST_CASE("a table of sizes and times is read with its units") {
   }
   CHECK(curves_in("op,ranks,size,time\nAllReduce,8,1,2\nall_gather,8,1,2\nall_reduce,8,2,3\n").size() == 2);
   check_contains(error_of([] { curves_in("size,time\n1,2\n4,soon\n", "t.csv"); }), "t.csv:3:2");
+  check_contains(error_of([] { curves_in("size,time\n1,024,20.5\n"); }), "this number has no heading");
   check_contains(error_of([] { curves_in("nothing here\n"); }), "run.log:1:1: found no measured times");
 }
 

@@ -53,6 +53,8 @@ TEST_CASE("the README's output is the program's, and every page that the docs li
     for (std::size_t start = text.find("]("); start != std::string::npos;
          start = text.find("](", start + 1)) {
       const std::string target = text.substr(start + 2, text.find_first_of("#)", start) - start - 2);
+      // A lambda in an example of C++ looks like a link, but has spaces.
+      if (target.find(' ') != std::string::npos) continue;
       CHECK_MESSAGE((target.starts_with("http") || std::filesystem::exists(page.parent_path() / target)),
                     target);
     }
