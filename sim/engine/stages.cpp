@@ -2,24 +2,33 @@
 
 #include <map>
 #include <set>
+#include <span>
 
 #include <fmt/core.h>
 
 namespace icsim {
+namespace {
+
+/// A stage is the GPUs that compute in it, since its sends reach into the next.
+std::map<std::size_t, std::set<GroupId>> groups_by_stage(std::span<const Task> tasks) {
+  std::map<std::size_t, std::set<GroupId>> groups;
+  std::optional<GroupId> communicating;
+  for (const Task& task : tasks) {
+    if (const auto* compute = std::get_if<Compute>(&task.work)) groups[task.stage].insert(compute->group);
+    if (const auto* collective = std::get_if<Collective>(&task.work)) communicating = collective->group;
+  }
+  if (groups.empty() && communicating) groups[0] = {*communicating};
+  return groups;
+}
+
+}  // namespace
 
 Stages::Stages(const Platform& platform, const Program& program)
     : of_device(platform.devices().size(), no_index) {
   TaskId next = 0;
   for (const ProgramPart& part : program.all_parts()) {
-    // A stage is the GPUs that compute in it, since its sends reach into the next.
-    std::map<std::size_t, std::set<GroupId>> groups;
-    std::optional<GroupId> communicating;
-    for (; next < part.end; ++next) {
-      const Task& task = program.tasks[next];
-      if (const auto* compute = std::get_if<Compute>(&task.work)) groups[task.stage].insert(compute->group);
-      if (const auto* collective = std::get_if<Collective>(&task.work)) communicating = collective->group;
-    }
-    if (groups.empty() && communicating) groups[0] = {*communicating};
+    const auto groups = groups_by_stage(std::span(program.tasks).subspan(next, part.end - next));
+    next = part.end;
     for (const auto& [number, computing] : groups) {
       const std::string stage = fmt::format("{}stage {}", part.name.empty() ? "" : ": ", number + 1);
       std::set<DeviceId> gpus;

@@ -57,7 +57,7 @@ Hops hops_of(Tree shape, const std::vector<Level>& levels, const std::vector<Cha
     for (const ChannelId up : head_way)
       hops.push_back(
           {up, 0, hops.empty() || up != head_way.front() ? Joint::continues : Joint::next_tier_from_memory});
-    for (auto level = levels.rbegin(); level != levels.rend(); ++level) add_tier(*level, true);
+    std::for_each(levels.rbegin(), levels.rend(), [&](const Level& level) { add_tier(level, true); });
   }
   return hops;
 }

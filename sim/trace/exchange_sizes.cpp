@@ -24,6 +24,18 @@ Row row_of(const Call& call, std::size_t ranks, Bytes usual) {
   return row;
 }
 
+/// Scales the `open` rows' cells of one column, so that it sums to its rank's output if that was recorded.
+void scale_column(std::vector<Row>& rows, std::span<const std::size_t> open, std::size_t to,
+                  std::optional<Bytes> output) {
+  if (!output) return;
+  double all = 0;
+  double free = 0;
+  for (const Row& row : rows) all += row[to];
+  for (const std::size_t from : open) free += rows[from][to];
+  const double factor = free > 0 ? std::max(0.0, output->real() - (all - free)) / free : 1;
+  for (const std::size_t from : open) rows[from][to] *= factor;
+}
+
 }  // namespace
 
 std::vector<Row> complete_sizes(std::span<const Call* const> calls, Bytes usual) {
@@ -46,14 +58,7 @@ std::vector<Row> complete_sizes(std::span<const Call* const> calls, Bytes usual)
   std::ranges::transform(rows, inputs.begin(), sum_of);
   for (int round = 0; round < rounds && !open.empty(); ++round) {
     for (std::size_t to = 0; to < ranks; ++to) {
-      const std::optional<Bytes> output = calls[to] != nullptr ? calls[to]->output : std::nullopt;
-      if (!output) continue;
-      double all = 0;
-      double free = 0;
-      for (const Row& row : rows) all += row[to];
-      for (const std::size_t from : open) free += rows[from][to];
-      const double factor = free > 0 ? std::max(0.0, output->real() - (all - free)) / free : 1;
-      for (const std::size_t from : open) rows[from][to] *= factor;
+      if (calls[to] != nullptr) scale_column(rows, open, to, calls[to]->output);
     }
     for (const std::size_t from : open) scale_to(rows[from], inputs[from]);
   }

@@ -25,6 +25,7 @@ struct ProcessGroup {
   /// The file does not say which group its calls are in, so the group was guessed from their stream.
   bool is_guessed = false;
 
+  // NOLINTNEXTLINE(readability-implicit-bool-conversion)
   auto operator<=>(const ProcessGroup&) const = default;
 };
 

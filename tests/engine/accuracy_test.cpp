@@ -85,7 +85,7 @@ TEST_CASE("shortcuts keep the answer under PFC and each kind of routing" * is_lo
   }
 }
 
-TEST_CASE("contended flows on a two-level tree take 20 times fewer events") {
+TEST_CASE("contended flows on a two-level tree take 20 times fewer events" * is_long) {
   Errors errors;
   for (unsigned seed = 0; seed < seeds(60) / 8; ++seed) {
     Dice dice(seed);

@@ -162,7 +162,7 @@ workload:
   CHECK(share_of(large, large.use_of(worst.channel)->stalled) == near(share_of(small, worst.stalled), 0.05));
 }
 
-TEST_CASE("a timeline that is too long to draw keeps its sums") {
+TEST_CASE("a timeline that is too long to draw keeps its sums" * is_long) {
   const Simulated run = simulate(project_file("scenarios/llama_70b_training.yaml"), {}, {.timeline = true});
   std::size_t tracks = 0;
   for (const ChannelUse& use : run.channels) {

@@ -35,7 +35,7 @@ Simulated check_against_exact(const std::string& scenario, const Overrides& chan
   return fast;
 }
 
-TEST_CASE("a long all-reduce costs its hops, not its bytes") {
+TEST_CASE("a long all-reduce costs its hops, not its bytes" * is_long) {
   for (const char* buffer : {"16KiB", "0.5xBDP"}) {
     const std::string change = std::string("platform.link_types.nvlink.buffer=") + buffer;
     const auto run_of = [&](const std::string& size) {

@@ -181,7 +181,8 @@ std::string dcqcn_platform(int senders) {
 TEST_CASE("case 4: DCQCN shares a port evenly, and holds its queue near the paper's fixed point" * is_long) {
   for (const auto& [senders, queue] :
        {std::pair(2, 20e3), std::pair(4, 42e3), std::pair(8, 94e3), std::pair(10, 123e3)}) {
-    INFO(senders, " senders");
+    const int count = senders;
+    CAPTURE(count);
     // The paper's code carries its ramp of marking on to ten times Kmax, and so does this test.
     // The flows last 300 ms. Single packets are sent among them once they have settled, and wait in the
     // queue.

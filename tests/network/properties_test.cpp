@@ -78,7 +78,7 @@ TEST_CASE("the fidelities agree on one transfer over a random platform" * is_lon
   }
 }
 
-TEST_CASE("two runs give the same bytes") {
+TEST_CASE("two runs give the same bytes" * is_long) {
   for (unsigned seed = 0; seed < 10; ++seed) {
     Dice dice(seed);
     const RandomPlatform platform = random_platform(dice);

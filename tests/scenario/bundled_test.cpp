@@ -42,7 +42,8 @@ TEST_CASE("every bundled scenario gives the figure that its header promises" * i
   }
 }
 
-TEST_CASE("every bundled platform runs every operation on one node and on three, alike at all fidelities") {
+TEST_CASE("every bundled platform runs every operation on one node and on three, alike at all fidelities" *
+          is_long) {
   REQUIRE(bundled_names("platform").size() >= 14);
   for (const std::string& name : bundled_names("platform")) {
     for (const char* nodes : {"nodes=1", "nodes=3"}) {

@@ -37,7 +37,7 @@ TEST_CASE("PWR-1 and PWR-2: GPUs within a power budget") {
   CHECK(within("budget=40kW --set power.overhead=10kW")["gpus"] == 16);
 }
 
-TEST_CASE("CONN-1 to CONN-5: connection state and set-up") {
+TEST_CASE("CONN-1 to CONN-5: connection state and set-up" * is_long) {
   const auto state = [](const char* kind, int nodes, int endpoints = 8) {
     const Workspace space;
     space.write("p.yaml", fmt::format("{{link_types: {{w: {{bandwidth: 1GB/s}}}}, devices: {{gpu0: {{kind: "
@@ -111,7 +111,7 @@ TEST_CASE("POOL-1 to POOL-6: a window of reads, and when a copy pays") {
   CHECK(std::ceil(copy / (remote - local) / 0.1) == 11);
 }
 
-TEST_CASE("MOE-1 to MOE-7: the size of a domain") {
+TEST_CASE("MOE-1 to MOE-7: the size of a domain" * is_long) {
   struct Case {
     std::size_t gpus;
     std::size_t domain;

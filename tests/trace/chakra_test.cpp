@@ -10,11 +10,11 @@ TEST_CASE("Chakra: collectives wait for the ranks of their group, and independen
   for (int rank = 0; rank < 4; ++rank) {
     // The file need not list a node after those that it depends on.
     job.add(rank, WrittenChakra()
-                      .node(4, compute, 50, {2, 3})
-                      .node(1, compute, rank == 3 ? 700 : 100, {})
-                      .node(2, collective, 9999, {1}, {{"comm_type", 0}, {"comm_size", 2'000'000}},
+                      .node(4, compute_node, 50, {2, 3})
+                      .node(1, compute_node, rank == 3 ? 700 : 100, {})
+                      .node(2, collective_node, 9999, {1}, {{"comm_type", 0}, {"comm_size", 2'000'000}},
                             rank < 2 ? "low" : "high")
-                      .node(3, compute, 300, {1}));
+                      .node(3, compute_node, 300, {1}));
   }
   for (const Fabric& fabric : two_fabrics) {
     const Simulated run = job.replay(fabric, 4);
@@ -27,13 +27,13 @@ TEST_CASE("Chakra: collectives wait for the ranks of their group, and independen
 TEST_CASE("Chakra: a GPU runs one compute node at a time, and a send does not wait for its receive") {
   WrittenJob job;
   job.add(0, WrittenChakra()
-                 .node(1, compute, 100, {})
-                 .node(2, compute, 5000, {})
+                 .node(1, compute_node, 100, {})
+                 .node(2, compute_node, 5000, {})
                  .node(3, send, 0, {1}, {{"comm_dst", 1}, {"comm_size", 4'000'000}, {"comm_tag", 7}}));
   job.add(1, WrittenChakra()
-                 .node(1, compute, 1000, {})
+                 .node(1, compute_node, 1000, {})
                  .node(2, receive, 0, {1}, {{"comm_src", 0}, {"comm_size", 4'000'000}, {"comm_tag", 7}})
-                 .node(3, compute, 4000, {2}));
+                 .node(3, compute_node, 4000, {2}));
   for (const Fabric& fabric : two_fabrics)
     CHECK(microseconds(job.replay(fabric, 2).time) == near(std::max(5100.0, 4100 + fabric.send(4e6))));
 }
@@ -41,10 +41,10 @@ TEST_CASE("Chakra: a GPU runs one compute node at a time, and a send does not wa
 TEST_CASE("Chakra: host nodes delay the kernels after the first, and are not counted as collectives") {
   WrittenJob job;
   job.add(0, WrittenChakra()
-                 .node(1, compute, 900, {}, {{"is_cpu_op", 1}})
-                 .node(2, compute, 10, {1})
-                 .node(3, collective, 400, {1}, {{"is_cpu_op", 1}})
-                 .node(4, compute, 20, {3}));
+                 .node(1, compute_node, 900, {}, {{"is_cpu_op", 1}})
+                 .node(2, compute_node, 10, {1})
+                 .node(3, collective_node, 400, {1}, {{"is_cpu_op", 1}})
+                 .node(4, compute_node, 20, {3}));
   const Simulated run = job.replay(two_fabrics[0], 2);
   CHECK(microseconds(run.time) == near(420));
   CHECK(replay_of(run).world_size == 1);
@@ -56,14 +56,17 @@ TEST_CASE("Chakra: cycles, cut files and wrong values are named") {
     job.add(0, file);
     return job.error(2);
   };
-  check_contains(
-      error_for(WrittenChakra().node(1, compute, 5, {3}).node(2, compute, 5, {1}).node(3, compute, 5, {2})),
-      "form a cycle, in which each depends on the next: 1, 3, 2");
-  check_contains(error_for(WrittenChakra().node(1, compute, 5, {}).node(1, compute, 5, {})),
+  check_contains(error_for(WrittenChakra()
+                               .node(1, compute_node, 5, {3})
+                               .node(2, compute_node, 5, {1})
+                               .node(3, compute_node, 5, {2})),
+                 "form a cycle, in which each depends on the next: 1, 3, 2");
+  check_contains(error_for(WrittenChakra().node(1, compute_node, 5, {}).node(1, compute_node, 5, {})),
                  "two nodes have the id 1");
-  check_contains(error_for(WrittenChakra().node(1, collective, 0, {}, {{"comm_type", 0}, {"comm_size", -4}})),
-                 "comm_size of -4");
-  WrittenChakra cut = WrittenChakra().node(1, compute, 5, {}).node(2, compute, 5, {1});
+  check_contains(
+      error_for(WrittenChakra().node(1, collective_node, 0, {}, {{"comm_type", 0}, {"comm_size", -4}})),
+      "comm_size of -4");
+  WrittenChakra cut = WrittenChakra().node(1, compute_node, 5, {}).node(2, compute_node, 5, {1});
   cut.bytes.pop_back();
   check_contains(error_for(cut), "cut short in its message 3");
 

@@ -20,8 +20,10 @@ TEST_CASE("kernels that communicate are told from compute by their functions' na
            {"void at::native::reduce_kernel<512, 1, at::native::ReduceOp<float>>(AllReduceArgs)", compute},
            {"void at::native::_scatter_gather_elementwise_kernel<128, 4>(int)", compute},
            {"triton_poi_fused_all_reduce_0", compute},
-           {"small_reduce_kernel", compute}})
-    CHECK_MESSAGE(trace::kernel_named(name) == kind, name);
+           {"small_reduce_kernel", compute}}) {
+    const std::string shown(name);
+    CHECK_MESSAGE(trace::kernel_named(name) == kind, shown);
+  }
 }
 
 TEST_CASE("an old file gives sizes, kinds and groups by the operators around its launches") {

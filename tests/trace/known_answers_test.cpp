@@ -172,7 +172,7 @@ TEST_CASE("missing ranks are like the present ones, and load the network with th
   for (const Fabric& fabric : two_fabrics) {
     const Simulated run = job.replay(fabric, 8);
     CHECK(microseconds(run.time) == near(100 + fabric.all_reduce(4e6, 4) + fabric.all_reduce(2e6, 2)));
-    CHECK(sent_by_gpus(run) == 8 * (6 + 2) * megabyte);
+    CHECK(sent_by_gpus(run) == megabyte * 8 * (6 + 2));
     check_contains(remarks_of(run), "partial, with 1 of 8 ranks");
   }
 }

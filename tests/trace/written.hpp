@@ -46,7 +46,7 @@ class WrittenProfile {
 /// Writes one rank's Chakra file, by Protobuf's wire format.
 class WrittenChakra {
  public:
-  enum Type { compute = 4, send, receive, collective };
+  enum Type { compute_node = 4, send, receive, collective_node };
 
   WrittenChakra& node(int id, Type type, int duration, const std::vector<int>& after,
                       const std::map<std::string, std::int64_t>& attributes = {},

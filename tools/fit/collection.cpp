@@ -75,6 +75,7 @@ std::vector<FabricCurve> fabric_curves(const std::filesystem::path& folder) {
         {read_size(record["bytes"]), Seconds(read_positive_number(record["time_us"]) * 1e-6)});
   }
   std::vector<FabricCurve> curves;
+  curves.reserve(by_name.size());
   for (auto& [name, curve] : by_name) curves.push_back(std::move(curve));
   return curves;
 }
