@@ -1,6 +1,7 @@
 #include "icsim/workload/config/module_names.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 
 #include <fmt/core.h>
