@@ -38,8 +38,17 @@ std::vector<RunResult> run_apart(std::size_t count, std::size_t workers,
   return results;
 }
 
+decltype(&run_whole)& runner_without_pools() {
+  static decltype(&run_whole) runner = nullptr;
+  return runner;
+}
+
 RunResult run_whole(const Platform& platform, const Program& program, const Conditions& conditions,
                     const RunSettings& settings, std::size_t workers) {
+  if (program.serving && program.serving->pools.empty()) {
+    ensure(runner_without_pools() != nullptr, "a program that builds a Serving by hand links icsim::compat");
+    return runner_without_pools()(platform, program, conditions, settings, workers);
+  }
   if (serves_requests(program)) return run_serving(platform, program, conditions, settings);
   const std::optional<Events::Rewiring>& rewiring = conditions.events.rewiring;
   const std::optional<RewiringResult> weighed =

@@ -14,9 +14,6 @@ bool serves_requests(const Program& program) {
 
 RunResult run_serving(const Platform& platform, const Program& program, const Conditions& conditions,
                       const RunSettings& settings) {
-  if (program.serving && program.serving->pools.empty())
-    throw Error(ExitStatus::bad_input,
-                "this Serving has no pools; take it from read_scenario(), or pass its steps to serve()");
   serving::ServingRuns runs(platform, program, conditions, settings);
   Program sized = program;
   std::vector<ServingResult> tried;

@@ -1,6 +1,7 @@
 #include "icsim/serving/step_table.hpp"
 
 #include "icsim/core/yaml.hpp"
+#include "icsim/scenario/scenario.hpp"
 #include "icsim/serving/queue.hpp"
 #include "icsim/workload/llm/requests.hpp"
 #include "support/check.hpp"
@@ -9,12 +10,15 @@ namespace icsim::test {
 namespace {
 
 /// A decode step takes 10 ms and 1 ms a sequence, and a prefill 1 ms a token.
+Seconds plain_time(const StepPoint& point) {
+  return Seconds(1e-3) * (point.is_prefill ? point.context : 10 + point.batch);
+}
+
 ServingResult serve_plainly(const std::string& requests, std::size_t most_batched, double kv_tokens = 1e9) {
   const Serving serving{
       read_requests(parse_yaml(requests, "requests"), 0), 1, 1, {0}, most_batched, 1, kv_tokens};
   std::vector<ServingResult::Step> steps = StepTable::grid_for(serving);
-  for (ServingResult::Step& step : steps)
-    step.time = Seconds(1e-3) * (step.point.is_prefill ? step.point.context : 10 + step.point.batch);
+  for (ServingResult::Step& step : steps) step.time = plain_time(step.point);
   return serve(serving, 1, steps, {});
 }
 
@@ -29,6 +33,26 @@ TEST_CASE("the released queue admits a request between steps, if the KV cache ha
   const ServingResult cramped = serve_plainly(two, 8, 160);
   CHECK(cramped.times[1].first_token.value() == near(0.210 + 0.050));
   CHECK(cramped.limit().kind == Limit::Kind::kv_capacity);
+}
+
+TEST_CASE("a Serving that is built by hand, as the release allowed, runs in a scenario") {
+  Scenario scenario = read_scenario(ScenarioFile("hgx_h100_tp8").resolved_with({}));
+  scenario.conditions.stack = Stack::ideal;
+  const DeviceId gpu = scenario.platform->gpus().front();
+  const std::string two = "[{at: 0s, prompt: 100, output: 11}, {at: 125ms, prompt: 50, output: 3}]";
+  Serving serving{read_requests(parse_yaml(two, "requests"), 0), 1, 1, {gpu}, 8, 1, 1e9};
+  serving.step = [gpu](const StepPoint& point) {
+    Program step;
+    step.groups = {{gpu}};
+    step.tasks.push_back({"step", Compute{.time = plain_time(point)}});
+    return step;
+  };
+  scenario.programs = {serving.step({})};
+  scenario.programs.front().serving = std::make_shared<const Serving>(serving);
+  const RunResult run = run_scenario(scenario, {}).front();
+  CHECK(run.time.value() == near(0.207 + 5 * 0.011));
+  CHECK(run.split[Activity::compute].value() == near(run.time.value()));
+  CHECK(run.serving.value().times[1].first_token.value() == near(0.183));
 }
 
 TEST_CASE("the released reader of a table still gives a list of requests") {

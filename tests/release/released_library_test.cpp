@@ -36,7 +36,8 @@ TEST_CASE("every function that 08dc356's library defined is still defined, with 
 TEST_CASE("programs written against 08dc356 build and give the textbook's step times") {
   const std::string printed = Installation().output_of(R"(
     cmake -S released/example -B example -G Ninja -DCMAKE_PREFIX_PATH="$PWD/prefix" >&2 &&
-      ninja -C example >&2 && example/step_time && example/own_engine)");
+      ninja -C example >&2 && example/step_time && example/own_engine &&
+      nm example/step_time | grep icsim_tabulates_serving >&2)");
   CHECK(printed == "TP2: 14.89 ms\nTP4: 7.974 ms\nTP8: 5.148 ms\n5.148 ms\n");
 }
 
