@@ -25,6 +25,7 @@ struct FittedValue {
   std::string key() const;
   /// Writes a number in the value's unit, as YAML.
   std::string text(double number) const;
+  std::string interval_text() const { return text(low) + " to " + text(high); }
 };
 
 struct Calibration {

@@ -23,7 +23,7 @@ std::vector<std::vector<Row>> value_tables(const Calibration& calibration) {
     for (const FittedValue& fitted : calibration.values) {
       if (fitted.unit == unit)
         rows.push_back({printable(fitted.key()), fitted.text(fitted.before), fitted.text(fitted.value),
-                        fmt::format("{} to {}", fitted.text(fitted.low), fitted.text(fitted.high))});
+                        fitted.interval_text()});
     }
     if (rows.size() > 1) tables.push_back(std::move(rows));
   }

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "icsim/core/text.hpp"
 #include "icsim/report/json.hpp"
@@ -23,6 +23,20 @@ std::vector<Row> latency_rows(const ServingResult& served) {
     rows.push_back({name, to_text(spread.mean), to_text(spread.p50), to_text(spread.p90), to_text(spread.p99),
                     to_text(spread.most)});
   return rows;
+}
+
+std::string describe_failures(const ServingResult& served) {
+  std::vector<std::string> sentences;
+  if (served.restarts > 0)
+    sentences.push_back(
+        fmt::format("{} lost work and had to start anew.", counted(served.restarts, "request")));
+  if (served.unfinished > 0)
+    sentences.push_back(
+        fmt::format("{} never ended; such requests count as late, and the latencies leave them out.",
+                    counted(served.unfinished, "request")));
+  if (served.prefill_instances == 0 && served.instances > 1)
+    sentences.emplace_back("A stopped instance's requests wait for it, since no other takes them over.");
+  return fmt::format("{}", fmt::join(sentences, " "));
 }
 
 std::vector<Finding> serving_findings(const ServingResult& served) {
@@ -63,8 +77,7 @@ std::vector<Finding> serving_findings(const ServingResult& served) {
                                             counted(served.kept_waiting, "request"),
                                             served.preemptions == 1 ? "was" : "were",
                                             counted(served.preemptions, "preemption"))});
-  if (served.restarts > 0)
-    findings.push_back({"Failures", fmt::format("{} started anew.", counted(served.restarts, "request"))});
+  if (served.restarts + served.unfinished > 0) findings.push_back({"Failures", describe_failures(served)});
   return findings;
 }
 

@@ -18,8 +18,7 @@ std::string quoted(const std::string& text) {
 
 std::string provenance(const FittedValue& fitted) {
   return fmt::format(
-      "# was {}; 95 %: {} to {}; fitted to {}", fitted.text(fitted.before), fitted.text(fitted.low),
-      fitted.text(fitted.high),
+      "# was {}; 95 %: {}; fitted to {}", fitted.text(fitted.before), fitted.interval_text(),
       fitted.sources.empty() ? "the curves as a bound" : printable(join_some(fitted.sources, 3)));
 }
 

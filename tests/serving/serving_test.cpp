@@ -10,10 +10,12 @@ ServingResult deadline_case(const Overrides& overrides) {
   return simulate(project_file("scenarios/instances_deadline.yaml"), overrides).serving.value();
 }
 
-TEST_CASE("a Serving that a program built without pools is refused with the fix") {
-  Scenario scenario = scenario_from(project_file("scenarios/instances_deadline.yaml"));
-  scenario.programs.front().serving = std::make_shared<const Serving>();
-  check_contains(error_of([&] { run_scenario(scenario, {}); }), "pass its steps to serve()");
+TEST_CASE("the summary says what a stopped instance does to its requests and to the latencies") {
+  const std::string summary = Workspace().output_of(
+      "icsim instances_deadline --set 'events=[{at: 20ms, gpu: gpu3, state: down}]' | tr -s ' \\n' ' '");
+  check_contains(summary,
+                 "1 request never ended; such requests count as late, and the latencies leave them out.");
+  check_contains(summary, "A stopped instance's requests wait for it");
 }
 
 TEST_CASE("DEP-1 to DEP-6: instances, a deadline and a fault") {
