@@ -13,10 +13,10 @@ roce:
   network: {switch: {latency: 500ns, multipath: hash, assumed: [latency]}}
 # EFA may drop packets, and sends each on one of the paths that it finds quickest. Credits and adaptive routing stand in.
 efa:
-  link: {payload: 8192B, header: 100B, flow_control: credit, credit_unit: 64B, latency: 100ns, software_overhead: 17.6us,
+  link: {payload: 8192B, header: 100B, flow_control: credit, credit_unit: 64B, latency: 100ns, software_overhead: 29.7us,
          assumed: [payload, header, flow_control, credit_unit, latency]}
   network: {switch: {latency: 500ns, multipath: adaptive, assumed: [latency, multipath]}}
-  software: {network: {ll_rate: 0.588GB/s}}
+  software: {network: {ll_rate: 1.61GB/s}}
 # Slingshot's dragonfly is built as a fat tree here.
 slingshot:
   link: {payload: 2048B, header: 62B, flow_control: credit, credit_unit: 64B, latency: 100ns, software_overhead: 1.5us,

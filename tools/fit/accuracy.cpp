@@ -90,11 +90,11 @@ std::string worst_table(const std::vector<Sample>& samples) {
   return text;
 }
 
-std::vector<Sample> leave_out(const std::vector<Sample>& samples,
+std::vector<Sample> leave_out(const std::vector<Sample>& samples, Sample::Role role,
                               const std::function<std::string(std::size_t)>& fold_of) {
   std::set<std::string> folds;
   for (std::size_t i = 0; i < samples.size(); ++i) {
-    if (samples[i].role == Sample::Role::scored) folds.insert(fold_of(i));
+    if (samples[i].role == role) folds.insert(fold_of(i));
   }
   std::vector<Sample> unseen;
   for (const std::string& fold : folds) {
@@ -128,11 +128,13 @@ std::string accuracy_tables(const std::vector<Sample>& samples) {
 
 std::string held_out_table(const std::vector<Sample>& samples) {
   constexpr std::size_t folds = 5;
-  return fmt::format("| Held out {}{}{}", heading,
-                     total_rows("a fifth of the curves, ",
-                                leave_out(samples, [](std::size_t i) { return std::to_string(i % folds); })),
-                     total_rows("a whole machine, ",
-                                leave_out(samples, [&](std::size_t i) { return machine_of(samples[i]); })));
+  const auto fifth = [](std::size_t i) { return std::to_string(i % folds); };
+  const auto machine = [&](std::size_t i) { return machine_of(samples[i]); };
+  const auto curve = [&](std::size_t i) { return samples[i].curve().name; };
+  return fmt::format("| Held out {}{}{}\n{}", heading,
+                     total_rows("a fifth of the curves, ", leave_out(samples, Sample::Role::scored, fifth)),
+                     total_rows("a whole machine, ", leave_out(samples, Sample::Role::scored, machine)),
+                     rack_table(leave_out(samples, Sample::Role::racks, curve)));
 }
 
 std::string point_errors(const std::vector<Sample>& samples) {

@@ -62,8 +62,9 @@ std::map<std::string, Curve> curves_in(const std::filesystem::path& folder) {
     curve.launch = Launch::process;
     curve.stack = Stack::nccl;
   }
-  // The job that this curve's source publishes forces both the algorithm and the protocol.
-  read_forced_choices("NCCL_ALGO=Ring NCCL_PROTO=Simple", curves.at("a100_16_all_reduce_3"));
+  // When this curve was published (aws-samples/aws-efa-eks at 9933d7f), the job beside it forced the
+  // algorithm. Later versions of the job also force the protocol.
+  read_forced_choices("NCCL_ALGO=Ring", curves.at("a100_16_all_reduce_3"));
   return curves;
 }
 
