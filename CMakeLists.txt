@@ -20,6 +20,9 @@ set(CMAKE_UNITY_BUILD_BATCH_SIZE 24)
 if(ICSIM_SANITIZE)
   set(CMAKE_CXX_FLAGS_RELEASE "-Og -g1")
   add_compile_options(-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+  # These check every use of a pointer, and take a third of the time to compile. AddressSanitizer finds the
+  # accesses that go wrong without them.
+  add_compile_options(-fno-sanitize=null,alignment,vptr,pointer-overflow,object-size)
   add_compile_definitions(_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=address,undefined)
 endif()

@@ -20,8 +20,9 @@ function(icsim_test_program folder)
 endfunction()
 target_compile_options(test_support PRIVATE -O0)
 
-set(folders engine scenario study network core platform program import collective workload trace serving report cli probe fuzz
-            library compatibility)
+# The slowest come first, so that no core waits long for the last one.
+set(folders engine scenario report study network import probe collective workload trace cli platform serving library
+            compatibility fuzz core program)
 if(ICSIM_SANITIZE)
   set(arguments --test-suite-exclude=long)
 else()

@@ -222,7 +222,7 @@ TEST_CASE("vLLM takes its peer kernel, then the switch, then NCCL") {
         "ring LL 1");
 }
 
-TEST_CASE("every operation runs on every bundled platform, and no faster than its bytes allow") {
+TEST_CASE("every operation runs on every bundled platform, and no faster than its bytes allow" * is_long) {
   for (const std::string& platform : bundled_names("platform")) {
     for (const std::string_view op : op_names) {
       for (const char* size : {"0B", "1B", "64MB"}) {

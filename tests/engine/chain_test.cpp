@@ -145,7 +145,7 @@ TEST_CASE("backlogs that grow from slice to slice stall their links") {
   CHECK(longest_stall(at_mean_rates) > longest_stall(exact) / 2);
 }
 
-TEST_CASE("sends through shared NICs do not lock into convoys") {
+TEST_CASE("sends through shared NICs do not lock into convoys" * is_long) {
   const std::string sends =
       "platform: pcie_8gpu\nnodes: 2\nworkload: {kind: collective, op: all_to_all, size: 8MiB}";
   CHECK(simulate(sends).seconds() == near(simulate(sends, {}, {.exact = true}).seconds(), 0.01));

@@ -73,7 +73,7 @@ TEST_CASE("a ring keeps its order while it grows and wraps around") {
 }
 
 // With a timeline, a lane follows its buffer's level arrival by arrival. Without one, it keeps only the peak.
-TEST_CASE("a buffer's peak is the same with and without a timeline") {
+TEST_CASE("a buffer's peak is the same with and without a timeline" * is_long) {
   for (unsigned seed = 0; seed < 40; ++seed) {
     Dice dice(seed);
     const RandomPlatform platform = random_platform(dice);

@@ -115,7 +115,8 @@ platform:
 }
 
 TEST_CASE(
-    "case 9: over 80 km, PFC needs about one and a half BDPs for a 2-to-1 incast, and credits at most one") {
+    "case 9: over 80 km, PFC needs about one and a half BDPs for a 2-to-1 incast, and credits at most one" *
+    is_long) {
   // Bifrost measured nearly the full rate with 15.5 MB a port under PFC, of which over 6 MB below xoff, and
   // with 9.72 MB under a scheme like credits. Those are 1.63 and 1.02 times its BDP of 9.5 MB.
   const auto share_of_rate = [](const std::string& keys) {

@@ -146,7 +146,8 @@ double fitted_value(const json& calibration, const std::string& key) {
 // From 1 KiB to 256 MiB.
 constexpr std::size_t sweep_points = 19;
 
-TEST_CASE("behind switches, one class of pair is swept, and calibration finds the links and the slow pair") {
+TEST_CASE("behind switches, one class of pair is swept, and calibration finds the links and the slow pair" *
+          is_long) {
   FakeMachine machine(8, Wiring::switched);
   machine.slow_gpu = 5;
   const Workspace space;

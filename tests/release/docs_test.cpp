@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <regex>
+
 #include <fmt/format.h>
 
 #include "icsim/core/files.hpp"
@@ -28,6 +31,17 @@ std::vector<std::filesystem::path> pages() {
   return all;
 }
 
+/// Says whether a block only sweeps bundled scenarios as they are, which tests/scenario does already.
+bool only_sweeps_bundled(const std::string& block) {
+  const std::regex sweep(R"(icsim sweep (\w+) *(#.*)?)");
+  return std::ranges::all_of(split(block, '\n'), [&](const std::string& line) {
+    std::smatch match;
+    return line.empty() ||
+           (std::regex_match(line, match, sweep) &&
+            std::filesystem::exists(project_folder() / "scenarios" / (match.str(1) + ".yaml")));
+  });
+}
+
 // The scripts that build and test cannot run inside a test, and Slurm has tests of its own.
 TEST_CASE("every command in the docs runs") {
   for (const std::filesystem::path& page : pages()) {
@@ -35,6 +49,7 @@ TEST_CASE("every command in the docs runs") {
     space.output_of(R"(ln -s "$ICSIM_FOLDER" build; ln -s "$PROJECT"/{examples,sim,tools} .)");
     for (const std::string& block : blocks_of(page, "sh")) {
       if (block.starts_with("scripts/") || block.find("--slurm") != std::string::npos) continue;
+      if (only_sweeps_bundled(block)) continue;
       if (block.starts_with("nvcc") && space.run("command -v nvcc").status != 0) continue;
       if (block.find("cpack") != std::string::npos &&
           space.lacks("command -v dpkg-shlibdeps && command -v file", "dpkg-dev and file"))

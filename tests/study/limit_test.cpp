@@ -278,7 +278,7 @@ TEST_CASE("sweeps and served requests infer their limits, and pay for no trials"
   }
 }
 
-TEST_CASE("a run that took much work gets no trials") {
+TEST_CASE("a run that took much work gets no trials" * is_long) {
   // Every one of five million packets takes an event.
   const json run = LimitCase(one_wire + sending("")).run("--exact --set workload.transfers.0.size=2.5GB");
   CHECK(run["limit"]["set"] == "platform.scale.bandwidth.wire=2");
@@ -295,7 +295,8 @@ TEST_CASE("a run that takes longer than the program's start gets no trials if it
   }
 }
 
-TEST_CASE("a fast link that merely feeds a slower one is no congestion, but two that compete for it are") {
+TEST_CASE("a fast link that merely feeds a slower one is no congestion, but two that compete for it are" *
+          is_long) {
   const std::string first = "{from: gpu0, to: gpu8, size: 20MB}";
   const LimitCase scenario("platform: hgx_h100\nnodes: 3\nworkload: {kind: transfers, transfers: [" + first +
                            "]}");
