@@ -4,6 +4,8 @@
 repository=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build_folder=$repository/build
 cmake_options=()
+# Without this, ccache preprocesses a file that it has not seen, and the compiler then does so again.
+export CCACHE_DEPEND=1
 
 build_packages=(cmake g++ ninja-build pkg-config libboost-graph-dev libcereal-dev libcli11-dev libcminpack-dev
   libcsv-dev libfmt-dev libicu-dev libjemalloc-dev libjs-chart.js libprotobuf-dev libpugixml-dev libsimgrid-dev libspdlog-dev

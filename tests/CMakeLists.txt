@@ -39,6 +39,8 @@ target_link_libraries(library_tests PRIVATE icsim_library)
 target_link_libraries(probe_tests PRIVATE icsim_probe_survey)
 
 if(NOT ICSIM_SANITIZE)
+  # These tests parse timelines of many megabytes.
+  target_compile_options(report_tests PRIVATE -O1)
   add_dependencies(accuracy_tests icsim-fit)
   add_dependencies(release_tests icsim-schema)
   # Needs a cluster, so tests/slurm/with_cluster.sh runs it, not ctest.
