@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <set>
 #include <utility>
 
 #include <csv.h>
@@ -89,14 +90,35 @@ struct DecimalMarks {
   bool points = false;
 };
 
+/// Looks for a column with both a number like 950 and one like 1.100. Whatever wrote a last decimal of 0
+/// would have written 950.000, so such a point parts thousands.
+class ThousandsPoints {
+ public:
+  void see(std::size_t column, std::string_view numeral) {
+    const std::size_t point = numeral.find('.');
+    if (numeral.find(',') != std::string_view::npos) return;
+    if (point == std::string_view::npos && numeral.size() == 3) with_hundreds_.insert(column);
+    if (point <= 3 && numeral.size() == point + 4 && numeral.ends_with('0')) with_last_zero_.insert(column);
+  }
+  bool found() const {
+    return std::ranges::find_first_of(with_hundreds_, with_last_zero_) != with_hundreds_.end();
+  }
+
+ private:
+  std::set<std::size_t> with_hundreds_;
+  std::set<std::size_t> with_last_zero_;
+};
+
 /// Spreadsheets part cells by semicolons in the countries that write 1,5 for 1.5. So even 12,345 has a
 /// decimal comma in such a table, unless the table has decimal points, or its only commas are as in 2,000.
 DecimalMarks decimal_marks_of(const TextFile& file, char separator) {
   DecimalMarks marks;
   bool has_likely_comma = false;
+  ThousandsPoints thousands;
   parse_rows(file, separator, [&](const Node& row) {
-    for (const Node& cell : row.children) {
-      const std::string_view numeral = numeral_of(cell.text);
+    for (std::size_t column = 0; column < row.children.size(); ++column) {
+      const std::string_view numeral = numeral_of(row.children[column].text);
+      thousands.see(column, numeral);
       marks.commas = marks.commas || has_sure_mark(numeral, ',');
       marks.points =
           marks.points || (has_sure_mark(numeral, '.') && numeral.find(',') == std::string_view::npos);
@@ -105,7 +127,8 @@ DecimalMarks decimal_marks_of(const TextFile& file, char separator) {
     }
     return true;
   });
-  marks.commas = marks.commas || (separator == ';' && has_likely_comma && !marks.points);
+  marks.commas =
+      marks.commas || (separator == ';' && (has_likely_comma || thousands.found()) && !marks.points);
   return marks;
 }
 
@@ -145,7 +168,7 @@ void TextFile::for_each_row(const std::function<bool(Node)>& visit) const {
   if (text.find('\0') != std::string::npos) reject(at(), "this is not UTF-8 text; save it as CSV in UTF-8");
   const char separator = separator_of(text);
   const DecimalMarks marks =
-      separator != ',' && has(",") ? decimal_marks_of(*this, separator) : DecimalMarks();
+      separator != ',' && (has(",") || has(".")) ? decimal_marks_of(*this, separator) : DecimalMarks();
   if (!marks.commas) return parse_rows(*this, separator, visit);
   parse_rows(*this, separator, [&](Node row) {
     for (Node& cell : row.children) {

@@ -36,6 +36,14 @@ TEST_CASE("in a table with semicolons a comma is a decimal mark, unless the tabl
   CHECK(cells_of("size,note\n8,a; b\n16,c; d").back() == std::vector<std::string>{"16", "c; d"});
 }
 
+TEST_CASE("in a table with semicolons a point parts thousands if its column shows that it does") {
+  CHECK(cells_of("8;950\n16;1.100\n32;2.125") == Rows{{"8", "950"}, {"16", "1100"}, {"32", "2125"}});
+  CHECK(cells_of("950;1.100") == Rows{{"950", "1.100"}});
+  CHECK(cells_of("0;1\n1.500;1") == Rows{{"0", "1"}, {"1.500", "1"}});
+  CHECK(cells_of("950;0.5\n1.100;1") == Rows{{"950", "0.5"}, {"1.100", "1"}});
+  CHECK(cells_of("950,1\n1.100,1") == Rows{{"950", "1"}, {"1.100", "1"}});
+}
+
 TEST_CASE("a byte-order mark says how a file is encoded") {
   using namespace std::string_literals;
   for (const std::string& bytes : {"5µs"s,
