@@ -22,11 +22,13 @@ Solution average_over(std::span<const PlacedSolution> parts, const Bundles& bund
       const double weight = static_cast<double>(level_of(number) > 0 ? bundles.width_of(first) : 1) /
                             static_cast<double>(classes.width_of(first));
       ChannelUse& sum = sums[class_of(use.channel)];
-      sum.payload += use.payload;
-      sum.busy += use.busy * weight;
-      sum.stalled += use.stalled * weight;
-      sum.peak_buffered = std::max(sum.peak_buffered, use.peak_buffered);
-      sum.peak_in_flight = std::max(sum.peak_in_flight, use.peak_in_flight);
+      // Payloads add up over a class, but its times are a mean.
+      add_counters({.payload = use.payload,
+                    .busy = use.busy * weight,
+                    .stalled = use.stalled * weight,
+                    .peak_buffered = use.peak_buffered,
+                    .peak_in_flight = use.peak_in_flight},
+                   1, sum);
       for (const auto& [task, root, time] : use.task_stalls)
         blame(sum.task_stalls, {task, class_of(root), time * weight});
     }
