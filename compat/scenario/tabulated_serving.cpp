@@ -1,6 +1,6 @@
-// Runs a Serving that a program built by hand, as release 0.1.0 allowed. Such a Serving has no pools, and
-// says only what a whole step costs. So a grid of its steps is simulated, and the queue interpolates between
-// them.
+// Runs a Serving that a program built or changed by hand, as release 0.1.0 allowed. Such a Serving follows no
+// pools, and says only what a whole step costs. So a grid of its steps is simulated, and the queue
+// interpolates between them.
 #include <algorithm>
 #include <map>
 
@@ -39,10 +39,22 @@ void add_up_steps(const std::vector<RunResult>& steps, const ServingResult& serv
     result.split[Activity::waiting] += idle;
 }
 
+/// Gives the Serving as release 0.1.0 would read it, or refuses one that needs more than that release had.
+Serving as_released(Serving serving) {
+  if (serving.pools.size() > 1 || serving.concurrency > 0)
+    throw Error(
+        ExitStatus::bad_input,
+        "a Serving with a prefill pool or with clients cannot be changed through the members of release "
+        "0.1.0; set the scenario's keys instead");
+  // A window that the program has set replaces the model's own rule.
+  if (serving.as_read && serving.windowed_share > 0) serving.kv_demand = nullptr;
+  return serving;
+}
+
 RunResult run_tabulated_serving(const Platform& platform, const Program& program,
                                 const Conditions& conditions, const RunSettings& settings,
                                 std::size_t workers) {
-  const Serving& serving = *program.serving;
+  const Serving serving = as_released(*program.serving);
   // The queue handles failures, so a step sees only the speeds that hold from the start.
   Conditions steady = conditions;
   std::erase_if(steady.events.gpus,
@@ -70,6 +82,10 @@ RunResult run_tabulated_serving(const Platform& platform, const Program& program
                    .serving = served};
   result.limit = served.limit();
   add_up_steps(steps, served, result);
+  if (serving.as_read)
+    result.warnings.emplace_back(
+        "the program changed its Serving, so the requests were served from a table of steps, as in release "
+        "0.1.0; set the scenario's keys to use the present model");
   if (served.unfinished > 0)
     result.warnings.push_back(
         fmt::format("{} did not end: an instance never came back", counted(served.unfinished, "request")));

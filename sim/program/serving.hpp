@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <functional>
 #include <optional>
+#include <tuple>
+#include <typeindex>
 #include <vector>
 
 #include "icsim/program/limit.hpp"
@@ -74,6 +76,20 @@ struct Serving {
   bool is_sustained = false;
   /// This says whether each step goes through the run's network, if the scenario has chosen.
   std::optional<bool> has_live_steps;
+
+  /// These are the members that describe the first pool, as one value. A step counts by its function's type.
+  using PoolDescription = std::tuple<std::size_t, std::size_t, std::size_t, std::size_t, double, double,
+                                     std::size_t, std::type_index>;
+  /// This is the description that the scenario gave, which shows whether a program has changed it since.
+  std::optional<PoolDescription> as_read;
+
+  PoolDescription pool_description() const {
+    return {instances, instance_gpus,  most_batched, most_prefilled,
+            kv_tokens, windowed_share, window,       step.target_type()};
+  }
+  /// Says whether `pools` holds what is to be run. It does not if a program that was written for release
+  /// 0.1.0, which had no pools, has built this Serving or changed its description.
+  bool follows_pools() const { return !pools.empty() && (!as_read || *as_read == pool_description()); }
 
   /// Gives the tokens of KV cache that a sequence of this length keeps in the mean layer.
   double kv_tokens_of(std::size_t length) const {

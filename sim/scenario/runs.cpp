@@ -45,8 +45,9 @@ decltype(&run_whole)& runner_without_pools() {
 
 RunResult run_whole(const Platform& platform, const Program& program, const Conditions& conditions,
                     const RunSettings& settings, std::size_t workers) {
-  if (program.serving && program.serving->pools.empty()) {
-    ensure(runner_without_pools() != nullptr, "a program that builds a Serving by hand links icsim::compat");
+  if (program.serving && !program.serving->follows_pools()) {
+    ensure(runner_without_pools() != nullptr,
+           "a program that builds or changes a Serving links icsim::compat");
     return runner_without_pools()(platform, program, conditions, settings, workers);
   }
   if (serves_requests(program)) return run_serving(platform, program, conditions, settings);

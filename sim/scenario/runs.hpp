@@ -13,8 +13,9 @@ std::vector<RunResult> run_apart(std::size_t count, std::size_t workers,
 RunResult run_whole(const Platform& platform, const Program& program, const Conditions& conditions,
                     const RunSettings& settings, std::size_t workers = 1);
 
-/// Gives the function to which run_whole passes a Serving without pools. Only a program that was written for
-/// release 0.1.0 builds one, so the function is in compat/, and this is null unless that is linked.
+/// Gives the function to which run_whole passes a Serving that follows no pools. Only a program that was
+/// written for release 0.1.0 makes one, so the function is in compat/, and this is null unless that is
+/// linked.
 decltype(&run_whole)& runner_without_pools();
 
 }  // namespace icsim

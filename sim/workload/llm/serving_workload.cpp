@@ -200,6 +200,7 @@ void describe_first_pool(const Step& step, const Platform& platform, Serving& se
     own.context = point.context;
     return step_program(own, platform);
   };
+  serving.as_read = serving.pool_description();
 }
 
 void warn_of_memory(const Serving& serving, Program& program) {
