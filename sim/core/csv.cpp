@@ -112,6 +112,8 @@ class ThousandsPoints {
 /// Spreadsheets part cells by semicolons in the countries that write 1,5 for 1.5. So even 12,345 has a
 /// decimal comma in such a table, unless the table has decimal points, or its only commas are as in 2,000.
 DecimalMarks decimal_marks_of(const TextFile& file, char separator) {
+  const bool has_commas = file.has(",");
+  if (separator == ',' || !(has_commas || (separator == ';' && file.has(".")))) return {};
   DecimalMarks marks;
   bool has_likely_comma = false;
   ThousandsPoints thousands;
@@ -125,7 +127,8 @@ DecimalMarks decimal_marks_of(const TextFile& file, char separator) {
       has_likely_comma =
           has_likely_comma || (std::ranges::count(numeral, ',') == 1 && !numeral.ends_with(",000"));
     }
-    return true;
+    // In a table without commas, the first decimal point settles the matter.
+    return has_commas || !marks.points;
   });
   marks.commas =
       marks.commas || (separator == ';' && (has_likely_comma || thousands.found()) && !marks.points);
@@ -167,8 +170,7 @@ Node TextFile::as_csv() const {
 void TextFile::for_each_row(const std::function<bool(Node)>& visit) const {
   if (text.find('\0') != std::string::npos) reject(at(), "this is not UTF-8 text; save it as CSV in UTF-8");
   const char separator = separator_of(text);
-  const DecimalMarks marks =
-      separator != ',' && (has(",") || has(".")) ? decimal_marks_of(*this, separator) : DecimalMarks();
+  const DecimalMarks marks = decimal_marks_of(*this, separator);
   if (!marks.commas) return parse_rows(*this, separator, visit);
   parse_rows(*this, separator, [&](Node row) {
     for (Node& cell : row.children) {
